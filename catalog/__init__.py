@@ -1,0 +1,1 @@
+"""The static site generator: views in, files out."""

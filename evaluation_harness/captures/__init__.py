@@ -1,0 +1,1 @@
+"""Capturing production records: the importer contract, sampling, continuing and scrubbing."""

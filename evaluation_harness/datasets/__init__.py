@@ -1,0 +1,1 @@
+"""Making datasets: from tables, folders, URLs and captures; versions and splits."""

@@ -1,0 +1,1 @@
+"""From scores to metrics, comparisons, gate decisions and a goal's recommendation."""

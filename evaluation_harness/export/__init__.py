@@ -1,0 +1,1 @@
+"""Public copies of a project, and checking a published site."""

@@ -1,0 +1,1 @@
+"""Label sets, outcome rules and references."""

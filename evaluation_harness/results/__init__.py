@@ -1,0 +1,1 @@
+"""Reading results that other tools wrote."""

@@ -1,0 +1,1 @@
+"""Measures: from outputs to scores."""

@@ -1,0 +1,1 @@
+"""Arrays in, intervals out. Nothing here knows a file or a project."""

@@ -1,0 +1,1 @@
+"""Typed, read-only facts for every surface. Text comes only through the guard."""
