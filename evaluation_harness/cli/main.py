@@ -1,0 +1,84 @@
+"""The `evh` command. It imports a command's module only when that command runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from evaluation_harness.cli.table import COMMANDS
+from evaluation_harness.errors import EvhError
+
+BAD_INPUT = 2
+
+
+def is_public() -> bool:
+    """Whether output must be fit for anyone to read. Any doubtful value counts as yes."""
+    return os.environ.get("EVH_PUBLIC", "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"evaluation_harness.{COMMANDS[cmd_name].module}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from evaluation_harness.spelling import suggest
+
+            ctx.fail(f"No such command {args[0]!r}. {suggest(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for topic in dict.fromkeys(command.topic for command in COMMANDS.values()):
+            rows = [(n.ljust(width), c.summary) for n, c in COMMANDS.items() if c.topic == topic]
+            with formatter.section(topic):
+                formatter.write_dl(rows)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except EvhError as error:
+            _fail(ctx, error)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            problem = (
+                f"a file could not be read or written: {error.strerror or type(error).__name__}"
+            )
+            remedy = "Put that right and run the command again."
+            _fail(ctx, EvhError(problem, remedy, detail=str(error.filename or "")))
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            if not is_public():
+                raise
+            # A traceback quotes values and local paths.
+            problem = f"evh itself failed, with {type(error).__name__}"
+            _fail(ctx, EvhError(problem, "Run the command without EVH_PUBLIC to see why."))
+        return None
+
+
+def _fail(ctx: click.Context, error: EvhError) -> None:
+    from evaluation_harness.cli.terminal import printable
+
+    print(f"Error: {printable(error.describe(with_detail=not is_public()))}", file=sys.stderr)
+    ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--project", metavar="DIR", help="The project, if not at or above this folder.")
+@click.version_option(package_name="evaluation-harness", prog_name="evh")
+def main(project: str | None) -> None:
+    """From production records to one defensible recommendation per goal."""

@@ -1,0 +1,54 @@
+"""Every command. `evh --help` is printed from this table alone, which keeps it quick."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    topic: str
+    module: str
+    """Below `evaluation_harness`. It holds a click command named as here, with `_` for `-`."""
+    summary: str
+    public: bool = False
+    """A public surface: always, or under EVH_PUBLIC. The marker test searches each of these."""
+
+
+COMMANDS = {
+    "init": Command("Start", "cli.start", "Start a project."),
+    "importer-check": Command("Capture", "cli.capture", "Check an importer against its contract."),
+    "capture": Command("Capture", "cli.capture", "Capture records from production."),
+    "capture-scrub": Command("Capture", "cli.capture", "Run your scrubber over a capture."),
+    "capture-fetch": Command("Capture", "cli.capture", "Fetch records that are kept out of git."),
+    "captures": Command("Capture", "cli.listings", "List captures.", public=True),
+    "dataset-create": Command(
+        "Dataset", "cli.dataset", "Make a dataset from a table, files or URLs."
+    ),
+    "dataset-from-capture": Command("Dataset", "cli.dataset", "Make a dataset from a capture."),
+    "dataset-split": Command("Dataset", "cli.dataset", "Split a dataset into validation and test."),
+    "dataset-hide": Command("Dataset", "cli.dataset", "Never publish a dataset's text."),
+    "dataset-materialize": Command("Dataset", "cli.dataset", "Restore inputs kept out of git."),
+    "dataset-items": Command("Dataset", "cli.listings", "List a dataset's items.", public=True),
+    "datasets": Command("Dataset", "cli.listings", "List datasets.", public=True),
+    "label-from-capture": Command("Labels", "cli.labels", "Label items by rules over outcomes."),
+    "label-import": Command("Labels", "cli.labels", "Import labels from a table."),
+    "label-from-run": Command("Labels", "cli.labels", "Take an arm's outputs as labels."),
+    "label-sheet": Command("Labels", "cli.labels", "Write a sheet for people to label."),
+    "reference-promote": Command("Labels", "cli.labels", "Make label sets a reference."),
+    "labels": Command("Labels", "cli.listings", "List label sets and references.", public=True),
+    "run": Command("Run", "cli.run", "Run a goal's arms, score them and print the answer."),
+    "rescore": Command("Run", "cli.score", "Score stored outputs again, calling no arm."),
+    "import-run": Command("Run", "cli.import_run", "Import results from a table or another tool."),
+    "runs": Command("Run", "cli.listings", "List runs.", public=True),
+    "goals": Command("Decide", "cli.decide", "Show each goal's recommendation.", public=True),
+    "compare": Command("Decide", "cli.decide", "Compare two arms, item by item.", public=True),
+    "gate": Command("Decide", "cli.decide", "Hold an arm to a release policy.", public=True),
+    "inspect": Command("Decide", "cli.inspect", "Show outputs beside the reference.", public=True),
+    "judge-validate": Command("Decide", "cli.score", "Check a judge against a person's labels."),
+    "catalog": Command("Publish", "catalog.commands", "Build the static site.", public=True),
+    "catalog-serve": Command("Publish", "catalog.commands", "Preview the site.", public=True),
+    "copy-data": Command("Publish", "cli.export", "Copy what may be published.", public=True),
+    "verify": Command("Publish", "cli.export", "Recompute a built site's figures.", public=True),
+    "validate": Command("Publish", "cli.validate", "Check every hash and reference.", public=True),
+    "mcp": Command("Publish", "cli.mcp", "Serve the public facts to an agent.", public=True),
+}

@@ -1,0 +1,12 @@
+"""The stated limits on input. Past one comes a refusal that names it."""
+
+MIB = 1024 * 1024
+
+MAX_ID_LENGTH = 200
+MAX_RECORD_BYTES = 16 * MIB
+MAX_REPLY_BYTES = 64 * MIB
+MAX_UNPACKED_BYTES = 4096 * MIB
+MAX_NESTING = 100
+MAX_YAML_BYTES = 4 * MIB
+# Counted with every alias expanded, which is what an alias bomb multiplies.
+MAX_YAML_VALUES = 200_000

@@ -1,0 +1,18 @@
+"""Hints for a name that was probably mistyped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_LISTED = 12
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence offering the nearest known name, or else listing them; empty if there are none."""
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}
+    if close := get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean `{by_folded[close[0]]}`?"
+    names = list(by_folded.values())
+    more = ", …" if len(names) > _MOST_LISTED else "."
+    return f"Choose from: {', '.join(names[:_MOST_LISTED])}{more}" if names else ""

@@ -1,0 +1,110 @@
+"""`data/arms/<name>.yaml`: a system and its settings, tied to no dataset."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+
+from evaluation_harness.store.authored import AuthoredFolder
+from evaluation_harness.store.yamlfile import Authored, KeyFaultError
+
+SystemKind = Literal["callable", "http", "chat", "recorded"]
+_KINDS: tuple[SystemKind, ...] = ("callable", "http", "chat", "recorded")
+
+
+def _code_reference(text: str) -> str:
+    place, _, name = text.rpartition(":")
+    if not place or not all(part.isidentifier() for part in name.split(".")):
+        raise ValueError("write it as `path/to/file.py:function`")
+    return text
+
+
+def _upper_case(value: object) -> object:
+    return value.upper() if isinstance(value, str) else value
+
+
+CodeReference = Annotated[str, AfterValidator(_code_reference)]
+
+
+class Http(Authored):
+    url: str
+    method: Annotated[Literal["POST", "GET", "PUT"], BeforeValidator(_upper_case)] = "POST"
+    output_path: str | None = None
+    """A dotted path to the output in the JSON reply. Without it, the whole reply is the output."""
+    artifacts: dict[str, str] = Field(default_factory=dict)
+    """Dotted paths to keep beside the output. A reply without one stops the run."""
+    timeout_s: float = Field(default=30, gt=0)
+    headers: dict[str, str] = Field(default_factory=dict)
+    """`${NAME}` in a value is read from the environment."""
+
+
+class Price(Authored):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class Chat(Authored):
+    """An OpenAI-compatible chat endpoint."""
+
+    base_url: str
+    model: str
+    api_key_env: str | None = None
+    """The name of the environment variable that holds the key."""
+    prompt: str = "{input}"
+    system_prompt: str | None = None
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    """More keys for the request's body, such as `temperature`."""
+    price_per_mtok: Price | None = None
+    timeout_s: float = Field(default=120, gt=0)
+
+
+class Recorded(Authored):
+    """What production did, read from a capture's outcomes."""
+
+    capture: str
+    field: str
+
+
+class System(Authored):
+    callable: CodeReference | None = None
+    """`f(input, **params)`, sync or async."""
+    http: Http | None = None
+    chat: Chat | None = None
+    recorded: Recorded | None = None
+    setup: CodeReference | None = None
+    """`f(**params)`, called once and untimed. The callable gets its result as `state=`."""
+    timeout_s: float = Field(default=300, gt=0)
+    """How long one call of the callable may take."""
+    files: tuple[str, ...] = ()
+    """Patterns for more files whose change makes outputs stale."""
+    version: str = ""
+    """Change it when the system changes in a way that no file shows."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in _KINDS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(_KINDS)}")
+        if self.setup and not self.callable:
+            raise KeyFaultError("only a `callable` takes a `setup`", "setup")
+        return self
+
+    @property
+    def kind(self) -> SystemKind:
+        return next(kind for kind in _KINDS if getattr(self, kind) is not None)
+
+
+class Arm(Authored):
+    """A candidate: a system and its settings."""
+
+    description: str = ""
+    """Markdown."""
+    system: System
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    replicates: int = Field(default=1, ge=1, le=1000)
+    concurrency: int = Field(default=8, ge=1, le=1024)
+
+
+ARMS = AuthoredFolder("arm", "arms", Arm)

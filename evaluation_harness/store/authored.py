@@ -1,0 +1,56 @@
+"""The folders of authored files, in which a file's stem is its name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.stored import entries_of
+from evaluation_harness.store.yamlfile import A, line_of, read_yaml
+
+
+@dataclass(frozen=True)
+class AuthoredFolder(Generic[A]):
+    kind: str
+    folder: str
+    model: type[A]
+
+    def names(self, project: Project) -> list[str]:
+        return list(self._paths(project))
+
+    def path(self, project: Project, name: str) -> Path:
+        paths = self._paths(project)
+        if name not in paths:
+            write = f"To add it, write data/{self.folder}/{name}.yaml."
+            raise EvhError(
+                f"there is no {self.kind} `{name}`", f"{suggest(name, paths)} {write}".strip()
+            )
+        return project.inside(paths[name])
+
+    def read(self, project: Project, name: str) -> A:
+        path = self.path(project, name)
+        return read_yaml(path, self.model, project.relative(path))
+
+    def blame(self, project: Project, name: str, error: EvhError, *key: str | int) -> EvhError:
+        """`error`, placed at the line of `key` in the named file."""
+        path = self.path(project, name)
+        file, line = project.relative(path), line_of(path, *key)
+        return EvhError(error.problem, error.remedy, file=file, line=line, detail=error.detail)
+
+    def _paths(self, project: Project) -> dict[str, Path]:
+        paths: dict[str, Path] = {}
+        for path in entries_of(project.data / self.folder):
+            if (
+                path.suffix.lower() in (".yaml", ".yml")
+                and paths.setdefault(path.stem, path) != path
+            ):
+                raise EvhError(
+                    f"the {self.kind} `{path.stem}` is also defined in {paths[path.stem].name}",
+                    "Keep one of the two files.",
+                    file=project.relative(path),
+                )
+        return paths

@@ -1,0 +1,51 @@
+"""What it means for a field to have a value: for `--where`, slices and groups alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.hashing import canonical_json
+
+
+def value_text(value: JsonValue) -> str:
+    """A value as a person would type it: text as it is, 3.0 as `3`, nothing as empty."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else canonical_json(value).decode()
+
+
+def has_value(held: JsonValue, wanted: JsonValue) -> bool:
+    """Whether a field holds the wanted value, alone or in a list."""
+    if isinstance(held, bool) or isinstance(wanted, bool):
+        return value_text(held).lower() == value_text(wanted).lower()
+    if isinstance(held, list) and any(has_value(member, wanted) for member in held):
+        return True
+    return value_text(held) == value_text(wanted)
+
+
+def parse_where(conditions: Iterable[str]) -> dict[str, list[str]]:
+    """`FIELD:VALUE` texts, as the values that each field may have."""
+    wanted: dict[str, list[str]] = {}
+    for condition in conditions:
+        field, colon, value = condition.partition(":")
+        if not field or not colon:
+            raise EvhError(
+                "a condition is not of the form FIELD:VALUE",
+                "Write it as, for example, `--where channel:web`.",
+                detail=condition,
+            )
+        wanted.setdefault(field, []).append(value)
+    return wanted
+
+
+def matches(fields: Mapping[str, JsonValue], wanted: Mapping[str, Sequence[JsonValue]]) -> bool:
+    """Every named field has one of its wanted values."""
+    return all(
+        any(has_value(fields.get(field), value) for value in values)
+        for field, values in wanted.items()
+    )

@@ -1,0 +1,63 @@
+"""Reading text: items, outputs, labels and notes. Among the views, only the guard imports this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store import labels, runs
+from evaluation_harness.store.datasets import Dataset, entries_file, sources_file
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry, LabelRow, OutputRow, ScoreNote
+from evaluation_harness.store.scores import Scores, notes_file
+from evaluation_harness.store.stored import read_rows
+
+
+def read_entries(project: Project, dataset: Dataset) -> list[Entry]:
+    return read_rows(project, entries_file(project, dataset.dataset), dataset.entries_sha256)
+
+
+def is_materialized(project: Project, dataset: Dataset) -> bool:
+    """False when the items' inputs are kept out of git and are not here."""
+    return dataset.sources_sha256 is None or sources_file(project, dataset.dataset).exists()
+
+
+def read_inputs(project: Project, dataset: Dataset) -> list[JsonValue]:
+    """Each item's input, in dataset order; None for an item that has none."""
+    if dataset.sources_sha256 is None:
+        return [None] * dataset.n_items
+    if not is_materialized(project, dataset):
+        raise EvhError(
+            f"the inputs of the dataset `{dataset.dataset}` are not here",
+            f"Run `evh dataset-materialize --dataset-id {dataset.dataset}`.",
+        )
+    rows = read_rows(project, sources_file(project, dataset.dataset), dataset.sources_sha256)
+    return [row["input"] for row in rows]
+
+
+def read_label_rows(
+    project: Project, header: labels.LabelSet | labels.Reference, entries: Sequence[Entry]
+) -> list[LabelRow]:
+    """The rows that hold for these items: same id, and same input as when they were labelled."""
+    if isinstance(header, labels.Reference):
+        folder = labels.reference_folder(project, header)
+    else:
+        folder = labels.label_set_folder(project, header.dataset, header.provenance.set)
+    items = {(entry["item"], entry["sha256"]) for entry in entries}
+    rows: list[LabelRow] = read_rows(project, folder / labels.ROWS, header.rows_sha256)
+    return [row for row in rows if (row["item"], row["sha256"]) in items]
+
+
+def read_outputs(project: Project, run: runs.Run) -> list[OutputRow]:
+    """A sealed run's rows, laid out as its numbers are. An unsealed run has none yet."""
+    if run.outputs_sha256 is None:
+        return []
+    return read_rows(project, runs.run_folder(project, run.run) / runs.OUTPUTS, run.outputs_sha256)
+
+
+def read_score_notes(project: Project, run: runs.Run, scores: Scores) -> list[ScoreNote]:
+    if scores.notes_sha256 is None:
+        return []
+    return read_rows(project, notes_file(project, run, scores), scores.notes_sha256)

@@ -1,0 +1,113 @@
+"""`data/datasets/<D>.json`: a dataset's header. Its items are read through `content`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.fieldsets import FieldSpec
+from evaluation_harness.store.names import file_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.stored import RESTORE, Part, Stored, entries_of, read_stored
+
+Origin = Literal["table", "directory", "urls", "capture", "split", "import"]
+
+
+class Selection(Part):
+    """How records were chosen from a capture."""
+
+    where: list[str] = Field(default_factory=list)
+    dedup: Literal["exact", "text"] | None = None
+    one_per: str | None = None
+
+
+class Split(Part):
+    side: Literal["validation", "test"]
+    test: float
+    by: Literal["hash", "time"]
+    key: str | None = None
+    seed: int | None = None
+
+
+class MadeFrom(Part):
+    kind: Origin
+    parent: str | None = None
+    """The dataset that this one is a version or a split of."""
+    capture: str | None = None
+    file: str | None = None
+    """The name of the file or folder that was read, without its path."""
+    selection: Selection | None = None
+    split: Split | None = None
+
+
+class Dataset(Stored):
+    dataset: str
+    sha256: str
+    """The identity: each item's id, hash and fields, in order. Nothing else below is part of it."""
+    n_items: int
+    entries_sha256: str
+    sources_sha256: str | None
+    """None where the items have no inputs, as in some imported results."""
+    description: str = ""
+    tags: dict[str, str] = Field(default_factory=dict)
+    text: Literal["shown", "hidden"]
+    fieldset: str | None = None
+    fields: dict[str, FieldSpec] = Field(default_factory=dict)
+    group_by: str | None = None
+    made_from: MadeFrom
+
+
+def dataset_file(project: Project, name: str) -> Path:
+    return project.data / "datasets" / f"{file_name(name)}.json"
+
+
+def entries_file(project: Project, name: str) -> Path:
+    return project.data / "datasets" / f"{file_name(name)}.items.jsonl"
+
+
+def sources_file(project: Project, name: str) -> Path:
+    return project.data / "sources" / file_name(name) / "items.jsonl"
+
+
+def dataset_exists(project: Project, name: str) -> bool:
+    return dataset_file(project, name).exists()
+
+
+def list_datasets(project: Project) -> list[Dataset]:
+    datasets = [_read(project, path) for path in entries_of(project.data / "datasets", "*.json")]
+    return sorted(datasets, key=lambda dataset: dataset.dataset)
+
+
+def read_dataset(project: Project, name: str) -> Dataset:
+    if not dataset_exists(project, name):
+        known = (dataset.dataset for dataset in list_datasets(project))
+        raise EvhError(
+            f"there is no dataset `{name}`",
+            suggest(name, known) or "Make one with `evh dataset-create`.",
+        )
+    return _read(project, dataset_file(project, name))
+
+
+def lineage(project: Project, dataset: Dataset) -> list[Dataset]:
+    """The dataset, then its parent, and so on for as long as they exist."""
+    chain = [dataset]
+    while (parent := chain[-1].made_from.parent) and dataset_exists(project, parent):
+        if any(member.dataset == parent for member in chain):
+            raise EvhError(f"the dataset `{parent}` is its own ancestor", "Run `evh validate`.")
+        chain.append(read_dataset(project, parent))
+    return chain
+
+
+def _read(project: Project, path: Path) -> Dataset:
+    dataset = read_stored(project, path, Dataset)
+    if path != dataset_file(project, dataset.dataset):
+        raise EvhError(
+            f"this file holds the dataset `{dataset.dataset}`, so it was renamed or copied",
+            RESTORE,
+            file=project.relative(path),
+        )
+    return dataset

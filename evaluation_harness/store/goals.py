@@ -1,0 +1,145 @@
+"""`data/goals/<name>.yaml`: the question, how it is measured, and how it is decided."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.authored import AuthoredFolder
+from evaluation_harness.store.measures import (
+    Measure,
+    Quantile,
+    RocAuc,
+    Usage,
+    declared_range,
+)
+from evaluation_harness.store.yamlfile import Authored, KeyFaultError
+
+USAGE: tuple[Usage, ...] = get_args(Usage)
+
+
+class Bounds(Authored):
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`")
+        return self
+
+
+Limit = Annotated[
+    Annotated[Literal["baseline"], Tag("word")] | Annotated[Bounds, Tag("bounds")],
+    Discriminator(lambda value: "word" if isinstance(value, str) else "bounds"),
+]
+
+
+class Decide(Authored):
+    primary: str | None = None
+    """The measure that ranks the arms. A goal with one measure may leave it out."""
+    margin: float = Field(default=0, ge=0)
+    """How much of the primary measure is worth trading for cost or speed."""
+    confidence_level: float = Field(default=0.95, ge=0.5, lt=1)
+    allow_approximate_methods: bool = False
+    """A grouped dataset needs this before a recommendation can be established."""
+    limits: dict[str, Limit] = Field(default_factory=dict)
+    """For a measure: `{min: …}`, `{max: …}`, or `baseline` for "no worse than the baseline"."""
+    tie_break: tuple[str, ...] = ("cost_usd", "latency_ms")
+
+
+class Goal(Authored):
+    """A question that ends in one recommendation."""
+
+    title: str = ""
+    statement: str = ""
+    """Markdown."""
+    dataset: str
+    """The dataset that decides, on its gold reference."""
+    also_on: tuple[str, ...] = ()
+    """Datasets that are shown and never decide."""
+    arms: tuple[str, ...] | None = None
+    """By default, every runnable arm and those imported on the dataset."""
+    baseline: str | None = None
+    measures: dict[str, Measure] = Field(min_length=1)
+    decide: Decide = Field(default_factory=Decide)
+
+    @property
+    def primary(self) -> str:
+        return self.decide.primary or next(iter(self.measures))
+
+    @property
+    def datasets(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.dataset, *self.also_on)))
+
+    @model_validator(mode="after")
+    def _measures_exist(self) -> Self:
+        if self.decide.primary is None and len(self.measures) > 1:
+            raise KeyFaultError("with several measures, name one as `decide.primary`", "decide")
+        _require(self.primary, self.measures, "decide", "primary")
+        for name in self.decide.limits:
+            _require(name, [*self.measures, *USAGE], "decide", "limits", name)
+        for index, name in enumerate(self.decide.tie_break):
+            _require(name, [*self.measures, *USAGE], "decide", "tie_break", index)
+        per_item = [n for n, m in self.measures.items() if not isinstance(m, Quantile | RocAuc)]
+        for name, measure in self.measures.items():
+            if isinstance(measure, Quantile):
+                _require(measure.of, [*per_item, *USAGE], "measures", name, "of")
+        return self
+
+    @model_validator(mode="after")
+    def _baseline_is_usable(self) -> Self:
+        if self.arms is not None and len(set(self.arms)) < len(self.arms):
+            raise KeyFaultError("an arm is listed twice", "arms")
+        for name, limit in self.decide.limits.items():
+            if limit == "baseline" and self.baseline is None:
+                raise KeyFaultError("the goal names no `baseline`", "decide", "limits", name)
+        return self
+
+    @model_validator(mode="after")
+    def _numbers_are_in_range(self) -> Self:
+        for name, limit in self.decide.limits.items():
+            if isinstance(limit, Bounds):
+                for value in (limit.min, limit.max):
+                    if fault := threshold_fault(value, self.range_of(name)):
+                        raise KeyFaultError(fault, "decide", "limits", name)
+        if fault := margin_fault(self.decide.margin, self.range_of(self.primary)):
+            raise KeyFaultError(fault, "decide", "margin")
+        return self
+
+    def range_of(self, name: str) -> tuple[float, float] | None:
+        """The range of a measure's metric, where the goal's file alone gives it."""
+        measure = self.measures.get(name)
+        if isinstance(measure, RocAuc):
+            return (0.0, 1.0)
+        if isinstance(measure, Quantile):
+            measure = self.measures.get(measure.of)
+        return declared_range(measure) if measure else None
+
+
+def threshold_fault(value: float | None, ends: tuple[float, float] | None) -> str | None:
+    """Why a threshold cannot apply to a measure with this range, or None if it can."""
+    if value is None or ends is None or ends[0] <= value <= ends[1]:
+        return None
+    fault = f"{value:g} is outside the range [{ends[0]:g}, {ends[1]:g}]"
+    if ends[0] <= value / 100 <= ends[1]:
+        fraction = f"{value / 100:.2f}" if value == int(value) else f"{value / 100:g}"
+        return f"{fault}; for {value:g}%, write {fraction}"
+    return fault
+
+
+def margin_fault(margin: float | None, ends: tuple[float, float] | None) -> str | None:
+    return threshold_fault(margin, ends and (0.0, ends[1] - ends[0]))
+
+
+def _require(name: str, known: Collection[str], *location: str | int) -> None:
+    if name not in known:
+        raise KeyFaultError(f"there is no measure `{name}`. {suggest(name, known)}", *location)
+
+
+GOALS = AuthoredFolder("goal", "goals", Goal)

@@ -1,0 +1,58 @@
+"""Canonical JSON and every hash that stored files depend on. Golden tests freeze all of it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+PREFIX = "sha256:"
+
+_encode = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
+).encode
+
+
+def canonical_json(value: object) -> bytes:
+    """Sorted keys, no spaces, UTF-8. Raises ValueError or TypeError on what JSON cannot hold."""
+    return _encode(value).encode()
+
+
+def digest_bytes(data: bytes) -> str:
+    return PREFIX + hashlib.sha256(data).hexdigest()
+
+
+def digest(value: object) -> str:
+    return digest_bytes(canonical_json(value))
+
+
+def digest_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return PREFIX + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def short(sha256: str, length: int = 16) -> str:
+    return sha256.removeprefix(PREFIX)[:length]
+
+
+def sample_position(seed: int) -> Callable[[str], float]:
+    """Maps a record's id into [0, 1). A sample keeps the records that fall below its rate."""
+    return _position(b"evh.sample", seed)
+
+
+def split_position(seed: int) -> Callable[[str], float]:
+    """Maps a key into [0, 1). A split sends the keys that fall below its share to test."""
+    return _position(b"evh.split", seed)
+
+
+def _position(purpose: bytes, seed: int) -> Callable[[str], float]:
+    # The purposes are salted apart: otherwise equal seeds would put every sampled item in test.
+    seeded = hashlib.blake2b(f"{seed}:".encode(), digest_size=8, person=purpose).copy
+
+    def position(key: str) -> float:
+        state = seeded()
+        state.update(key.encode())
+        return (int.from_bytes(state.digest()) >> 11) / 2**53
+
+    return position

@@ -1,0 +1,66 @@
+"""`data/judges/`: how far each judge agreed with a person's labels."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal
+
+from evaluation_harness.store.hashing import digest, digest_bytes, short
+from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.stored import Stored, entries_of, read_stored
+from evaluation_harness.store.writing import write_file
+
+MIN_AGREEMENT = 0.70
+
+JudgeFault = Literal["evaluator_not_validated", "evaluator_recalibration_required"]
+
+
+class Validation(Stored):
+    rubric_sha256: str
+    number: int
+    """Counts the validations of this rubric. For each served model, the last one counts."""
+    served_models: list[str]
+    dataset: str
+    label_set: str
+    validated_at: datetime
+    n_labels: int
+    agreement: float
+    interval: tuple[float, float]
+    kappa: float | None
+    bias: float
+    """The judge's mean score less the person's."""
+
+    @property
+    def passed(self) -> bool:
+        return self.interval[0] >= MIN_AGREEMENT
+
+
+def rubric_sha256(judge: Judge) -> str:
+    """Everything that the judge is asked. Which model answers is recorded apart."""
+    chat = judge.chat
+    asked = [judge.rubric, judge.range, judge.output_path, judge.may_read_reference]
+    return digest([*asked, chat.prompt, chat.system_prompt, chat.params])
+
+
+def list_validations(project: Project, judge: Judge | None = None) -> list[Validation]:
+    """Every validation, or those of one judge's rubric, oldest first."""
+    stem = short(rubric_sha256(judge)) if judge else ""
+    paths = entries_of(project.data / "judges", f"{stem}*.json")
+    validations = [read_stored(project, path, Validation) for path in paths]
+    return sorted(validations, key=lambda found: (found.number, found.validated_at))
+
+
+def write_validation(project: Project, validation: Validation) -> None:
+    data = validation.to_bytes()
+    name = f"{short(validation.rubric_sha256)}-{short(digest_bytes(data), 8)}.json"
+    write_file(project, project.data / "judges" / name, data)
+
+
+def judge_fault(validations: list[Validation], served: Collection[str]) -> JudgeFault | None:
+    """Why verdicts from these models may not decide, or None if they may."""
+    passed = {model: found.passed for found in validations for model in found.served_models}
+    if not any(passed.values()) or any(passed.get(model) is False for model in served):
+        return "evaluator_not_validated"
+    return None if all(model in passed for model in served) else "evaluator_recalibration_required"

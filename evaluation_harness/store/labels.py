@@ -1,0 +1,146 @@
+"""The headers of label sets and references. Their rows are read through `content`.
+
+A version or a split inherits by look-up, not by copy: until it has a set or a reference of its own
+by that name, it uses its nearest ancestor's, for the items that are unchanged.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.datasets import Dataset, lineage
+from evaluation_harness.store.names import file_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.stored import Part, Stored, entries_of, read_stored
+
+SET_HEADER = "set.json"
+REFERENCE_HEADER = "reference.json"
+ROWS = "labels.jsonl"
+
+LabelSource = Literal["person", "model", "rule", "table"]
+
+
+class FromOutcomes(Part):
+    capture: str
+    mapping: str
+    mapping_sha256: str
+    matched: int
+    skipped: int
+    unmatched: int
+
+
+class Provenance(Part):
+    """Who or what made a label set."""
+
+    set: str
+    source: LabelSource
+    by: str
+    caveat: str = ""
+    arm: str | None = None
+    """The arm whose outputs these labels are. A goal rules it out."""
+    run: str | None = None
+
+
+class LabelSet(Stored):
+    dataset: str
+    provenance: Provenance
+    from_outcomes: FromOutcomes | None = None
+    n_rows: int
+    rows_sha256: str
+
+
+class Reference(Stored):
+    dataset: str
+    tier: Literal["gold", "silver"]
+    name: str
+    """The dataset's name for gold; the promoter's choice for silver."""
+    revision: int
+    by: str
+    reason: str
+    promoted_at: datetime | None = None
+    """None for the gold that came with a table."""
+    sets: list[Provenance]
+    """In order of precedence."""
+    n_rows: int
+    n_conflicts: int = 0
+    rows_sha256: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.tier}/{self.name}"
+
+
+def label_set_folder(project: Project, dataset: str, name: str) -> Path:
+    return project.data / "labels" / file_name(dataset) / file_name(name)
+
+
+def revisions_folder(project: Project, dataset: str, silver: str | None) -> Path:
+    """Where the revisions of a dataset's gold, or of one of its silver references, are kept."""
+    tier = Path("gold") if silver is None else Path("silver", file_name(silver))
+    return project.data / "references" / tier / file_name(dataset)
+
+
+def reference_folder(project: Project, reference: Reference) -> Path:
+    silver = reference.name if reference.tier == "silver" else None
+    return revisions_folder(project, reference.dataset, silver) / str(reference.revision)
+
+
+def list_label_sets(project: Project, dataset: Dataset) -> dict[str, LabelSet]:
+    """The dataset's own and inherited label sets, by name."""
+    sets: dict[str, LabelSet] = {}
+    for member in lineage(project, dataset):
+        for folder in entries_of(project.data / "labels" / file_name(member.dataset), "*/"):
+            label_set = read_stored(project, folder / SET_HEADER, LabelSet)
+            sets.setdefault(label_set.provenance.set, label_set)
+    return sets
+
+
+def read_label_set(project: Project, dataset: Dataset, name: str) -> LabelSet:
+    sets = list_label_sets(project, dataset)
+    if name not in sets:
+        raise EvhError(
+            f"the dataset `{dataset.dataset}` has no label set `{name}`",
+            suggest(name, sets) or "Make one with `evh label-import`.",
+        )
+    return sets[name]
+
+
+def read_revisions(project: Project, folder: Path) -> list[Reference]:
+    """Every revision in a `revisions_folder`, oldest first."""
+    headers = (path / REFERENCE_HEADER for path in entries_of(folder, "*/"))
+    revisions = [read_stored(project, header, Reference) for header in headers]
+    return sorted(revisions, key=lambda reference: reference.revision)
+
+
+def find_gold(project: Project, dataset: Dataset) -> Reference | None:
+    return next(_latest(project, dataset, project.data / "references" / "gold"), None)
+
+
+def list_silver(project: Project, dataset: Dataset) -> list[Reference]:
+    folders = entries_of(project.data / "references" / "silver", "*/")
+    nearest = (next(_latest(project, dataset, folder), None) for folder in folders)
+    return [reference for reference in nearest if reference]
+
+
+def read_reference(project: Project, dataset: Dataset, reference_id: str) -> Reference:
+    """The latest revision of `gold/<dataset>` or `silver/<name>`."""
+    known = {reference.id: reference for reference in list_silver(project, dataset)}
+    if gold := find_gold(project, dataset):
+        known[f"gold/{dataset.dataset}"] = gold
+    if reference_id not in known:
+        raise EvhError(
+            f"the dataset `{dataset.dataset}` has no reference `{reference_id}`",
+            suggest(reference_id, known) or "Make one with `evh reference-promote`.",
+        )
+    return known[reference_id]
+
+
+def _latest(project: Project, dataset: Dataset, tier: Path) -> Iterator[Reference]:
+    """The latest revision that each member of the lineage has under `tier`, nearest first."""
+    for member in lineage(project, dataset):
+        yield from read_revisions(project, tier / file_name(member.dataset))[-1:]

@@ -1,0 +1,61 @@
+"""A project: a folder that holds `data/project.yaml`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from evaluation_harness.errors import EvhError
+
+SETTINGS_FILE = "data/project.yaml"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> Project:
+        """The project in exactly this folder."""
+        if not (folder / SETTINGS_FILE).is_file():
+            raise EvhError(
+                f"that folder is not a project: it has no {SETTINGS_FILE}",
+                "Run `evh init` there, or name another folder.",
+                detail=str(folder),
+            )
+        return cls(folder.resolve())
+
+    @classmethod
+    def find(cls, start: Path) -> Project:
+        """The nearest project at or above `start`."""
+        for folder in (start.resolve(), *start.resolve().parents):
+            if (folder / SETTINGS_FILE).is_file():
+                return cls(folder)
+        raise EvhError(
+            f"no project here: neither this folder nor one above it has {SETTINGS_FILE}",
+            "Run `evh init` to start one, or pass `evh --project DIR`.",
+        )
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def scratch(self) -> Path:
+        """Locks, staging and private builds. Deleting it changes no result."""
+        return self.root / ".evh"
+
+    def relative(self, path: Path) -> str:
+        """How files and messages name `path`: from the project's root, with forward slashes."""
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
+    def inside(self, path: Path) -> Path:
+        """`path`, once it is known that no `..` or symbolic link takes it out of the project."""
+        if not Path(os.path.realpath(path)).is_relative_to(self.root):
+            raise EvhError(
+                "this path leads outside the project",
+                "Replace the symbolic link with the file or folder itself.",
+                file=self.relative(path),
+            )
+        return path

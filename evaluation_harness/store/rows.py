@@ -1,0 +1,75 @@
+"""The rows of written JSON Lines files. All of them hold text that the guard must rule on."""
+
+from __future__ import annotations
+
+from typing import Literal, NotRequired, TypedDict
+
+from pydantic import JsonValue
+
+ItemStatus = Literal["OK", "ERROR", "TIMEOUT", "ABSENT"]
+
+
+class ItemOrigin(TypedDict, total=False):
+    capture: str
+    record: str
+    created_at: str
+    url: str
+    url_sha256: str
+    """The pin: the hash of the bytes at `url`, for a dataset made from URLs."""
+
+
+class Entry(TypedDict):
+    """An item in `datasets/<D>.items.jsonl`: everything but its input."""
+
+    item: str
+    sha256: str | None
+    """The hash of the input's canonical JSON; None if the input is unknown."""
+    fields: dict[str, JsonValue]
+    origin: NotRequired[ItemOrigin]
+
+
+class SourceRow(TypedDict):
+    item: str
+    input: JsonValue
+
+
+class LabelRow(TypedDict):
+    item: str
+    sha256: str | None
+    """The item's hash when it was labelled. The label holds for as long as that does."""
+    labels: list[JsonValue]
+    """Any one of them is right."""
+    note: NotRequired[str]
+    arm: NotRequired[str]
+    """The row grades this arm's output, and not the item."""
+    output_sha256: NotRequired[str]
+    """The hash of the output that was graded."""
+    set: NotRequired[str]
+    """In a reference: the label set that the row came from."""
+
+
+class OutputRow(TypedDict):
+    item: str
+    replicate: int
+    status: ItemStatus
+    output: NotRequired[JsonValue]
+    artifacts: NotRequired[dict[str, JsonValue]]
+    error_kind: NotRequired[str]
+    """Public, so never taken from data: an exception's class name, `HTTP 503`, `timeout`."""
+    error_detail: NotRequired[str]
+    cost_usd: NotRequired[float]
+    latency_ms: NotRequired[float]
+    tokens_in: NotRequired[int]
+    tokens_out: NotRequired[int]
+    served_model: NotRequired[str]
+    reused_from: NotRequired[str]
+    """The run that paid for this output."""
+
+
+class ScoreNote(TypedDict):
+    """The text behind one score: a judge's reason, or why a scorer failed."""
+
+    item: str
+    replicate: int
+    rationale: NotRequired[str]
+    error_detail: NotRequired[str]

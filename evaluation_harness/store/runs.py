@@ -1,0 +1,206 @@
+"""`data/runs/<run>/`: a run's header and its numbers. Its outputs are read through `content`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.arms import SystemKind
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.hashing import digest, digest_bytes, short
+from evaluation_harness.store.names import file_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import ItemStatus, OutputRow
+from evaluation_harness.store.stored import (
+    RESTORE,
+    Columns,
+    Part,
+    Stored,
+    entries_of,
+    now,
+    read_stored,
+    rows_to_bytes,
+)
+from evaluation_harness.store.writing import is_being_written, write_durably, write_folder
+
+HEADER = "run.json"
+OUTPUTS = "outputs.jsonl"
+NUMBERS = "numbers.json"
+JOURNAL = "journal.jsonl"
+
+RunStatus = Literal["RUNNING", "DECIDED", "DECIDED_EARLY", "CANCELLED", "RUN_ERROR"]
+Completeness = Literal["COMPLETE", "PARTIAL"]
+
+# A score is a number, or one of these words for why there is none.
+Excluded = Literal["no_reference", "not_applicable"]
+ScorerFailure = Literal["scorer_error", "unreadable_reply", "not_a_number", "out_of_range"]
+Cell = float | Excluded | ScorerFailure | Literal["no_output"]
+
+
+class SystemVersion(Part):
+    """What an arm was when it ran, as hashes: its settings may hold paths and private prompts."""
+
+    kind: SystemKind
+    version: str
+    sha256: str
+    """Everything declared that can change an output."""
+    settings_sha256: str
+    """What changes a run and leaves its outputs reusable: replicates and prices."""
+    files: dict[str, str | None] = Field(default_factory=dict)
+    """The project files that the system imported or read; None for one it found absent."""
+
+
+class ImportedFrom(Part):
+    tool: str
+    files: dict[str, str]
+    """Each file's name, without its path, and its hash."""
+    columns: list[str]
+
+
+class Run(Stored):
+    run: str
+    arm: str
+    dataset: str
+    dataset_sha256: str
+    number: int
+    """Counts this arm's runs on this dataset, so that their order needs no clock."""
+    parent: str | None = None
+    """The run that this one resumes or retries."""
+    system: SystemVersion | None = None
+    imported: ImportedFrom | None = None
+    commit: str | None = None
+    dirty: bool | None = None
+    started_at: datetime
+    finished_at: datetime | None = None
+    status: RunStatus = "RUNNING"
+    completeness: Completeness = "PARTIAL"
+    n_items: int
+    replicates: int = 1
+    n_reused: int = 0
+    errors: dict[str, int] = Field(default_factory=dict)
+    """How many calls failed, by kind."""
+    outputs_sha256: str | None = None
+    """None until the run is sealed; till then its results are in the journal."""
+    numbers_sha256: str | None = None
+
+
+class Numbers(Columns):
+    """A run with no text. Each list has item 0's replicates, then item 1's, in dataset order."""
+
+    status: list[ItemStatus]
+    cost_usd: list[float | None]
+    latency_ms: list[float | None]
+    tokens_in: list[int | None]
+    tokens_out: list[int | None]
+    imported: dict[str, list[Cell]] = Field(default_factory=dict)
+    order: list[int] | None = None
+    """For a run that could stop early: the items that it reached, in their random order."""
+
+
+def run_folder(project: Project, run: str) -> Path:
+    return project.data / "runs" / file_name(run)
+
+
+def list_runs(project: Project) -> list[Run]:
+    """Every run; an arm's runs on a dataset are oldest first. A killed run reads CANCELLED."""
+    runs = [_read(project, folder) for folder in entries_of(project.data / "runs", "*/")]
+    if any(run.status == "RUNNING" for run in runs) and not is_being_written(project):
+        killed = {"status": "CANCELLED"}
+        runs = [run.model_copy(update=killed) if run.status == "RUNNING" else run for run in runs]
+    return sorted(runs, key=lambda run: (run.number, run.started_at, run.run))
+
+
+def read_numbers(project: Project, run: Run) -> Numbers:
+    """The run's numbers. Until it is sealed, every item reads as absent."""
+    if run.numbers_sha256 is None:
+        absent: OutputRow = {"item": "", "replicate": 0, "status": "ABSENT"}
+        return numbers_of([absent] * (run.n_items * run.replicates))
+    return read_stored(project, run_folder(project, run.run) / NUMBERS, Numbers, run.numbers_sha256)
+
+
+def new_run(arm: str, dataset: Dataset, earlier: Sequence[Run], **details: object) -> Run:
+    """The header of this arm's next run on the dataset. `earlier` is all the project's runs."""
+    own = [run.number for run in earlier if (run.arm, run.dataset) == (arm, dataset.dataset)]
+    number, started_at = max(own, default=0) + 1, now()
+    unique = short(digest([arm, dataset.dataset, number, started_at.isoformat()]), 8)
+    stem = file_name(arm).partition("~")[0][:40]
+    return Run.model_validate(
+        {
+            "run": f"{started_at:%Y%m%d-%H%M%S}-{stem}-{unique}",
+            "arm": arm,
+            "dataset": dataset.dataset,
+            "dataset_sha256": dataset.sha256,
+            "number": number,
+            "started_at": started_at,
+            "n_items": dataset.n_items,
+            **details,
+        }
+    )
+
+
+def numbers_of(
+    rows: Sequence[OutputRow],
+    imported: Mapping[str, list[Cell]] | None = None,
+    order: list[int] | None = None,
+) -> Numbers:
+    return Numbers(
+        status=[row["status"] for row in rows],
+        cost_usd=[row.get("cost_usd") for row in rows],
+        latency_ms=[row.get("latency_ms") for row in rows],
+        tokens_in=[row.get("tokens_in") for row in rows],
+        tokens_out=[row.get("tokens_out") for row in rows],
+        imported=dict(imported or {}),
+        order=order,
+    )
+
+
+def write_finished_run(
+    project: Project,
+    run: Run,
+    status: RunStatus,
+    rows: Sequence[OutputRow],
+    *,
+    imported: Mapping[str, list[Cell]] | None = None,
+    order: list[int] | None = None,
+) -> Run:
+    """Seal a run: its folder, journal and all, gives way to the finished one in a single step.
+
+    `rows` has one row for every item and replicate in dataset order, ABSENT where nothing came.
+    """
+    if len(rows) != run.n_items * run.replicates:
+        raise ValueError("a run is sealed with one row for every item and replicate")
+    outputs, numbers = rows_to_bytes(rows), numbers_of(rows, imported, order).to_bytes()
+    failed = (row for row in rows if row["status"] in ("ERROR", "TIMEOUT"))
+    sealed = run.model_copy(
+        update={
+            "status": status,
+            "completeness": "COMPLETE" if status in ("DECIDED", "DECIDED_EARLY") else "PARTIAL",
+            "finished_at": now(),
+            "n_reused": sum("reused_from" in row for row in rows),
+            "errors": dict(Counter(row.get("error_kind", "error") for row in failed)),
+            "outputs_sha256": digest_bytes(outputs),
+            "numbers_sha256": digest_bytes(numbers),
+        }
+    )
+    with write_folder(project, run_folder(project, run.run)) as folder:
+        write_durably(folder / OUTPUTS, outputs)
+        write_durably(folder / NUMBERS, numbers)
+        write_durably(folder / HEADER, sealed.to_bytes())
+    return sealed
+
+
+def _read(project: Project, folder: Path) -> Run:
+    run = read_stored(project, folder / HEADER, Run)
+    if folder != run_folder(project, run.run):
+        raise EvhError(
+            f"this folder holds the run `{run.run}`, so it was renamed or copied",
+            RESTORE,
+            file=project.relative(folder),
+        )
+    return run

@@ -1,0 +1,33 @@
+"""`data/project.yaml`."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from evaluation_harness.store.project import SETTINGS_FILE, Project
+from evaluation_harness.store.yamlfile import Authored, read_yaml
+
+Category = Literal[
+    "raw_inputs",
+    "raw_outputs",
+    "judge_rationales",
+    "artifacts",
+    "error_detail",
+    "system_config",
+    "label_notes",
+    "span_names",
+]
+
+
+class Settings(Authored):
+    """A project's title, and which kinds of text it publishes."""
+
+    title: str = "Evaluations"
+    description: str = ""
+    """Markdown for the catalog's home page."""
+    egress: tuple[Category, ...] = ()
+    """The categories of text that public surfaces may show. By default, none."""
+
+
+def read_settings(project: Project) -> Settings:
+    return read_yaml(project.inside(project.root / SETTINGS_FILE), Settings, SETTINGS_FILE)

@@ -1,0 +1,110 @@
+"""The shape that all written files share: a versioned JSON header, and rows that it hashes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import from_json
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.hashing import canonical_json, digest_bytes
+from evaluation_harness.store.project import Project
+
+FORMAT = 1
+RESTORE = "Restore it from version control; `evh validate` checks the whole project."
+
+
+class Part(BaseModel):
+    """A piece of a written file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Stored(Part):
+    """A whole written file."""
+
+    format: int = FORMAT
+
+    def to_bytes(self) -> bytes:
+        fields = self.model_dump(mode="json")
+        text = json.dumps(fields, indent=2, sort_keys=True, ensure_ascii=False, allow_nan=False)
+        return f"{text}\n".encode()
+
+
+class Columns(Stored):
+    """A written file that is mostly long lists of numbers: one key to a line."""
+
+    def to_bytes(self) -> bytes:
+        fields = sorted(self.model_dump(mode="json").items())
+        lines = (b'  "%s": %s' % (key.encode(), canonical_json(value)) for key, value in fields)
+        return b"{\n" + b",\n".join(lines) + b"\n}\n"
+
+
+S = TypeVar("S", bound=Stored)
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def read_bytes(project: Project, path: Path, sha256: str | None = None) -> bytes:
+    """A written file's bytes, checked against the hash that was recorded for it."""
+    try:
+        data = project.inside(path).read_bytes()
+    except FileNotFoundError:
+        raise EvhError("this file is missing", RESTORE, file=project.relative(path)) from None
+    if sha256 is not None and digest_bytes(data) != sha256:
+        raise EvhError(
+            "this file has changed since it was written: its hash no longer matches",
+            RESTORE,
+            file=project.relative(path),
+        )
+    return data
+
+
+def read_stored(project: Project, path: Path, model: type[S], sha256: str | None = None) -> S:
+    data = read_bytes(project, path, sha256)
+    file = project.relative(path)
+    try:
+        fields = from_json(data, allow_inf_nan=False)
+    except ValueError as error:
+        raise EvhError(
+            "this file is not valid JSON", RESTORE, file=file, detail=str(error)
+        ) from None
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise EvhError("this file has no format number", RESTORE, file=file)
+    if version > FORMAT:
+        raise EvhError(
+            f"this file has format {version}, newer than the format {FORMAT} that this evh reads",
+            "Upgrade evh.",
+            file=file,
+        )
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        detail = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+        raise EvhError("this file is damaged", RESTORE, file=file, detail=detail) from None
+
+
+def rows_to_bytes(rows: Iterable[object]) -> bytes:
+    """JSON Lines, each line canonical."""
+    return b"".join([canonical_json(row) + b"\n" for row in rows])
+
+
+def read_rows(project: Project, path: Path, sha256: str) -> list[Any]:
+    """The rows that `rows_to_bytes` wrote. The hash vouches for their shape."""
+    data = read_bytes(project, path, sha256)
+    rows: list[Any] = from_json(b"[%s]" % data.rstrip(b"\n").replace(b"\n", b","))
+    return rows
+
+
+def entries_of(folder: Path, pattern: str = "*") -> list[Path]:
+    """A folder's matching entries in name order, without dot files. A missing folder has none."""
+    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))

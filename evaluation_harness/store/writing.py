@@ -1,0 +1,120 @@
+"""Writing so that files appear whole or not at all, one writer at a time."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from evaluation_harness.store.project import Project
+
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2
+
+
+@contextmanager
+def write_lock(project: Project, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Be the project's only writer. Every function that writes under `data/` assumes this."""
+    project.inside(project.scratch).mkdir(exist_ok=True)
+    project.inside(project.scratch / ".gitignore").write_bytes(b"*\n")
+    lock = _lock(project)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        on_wait()
+        lock.acquire()
+    try:
+        # Whatever is staged now was left by a writer that was killed.
+        shutil.rmtree(_staging(project), ignore_errors=True)
+        yield
+    finally:
+        lock.release()
+
+
+def is_being_written(project: Project) -> bool:
+    """Whether some process, this one included, holds the write lock."""
+    lock = _lock(project)
+    if not Path(lock.lock_file).exists():
+        return False
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def write_file(project: Project, path: Path, data: bytes) -> None:
+    """Create or replace one file in the project, atomically."""
+    with staging_folder(project) as folder:
+        write_durably(folder / "file", data)
+        project.inside(path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "file").replace(path)
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    """Write a staged file to the disk itself, so that its rename cannot outlive its bytes."""
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def staging_folder(project: Project) -> Iterator[Path]:
+    """An empty folder on the project's file system, removed afterwards."""
+    folder = _staging(project) / uuid.uuid4().hex
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def write_folder(project: Project, target: Path) -> Iterator[Path]:
+    """A folder to fill. It takes the place of `target` only if the block succeeds."""
+    project.inside(target)
+    with staging_folder(project) as folder:
+        yield folder
+        swap_in(folder, target)
+
+
+def swap_in(staged: Path, target: Path) -> None:
+    """Put `staged` at `target`. What was there ends at `staged`, for the caller to drop."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if not target.exists():
+        staged.rename(target)
+    elif not _exchange(staged, target):
+        # Two renames: a kill between them leaves the old folder beside its place, not lost.
+        aside = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.old")
+        target.rename(aside)
+        try:
+            staged.rename(target)
+        except OSError:
+            aside.rename(target)
+            raise
+        aside.rename(staged)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two paths in one step, where the system can."""
+    if sys.platform != "linux":
+        return False
+    renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
+    arguments = (_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE)
+    return renameat2 is not None and renameat2(*arguments) == 0
+
+
+def _lock(project: Project) -> FileLock:
+    return FileLock(project.inside(project.scratch / "lock"))
+
+
+def _staging(project: Project) -> Path:
+    return project.inside(project.scratch / "staging")

@@ -1,0 +1,216 @@
+"""Reading a YAML file into a model, with errors that name the line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.limits import MAX_NESTING, MAX_YAML_BYTES, MAX_YAML_VALUES, MIB
+from evaluation_harness.spelling import suggest
+
+
+class Authored(BaseModel):
+    """What people write by hand. An unknown key is refused, since it is usually a misspelling."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        use_attribute_docstrings=True,
+    )
+
+
+A = TypeVar("A", bound=Authored)
+Location = Sequence[str | int]
+
+
+class KeyFaultError(ValueError):
+    """Raised by a model's validator to blame one key below the model."""
+
+    def __init__(self, message: str, *location: str | int) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class _Loader(yaml.CSafeLoader):
+    """Reads scalars so that `no`, `007`, `12:30` and dates stay text, and `1e-3` is a number."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key `{key.value}` appears twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "null": r"~|null|Null|NULL|",
+    "int": r"[-+]?(0|[1-9][0-9]{0,99})",
+    "float": r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
+    r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+        f"tag:yaml.org,2002:{_tag}", re.compile(rf"({_pattern})\Z"), None
+    )
+
+
+def read_yaml(path: Path, model: type[A], shown_as: str) -> A:
+    data = _read(path, shown_as)
+    try:
+        _check_limits(data)
+        fields = yaml.load(data, _Loader)
+    except yaml.MarkedYAMLError as error:
+        raise EvhError(
+            f"this is not valid YAML: {error.problem}",
+            "Mend the line, or the one before it. Indent with spaces, and quote text that "
+            "holds `: `, `#` or braces.",
+            file=shown_as,
+            line=error.problem_mark.line + 1 if error.problem_mark else None,
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise EvhError(
+            "this is not valid YAML", "Save it as UTF-8 text.", file=shown_as, detail=str(error)
+        ) from None
+    try:
+        return model.model_validate({} if fields is None else fields)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise _explain(fault, data, model, shown_as) from None
+
+
+def line_of(path: Path, *location: str | int) -> int | None:
+    """The line of a key in a file that `read_yaml` accepts."""
+    return _locate(path.read_bytes(), location)[0]
+
+
+def _read(path: Path, shown_as: str) -> bytes:
+    if not path.is_file():
+        raise EvhError("there is no such file", "Check the path.", file=shown_as)
+    if path.stat().st_size > MAX_YAML_BYTES:
+        raise EvhError(
+            f"this file is past the limit of {MAX_YAML_BYTES // MIB} MiB for YAML",
+            "Keep bulky data in files of its own.",
+            file=shown_as,
+        )
+    return path.read_bytes()
+
+
+def _check_limits(data: bytes) -> None:
+    """Walk the events, so that deep nesting and alias bombs are refused before they are built."""
+    values = 0
+    anchored: dict[str | None, tuple[int, int]] = {}  # anchor: its values and its height
+    opened: list[tuple[str | None, int]] = []  # anchor, and the values counted before it
+    deepest = [0]  # for each open collection, the greatest depth reached inside it
+    for event in yaml.parse(data, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            anchored.pop(event.anchor, None)
+            deepest.append(len(opened))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            (anchor, before), depth = opened.pop(), deepest.pop()
+            anchored[anchor] = (values - before, depth - len(opened))
+            deepest[-1] = max(deepest[-1], depth)
+        elif isinstance(event, yaml.ScalarEvent):
+            size = 1 + len(event.value) // 1000
+            anchored[event.anchor] = (size, 0)
+            values += size
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchored:
+                raise _at(event, f"the alias `*{event.anchor}` names no finished anchor")
+            size, height = anchored[event.anchor]
+            values += size
+            deepest[-1] = max(deepest[-1], len(opened) + height)
+        if deepest[-1] > MAX_NESTING:
+            raise _at(event, f"nesting is past the limit of {MAX_NESTING} levels")
+        if values > MAX_YAML_VALUES:
+            raise _at(
+                event, f"with aliases expanded it is past the limit of {MAX_YAML_VALUES:,} values"
+            )
+
+
+def _at(event: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def _explain(fault: ErrorDetails, data: bytes, model: type[Authored], file: str) -> EvhError:
+    cause = fault.get("ctx", {}).get("error")
+    location = (*fault["loc"], *(cause.location if isinstance(cause, KeyFaultError) else ()))
+    line, keys = _locate(data, location)
+    where = f"`{'.'.join(keys)}`: " if keys else ""
+    remedy = "Correct it and run the command again."
+    match fault["type"]:
+        case "extra_forbidden":
+            problem = f"unknown key `{'.'.join(keys)}`"
+            remedy = suggest(str(location[-1]), _keys_beside(model, location))
+        case "missing":
+            problem, remedy = f"{where}the key `{location[-1]}` is missing", "Add it."
+        case "union_tag_not_found":
+            problem, remedy = f"{where}the key `type` is missing", "Add it."
+        case "union_tag_invalid":
+            tag, known = fault["ctx"]["tag"], re.findall(r"\w+", fault["ctx"]["expected_tags"])
+            problem, remedy = f"{where}unknown type `{tag}`", suggest(tag, known)
+        case "model_type" | "model_attributes_type" | "dict_type":
+            problem = f"{where}expected keys with values, such as `key: value`"
+        case _:
+            message = str(cause or fault["msg"])
+            problem = where + message[:1].lower() + message[1:]
+    return EvhError(problem, remedy, file=file, line=line or 1)
+
+
+def _locate(data: bytes, location: Location) -> tuple[int | None, list[str]]:
+    """The line that a location reaches and the keys on the way, skipping pydantic's union tags."""
+    node, line, keys = yaml.compose(data, _Loader), None, []
+    for step in location:
+        if isinstance(node, yaml.MappingNode):
+            found = [(key, value) for key, value in node.value if key.value == str(step)]
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            found = [(value, value) for value in node.value[step : step + 1]]
+        else:
+            found = []
+        for start, node in found:  # noqa: B007
+            line = start.start_mark.line + 1
+            keys.append(str(step))
+    return line, keys
+
+
+def _keys_beside(model: type[Authored], location: Location) -> Iterator[str]:
+    """The keys allowed in the mapping that holds the last step of `location`."""
+    root = model.model_json_schema()
+
+    def choices(schema: Any) -> list[dict[str, Any]]:
+        if not isinstance(schema, dict):
+            return []
+        if "$ref" in schema:
+            return choices(root["$defs"][schema["$ref"].rpartition("/")[2]])
+        options = schema.get("anyOf") or schema.get("oneOf")
+        return [found for option in options for found in choices(option)] if options else [schema]
+
+    schemas = choices(root)
+    for step in location[:-1]:
+        tagged = [
+            s for s in schemas if s.get("properties", {}).get("type", {}).get("const") == step
+        ]
+        below = (
+            s.get("properties", {}).get(step) or s.get("items") or s.get("additionalProperties")
+            for s in schemas
+        )
+        schemas = tagged or [found for child in below for found in choices(child)] or schemas
+    return (key for schema in schemas for key in schema.get("properties", {}))
