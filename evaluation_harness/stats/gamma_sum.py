@@ -1,0 +1,131 @@
+"""The chance that a weighted sum of independent gamma variables is negative, without random draws.
+
+With weights d and shapes c, the sum has the moment generating function M(s) = Π (1 − s·d)^−c, and
+the chance that it is positive is the integral of M(s) / (2πi·s) along any upward path that crosses
+the real axis between 0 and 1 / max(d). Through the saddlepoint the integrand is a single bump with
+little cancellation, so the trapezoid rule keeps its relative accuracy however small the chance.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betainc
+
+from evaluation_harness.stats.law import Floats
+from evaluation_harness.stats.roots import crossing
+
+_Complexes = NDArray[np.complex128]
+
+_STEPS = (1 / 10, 1 / 20, 1 / 40, 1 / 160, 1 / 640)
+_BEND = 0.4  # The path's far slope off the vertical. A bump decays only while this is below 1.
+# The path is evaluated a stretch at a time. A bell-shaped bump ends within the first, and the
+# slowest fall as exp(−2t).
+_STRETCH_ENDS = (3.1, 3.5, 4.5, 7.0, 12.0, 40.0)
+_NEGLIGIBLE = 1e-13
+_AGREEMENT = 1e-7  # Between a step and its double; the finer rule is far closer than this.
+_SERIES_RADIUS = 0.3
+_SERIES_TERMS = 22
+
+
+def chance_negative(weights: Floats, shapes: Floats) -> float:
+    """P(Σ weightⱼ · Gamma(shapeⱼ) < 0), for shapes of at least 1."""
+    # A weight this far below the largest changes nothing, and dividing by it could overflow.
+    matters = np.abs(weights) > 1e-150 * np.abs(weights).max(initial=0.0)
+    weights, shapes = weights[matters], shapes[matters]
+    if not np.any(weights < 0):
+        return 0.0
+    if not np.any(weights > 0):
+        return 1.0
+    if len(weights) == 2:
+        down, up = np.argsort(weights)
+        share = weights[down] / (weights[down] - weights[up])
+        return float(betainc(shapes[up], shapes[down], share))
+    if (weights * shapes).sum() > 0:
+        return _small_tail(-weights, shapes)
+    return 1 - _small_tail(weights, shapes)
+
+
+def _small_tail(weights: Floats, shapes: Floats) -> float:
+    """The chance that the sum is positive, when its mean is not."""
+    weights = weights / weights.max()
+    saddle = _saddlepoint(weights, shapes)
+    peak = math.exp(-(shapes * np.log1p(-saddle * weights)).sum())
+    if peak == 0:
+        return 0.0
+    # Around the saddlepoint, M(s) / s is its peak times Π (1 − z·rate)^−shape, with the pole at
+    # zero as one more factor, and z in units of the bump's width.
+    rates = np.append(saddle * weights / (1 - saddle * weights), -1.0)
+    shapes = np.append(shapes, 1.0)
+    width = 1 / math.sqrt((shapes * rates * rates).sum())
+    return peak * width * _bump_area(rates * width, shapes) / math.pi
+
+
+def _saddlepoint(weights: Floats, shapes: Floats) -> float:
+    """Roughly where M(s) / s is least on (0, 1). Any point near it gives the same integral."""
+
+    def gradient(s: float) -> float:
+        rates = s * weights / (1 - s * weights)
+        pulls = shapes * rates
+        return float((pulls.sum() - 1) / math.sqrt((pulls * rates).sum() + 1))
+
+    mean, variance = float((shapes * weights).sum()), float((shapes * weights * weights).sum())
+    spread = math.sqrt(variance)
+    if_normal = (math.hypot(mean, 2 * spread) - mean) / (2 * variance)
+    return crossing(gradient, 0.0, 1.0, guess=if_normal, slope=spread, tolerance=0.01)
+
+
+def _bump_area(rates: Floats, shapes: Floats) -> float:
+    """The integral over the upper half of the path, by the first rule that agrees with itself.
+
+    Straight up, the integrand never grows, but with a few outlying weights it oscillates for long.
+    Bending the path to one side damps that, and the skew nearly always tells which side.
+    """
+    bend = math.copysign(_BEND, (shapes * rates * rates * rates).sum())
+    for step in _STEPS:
+        for lean in (bend, -bend, 0.0):
+            heights = _heights(rates, shapes, lean, step)
+            if heights is None:
+                continue
+            fine, coarse = step * heights.sum(), 2 * step * heights[::2].sum()
+            if abs(fine - coarse) <= _AGREEMENT * fine:
+                return float(fine)
+    return float(fine)
+
+
+def _heights(rates: Floats, shapes: Floats, lean: float, step: float) -> Floats | None:
+    """Trapezoid terms along a hyperbola until they vanish, or None if they grow instead."""
+    heights = np.empty(0)
+    for end in _STRETCH_ENDS:
+        t = step * np.arange(len(heights), round(end / step))
+        z = lean * (np.cosh(t) - 1) + 1j * np.sinh(t)
+        logs = _log_product(z, rates, shapes) + np.log(lean * np.sinh(t) + 1j * np.cosh(t))
+        vanished = np.flatnonzero(logs.real < math.log(_NEGLIGIBLE))
+        logs = logs[: vanished[0]] if len(vanished) else logs
+        if np.any(logs.real > 3):
+            return None
+        heights = np.append(heights, np.exp(logs).imag)
+        if len(vanished):
+            break
+    heights[0] /= 2
+    return heights
+
+
+def _log_product(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
+    """log Π (1 − z·rate)^−shape at each z.
+
+    Among many distinct values nearly every rate is small. Those enter through the power series of
+    the logarithm, whose coefficients serve every z at once.
+    """
+    reach = abs(z[-1])
+    small = np.abs(rates) * reach < _SERIES_RADIUS
+    logs: _Complexes = -(shapes[~small] * np.log(1 - z[:, None] * rates[~small])).sum(axis=1)
+    if small.any():
+        scaled, powers = rates[small] * reach, shapes[small]
+        sums = np.empty(_SERIES_TERMS)
+        for index in range(_SERIES_TERMS):
+            powers *= scaled
+            sums[index] = powers.sum()
+        orders = np.arange(1, _SERIES_TERMS + 1)
+        logs += ((z[:, None] / reach) ** orders * (sums / orders)).sum(axis=1)
+    return logs

@@ -1,0 +1,39 @@
+"""A root search that starts from a good guess, for functions that are dear to evaluate."""
+
+import math
+from collections.abc import Callable
+
+_SECANT_STEPS = 12
+_MOST_STEPS = 200
+
+
+def crossing(
+    rising: Callable[[float], float],
+    low: float,
+    high: float,
+    *,
+    guess: float,
+    slope: float,
+    tolerance: float = 1e-10,
+) -> float:
+    """Where `rising` crosses zero between `low` and `high`, neither of which is evaluated.
+
+    It stops once the function is within `tolerance` of zero, or else at the last point known to
+    lie below the crossing. Secant steps, the first along `slope`, give way to bisection when they
+    leave the bracket or are slow.
+    """
+    point, last, last_height = guess, math.nan, math.nan
+    for step in range(_MOST_STEPS):
+        if not low < point < high or (step > _SECANT_STEPS and step % 2):
+            point = low + (high - low) / 2
+            if not low < point < high:
+                break
+        height = rising(point)
+        if abs(height) <= tolerance:
+            return point
+        low, high = (point, high) if height < 0 else (low, point)
+        if step:
+            slope = (height - last_height) / (point - last)
+        last, last_height = point, height
+        point = point - height / slope if slope > 0 else math.nan
+    return low
