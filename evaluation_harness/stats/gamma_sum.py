@@ -17,13 +17,13 @@ from evaluation_harness.stats.roots import crossing
 
 _Complexes = NDArray[np.complex128]
 
-_STEPS = (1 / 10, 1 / 20, 1 / 40, 1 / 160, 1 / 640)
+_STEPS = (1 / 12, 1 / 24, 1 / 48, 1 / 192, 1 / 768)
 _BEND = 0.4  # The path's far slope off the vertical. A bump decays only while this is below 1.
 # The path is evaluated a stretch at a time. A bell-shaped bump ends within the first, and the
 # slowest fall as exp(−2t).
 _STRETCH_ENDS = (3.1, 3.5, 4.5, 7.0, 12.0, 40.0)
 _NEGLIGIBLE = 1e-13
-_AGREEMENT = 1e-7  # Between a step and its double; the finer rule is far closer than this.
+_AGREEMENT = 1e-6  # Between a step and its double; the finer rule is far closer than this.
 _SERIES_RADIUS = 0.3
 _SERIES_TERMS = 22
 

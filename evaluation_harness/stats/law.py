@@ -135,3 +135,8 @@ def checked_ends(
         raise ValueError("an observed value must be finite")
     # Adding zero turns -0.0 into 0.0, which would otherwise sort by arrival.
     return np.clip(least, low, high) + 0.0, np.clip(most, low, high) + 0.0
+
+
+def only_rounding(spread: float, values: Floats) -> bool:
+    """Whether a spread is so small, beside the values, that rounding could have made it."""
+    return spread <= 1e-13 * float(np.abs(values).max())
