@@ -1,0 +1,84 @@
+"""The flags of every command that makes a dataset."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from evaluation_harness.datasets.options import DatasetOptions
+
+
+class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """Text that a UTF-8 file can hold, which a shell in another encoding may not pass."""
+
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            self.fail("it is not valid UTF-8", param, ctx)
+        return value
+
+
+TEXT = _Text()
+
+
+def _tags(_context: click.Context, _flag: click.Parameter, pairs: tuple[str, ...]) -> object:
+    tags: dict[str, str] = {}
+    for pair in pairs:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key or not value:
+            raise click.BadParameter("write each tag as KEY=VALUE, such as source=desk")
+        if tags.setdefault(key, value) != value:
+            raise click.BadParameter(f"the tag {key!r} is given two values")
+    return tags
+
+
+_FLAGS = [
+    click.option("--fieldset", metavar="FS", help="Type the fields by data/fields/FS.yaml."),
+    click.option(
+        "--field",
+        "fields",
+        metavar="F",
+        multiple=True,
+        help="A field that must be there. From a capture, only those named are kept. Repeats.",
+    ),
+    click.option(
+        "--public-field",
+        "public_fields",
+        metavar="F",
+        multiple=True,
+        help="A field whose values may be published. Repeats.",
+    ),
+    click.option(
+        "--tag",
+        "tags",
+        type=TEXT,
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_tags,
+        help="A tag to list the dataset by. Repeats.",
+    ),
+    click.option("--hide-text", is_flag=True, help="Never publish its text. There is no undoing."),
+    click.option("--group-by", metavar="F", help="Items that share this field are one group."),
+    click.option("--description", type=TEXT, default="", help="What it holds, in Markdown."),
+]
+
+
+def dataset_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the flags, and hands them to the command as one argument, `options`."""
+
+    @functools.wraps(command)
+    def with_options(**arguments: Any) -> None:
+        given = {field.name: arguments.pop(field.name) for field in fields(DatasetOptions)}
+        command(**arguments, options=DatasetOptions(**given))
+
+    decorated: Callable[..., None] = with_options
+    for flag in reversed(_FLAGS):
+        decorated = flag(decorated)
+    return decorated

@@ -1,0 +1,203 @@
+"""Making a dataset from items: every check first, then the files, and the header last.
+
+`create_dataset` does it all. A caller with checks of its own to make before anything is written
+calls `draft_dataset`, and `write_dataset` afterwards.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evaluation_harness.datasets.fields import field_names, find_field, respelt, typed
+from evaluation_harness.datasets.items import Item, check_ids, read_items
+from evaluation_harness.datasets.options import DatasetOptions
+from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import listed
+from evaluation_harness.store.datasets import (
+    Dataset,
+    MadeFrom,
+    dataset_exists,
+    dataset_file,
+    entries_file,
+    lineage,
+    read_dataset,
+    sources_file,
+)
+from evaluation_harness.store.fieldsets import FIELDSETS, FieldSpec
+from evaluation_harness.store.hashing import digest, digest_bytes, digest_file
+from evaluation_harness.store.names import check_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry
+from evaluation_harness.store.stored import rows_to_bytes
+from evaluation_harness.store.writing import write_file
+
+# What a refusal calls each part of a header that can differ.
+_PARTS = {
+    "sha256": "items",
+    "entries_sha256": "items",
+    "description": "description",
+    "tags": "tags",
+    "fieldset": "fields",
+    "fields": "fields",
+    "group_by": "grouping",
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A dataset that has passed every check, and is not yet written."""
+
+    dataset: Dataset
+    entries: list[Entry]
+    entries_data: bytes
+    sources_data: bytes | None
+    parent: Dataset | None
+    exists: bool
+    """The project already holds this very dataset."""
+    n_added: int
+    n_replaced: int
+    """With `n_added`, how a version differs from its parent."""
+
+
+def create_dataset(
+    project: Project,
+    name: str,
+    items: Sequence[Item],
+    options: DatasetOptions,
+    made_from: MadeFrom,
+) -> Dataset:
+    draft = draft_dataset(project, name, items, options, made_from)
+    write_dataset(project, draft)
+    return draft.dataset
+
+
+def draft_dataset(
+    project: Project,
+    name: str,
+    items: Sequence[Item],
+    options: DatasetOptions,
+    made_from: MadeFrom,
+) -> Draft:
+    """A split holds just `items`; any other child of `made_from.parent` keeps its items too."""
+    check_name(name, "dataset")
+    if not items:
+        raise EvhError("there are no items to make a dataset of", "Give it at least one.")
+    check_ids(items)
+    parent = read_parent(project, name, made_from.parent)
+    declared = dict(parent.fields) if parent else {}
+    if options.fieldset:
+        declared |= FIELDSETS.read(project, options.fieldset).fields
+    kept = read_items(project, parent) if parent and made_from.kind != "split" else []
+    spellings = [*declared, *options.named_fields]
+    merged = list({item.id: item for item in [*kept, *respelt(items, spellings)]}.values())
+    specs = _field_specs(merged, declared, options)
+    entries, sources = _rows(typed(merged, specs))
+    entries_data = rows_to_bytes(entries)
+    group_by = find_field(options.group_by, specs) if options.group_by else None
+    dataset = Dataset(
+        dataset=name,
+        sha256=identity(entries),
+        n_items=len(entries),
+        entries_sha256=digest_bytes(entries_data),
+        sources_sha256=digest_bytes(sources) if sources else None,
+        description=options.description or (parent.description if parent else ""),
+        tags={**(parent.tags if parent else {}), **options.tags},
+        text="hidden" if options.hide_text or _inherits_hiding(project, parent) else "shown",
+        fieldset=options.fieldset or (parent.fieldset if parent else None),
+        fields=specs,
+        group_by=group_by or (parent.group_by if parent and parent.group_by in specs else None),
+        made_from=made_from,
+    )
+    exists = dataset_exists(project, name)
+    if exists:
+        dataset = _same_as_stored(project, dataset, options)
+    n_replaced = sum(old.input != new.input for old, new in zip(kept, merged, strict=False))
+    n_added = len(merged) - len(kept)
+    return Draft(dataset, entries, entries_data, sources, parent, exists, n_added, n_replaced)
+
+
+def write_dataset(project: Project, draft: Draft) -> None:
+    """The header goes last: until it is there, there is no dataset, and a repeat completes it."""
+    dataset = draft.dataset
+    files = [
+        (sources_file(project, dataset.dataset), draft.sources_data, dataset.sources_sha256),
+        (entries_file(project, dataset.dataset), draft.entries_data, dataset.entries_sha256),
+    ]
+    for path, data, sha256 in files:
+        if data is not None and not (path.is_file() and digest_file(path) == sha256):
+            write_file(project, path, data)
+    if not draft.exists:
+        write_file(project, dataset_file(project, dataset.dataset), dataset.to_bytes())
+
+
+def identity(entries: Sequence[Entry]) -> str:
+    """Runs and scores cite this hash, so golden tests freeze it."""
+    return digest([[entry["item"], entry["sha256"], entry["fields"]] for entry in entries])
+
+
+def read_parent(project: Project, name: str, parent: str | None) -> Dataset | None:
+    if parent is None:
+        return None
+    found = read_dataset(project, parent)
+    if any(name in (one.dataset, one.made_from.parent) for one in lineage(project, found)):
+        raise EvhError(
+            f"`{name}` cannot be made from `{parent}`: it would be its own ancestor",
+            "A dataset never changes. Give the new version an id of its own.",
+        )
+    return found
+
+
+def already_exists(name: str, difference: str) -> EvhError:
+    return EvhError(
+        f"the dataset `{name}` already exists, and differs from this one in its {difference}",
+        "A dataset never changes. Give this one another --dataset-id; "
+        f"with `--from {name}` it is a new version, which keeps the items and labels.",
+    )
+
+
+def _inherits_hiding(project: Project, parent: Dataset | None) -> bool:
+    return parent is not None and any(one.text == "hidden" for one in lineage(project, parent))
+
+
+def _field_specs(
+    items: Sequence[Item], declared: dict[str, FieldSpec], options: DatasetOptions
+) -> dict[str, FieldSpec]:
+    specs = {name: declared.get(name, FieldSpec()) for name in field_names(items)}
+    for name in options.fields:
+        find_field(name, specs)
+    for name in options.public_fields:
+        found = find_field(name, specs)
+        specs[found] = specs[found].model_copy(update={"public": True})
+    return specs
+
+
+def _rows(items: Sequence[Item]) -> tuple[list[Entry], bytes | None]:
+    """The entries, and the bytes of the sources file unless no item has an input."""
+    entries: list[Entry] = []
+    for item in items:
+        sha256 = None if item.input is None else digest(item.input)
+        entry: Entry = {"item": item.id, "sha256": sha256, "fields": item.fields}
+        if item.origin:
+            entry["origin"] = item.origin
+        entries.append(entry)
+    if all(item.input is None for item in items):
+        return entries, None
+    return entries, rows_to_bytes({"item": item.id, "input": item.input} for item in items)
+
+
+def _same_as_stored(project: Project, dataset: Dataset, options: DatasetOptions) -> Dataset:
+    """The stored header, if making `dataset` is only a repeat. It stays hidden if it is."""
+    name = dataset.dataset
+    stored = read_dataset(project, name)
+    differing = [w for part, w in _PARTS.items() if getattr(stored, part) != getattr(dataset, part)]
+    if stored.made_from.parent != dataset.made_from.parent:
+        differing.append("parent")
+    if differing:
+        raise already_exists(name, listed(dict.fromkeys(differing)))
+    if options.hide_text and stored.text == "shown":
+        raise EvhError(
+            f"the dataset `{name}` already exists, and its text is not hidden",
+            f"Run `evh dataset-hide {name}`.",
+        )
+    return stored

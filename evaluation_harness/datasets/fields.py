@@ -1,0 +1,75 @@
+"""Which fields a dataset has, of what type, and which of them are public."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from evaluation_harness.datasets.field_values import typed_value
+from evaluation_harness.datasets.items import Item
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.fieldsets import FieldSpec
+
+
+def field_names(items: Iterable[Item]) -> list[str]:
+    return list(dict.fromkeys(name for item in items for name in item.fields))
+
+
+def same_field(name: str, known: Collection[str]) -> str | None:
+    """`name` as `known` spells it: a header's letter case and spacing change between exports."""
+    if name in known:
+        return name
+    alike = [other for other in known if _folded(other) == _folded(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_field(name: str, known: Collection[str], holder: str = "item") -> str:
+    if (found := same_field(name, known)) is None:
+        raise EvhError(
+            f"no {holder} has a field `{name}`",
+            suggest(name, known) or f"These {holder}s have no fields at all.",
+        )
+    return found
+
+
+def respelt(items: Sequence[Item], spellings: Collection[str]) -> Sequence[Item]:
+    """The items, with their fields named as `spellings` names them."""
+    present = field_names(items)
+    renamed = {
+        found: wanted
+        for wanted in reversed(list(spellings))
+        if (found := same_field(wanted, present)) is not None
+        and (found == wanted or wanted not in present)
+    }
+    renamed = {old: new for old, new in renamed.items() if old != new}
+    if not renamed:
+        return items
+    return [
+        replace(item, fields={renamed.get(name, name): v for name, v in item.fields.items()})
+        for item in items
+    ]
+
+
+def typed(items: Sequence[Item], specs: Mapping[str, FieldSpec]) -> Sequence[Item]:
+    """The items, with each declared field checked and converted."""
+    declared = {name: spec for name, spec in specs.items() if spec.type != "text"}
+    return [_typed(item, declared) for item in items] if declared else items
+
+
+def _typed(item: Item, specs: Mapping[str, FieldSpec]) -> Item:
+    fields = dict(item.fields)
+    for name, spec in specs.items():
+        if name in fields:
+            try:
+                fields[name] = typed_value(fields[name], spec)
+            except ValueError as error:
+                problem = f"the field `{name}` does not hold a valid {spec.type}"
+                raise item.error(problem, str(error), value_text(fields[name])) from None
+    return replace(item, fields=fields)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name).strip().casefold()
