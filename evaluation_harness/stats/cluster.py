@@ -60,7 +60,8 @@ class ClusteredMean(MirroredLaw):
         if not len(values) or not np.isfinite(values).all():
             return NoBound()
         means, sizes = self._clusters(values)
-        resampled = _Resampled(_bootstrap_bounds(means, sizes, values))
+        alike = only_rounding(float(np.ptp(means)), values, floor)
+        resampled = _Resampled(np.empty(0) if alike else _bootstrap_bounds(means, sizes))
         if not math.isfinite(floor):
             return _Fenced(resampled, cautious=NoBound(), hopeful=None)
         return _Fenced(
@@ -132,11 +133,9 @@ def _one_observation_each(means: Floats, sizes: Floats, floor: float) -> RandomM
     return RandomMean(distinct.real, counts.astype(np.float64), distinct.imag)
 
 
-def _bootstrap_bounds(means: Floats, sizes: Floats, values: Floats) -> Floats:
+def _bootstrap_bounds(means: Floats, sizes: Floats) -> Floats:
     """The estimate less each resample's t statistic times the standard error, sorted."""
     spread = float(np.ptp(means))
-    if only_rounding(spread, values):
-        return np.empty(0)
     estimate = (means * sizes).sum() / sizes.sum()
     residuals = sizes * ((means - estimate) / spread)
     terms = np.column_stack((residuals, sizes, residuals**2, residuals * sizes, sizes**2))

@@ -137,6 +137,7 @@ def checked_ends(
     return np.clip(least, low, high) + 0.0, np.clip(most, low, high) + 0.0
 
 
-def only_rounding(spread: float, values: Floats) -> bool:
-    """Whether a spread is so small, beside the values, that rounding could have made it."""
-    return spread <= 1e-13 * float(np.abs(values).max())
+def only_rounding(spread: float, values: Floats, floor: float) -> bool:
+    """Whether a spread is so small, beside the values and their floor, that it may be rounding."""
+    scale = np.abs(values).max(initial=abs(floor) if math.isfinite(floor) else 0.0)
+    return spread <= 1e-13 * float(scale)

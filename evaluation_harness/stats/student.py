@@ -23,7 +23,7 @@ class UnboundedMean(MirroredLaw):
         super().__init__(values, values, -math.inf, math.inf)
 
     def _side(self, values: Floats, floor: float, *, mirrored: bool) -> Side:
-        if len(values) < 2 or only_rounding(float(np.ptp(values)), values):
+        if len(values) < 2 or only_rounding(float(np.ptp(values)), values, floor):
             return NoBound()
         ordered, scale = np.sort(values), float(np.abs(values).max())
         error = scale * float((ordered / scale).std(ddof=1)) / math.sqrt(len(values))
