@@ -1,0 +1,41 @@
+import importlib.util
+
+import pytest
+
+from evaluation_harness.stats.gaffke import BoundedMean, RandomMean
+from support.workspace import REPOSITORY
+
+
+@pytest.fixture
+def audit(monkeypatch):
+    """The audit's script, loaded by path because a well-known package has its name."""
+    folder = REPOSITORY / "benchmarks"
+    monkeypatch.syspath_prepend(folder)
+    spec = importlib.util.spec_from_file_location("audit", folder / "coverage.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def test_the_quick_audit_passes_every_method(audit, capsys):
+    assert audit.main(["--quick"]) == 0
+    table = capsys.readouterr().out
+    for method in (
+        "gaffke",
+        "order_statistics",
+        "bentkus",
+        "betting_sequence",
+        "cluster_bootstrap",
+    ):
+        assert f"| {method} |" in table
+
+
+def test_the_audit_catches_a_bound_without_its_anchor(audit, monkeypatch, capsys):
+    def unanchored(self, values, floor, *, mirrored):
+        return RandomMean.anchored(values, values.min())
+
+    monkeypatch.setattr(BoundedMean, "_side", unanchored)
+    monkeypatch.setattr(audit.coverage_simulated, "CASES", audit.coverage_simulated.CASES[:3])
+    assert audit.main(["--quick"]) == 1
+    failing = [row for row in capsys.readouterr().out.splitlines() if "FAILS" in row]
+    assert {"exact", "100"} <= {row.split(" | ")[3] for row in failing}
