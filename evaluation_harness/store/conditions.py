@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.hashing import canonical_json
+
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+")
 
 
 def value_text(value: JsonValue) -> str:
@@ -21,10 +24,15 @@ def value_text(value: JsonValue) -> str:
 
 def has_value(held: JsonValue, wanted: JsonValue) -> bool:
     """Whether a field holds the wanted value, alone or in a list."""
-    if isinstance(held, bool) or isinstance(wanted, bool):
-        return value_text(held).lower() == value_text(wanted).lower()
     if isinstance(held, list) and any(has_value(member, wanted) for member in held):
         return True
+    if isinstance(held, bool) or isinstance(wanted, bool):
+        spellings = {value_text(held).lower(), value_text(wanted).lower()}
+        return spellings <= {"true", "yes"} or spellings <= {"false", "no"}
+    for number, text in ((held, wanted), (wanted, held)):
+        # A table spells 3 as `3.0` and 1.5 as `1.50`; but `007` is a code, and not 7.
+        if isinstance(number, int | float) and isinstance(text, str) and _DECIMAL.fullmatch(text):
+            return number == float(text)
     return value_text(held) == value_text(wanted)
 
 
