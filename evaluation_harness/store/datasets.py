@@ -31,6 +31,8 @@ class Split(Part):
     by: Literal["hash", "time"]
     key: str | None = None
     seed: int | None = None
+    time_field: str | None = None
+    """None where each item's time is its record's."""
 
 
 class MadeFrom(Part):
@@ -100,6 +102,15 @@ def lineage(project: Project, dataset: Dataset) -> list[Dataset]:
             raise EvhError(f"the dataset `{parent}` is its own ancestor", "Run `evh validate`.")
         chain.append(read_dataset(project, parent))
     return chain
+
+
+def descendants(project: Project, dataset: Dataset) -> list[Dataset]:
+    """Its versions and splits, and theirs in turn."""
+    return [
+        other
+        for other in list_datasets(project)
+        if any(member.dataset == dataset.dataset for member in lineage(project, other)[1:])
+    ]
 
 
 def _read(project: Project, path: Path) -> Dataset:
