@@ -11,6 +11,7 @@ from evaluation_harness.store.captures import capture_chain
 from evaluation_harness.store.hashing import digest, digest_file
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import SystemVersion
+from evaluation_harness.store.stored import entries_of
 
 
 @dataclass
@@ -21,9 +22,14 @@ class FileHashes:
     _known: dict[str, str | None] = field(default_factory=dict)
 
     def of(self, relative: str) -> str | None:
+        """A file's hash, or for `folder/` that of the names in it. None if it is not there."""
         if relative not in self._known:
             path = self.project.root / relative
-            self._known[relative] = digest_file(path) if path.is_file() else None
+            if relative.endswith("/") and path.is_dir():
+                names = [entry.name for entry in entries_of(path) if entry.name != "__pycache__"]
+                self._known[relative] = digest([ascii(name) for name in names])
+            else:
+                self._known[relative] = digest_file(path) if path.is_file() else None
         return self._known[relative]
 
     def changed(self, recorded: Mapping[str, str | None]) -> list[str]:
