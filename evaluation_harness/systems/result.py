@@ -1,0 +1,19 @@
+"""What a callable returns when it has more to report than its output."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+
+
+@dataclass(frozen=True)
+class Result:
+    """An output and what it cost. Leave out what is unknown: it is never taken to be zero."""
+
+    output: object
+    _: KW_ONLY
+    cost_usd: float | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    artifacts: Mapping[str, object] | None = None
+    """Anything that a measure may want beside the output, such as the retrieved context."""
