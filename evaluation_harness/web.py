@@ -1,0 +1,327 @@
+"""The one HTTP client: retries, a deadline for each whole request, and a limit on replies."""
+
+from __future__ import annotations
+
+import http.client
+import io
+import json
+import random
+import re
+import socket
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import IO, Any
+from urllib.parse import quote, unquote, urljoin
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from urllib3 import connection, exceptions
+from urllib3.util import Url, parse_url
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.limits import MAX_REPLY_BYTES, MIB
+
+ATTEMPTS = 4
+FIRST_BACKOFF_S = 0.5
+LONGEST_RETRY_AFTER_S = 120
+REDACTED = "[redacted]"
+
+_MOST_REDIRECTS = 5
+_QUOTED_CHARACTERS = 300
+_CHUNK_BYTES = 64 * 1024
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
+
+_deadline: ContextVar[float] = ContextVar("deadline")
+
+
+class WebError(EvhError):
+    """A request that failed. Its `kind` is safe to publish; its `detail` holds no secret."""
+
+    def __init__(
+        self, kind: str, detail: str, *, status: int | None = None, wait_s: float | None = None
+    ) -> None:
+        remedy = "Check the address, the credentials and the server, then try again."
+        super().__init__(f"the request failed: {kind}", remedy, detail=detail)
+        self.kind = kind
+        """`timeout`, `connection failed`, `HTTP 503`, `reply too large`, `reply not JSON`…"""
+        self.status = status
+        self.wait_s = wait_s
+        """The least wait before another attempt; None if one is pointless."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    headers: Mapping[str, str]
+    body: bytes
+    elapsed_ms: float
+    """Of the attempt that succeeded."""
+
+
+class Client:
+    """Sends the same headers with every request. Safe to share between threads.
+
+    `secrets` are kept out of errors, as the headers' values are. Any status outside 2xx is a
+    `WebError`. Time-outs, failed connections, 408, 429 and 5xx get four attempts in all.
+    """
+
+    def __init__(
+        self,
+        *,
+        headers: Mapping[str, str] | None = None,
+        secrets: Iterable[str] = (),
+        timeout_s: float = 30,
+        connections: int = 8,
+    ) -> None:
+        self._headers = _checked_headers(headers or {})
+        self._secrets = _spellings([*secrets, *self._headers.values()])
+        self._timeout_s = min(timeout_s, 1e6)
+        self._connections = connections
+        self._pools: dict[tuple[object, ...], urllib3.PoolManager] = {}
+
+    def request(
+        self, method: str, url: str, *, body: bytes | None = None, max_bytes: int = MAX_REPLY_BYTES
+    ) -> Reply:
+        """Send `body`, which is JSON, and read the whole reply."""
+        sink = io.BytesIO()
+        headers, elapsed_ms = self._retrying(method, url, body, sink, max_bytes)
+        return Reply(headers, sink.getvalue(), elapsed_ms)
+
+    def download(self, url: str, file: IO[bytes], *, max_bytes: int) -> None:
+        """Write a reply that may not fit in memory to `file`, which must be seekable."""
+        self._retrying("GET", url, None, file, max_bytes)
+
+    def json(self, reply: Reply) -> Any:
+        try:
+            return json.loads(reply.body)
+        except (ValueError, RecursionError):
+            raise WebError("reply not JSON", self.excerpt(reply.body)) from None
+
+    def excerpt(self, text: bytes | str) -> str:
+        """The start of a server's words, fit for an error's detail."""
+        if isinstance(text, bytes):
+            text = text[:_CHUNK_BYTES].decode(errors="replace")
+        for secret in self._secrets:
+            text = text.replace(secret, REDACTED)
+        return " ".join(text.split())[:_QUOTED_CHARACTERS]
+
+    def _retrying(
+        self, method: str, url: str, body: bytes | None, sink: IO[bytes], max_bytes: int
+    ) -> tuple[Mapping[str, str], float]:
+        attempt = 1
+        while True:
+            sink.seek(0)
+            sink.truncate()
+            started = time.monotonic()
+            _deadline.set(started + self._timeout_s)
+            try:
+                headers = self._attempt(method, url, body, sink, max_bytes)
+            except WebError as error:
+                if attempt == ATTEMPTS or error.wait_s is None:
+                    raise
+                backoff_s = FIRST_BACKOFF_S * 2 ** (attempt - 1) * random.uniform(0.5, 1)
+                time.sleep(max(backoff_s, error.wait_s))
+                attempt += 1
+            else:
+                return headers, (time.monotonic() - started) * 1000
+
+    def _attempt(
+        self, method: str, url: str, body: bytes | None, sink: IO[bytes], max_bytes: int
+    ) -> Mapping[str, str]:
+        try:
+            response = self._open(method, url, body)
+            try:
+                if not 200 <= response.status < 300:
+                    raise self._refusal(response)
+                _copy(response, sink, max_bytes)
+            finally:
+                _release(response)
+        except (exceptions.HTTPError, http.client.HTTPException, TimeoutError) as error:
+            raise self._transport_failure(error) from None
+        return response.headers
+
+    def _open(self, method: str, url: str, body: bytes | None) -> urllib3.BaseHTTPResponse:
+        """The response, unread. Headers and bodies never follow a redirect to another server."""
+        headers = urllib3.HTTPHeaderDict({"User-Agent": "evh"})
+        if body is not None:
+            headers["Content-Type"] = "application/json"
+        headers.update(self._headers)
+        origin = _origin(check_url(url))
+        for _ in range(_MOST_REDIRECTS + 1):
+            response = self._pool(url).urlopen(
+                method,
+                url,
+                body=body,
+                headers=headers,
+                timeout=_time_left(),
+                retries=False,
+                redirect=False,
+                preload_content=False,
+            )
+            location = response.get_redirect_location()
+            if not location or (body is not None and response.status not in (307, 308)):
+                return response
+            url = _join(url, location)
+            is_private = body is not None or bool(self._headers)
+            if not url or (is_private and _origin(parse_url(url)) != origin):
+                return response
+            _release(response)
+        raise WebError("too many redirects", f"more than {_MOST_REDIRECTS}")
+
+    def _pool(self, url: str) -> urllib3.PoolManager:
+        parts = parse_url(url)
+        if (origin := _origin(parts)) not in self._pools:
+            self._pools.setdefault(origin, _new_pool(parts, self._connections))
+        return self._pools[origin]
+
+    def _refusal(self, response: urllib3.BaseHTTPResponse) -> WebError:
+        status, said = response.status, ""
+        with suppress(exceptions.HTTPError):
+            said = self.excerpt(response.read(_CHUNK_BYTES))
+        if location := response.get_redirect_location():
+            said = f"redirected to {self.excerpt(location.partition('?')[0])}"
+        wait_s = _retry_after(response) if status in (408, 429) or status >= 500 else None
+        if wait_s is not None and wait_s > LONGEST_RETRY_AFTER_S:
+            said, wait_s = f"the server asks for a wait of {wait_s:.0f} s. {said}", None
+        return WebError(f"HTTP {status}", said, status=status, wait_s=wait_s)
+
+    def _transport_failure(self, error: Exception) -> WebError:
+        # urllib3 makes a refused connection a kind of time-out.
+        timed_out = isinstance(error, exceptions.TimeoutError | TimeoutError)
+        if (timed_out and not isinstance(error, exceptions.NewConnectionError)) or (
+            time.monotonic() >= _deadline.get()
+        ):
+            return WebError("timeout", f"no whole reply within {self._timeout_s:g} s", wait_s=0)
+        cause = error.__cause__ or error.__context__ or error
+        return WebError(
+            "connection failed", self.excerpt(f"{type(cause).__name__}: {cause}"), wait_s=0
+        )
+
+
+def check_url(url: str) -> Url:
+    """The parts of an http or https address. The error does not quote it: it may hold a key."""
+    with suppress(exceptions.LocationParseError):
+        parts = parse_url(url)
+        if parts.scheme in ("http", "https") and parts.host:
+            return parts
+    raise EvhError("this is not a web address", "Write it as `https://host/path` or `http://…`.")
+
+
+def _join(url: str, location: str) -> str:
+    """Where a redirect leads; empty if that is no web address."""
+    try:
+        return check_url(urljoin(url, location)).url
+    except (EvhError, ValueError):
+        return ""
+
+
+def _origin(url: Url) -> tuple[object, ...]:
+    return url.scheme, url.host, url.port or (443 if url.scheme == "https" else 80)
+
+
+def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """Refused here, because the error that the standard library would raise quotes the value."""
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name) or not _HEADER_VALUE.fullmatch(value.strip()):
+            raise EvhError(
+                f"the header {name!r} holds a character that HTTP does not allow",
+                "Look for a space in its name, or a line break or non-Latin letter in its value.",
+            )
+    return {name: value.strip() for name, value in headers.items()}
+
+
+def _spellings(secrets: Iterable[str]) -> list[str]:
+    """Each secret as a server might echo it, longest first."""
+    spellings = set()
+    for secret in filter(None, secrets):
+        escaped = json.dumps(secret)[1:-1]
+        spellings |= {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="")}
+    return sorted(spellings, key=len, reverse=True)
+
+
+def _retry_after(response: urllib3.BaseHTTPResponse) -> float:
+    value = response.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    try:
+        return urllib3.Retry().parse_retry_after(value)
+    except (exceptions.InvalidHeader, ValueError, OverflowError):
+        return 0
+
+
+def _copy(response: urllib3.BaseHTTPResponse, sink: IO[bytes], max_bytes: int) -> None:
+    size = 0
+    while max(size, response.length_remaining or 0) <= max_bytes:
+        if not (chunk := response.read(_CHUNK_BYTES)):
+            return
+        size += sink.write(chunk)
+    raise WebError("reply too large", f"the limit is {max_bytes / MIB:g} MiB")
+
+
+def _release(response: urllib3.BaseHTTPResponse) -> None:
+    """A reply that was read to its end has given its connection back; any other's is dropped."""
+    response.close()
+    response.release_conn()
+
+
+def _new_pool(url: Url, connections: int) -> urllib3.PoolManager:
+    proxy = getproxies().get(url.scheme or "")
+    if not proxy or url.host in _LOOPBACK or proxy_bypass(url.netloc or ""):
+        pool = urllib3.PoolManager(maxsize=connections)
+    else:
+        address = check_url(proxy if "://" in proxy else f"http://{proxy}")
+        login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+        pool = urllib3.ProxyManager(address.url, maxsize=connections, proxy_headers=login)
+    pool.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
+    return pool
+
+
+def _time_left() -> float:
+    if (left := _deadline.get() - time.monotonic()) <= 0:
+        raise TimeoutError
+    return left
+
+
+class _DeadlineReader(io.RawIOBase):
+    """A socket's time-out restarts with each byte, so a dripping server would never reach it."""
+
+    def __init__(self, sock: socket.socket, stream: io.RawIOBase) -> None:
+        self._sock = sock
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        self._sock.settimeout(_time_left())
+        return self._stream.readinto(buffer)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(sock, *arguments, **keywords)
+        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()))
+
+
+class _HttpConnection(connection.HTTPConnection):
+    response_class = _Response
+
+
+class _HttpsConnection(connection.HTTPSConnection):
+    response_class = _Response
+
+
+class _HttpPool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _HttpConnection
+
+
+class _HttpsPool(urllib3.HTTPSConnectionPool):
+    ConnectionCls = _HttpsConnection
