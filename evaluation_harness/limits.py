@@ -7,6 +7,7 @@ MAX_RECORD_BYTES = 16 * MIB
 MAX_REPLY_BYTES = 64 * MIB
 MAX_UNPACKED_BYTES = 4096 * MIB
 MAX_NESTING = 100
+MAX_SHEET_CELLS = 20_000_000
 MAX_YAML_BYTES = 4 * MIB
 # Counted with every alias expanded, which is what an alias bomb multiplies.
 MAX_YAML_VALUES = 200_000
