@@ -1,0 +1,64 @@
+"""Reading a cell as a number, a truth value or a time, where its meaning is beyond doubt.
+
+A `ValueError` from here says what to write instead, and never quotes the cell.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from decimal import Decimal
+
+from pydantic import JsonValue
+
+from evaluation_harness.store.conditions import value_text as as_text
+from evaluation_harness.tables.times import parse_time
+
+__all__ = ["as_text", "parse_boolean", "parse_number", "parse_time"]
+
+_PLAIN = re.compile(r"[-+]?([0-9]{1,300}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(
+    r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*)"
+    r"((?!(?P=mark))[.,](?P<part>\d+))?"
+)
+_TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，＋－％−’", "0123456789.,+-%-'")
+_BOOLEANS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
+}
+
+
+def parse_number(value: JsonValue) -> int | float:
+    """A finite number; an int if it is whole, so that `3` and `3.0` hash alike."""
+    text = as_text(value).strip()
+    scale = 0
+    if not _PLAIN.fullmatch(text):
+        text = " ".join(text.split()).translate(_TYPOGRAPHY)
+        if text.endswith("%"):
+            text, scale = text[:-1].rstrip(), -2
+        text = _without_grouping(text)
+    if not _PLAIN.fullmatch(text) or not math.isfinite(number := float(text)):
+        raise ValueError("Write a finite number such as 1234.5, with no unit.")
+    if not scale and not number.is_integer():
+        return number
+    exact = Decimal(text).scaleb(scale) if scale else Decimal(text)
+    return int(exact) if exact == exact.to_integral_value() else float(exact)
+
+
+def parse_boolean(value: JsonValue) -> bool:
+    try:
+        return _BOOLEANS[as_text(value).strip().lower()]
+    except KeyError:
+        raise ValueError("Write true or false, yes or no, or 1 or 0.") from None
+
+
+def _without_grouping(text: str) -> str:
+    if _EITHER_WAY.fullmatch(text):
+        raise ValueError(
+            "A comma before three digits may mark thousands or decimals. "
+            "Write 1234 or 1.234, with no comma."
+        )
+    if not _PLAIN.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+        return f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['part'] or 0}"
+    return text.replace(",", ".")

@@ -1,0 +1,113 @@
+"""Tables for spreadsheet programs, in which no cell can become a formula."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.tables.cells import as_text
+
+MAX_XLSX_CELL = 32_767
+MAX_XLSX_ROWS = 1_048_575
+
+_SIGNS = "=+\\-@＝＋－＠"
+# A cell's start, and the places where a program that expects another delimiter would start one.
+_PLACES = (
+    (r"\A", rf"[\t\r]|\s*[{_SIGNS}]"),
+    (r"(?<=[,;\t\r\n])", rf'"*(?:[=＝]|[{_SIGNS}][^\s\d]|[{_SIGNS}][\d.]+[-+*/^&])'),
+)
+# Saved again, 007, 1e3, 1.50 and a 16-digit id would come back as other numbers.
+_REWRITTEN = r"(?:0\d+|\d{12,}|[\d.]+[eE][-+]?\d+|\d*\.\d*0)\Z"
+# Text that already has apostrophes there gets one more, so that `unguard` is exact.
+_UNSAFE = "|".join(rf"{place}(?='*(?:{start}))" for place, start in _PLACES)
+_TO_GUARD = re.compile(rf"{_UNSAFE}|\A(?='+{_REWRITTEN})")
+_TO_GUARD_EXACT = re.compile(rf"{_UNSAFE}|\A(?='*{_REWRITTEN})")
+_GUARDS = re.compile(
+    "|".join(rf"{place}'(?='*(?:{start}))" for place, start in [*_PLACES, (r"\A", _REWRITTEN)])
+)
+
+
+def guard(text: str, *, exact: bool = False) -> str:
+    """`text` with an apostrophe wherever a formula could start. `exact` also keeps 007 from 7."""
+    return (_TO_GUARD_EXACT if exact else _TO_GUARD).sub("'", text)
+
+
+def unguard(text: str) -> str:
+    """The text that `write_csv` was given for this cell."""
+    return _GUARDS.sub("", text)
+
+
+def write_csv(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[JsonValue]],
+    *,
+    delimiter: str = ",",
+    exact: Collection[str] = (),
+) -> bytes:
+    """Numbers stay numbers, and lists and objects become JSON. `exact` names columns of ids."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter)
+    writer.writerow(map(guard, columns))
+    for row in rows:
+        writer.writerow(
+            as_text(cell)
+            if isinstance(cell, int | float)
+            else guard(as_text(cell), exact=column in exact)
+            for column, cell in zip(columns, row, strict=True)
+        )
+    written = text.getvalue()
+    # Excel needs the byte-order mark to read anything past ASCII as UTF-8.
+    return written.encode("ascii" if written.isascii() else "utf-8-sig")
+
+
+def write_xlsx(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[JsonValue]],
+    *,
+    title: str = "table",
+    widths: Mapping[str, int] | None = None,
+) -> bytes:
+    """Every cell is stored as text, so it needs no guard and reads back as it is."""
+    from evaluation_harness.tables.workbook import needs_extra
+
+    try:
+        import xlsxwriter
+    except ImportError:
+        raise needs_extra("writing") from None
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
+        # A fixed date, so that the same table is the same bytes.
+        book.set_properties({"created": datetime(2000, 1, 1)})
+        sheet = book.add_worksheet(title)
+        # `@` is the text format: what is typed as 007 or 1/2 stays as typed.
+        body = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+        heading = book.add_format({"bold": True, "bottom": 1})
+        sheet.freeze_panes(1, 0)
+        for place, column in enumerate(columns):
+            sheet.set_column(place, place, (widths or {}).get(column, 24), body)
+            _write_text(sheet, 0, place, column, heading)
+        for number, row in enumerate(rows, 1):
+            for place, cell in enumerate(row):
+                _write_text(sheet, number, place, as_text(cell), body)
+    return data.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: object) -> None:
+    if row > MAX_XLSX_ROWS or len(text) > MAX_XLSX_CELL:
+        raise EvhError(
+            f"a sheet holds at most {MAX_XLSX_ROWS:,} rows, "
+            f"and a cell {MAX_XLSX_CELL:,} characters",
+            "Write a .csv file instead.",
+        )
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own rich-text markup, and copy it in unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    elif text:
+        sheet.write_string(row, column, text, style)
