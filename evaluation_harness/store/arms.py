@@ -45,6 +45,12 @@ class Price(Authored):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
+    def of(self, tokens_in: float | None, tokens_out: float | None) -> float | None:
+        """The cost of one call; unknown unless both counts are known."""
+        if tokens_in is None or tokens_out is None:
+            return None
+        return (tokens_in * self.input + tokens_out * self.output) / 1_000_000
+
 
 class Chat(Authored):
     """An OpenAI-compatible chat endpoint."""
