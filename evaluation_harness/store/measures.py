@@ -133,11 +133,14 @@ class Judge(Scored):
     chat: Chat
     range: Range | None = None
     needs_reference: bool | None = None
-    """By default, true if the rubric holds `{expected}`."""
+    """By default, true if the rubric or the chat's prompt holds `{expected}`."""
+    concurrency: int = Field(default=8, ge=1, le=1024)
 
     @property
     def may_read_reference(self) -> bool:
-        return "{expected}" in self.rubric if self.needs_reference is None else self.needs_reference
+        if self.needs_reference is None:
+            return "{expected}" in self.rubric or "{expected}" in self.chat.prompt
+        return self.needs_reference
 
 
 class RocAuc(Scored):

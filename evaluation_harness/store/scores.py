@@ -21,7 +21,7 @@ from evaluation_harness.store.stored import Columns, entries_of, read_stored, ro
 from evaluation_harness.store.writing import write_file
 
 # These change how scores are read or paid for, and not what they are.
-_PRESENTATION = ("description", "better", "on_execution_error", "retired")
+_PRESENTATION = ("description", "better", "on_execution_error", "retired", "concurrency")
 _TRANSPORT = {"api_key_env", "price_per_mtok", "timeout_s"}
 
 
