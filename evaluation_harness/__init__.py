@@ -1,1 +1,33 @@
-"""The public Python API."""
+"""An evaluation harness whose product is a static catalog site.
+
+The names here are the whole Python API. Every module below is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evaluation_harness.api import Evaluations, open_project
+    from evaluation_harness.captures.contract import Record
+    from evaluation_harness.errors import EvhError
+    from evaluation_harness.scoring.case import Case
+    from evaluation_harness.store.hashing import sample_position
+    from evaluation_harness.systems.result import Result
+
+__all__ = ["Case", "Evaluations", "EvhError", "Record", "Result", "open_project", "sample_position"]
+
+_HOMES = {
+    "Case": "scoring.case",
+    "Evaluations": "api",
+    "EvhError": "errors",
+    "Record": "captures.contract",
+    "Result": "systems.result",
+    "open_project": "api",
+    "sample_position": "store.hashing",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -5,6 +5,8 @@ MIB = 1024 * 1024
 MAX_ID_LENGTH = 200
 MAX_RECORD_BYTES = 16 * MIB
 MAX_REPLY_BYTES = 64 * MIB
+# Another tool's log, or one entry of it, which is parsed whole.
+MAX_LOG_BYTES = 512 * MIB
 MAX_UNPACKED_BYTES = 4096 * MIB
 MAX_NESTING = 100
 MAX_SHEET_CELLS = 20_000_000

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -14,3 +14,9 @@ def listed(words: Iterable[str]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     *first, last = list(words) or [""]
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def excerpt(names: Sequence[str], most: int = 20) -> str:
+    """The first few names, a line each, and how many more there are."""
+    more = [f"… and {len(names) - most:,} more"] if len(names) > most else []
+    return "\n".join([*names[:most], *more])

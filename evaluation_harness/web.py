@@ -9,7 +9,7 @@ import random
 import re
 import socket
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -29,6 +29,8 @@ FIRST_BACKOFF_S = 0.5
 LONGEST_RETRY_AFTER_S = 120
 REDACTED = "[redacted]"
 
+# A shorter value, such as `1` or `prod`, is no key, and turns up in honest replies.
+_SHORTEST_KEY = 8
 _MOST_REDIRECTS = 5
 _QUOTED_CHARACTERS = 300
 _CHUNK_BYTES = 64 * 1024
@@ -73,12 +75,13 @@ class Client:
         self,
         *,
         headers: Mapping[str, str] | None = None,
-        secrets: Iterable[str] = (),
+        secrets: Collection[str] = (),
         timeout_s: float = 30,
         connections: int = 8,
     ) -> None:
         self._headers = _checked_headers(headers or {})
         self._secrets = _spellings([*secrets, *self._headers.values()])
+        self._keys = _spellings(secret for secret in secrets if len(secret) >= _SHORTEST_KEY)
         self._timeout_s = min(timeout_s, 1e6)
         self._connections = connections
         self._pools: dict[tuple[object, ...], urllib3.PoolManager] = {}
@@ -96,8 +99,9 @@ class Client:
         self._retrying("GET", url, None, file, max_bytes)
 
     def json(self, reply: Reply) -> Any:
+        """The reply's value, less any secret that the server echoed, so that it can be stored."""
         try:
-            return json.loads(reply.body)
+            return _redacted(json.loads(reply.body), self._keys)
         except (ValueError, RecursionError):
             raise WebError("reply not JSON", self.excerpt(reply.body)) from None
 
@@ -105,9 +109,7 @@ class Client:
         """The start of a server's words, fit for an error's detail."""
         if isinstance(text, bytes):
             text = text[:_CHUNK_BYTES].decode(errors="replace")
-        for secret in self._secrets:
-            text = text.replace(secret, REDACTED)
-        return " ".join(text.split())[:_QUOTED_CHARACTERS]
+        return " ".join(_redacted(text, self._secrets).split())[:_QUOTED_CHARACTERS]
 
     def _retrying(
         self, method: str, url: str, body: bytes | None, sink: IO[bytes], max_bytes: int
@@ -185,6 +187,8 @@ class Client:
         if location := response.get_redirect_location():
             said = f"redirected to {self.excerpt(location.partition('?')[0])}"
         wait_s = _retry_after(response) if status in (408, 429) or status >= 500 else None
+        if "insufficient_quota" in said:
+            wait_s = None  # OpenAI's 429 for an empty account, which no wait will clear
         if wait_s is not None and wait_s > LONGEST_RETRY_AFTER_S:
             said, wait_s = f"the server asks for a wait of {wait_s:.0f} s. {said}", None
         return WebError(f"HTTP {status}", said, status=status, wait_s=wait_s)
@@ -241,6 +245,17 @@ def _spellings(secrets: Iterable[str]) -> list[str]:
         escaped = json.dumps(secret)[1:-1]
         spellings |= {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="")}
     return sorted(spellings, key=len, reverse=True)
+
+
+def _redacted(value: Any, secrets: list[str]) -> Any:
+    if isinstance(value, str):
+        for secret in secrets:
+            value = value.replace(secret, REDACTED)
+    elif secrets and isinstance(value, list):
+        return [_redacted(member, secrets) for member in value]
+    elif secrets and isinstance(value, dict):
+        return {_redacted(k, secrets): _redacted(member, secrets) for k, member in value.items()}
+    return value
 
 
 def _retry_after(response: urllib3.BaseHTTPResponse) -> float:

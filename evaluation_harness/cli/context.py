@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import click
-from dotenv import load_dotenv
 
+from evaluation_harness.cli.main import become_public, is_public
 from evaluation_harness.cli.terminal import warn
+from evaluation_harness.environment import load_environment
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.writing import write_lock
+from evaluation_harness.views.facts import Facts, open_facts
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
@@ -25,7 +27,7 @@ def named_folder() -> Path | None:
 def open_project() -> Project:
     folder = named_folder()
     project = Project.at(folder) if folder else Project.find(Path.cwd())
-    load_dotenv(project.root / ".env", encoding="utf-8-sig")
+    load_environment(project.root)
     return project
 
 
@@ -35,3 +37,10 @@ def writing() -> Iterator[Project]:
     project = open_project()
     with write_lock(project, lambda: warn("Waiting for another evh command to finish writing…")):
         yield project
+
+
+def read_facts(*, public: bool = False) -> Facts:
+    """For the owner, unless the command or EVH_PUBLIC says that anyone may read the output."""
+    if public:
+        become_public()
+    return open_facts(open_project(), public=is_public())

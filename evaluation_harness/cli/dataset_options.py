@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from evaluation_harness.datasets.options import DatasetOptions
+from evaluation_harness.datasets.options import DatasetOptions, Reading
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -28,7 +28,7 @@ class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 TEXT = _Text()
 
 
-def _tags(_context: click.Context, _flag: click.Parameter, pairs: tuple[str, ...]) -> object:
+def tag_pairs(_context: click.Context, _flag: click.Parameter, pairs: tuple[str, ...]) -> object:
     tags: dict[str, str] = {}
     for pair in pairs:
         key, _, value = (part.strip() for part in pair.partition("="))
@@ -39,6 +39,9 @@ def _tags(_context: click.Context, _flag: click.Parameter, pairs: tuple[str, ...
     return tags
 
 
+date_format_option = click.option(
+    "--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
+)
 _FLAGS = [
     click.option("--fieldset", metavar="FS", help="Type the fields by data/fields/FS.yaml."),
     click.option(
@@ -61,12 +64,13 @@ _FLAGS = [
         type=TEXT,
         metavar="KEY=VALUE",
         multiple=True,
-        callback=_tags,
+        callback=tag_pairs,
         help="A tag to list the dataset by. Repeats.",
     ),
     click.option("--hide-text", is_flag=True, help="Never publish its text. There is no undoing."),
     click.option("--group-by", metavar="F", help="Items that share this field are one group."),
     click.option("--description", type=TEXT, default="", help="What it holds, in Markdown."),
+    date_format_option,
 ]
 
 
@@ -82,3 +86,15 @@ def dataset_options(command: Callable[..., None]) -> Callable[..., None]:
     for flag in reversed(_FLAGS):
         decorated = flag(decorated)
     return decorated
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the flags on how to read a table, as one argument, `reading`."""
+
+    @click.option("--delimiter", metavar="CHAR", help="Between cells.  [default: detected]")
+    @click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: utf-8]")
+    @functools.wraps(command)
+    def with_reading(delimiter: str | None, encoding: str | None, **arguments: Any) -> None:
+        command(**arguments, reading=Reading(delimiter=delimiter, encoding=encoding))
+
+    return with_reading

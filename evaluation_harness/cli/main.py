@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from importlib import import_module
 
 import click
 
 from evaluation_harness.cli.table import COMMANDS
+from evaluation_harness.environment import is_public_environment
 from evaluation_harness.errors import EvhError
 
 BAD_INPUT = 2
+_PUBLIC = "evh.public"
 
 
 def is_public() -> bool:
-    """Whether output must be fit for anyone to read. Any doubtful value counts as yes."""
-    return os.environ.get("EVH_PUBLIC", "").strip().lower() not in ("", "0", "false", "no", "off")
+    """Whether output must be fit for anyone to read."""
+    if (context := click.get_current_context(silent=True)) and context.meta.get(_PUBLIC):
+        return True
+    return is_public_environment()
+
+
+def become_public() -> None:
+    """For a command that is a public surface always: its errors are then guarded too."""
+    click.get_current_context().meta[_PUBLIC] = True
 
 
 class _Commands(click.Group):

@@ -16,6 +16,7 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "init": Command("Start", "cli.start", "Start a project."),
+    "schemas": Command("Start", "cli.start", "Write JSON Schemas, for editors to complete files."),
     "importer-check": Command("Capture", "cli.capture", "Check an importer against its contract."),
     "capture": Command("Capture", "cli.capture", "Capture records from production."),
     "capture-scrub": Command("Capture", "cli.capture", "Run your scrubber over a capture."),

@@ -7,8 +7,12 @@ import re
 import shutil
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import click
+
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.views.text import Guarded, Withheld
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNBOUNDED_WIDTH = 10_000
@@ -17,6 +21,17 @@ _UNBOUNDED_WIDTH = 10_000
 def printable(text: str) -> str:
     """`text` with control characters spelt out, so that data cannot drive the terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def brief(guarded: Guarded[Any], most: int | None = 80) -> str:
+    """Guarded text on one line, or whole if `most` is None; or else what it was withheld as."""
+    if isinstance(guarded, Withheld):
+        return f"(withheld: {guarded.category})"
+    text = value_text(guarded.value)
+    if most is None:
+        return text
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def say(text: str = "") -> None:

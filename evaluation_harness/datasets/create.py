@@ -92,7 +92,7 @@ def draft_dataset(
     spellings = [*declared, *options.named_fields]
     merged = list({item.id: item for item in [*kept, *respelt(items, spellings)]}.values())
     specs = _field_specs(merged, declared, options)
-    entries, sources = _rows(typed(merged, specs))
+    entries, sources = _rows(typed(merged, specs, options.date_format))
     entries_data = rows_to_bytes(entries)
     group_by = find_field(options.group_by, specs) if options.group_by else None
     dataset = Dataset(
@@ -109,6 +109,8 @@ def draft_dataset(
         group_by=group_by or (parent.group_by if parent and parent.group_by in specs else None),
         made_from=made_from,
     )
+    project.inside(sources_file(project, name))
+    project.inside(dataset_file(project, name))
     exists = dataset_exists(project, name)
     if exists:
         dataset = _same_as_stored(project, dataset, options)
@@ -117,18 +119,24 @@ def draft_dataset(
     return Draft(dataset, entries, entries_data, sources, parent, exists, n_added, n_replaced)
 
 
-def write_dataset(project: Project, draft: Draft) -> None:
-    """The header goes last: until it is there, there is no dataset, and a repeat completes it."""
+def write_dataset(project: Project, draft: Draft) -> bool:
+    """The header goes last: until it is there, there is no dataset, and a repeat completes it.
+
+    Returns whether any file had to be written.
+    """
     dataset = draft.dataset
     files = [
         (sources_file(project, dataset.dataset), draft.sources_data, dataset.sources_sha256),
         (entries_file(project, dataset.dataset), draft.entries_data, dataset.entries_sha256),
     ]
+    wrote = not draft.exists
     for path, data, sha256 in files:
         if data is not None and not (path.is_file() and digest_file(path) == sha256):
             write_file(project, path, data)
+            wrote = True
     if not draft.exists:
         write_file(project, dataset_file(project, dataset.dataset), dataset.to_bytes())
+    return wrote
 
 
 def identity(entries: Sequence[Entry]) -> str:

@@ -2,80 +2,57 @@
 
 from __future__ import annotations
 
-import math
 import re
-from datetime import date, datetime
-from decimal import Decimal
+from datetime import datetime, time
 
 from pydantic import JsonValue
 
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.fieldsets import FieldSpec
+from evaluation_harness.tables.cells import parse_boolean, parse_number, parse_time
 
-_NUMBER = re.compile(r"[-+]?(\d{1,100}(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")
 _URL = re.compile(r"(https?://[^\s/]+|(?=/[^/\\]))\S*", re.IGNORECASE)
-_BOOLEANS = {
-    **dict.fromkeys(["true", "yes", "y", "1"], True),
-    **dict.fromkeys(["false", "no", "n", "0"], False),
-}
+_SMALL_NUMBER = re.compile(r"-?\d{1,7}(\.\d+)?")
 
 
-def typed_value(value: JsonValue, spec: FieldSpec) -> JsonValue:
+def typed_value(value: JsonValue, spec: FieldSpec, date_format: str | None = None) -> JsonValue:
     """`value` as its type; None if blank. The message of a ValueError says what to write."""
     if spec.type == "text":
         return value
     if isinstance(value, list):
-        return [typed_value(member, spec) for member in value]
+        return [typed_value(member, spec, date_format) for member in value]
     if not (text := value_text(value).strip()):
         return None
     match spec.type:
         case "number":
-            return read_number(text)
+            return parse_number(text)
         case "integer":
             return _integer(text)
         case "boolean":
-            return _boolean(text)
+            return parse_boolean(text)
         case "date":
-            return _date(text)
+            moment = read_moment(text, date_format)
+            return (moment.date() if moment.time() == time() else moment).isoformat()
         case "url":
             return _url(text)
         case "choice":
             return _choice(text, spec.values)
 
 
-def read_number(text: str) -> int | float:
-    """A whole number is an int however it was spelt, so that `3` and `3.0` hash alike."""
-    text = text.strip().replace("−", "-")
-    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        raise ValueError(
-            "Write a number such as 1234.5, with a point for decimals, "
-            "and with no thousands separator or unit."
-        )
-    exact = Decimal(text)
-    return int(exact) if exact == exact.to_integral_value() else float(text)
+def read_moment(text: str, date_format: str | None = None) -> datetime:
+    if not date_format and _SMALL_NUMBER.fullmatch(text):
+        raise ValueError("This is a number, not a time. Write a date such as 2024-01-31.")
+    try:
+        return parse_time(text, date_format)
+    except ValueError as error:
+        # A capture's query has a key for this, where these commands have a flag.
+        raise ValueError(str(error).replace("`date_format`", "--date-format")) from None
 
 
 def _integer(text: str) -> int:
-    if not isinstance(number := read_number(text), int):
+    if not isinstance(number := parse_number(text), int):
         raise ValueError("Write a whole number, or declare the field a `number`.")
     return number
-
-
-def _boolean(text: str) -> bool:
-    if text.lower() not in _BOOLEANS:
-        raise ValueError("Write true or false, yes or no, or 1 or 0.")
-    return _BOOLEANS[text.lower()]
-
-
-def _date(text: str) -> str:
-    try:
-        return date.fromisoformat(text).isoformat()
-    except ValueError:
-        pass
-    try:
-        return datetime.fromisoformat(text).isoformat()
-    except ValueError:
-        raise ValueError("Write the date as YYYY-MM-DD, with a time after it or none.") from None
 
 
 def _url(text: str) -> str:

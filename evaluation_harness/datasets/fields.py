@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.fieldsets import FieldSpec
+from evaluation_harness.tables.header import column_key
 
 
 def field_names(items: Iterable[Item]) -> list[str]:
@@ -22,7 +22,9 @@ def same_field(name: str, known: Collection[str]) -> str | None:
     """`name` as `known` spells it: a header's letter case and spacing change between exports."""
     if name in known:
         return name
-    alike = [other for other in known if _folded(other) == _folded(name)]
+    alike = [other for other in known if column_key(other) == column_key(name)]
+    # A field that was captured by its dotted path answers to its last part too.
+    alike = alike or [other for other in known if other.endswith(f".{name}")]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -53,23 +55,21 @@ def respelt(items: Sequence[Item], spellings: Collection[str]) -> Sequence[Item]
     ]
 
 
-def typed(items: Sequence[Item], specs: Mapping[str, FieldSpec]) -> Sequence[Item]:
+def typed(
+    items: Sequence[Item], specs: Mapping[str, FieldSpec], date_format: str | None
+) -> Sequence[Item]:
     """The items, with each declared field checked and converted."""
     declared = {name: spec for name, spec in specs.items() if spec.type != "text"}
-    return [_typed(item, declared) for item in items] if declared else items
+    return [_typed(item, declared, date_format) for item in items] if declared else items
 
 
-def _typed(item: Item, specs: Mapping[str, FieldSpec]) -> Item:
+def _typed(item: Item, specs: Mapping[str, FieldSpec], date_format: str | None) -> Item:
     fields = dict(item.fields)
     for name, spec in specs.items():
         if name in fields:
             try:
-                fields[name] = typed_value(fields[name], spec)
+                fields[name] = typed_value(fields[name], spec, date_format)
             except ValueError as error:
                 problem = f"the field `{name}` does not hold a valid {spec.type}"
                 raise item.error(problem, str(error), value_text(fields[name])) from None
     return replace(item, fields=fields)
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", name).strip().casefold()

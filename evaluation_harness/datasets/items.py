@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries, read_inputs
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.hashing import canonical_json, digest, short
@@ -33,6 +34,15 @@ class Item:
     def error(self, problem: str, remedy: str, detail: str = "") -> EvhError:
         quoted = ": ".join(filter(None, [f"item {self.id[:200]}", detail[:200]]))
         return EvhError(problem, remedy, file=self.file, line=self.line, detail=quoted)
+
+
+def labels_in(cell: JsonValue) -> list[JsonValue]:
+    """A cell's labels, trimmed and without repeats. Only a JSON list holds several."""
+    if isinstance(cell, str):
+        return [text] if (text := cell.strip()) else []
+    members = cell if isinstance(cell, list) else [cell]
+    trimmed = (label.strip() if isinstance(label, str) else label for label in members)
+    return list({value_text(label): label for label in trimmed if value_text(label)}.values())
 
 
 def read_items(project: Project, dataset: Dataset) -> list[Item]:

@@ -4,6 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypedDict
+
+
+class Reading(TypedDict):
+    """How to read a table, where the reader cannot tell."""
+
+    delimiter: str | None
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,7 @@ class DatasetOptions:
     hide_text: bool = False
     group_by: str | None = None
     description: str = ""
+    date_format: str | None = None
 
     @property
     def named_fields(self) -> list[str]:

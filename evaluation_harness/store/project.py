@@ -9,6 +9,8 @@ from pathlib import Path
 from evaluation_harness.errors import EvhError
 
 SETTINGS_FILE = "data/project.yaml"
+COPY_FOLDER = "data/published"
+COPY_MANIFEST = "data/published.json"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Project:
     def scratch(self) -> Path:
         """Locks, staging and private builds. Deleting it changes no result."""
         return self.root / ".evh"
+
+    @property
+    def is_copy(self) -> bool:
+        """Made by `copy-data`: it holds published facts, and nothing to run or change."""
+        return (self.root / COPY_MANIFEST).exists()
 
     def relative(self, path: Path) -> str:
         """How files and messages name `path`: from the project's root, with forward slashes."""

@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import Field
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import SystemKind
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.hashing import digest, digest_bytes, short
@@ -72,6 +73,8 @@ class Run(Stored):
     """Counts this arm's runs on this dataset, so that their order needs no clock."""
     parent: str | None = None
     """The run that this one resumes or retries."""
+    fresh: bool = False
+    """Made with `--fresh`: no output from before it is reused on this dataset again."""
     system: SystemVersion | None = None
     imported: ImportedFrom | None = None
     commit: str | None = None
@@ -114,6 +117,31 @@ def list_runs(project: Project) -> list[Run]:
         killed = {"status": "CANCELLED"}
         runs = [run.model_copy(update=killed) if run.status == "RUNNING" else run for run in runs]
     return sorted(runs, key=lambda run: (run.number, run.started_at, run.run))
+
+
+def pinned_run(runs: Sequence[Run], name: str) -> Run | None:
+    """The run that `ARM@RUN` names; None if `name` is only an arm's name, which may hold `@`."""
+    if any(run.arm == name for run in runs):
+        return None
+    return next((run for run in runs if name == f"{run.arm}@{run.run}"), None)
+
+
+def pick_run(runs: Sequence[Run], name: str, dataset: str) -> Run:
+    """The run that `ARM@RUN` names, or else the arm's latest on the dataset."""
+    here = [run for run in runs if run.dataset == dataset]
+    if run := pinned_run(here, name) or next((r for r in reversed(here) if r.arm == name), None):
+        return run
+    arm, _, wanted = name.rpartition("@")
+    if own := [run.run for run in here if run.arm == arm]:
+        raise EvhError(
+            f"the arm `{arm}` has no run `{wanted}` on the dataset `{dataset}`",
+            suggest(wanted, own),
+        )
+    hint = suggest(name, {run.arm for run in here})
+    raise EvhError(
+        f"the arm `{name}` has no run on the dataset `{dataset}`",
+        f"{hint} To run it, use `evh run --goal GOAL`.".strip(),
+    )
 
 
 def read_numbers(project: Project, run: Run) -> Numbers:

@@ -76,6 +76,16 @@ def read_stored(project: Project, path: Path, model: type[S], sha256: str | None
         raise EvhError(
             "this file is not valid JSON", RESTORE, file=file, detail=str(error)
         ) from None
+    check_format(fields, file)
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        detail = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+        raise EvhError("this file is damaged", RESTORE, file=file, detail=detail) from None
+
+
+def check_format(fields: object, file: str) -> None:
     version = fields.get("format") if isinstance(fields, dict) else None
     if not isinstance(version, int) or version < 1:
         raise EvhError("this file has no format number", RESTORE, file=file)
@@ -85,12 +95,6 @@ def read_stored(project: Project, path: Path, model: type[S], sha256: str | None
             "Upgrade evh.",
             file=file,
         )
-    try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        detail = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        raise EvhError("this file is damaged", RESTORE, file=file, detail=detail) from None
 
 
 def rows_to_bytes(rows: Iterable[object]) -> bytes:

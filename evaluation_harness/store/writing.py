@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from evaluation_harness.errors import EvhError
 from evaluation_harness.store.project import Project
 
 _AT_FDCWD = -100
@@ -22,8 +23,12 @@ _RENAME_EXCHANGE = 2
 @contextmanager
 def write_lock(project: Project, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
     """Be the project's only writer. Every function that writes under `data/` assumes this."""
-    project.inside(project.scratch).mkdir(exist_ok=True)
-    project.inside(project.scratch / ".gitignore").write_bytes(b"*\n")
+    if project.is_copy:
+        raise EvhError(
+            "this is a copy that `evh copy-data` made, which can only be read",
+            "Run the command in the project itself, and copy again.",
+        )
+    make_scratch(project)
     lock = _lock(project)
     try:
         lock.acquire(blocking=False)
@@ -36,6 +41,11 @@ def write_lock(project: Project, on_wait: Callable[[], object] = lambda: None) -
         yield
     finally:
         lock.release()
+
+
+def make_scratch(project: Project) -> None:
+    project.inside(project.scratch).mkdir(exist_ok=True)
+    project.inside(project.scratch / ".gitignore").write_bytes(b"*\n")
 
 
 def is_being_written(project: Project) -> bool:

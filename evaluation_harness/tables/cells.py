@@ -10,11 +10,12 @@ import re
 from decimal import Decimal
 
 from pydantic import JsonValue
+from pydantic_core import from_json
 
 from evaluation_harness.store.conditions import value_text as as_text
 from evaluation_harness.tables.times import parse_time
 
-__all__ = ["as_text", "parse_boolean", "parse_number", "parse_time"]
+__all__ = ["as_text", "parse_boolean", "parse_number", "parse_time", "parsed"]
 
 _PLAIN = re.compile(r"[-+]?([0-9]{1,300}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -62,3 +63,14 @@ def _without_grouping(text: str) -> str:
     if not _PLAIN.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
         return f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['part'] or 0}"
     return text.replace(",", ".")
+
+
+def parsed(value: JsonValue) -> JsonValue:
+    """The value that JSON text spells. Anything else is returned as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        inner: JsonValue = from_json(value, allow_inf_nan=False)
+    except ValueError:
+        return value
+    return inner

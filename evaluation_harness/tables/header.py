@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.phrasing import listed
@@ -21,6 +22,7 @@ _CAMEL_CASE = re.compile(r"[a-z][A-Z]")
 _LONGEST_NAME = 200
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """What two spellings of one column's name share: `Cost USD ` and `cost_usd` are alike."""
     return _GAPS.sub("_", unicodedata.normalize("NFKC", name).strip()).casefold()

@@ -1,0 +1,103 @@
+"""The Python API. Each method returns what its command prints with `--json`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evaluation_harness.environment import is_public_environment, load_environment
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.writing import write_lock
+from evaluation_harness.views.compare import compare_view
+from evaluation_harness.views.facts import Facts, open_facts
+from evaluation_harness.views.goal import goal_view
+from evaluation_harness.views.inspect import Looking, inspect_view
+from evaluation_harness.views.items import item_view, rows_where
+from evaluation_harness.views.listing import labels_of, tagged
+from evaluation_harness.views.serial import to_json
+from evaluation_harness.workflows.progress import Progress
+from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
+
+Json = dict[str, Any]
+
+
+def open_project(path: str | os.PathLike[str] = ".", *, public: bool = False) -> Evaluations:
+    """The project at or above `path`. With `public`, or EVH_PUBLIC, private text is withheld."""
+    project = Project.find(Path(path))
+    load_environment(project.root)
+    return Evaluations(project, public or is_public_environment())
+
+
+class Evaluations:
+    """A project, from `open_project`. Every call reads its files afresh."""
+
+    def __init__(self, project: Project, public: bool) -> None:
+        self._project, self._public = project, public
+
+    def captures(self) -> list[Json]:
+        return list(map(to_json, self._facts().captures()))
+
+    def datasets(self, *, tags: Mapping[str, str] | None = None) -> list[Json]:
+        return list(map(to_json, tagged(self._facts().datasets(), tags or {})))
+
+    def dataset_items(self, dataset: str, *, where: Sequence[str] = ()) -> list[Json]:
+        items = self._facts().items(dataset)
+        return [to_json(item_view(items, row)) for row in rows_where(items, _several(where))]
+
+    def labels(self, dataset: str | None = None) -> Json:
+        return dict(to_json(labels_of(self._facts(), dataset)))
+
+    def runs(self) -> list[Json]:
+        return list(map(to_json, self._facts().runs()))
+
+    def goals(self) -> list[Json]:
+        facts = self._facts()
+        return [to_json(goal_view(facts.goal(name))) for name in facts.overview().goals]
+
+    def goal(self, goal: str) -> Json:
+        return dict(to_json(goal_view(self._facts().goal(goal))))
+
+    def compare(self, a: str, b: str, *, goal: str) -> Json:
+        return dict(to_json(compare_view(self._facts(), goal, a, b)))
+
+    def gate(self, policy: str, *, arm: str, baseline: str | None = None) -> Json:
+        return dict(to_json(self._facts().gate(policy, arm, baseline)))
+
+    def inspect(
+        self,
+        goal: str,
+        *,
+        item: str | None = None,
+        where: Sequence[str] = (),
+        by: str | None = None,
+        disagree: bool = False,
+        arms: Sequence[str] = (),
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> Json:
+        looking = Looking(item, _several(where), by, disagree, _several(arms), offset, limit)
+        return dict(to_json(inspect_view(self._facts(), goal, looking)))
+
+    def run(
+        self,
+        goal: str,
+        *,
+        arms: Sequence[str] = (),
+        fresh: bool = False,
+        max_cost: float | None = None,
+        concurrency: int | None = None,
+    ) -> Json:
+        """Run and score what the goal still needs, and return its answer."""
+        options = RunOptions(_several(arms), None, fresh, max_cost, concurrency)
+        with write_lock(self._project):
+            GoalRun(self._project, goal, options, Progress()).run()
+        return self.goal(goal)
+
+    def _facts(self) -> Facts:
+        return open_facts(self._project, public=self._public)
+
+
+def _several(texts: Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts

@@ -1,0 +1,31 @@
+"""What depends on a capture, and so keeps it from being changed."""
+
+from __future__ import annotations
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import listed
+from evaluation_harness.store.captures import capture_chain, capture_folder, list_captures
+from evaluation_harness.store.datasets import list_datasets
+from evaluation_harness.store.labels import list_label_sets
+from evaluation_harness.store.project import Project
+
+
+def require_uncited(project: Project, name: str, remedy: str, *, keeps_ids: bool) -> None:
+    """A continuation relies only on which ids the capture holds, so `keeps_ids` lets one be."""
+    citations: dict[str, str | None] = {}
+    for dataset in list_datasets(project):
+        citations[f"the dataset `{dataset.dataset}`"] = dataset.made_from.capture
+        for label_set, header in list_label_sets(project, dataset).items():
+            cited = header.from_outcomes.capture if header.from_outcomes else None
+            citations[f"the label set `{label_set}` of `{header.dataset}`"] = cited
+    if not keeps_ids:
+        citations |= {f"the capture `{c.capture}`": c.continues for c in list_captures(project)}
+    citers = [who for who, cited in citations.items() if cited and _reaches(project, cited, name)]
+    if citers:
+        raise EvhError(f"the capture `{name}` is cited by {listed(citers)}", remedy)
+
+
+def _reaches(project: Project, cited: str, name: str) -> bool:
+    return capture_folder(project, cited).is_dir() and any(
+        capture.capture == name for capture in capture_chain(project, cited)
+    )

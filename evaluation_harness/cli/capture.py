@@ -1,0 +1,136 @@
+"""The commands that read production."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evaluation_harness.captures.capture import Request, make_capture
+from evaluation_harness.cli.context import json_option, open_project, writing
+from evaluation_harness.cli.findings import print_findings
+from evaluation_harness.cli.terminal import say, warn
+from evaluation_harness.phrasing import count
+from evaluation_harness.store.captures import read_capture
+from evaluation_harness.store.hashing import canonical_json
+from evaluation_harness.tables.jsontext import is_too_deep
+
+
+def _query(_context: click.Context, _flag: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        query = json.loads(Path(text[1:]).read_bytes() if text.startswith("@") else text)
+        canonical_json(query)
+    except OSError as error:
+        raise click.BadParameter(f"{text[1:]} cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"it is not valid JSON: {error}") from None
+    if not isinstance(query, dict) or is_too_deep(query):
+        raise click.BadParameter("""write a JSON object, such as '{"path": "export.jsonl"}'""")
+    return query
+
+
+_query_option = click.option(
+    "--query", metavar="JSON|@FILE", callback=_query, help="What the importer should read."
+)
+
+
+@click.command()
+@click.argument("name")
+@_query_option
+@json_option
+def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> None:
+    """Check the importer NAME against its contract, writing nothing. Exits 1 on any finding.
+
+    Ids must be unique and well-formed, records well-formed, times readable, hashes the same on a
+    second read, and every record inside the query's window.
+    """
+    from evaluation_harness.captures.importer_check import check_importer
+
+    reading = check_importer(open_project(), name, query or {})
+    for warning in reading.warnings:
+        warn(warning)
+    facts = {"n_records": len(reading.entries)}
+    summary = f"Read {count(len(reading.entries), 'well-formed record')}."
+    print_findings(reading.findings, summary, facts, as_json=as_json)
+
+
+@click.command()
+@click.option(
+    "--importer",
+    metavar="NAME",
+    help="jsonl, tsv, csv, github, langfuse, one in data/importers, or path.py:Class.",
+)
+@_query_option
+@click.option("--capture", "name", metavar="C", required=True, help="A name for the capture.")
+@click.option(
+    "--since-capture",
+    "continues",
+    metavar="C0",
+    help="Continue C0, skipping what it holds. Its importer and query are the defaults.",
+)
+@click.option("--late", is_flag=True, help="Also keep older records that C0 never saw.")
+@click.option(
+    "--sample-rate",
+    "rate",
+    metavar="R",
+    type=float,
+    help="Keep this share of the records, such as 0.01.",
+)
+@click.option("--seed", metavar="S", type=int, help="For the sample.  [default: 0]")
+@click.option("--force", is_flag=True, help="Replace C, if nothing cites it.")
+@click.option("--scheduler", metavar="ADDRESS", help="Spread the files over a Dask cluster.")
+def capture(**flags: Any) -> None:
+    """Capture records from production, with a hash of each."""
+    if not flags["continues"]:
+        if not flags["importer"]:
+            raise click.UsageError("Give --importer NAME, or --since-capture C0.")
+        if flags["seed"] is not None and flags["rate"] is None:
+            raise click.UsageError("--seed goes with --sample-rate.")
+        flags["query"] = flags["query"] or {}
+    if flags["rate"] is not None and not 0 < flags["rate"] <= 1:
+        raise click.UsageError("--sample-rate is above 0 and at most 1: for 5%, write 0.05.")
+    with writing() as project:
+        made, tally = make_capture(project, Request(**flags))
+    say(f"Made the capture `{made.capture}`: {count(len(made.records), 'record')}.")
+    if made.sample:
+        say(f"  A sample at rate {made.sample.rate:g} of {made.sample.read:,} read.")
+    if made.continues:
+        say(f"  It continues `{made.continues}`; {tally.n_held:,} already held were skipped.")
+    if made.late:
+        say(f"  Late, from before its window: {len(made.late):,}.")
+    for warning in tally.warnings:
+        warn(warning)
+    say(f"Next: evh dataset-from-capture {made.capture} --dataset-id D, or evh capture-scrub")
+
+
+@click.command()
+@click.argument("name", metavar="C")
+@click.option("--command", required=True, help="A shell command that edits the folder {records}.")
+def capture_scrub(name: str, command: str) -> None:
+    """Run your scrubber over the records of C, and hash them again.
+
+    It edits a copy, one JSON file a record. If it fails, the capture is as it was.
+    """
+    from evaluation_harness.captures.scrub import scrub_capture
+
+    with writing() as project:
+        scrubbed = scrub_capture(project, name, command)
+    records = count(len(scrubbed.records), "record")
+    say(f"Scrubbed `{name}`: {scrubbed.scrubs[-1].n_changed:,} of {records} changed.")
+
+
+@click.command()
+@click.argument("name", metavar="C")
+@click.option("--from", "address", metavar="URL", required=True, help="A .zip or .tar(.gz).")
+def capture_fetch(name: str, address: str) -> None:
+    """Restore the records of C from an archive, each checked against its hash."""
+    from evaluation_harness.captures.fetch import fetch_records
+
+    with writing() as project:
+        found = read_capture(project, name)
+        fetch_records(project, found, address)
+    say(f"Fetched {count(len(found.records), 'record')} of `{name}`; every hash matches.")

@@ -1,0 +1,271 @@
+"""The commands that make, split, hide and restore datasets."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from evaluation_harness.cli.context import writing
+from evaluation_harness.cli.dataset_options import (
+    dataset_options,
+    date_format_option,
+    reading_options,
+)
+from evaluation_harness.cli.label_reports import report_conflicts, warn_of_case
+from evaluation_harness.cli.main import is_public
+from evaluation_harness.cli.terminal import say, warn
+from evaluation_harness.datasets.create import Draft, draft_dataset, write_dataset
+from evaluation_harness.datasets.directory import read_directory
+from evaluation_harness.datasets.from_table import Columns, read_table_items
+from evaluation_harness.datasets.hide import hide_dataset
+from evaluation_harness.datasets.items import Item
+from evaluation_harness.datasets.options import DatasetOptions, Reading
+from evaluation_harness.datasets.split import draft_split
+from evaluation_harness.labels.with_table import write_table_labels
+from evaluation_harness.phrasing import count, listed
+from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.datasets import MadeFrom, Selection, read_dataset
+from evaluation_harness.store.labels import find_gold
+from evaluation_harness.store.names import check_name
+from evaluation_harness.store.project import Project
+
+_PATH = click.Path(path_type=Path)
+_new_dataset = click.option("--dataset-id", metavar="D", required=True, help="A name for it.")
+_parent = click.option(
+    "--from", "parent", metavar="D0", help="Make a version: keep D0's items, and add or replace."
+)
+
+
+@click.command()
+@_new_dataset
+@click.option("--table", type=_PATH, metavar="FILE", help="CSV, TSV, JSON Lines or Excel.")
+@click.option(
+    "--input", "inputs", metavar="COL", multiple=True, help="The column an arm is given. Repeats."
+)
+@click.option("--id", "id_column", metavar="COL", help="The ids.  [default: id, or from content]")
+@click.option("--label", metavar="COL", help="The right answers, which become gold.")
+@reading_options
+@click.option("--source-dir", type=_PATH, metavar="DIR", help="A folder with a file for each item.")
+@click.option("--manifest", type=_PATH, metavar="URLS", help="A file of URLs and their SHA-256.")
+@_parent
+@dataset_options
+def dataset_create(
+    dataset_id: str,
+    table: Path | None,
+    inputs: tuple[str, ...],
+    id_column: str | None,
+    label: str | None,
+    reading: Reading,
+    source_dir: Path | None,
+    manifest: Path | None,
+    parent: str | None,
+    options: DatasetOptions,
+) -> None:
+    """Make a dataset from a table, a folder of files, or pinned URLs.
+
+    A table's other columns become fields. With --label it also makes the label set `table` and
+    the reference gold/D, so that a goal can run on it at once.
+    """
+    sources = [path for path in (table, source_dir, manifest) if path]
+    if len(sources) != 1:
+        raise click.UsageError("Give exactly one of --table, --source-dir and --manifest.")
+    if table and not inputs:
+        raise click.UsageError("--table needs --input COL: the column that an arm is given.")
+    if not table and (inputs or id_column or label):
+        raise click.UsageError("--input, --id and --label name columns, so they go with --table.")
+    check_name(dataset_id, "dataset")
+    with writing() as project:
+        if table:
+            columns = Columns(inputs, id_column, label)
+            items = read_table_items(table, columns, reading, options.named_fields)
+        elif source_dir:
+            items = read_directory(source_dir)
+        else:
+            items = _read_urls(project, sources[0], reading)
+        made_from = MadeFrom(
+            kind="table" if table else "directory" if source_dir else "urls",
+            parent=parent,
+            file=_file_name(sources[0]),
+        )
+        draft = draft_dataset(project, dataset_id, items, options, made_from)
+        labels = write_table_labels(project, draft, items, label) if label else None
+        _report(project, draft, write_dataset(project, draft))
+        if labels:
+            report_conflicts(labels.conflicts)
+            warn_of_case(labels.rows)
+        _suggest_next(project, draft)
+
+
+@click.command()
+@click.argument("capture", metavar="C")
+@_new_dataset
+@_parent
+@click.option(
+    "--where", metavar="F:V", multiple=True, help="Only records whose field F is V. Repeats."
+)
+@click.option(
+    "--dedup",
+    type=click.Choice(["exact", "text"], case_sensitive=False),
+    help="One record of each body; `text` ignores letter case and spacing.",
+)
+@click.option("--one-per", metavar="F", help="One record for each value of this field.")
+@dataset_options
+def dataset_from_capture(
+    capture: str,
+    dataset_id: str,
+    parent: str | None,
+    where: tuple[str, ...],
+    dedup: Literal["exact", "text"] | None,
+    one_per: str | None,
+    options: DatasetOptions,
+) -> None:
+    """Make a dataset from the capture C and those that it continues.
+
+    Only a record's body becomes the input, so no outcome can reach an arm.
+    """
+    from evaluation_harness.datasets.from_capture import draft_from_capture
+
+    selection = Selection(where=list(where), dedup=dedup, one_per=one_per)
+    with writing() as project:
+        draft, tally = draft_from_capture(project, dataset_id, capture, selection, options, parent)
+        _report(project, draft, write_dataset(project, draft), tally)
+        _suggest_next(project, draft)
+
+
+def _share(_context: click.Context, _flag: click.Parameter, text: str) -> float:
+    number = text.strip().removesuffix("%").replace(",", ".")
+    try:
+        share = float(number) / (100 if text.strip().endswith("%") else 1)
+    except ValueError:
+        share = 0
+    if not 0 < share < 1:
+        raise click.BadParameter("write a share between 0 and 1, such as 0.3 or 30%")
+    return share
+
+
+@click.command()
+@click.argument("dataset_id", metavar="D")
+@click.option(
+    "--test", "share", metavar="SHARE", required=True, callback=_share, help="Such as 0.3."
+)
+@click.option(
+    "--by",
+    type=click.Choice(["hash", "time"], case_sensitive=False),
+    default="hash",
+    show_default=True,
+    help="By hash, a key stays on its side in every version. By time, the newest are test.",
+)
+@click.option("--key", metavar="F", help="Items that share this field stay on one side.")
+@click.option("--seed", type=int, default=0, show_default=True, help="For the hash.")
+@click.option("--time-field", metavar="F", help="For --by time: the field with each item's time.")
+@date_format_option
+@click.option("--prefix", metavar="NAME", help="Write NAME_validation and NAME_test instead.")
+def dataset_split(
+    dataset_id: str,
+    share: float,
+    by: Literal["hash", "time"],
+    key: str | None,
+    seed: int,
+    time_field: str | None,
+    date_format: str | None,
+    prefix: str | None,
+) -> None:
+    """Split D into D_validation and D_test. Both inherit its labels, gold and hiding."""
+    if time_field and by != "time":
+        raise click.UsageError("--time-field goes with `--by time`.")
+    with writing() as project:
+        sides = draft_split(
+            project,
+            read_dataset(project, dataset_id),
+            share=share,
+            by=by,
+            key=key,
+            seed=seed,
+            time_field=time_field,
+            date_format=date_format,
+            prefix=prefix,
+        )
+        for side in (sides.validation, sides.test):
+            _report(project, side, write_dataset(project, side))
+    for warning in sides.warnings:
+        warn(warning)
+
+
+@click.command()
+@click.argument("dataset_id", metavar="D")
+def dataset_hide(dataset_id: str) -> None:
+    """Keep the text of D, its versions and its splits off every public surface, for good."""
+    with writing() as project:
+        hidden = hide_dataset(project, read_dataset(project, dataset_id))
+    if hidden:
+        say(f"Hid the text of {listed(f'`{name}`' for name in hidden)}.")
+        say("Next: evh catalog, since a site that was built earlier still holds the text.")
+    else:
+        say(f"Nothing to do: the text of `{dataset_id}` is already hidden.")
+
+
+@click.command()
+@click.option("--dataset-id", metavar="D", required=True, help="The dataset.")
+def dataset_materialize(dataset_id: str) -> None:
+    """Restore inputs that are kept out of git, from other datasets, captures and pinned URLs."""
+    from evaluation_harness.datasets.materialize import materialize
+
+    with writing() as project:
+        dataset = read_dataset(project, dataset_id)
+        restored = materialize(project, dataset)
+    if restored:
+        places = listed(f"{number:,} from {place}" for place, number in restored.items())
+        say(f"Restored the inputs of `{dataset_id}`, each checked against its hash: {places}.")
+    elif dataset.sources_sha256 is None:
+        say(f"Nothing to do: the items of `{dataset_id}` have no inputs.")
+    else:
+        say(f"Nothing to do: the inputs of `{dataset_id}` are here, and match their hash.")
+
+
+def _read_urls(project: Project, manifest: Path, reading: Reading) -> list[Item]:
+    from evaluation_harness.datasets.pinned import fetch_items, read_manifest
+
+    pins = read_manifest(project, manifest, reading)
+    items = fetch_items(project, pins)
+    if unpinned := sum(pin.sha256 is None for pin in pins):
+        warn(f"{count(unpinned, 'URL')} had no SHA-256: each is pinned to what it gave just now.")
+    return items
+
+
+def _file_name(path: Path) -> str:
+    """A name that a UTF-8 file can hold, whatever the file system's encoding."""
+    return path.absolute().name.encode(errors="replace").decode()
+
+
+def _report(project: Project, draft: Draft, wrote: bool, tally: str = "") -> None:
+    dataset = draft.dataset
+    made = "Nothing to do: there already is" if draft.exists else "Made"
+    if draft.exists and wrote:
+        made = "Restored the files of"
+    hidden = ", whose text is hidden" if dataset.text == "hidden" else ""
+    say(f"{made} the dataset `{dataset.dataset}`: {count(dataset.n_items, 'item')}{hidden}.")
+    if tally:
+        say(f"  {tally}")
+    if draft.parent and dataset.made_from.kind != "split":
+        changes = f"{draft.n_added:,} added, {draft.n_replaced:,} with a new input"
+        say(f"  A version of `{draft.parent.dataset}`: {changes}.")
+    if dataset.fields and dataset.made_from.kind != "split" and not is_public():
+        shown = (name + " (public)" * spec.public for name, spec in dataset.fields.items())
+        say(f"  Fields: {', '.join(shown)}.")
+    if gold := find_gold(project, dataset):
+        n_labelled = len(read_label_rows(project, gold, draft.entries))
+        inherited = f", inherited from `{gold.dataset}`" if gold.dataset != dataset.dataset else ""
+        say(f"  gold/{dataset.dataset} labels {n_labelled:,} of them{inherited}.")
+
+
+def _suggest_next(project: Project, draft: Draft) -> None:
+    name, capture = draft.dataset.dataset, draft.dataset.made_from.capture
+    if find_gold(project, draft.dataset):
+        say(f"Next: name `dataset: {name}` in data/goals/GOAL.yaml, then evh run --goal GOAL")
+    elif capture:
+        flags = f"--dataset-id {name} --capture {capture} --map RULES --set SET"
+        say(f"Next: evh label-from-capture {flags}, or evh label-sheet")
+    else:
+        say(f"Next: evh label-sheet --dataset-id {name} --out sheet.csv, or evh label-import")

@@ -1,0 +1,179 @@
+"""The commands that decide. They print views, and compute nothing themselves."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+from collections.abc import Sequence
+
+import click
+
+from evaluation_harness.cli.context import json_option, open_project, read_facts
+from evaluation_harness.cli.gate_report import gate_markdown, print_gate
+from evaluation_harness.cli.main import is_public
+from evaluation_harness.cli.terminal import print_json, print_table, say
+from evaluation_harness.decisions.gate import worst_exit_code
+from evaluation_harness.figures import number, percent
+from evaluation_harness.phrasing import count
+from evaluation_harness.store.project import Project
+from evaluation_harness.views.compare import compare_view
+from evaluation_harness.views.facts import open_facts
+from evaluation_harness.views.goal import GoalView, goal_view
+from evaluation_harness.views.serial import to_json
+
+_WIDTH = 100
+
+
+@click.command()
+@click.option("--goal", metavar="G", help="Show this goal in full.")
+@json_option
+def goals(goal: str | None, as_json: bool) -> None:
+    """Show each goal's recommendation, or one goal with every arm."""
+    if goal is not None:
+        print_goal(open_project(), goal, as_json)
+        return
+    facts = read_facts()
+    views = [goal_view(facts.goal(name)) for name in facts.overview().goals]
+    if as_json:
+        print_json(to_json(views))
+    elif not views:
+        say("No goals yet. Write data/goals/NAME.yaml.")
+    for view in () if as_json else views:
+        _print_answer(view)
+        say()
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--goal", metavar="G", required=True, help="Whose dataset and measures to use.")
+@json_option
+def compare(a: str, b: str, goal: str, as_json: bool) -> None:
+    """Compare the arms A and B item by item. Each difference is A minus B."""
+    view = compare_view(read_facts(), goal, a, b)
+    if as_json:
+        print_json(to_json(view))
+        return
+    rows = []
+    for name, measure in view.measures.items():
+        ways = {name: view.metrics[name], "  unanswered as worst": view.ranked.get(name)}
+        for title, one in ways.items():
+            if one:
+                own = map(measure.show, view.estimates[name]) if title == name else ("", "")
+                p = (
+                    ""
+                    if one.p_value is None
+                    else "< 0.0001"
+                    if one.p_value < 1e-4
+                    else number(one.p_value)
+                )
+                counts = (f"{n:,}" for n in (one.wins, one.losses, one.ties, one.n_missing))
+                rows.append([title, measure.better, *own, measure.show_metric(one), p, *counts])
+    say(f"A is {a} and B is {b}. Intervals are {percent(view.confidence_level)}; wins are A's.")
+    columns = ["Measure", "Better", "A", "B", "A − B", "p", "Wins", "Losses", "Ties", "Missing"]
+    print_table(columns, rows, right=columns[2:])
+
+
+@click.command()
+@click.argument("policy", metavar="P")
+@click.option("--arm", metavar="ARM[@RUN]", required=True, help="The candidate.")
+@click.option("--baseline", metavar="ARM[@RUN]", help="To compare with.  [default: the goal's]")
+@click.option("--markdown", is_flag=True, help="For a pull request. Always fit to be public.")
+@json_option
+def gate(policy: str, arm: str, baseline: str | None, markdown: bool, as_json: bool) -> None:
+    """Hold an arm's latest run to the policy P.
+
+    Exits 0 if nothing blocks; else 1 for a failed rule, 5 for a partial run, 4 for manual review
+    and 3 for insufficient evidence, in that order. 2 means that nothing was decided.
+    """
+    if markdown and as_json:
+        raise click.UsageError("Give --markdown or --json, not both.")
+    view = read_facts(public=markdown).gate(policy, arm, baseline)
+    if as_json:
+        print_json(to_json(view))
+    elif markdown:
+        say(gate_markdown(view))
+    else:
+        print_gate(view)
+    click.get_current_context().exit(view.exit_code)
+
+
+def print_gates(project: Project, policy: str, arms: Sequence[str], as_json: bool) -> int:
+    """Gate each arm, and return the exit code that goes first."""
+    facts = open_facts(project, public=is_public())
+    views = [facts.gate(policy, arm, None) for arm in arms]
+    code = worst_exit_code(view.exit_code for view in views)
+    if as_json:
+        worst = min(views, key=lambda view: (view.exit_code != code, view.action != "WARN"))
+        print_json(to_json(worst) | {"gates": to_json(views)})
+        return code
+    _print_answer(goal_view(facts.goal(views[0].goal)))
+    for view in views:
+        say()
+        print_gate(view)
+    return code
+
+
+def print_goal(project: Project, name: str, as_json: bool) -> None:
+    view = goal_view(open_facts(project, public=is_public()).goal(name))
+    if as_json:
+        print_json(to_json(view))
+        return
+    _print_answer(view)
+    if view.arms:
+        say()
+        _print_arms(view)
+    for beside in view.beside:
+        reference = f", {beside.reference.reference}" if beside.reference else ""
+        _wrap(f"On {beside.dataset}{reference}: {beside.leader or 'no arm'} leads. {beside.caveat}")
+
+
+def _print_answer(view: GoalView) -> None:
+    say(f"{view.goal}: {view.title}" if view.title else view.goal)
+    if (found := view.recommendation) is None:
+        _wrap(f"No recommendation. {view.advice}")
+        return
+    say(f"Recommendation: {found.arm} ({found.evidence})")
+    caveat = view.reference.caveat if view.reference else ""
+    for sentence in filter(None, [found.summary, *found.reasons, caveat]):
+        _wrap(sentence, "  ")
+
+
+def _print_arms(view: GoalView) -> None:
+    figures = {arm.arm: arm.metrics | arm.usage for arm in view.arms}
+    known = {n for own in figures.values() for n, one in own.items() if one.estimate is not None}
+    names = [view.primary, *(n for n in view.measures if n in known and n != view.primary)]
+    rows = []
+    for arm in view.arms:
+        own, primary = figures[arm.arm], view.measures[view.primary]
+        cells = [view.measures[n].show(own[n].estimate) if n in own else "" for n in names[1:]]
+        metric = own.get(view.primary)
+        notes = {
+            "baseline": arm.arm == view.baseline,
+            "contender": arm.arm in view.contenders[1:],
+            "out": arm.ruled_out,
+            f"ranked at {primary.show(arm.ranked.get(view.primary))}": view.primary in arm.ranked,
+        }
+        rows.append(
+            [
+                arm.rank,
+                arm.arm,
+                metric and primary.show_metric(metric),
+                metric and f"{metric.n_observed:,}/{metric.n_eligible:,}",
+                *cells,
+                ", ".join(note for note, applies in notes.items() if applies),
+            ]
+        )
+    columns = ["Rank", "Arm", view.primary, "Scored", *names[1:], "Notes"]
+    print_table(columns, rows, right=["Rank", "Scored", *names])
+    say(f"On {count(view.n_items, 'item')} of {view.dataset}.")
+    for arm in view.arms:
+        if arm.ruled_out:
+            _wrap(f"{arm.arm} is out. {arm.ruled_out}")
+
+
+def _wrap(text: str, indent: str = "") -> None:
+    # A pipe gets whole sentences, for grep.
+    if sys.stdout.isatty():
+        text = textwrap.fill(text, _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    say(indent + text)

@@ -1,0 +1,51 @@
+"""The commands that hand results on, and check them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from evaluation_harness.cli.context import json_option, open_project, read_facts
+from evaluation_harness.cli.findings import print_findings
+from evaluation_harness.cli.main import become_public
+from evaluation_harness.cli.terminal import say
+from evaluation_harness.export import copy_data as copying
+from evaluation_harness.export.verify import verify_site
+from evaluation_harness.phrasing import count, listed
+from evaluation_harness.views.listing import publication
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.option("--out", type=_PATH, metavar="DIR", required=True, help="Where to write the copy.")
+def copy_data(out: Path) -> None:
+    """Write a project that holds only what may be published, for a host to build the site from."""
+    facts = read_facts(public=True)
+    copying.copy_data(open_project(), facts, out)
+    for line in publication(facts):
+        say(line)
+    say("Wrote the copy. `evh catalog` in it gives the same figures.")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+@json_option
+def verify(folder: Path, as_json: bool) -> None:
+    """Recompute every interval and recommendation of the built site in DIR. Exits 1 if one differs.
+
+    It needs no project: only the scores that the site itself publishes.
+    """
+    become_public()
+    check = verify_site(folder)
+    summary = (
+        f"Recomputed {count(check.n_goals, 'goal')} from the published scores, and checked "
+        f"{count(check.n_figures, 'figure')} on pages and the hashes of {count(check.n_files, 'file')}."
+    )
+    if check.stated_policies:
+        summary += (
+            f" Not recomputed, since they read private fields: {listed(check.stated_policies)}."
+        )
+    facts = {key: value for key, value in vars(check).items() if key not in ("site", "findings")}
+    print_findings(check.findings, summary, facts, as_json=as_json)

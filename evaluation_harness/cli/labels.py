@@ -1,0 +1,246 @@
+"""The commands that write label sets, sheets and references."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from evaluation_harness.cli.context import open_project, writing
+from evaluation_harness.cli.dataset_options import TEXT, reading_options
+from evaluation_harness.cli.label_reports import report_conflicts, warn_of_case
+from evaluation_harness.cli.main import is_public
+from evaluation_harness.cli.terminal import say, warn
+from evaluation_harness.datasets.options import Reading
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels import outputs
+from evaluation_harness.labels.from_capture import label_by_rules
+from evaluation_harness.labels.from_table import import_labels
+from evaluation_harness.labels.references import Promotion, promote
+from evaluation_harness.labels.sets import Labelled
+from evaluation_harness.labels.sheet import make_sheet, write_sheet
+from evaluation_harness.phrasing import count, listed
+from evaluation_harness.store.datasets import Dataset, dataset_exists, read_dataset
+from evaluation_harness.store.labels import Provenance, find_gold, list_label_sets
+from evaluation_harness.store.project import Project
+
+_PATH = click.Path(path_type=Path)
+_dataset = click.option("--dataset-id", metavar="D", required=True, help="The dataset.")
+_set = click.option("--set", "name", metavar="S", required=True, help="A name for the label set.")
+
+
+def _not_blank(_context: click.Context, _flag: click.Parameter, text: str) -> str:
+    if not text.strip():
+        raise click.BadParameter("it is kept on record, so it cannot be blank")
+    return text.strip()
+
+
+@click.command()
+@_dataset
+@click.option("--capture", metavar="C", required=True, help="The capture with the outcomes.")
+@click.option("--map", "rules", type=_PATH, metavar="RULES", required=True, help="A YAML file.")
+@_set
+def label_from_capture(dataset_id: str, capture: str, rules: Path, name: str) -> None:
+    """Label items by rules over what production recorded afterwards.
+
+    The first rule that matches an item's record labels it or skips it.
+    """
+    with writing() as project:
+        dataset = read_dataset(project, dataset_id)
+        labelled, tally = label_by_rules(project, dataset, capture, rules, name)
+        _report(project, dataset, labelled, tally)
+
+
+@click.command()
+@click.argument("file", type=_PATH)
+@_dataset
+@_set
+@click.option(
+    "--by", type=TEXT, metavar="NAME", required=True, callback=_not_blank, help="Who labelled."
+)
+@click.option(
+    "--source",
+    type=click.Choice(["person", "model", "rule"], case_sensitive=False),
+    default="person",
+    show_default=True,
+    help="What kind of labeller that is.",
+)
+@reading_options
+def label_import(
+    file: Path,
+    dataset_id: str,
+    name: str,
+    by: str,
+    source: Literal["person", "model", "rule"],
+    reading: Reading,
+) -> None:
+    """Import labels from a table with the columns `item` and `label`.
+
+    An item with several rows accepts any of their labels. `note` is optional, and so is `arm`: a
+    row that names one grades that arm's output, for `judge-validate`.
+    """
+    with writing() as project:
+        dataset = read_dataset(project, dataset_id)
+        provenance = Provenance(set=name, source=source, by=by)
+        _report(project, dataset, import_labels(project, dataset, file, provenance, reading))
+
+
+@click.command()
+@click.option("--arm", metavar="ARM[@RUN]", required=True, help="Whose outputs to take.")
+@_dataset
+@_set
+def label_from_run(arm: str, dataset_id: str, name: str) -> None:
+    """Take an arm's outputs as labels. A goal that is decided on them rules that arm out."""
+    with writing() as project:
+        dataset = read_dataset(project, dataset_id)
+        _report(project, dataset, outputs.label_from_run(project, dataset, arm, name))
+
+
+@click.command()
+@_dataset
+@click.option("--out", type=_PATH, metavar="FILE", required=True, help="A .csv, .tsv or .xlsx.")
+@click.option(
+    "--arm", "arms", metavar="ARM[@RUN]", multiple=True, help="Grade this arm's outputs. Repeats."
+)
+@click.option("--unlabelled", is_flag=True, help="Only the items that gold has no label for.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def label_sheet(
+    dataset_id: str, out: Path, arms: tuple[str, ...], unlabelled: bool, force: bool
+) -> None:
+    """Write a sheet for people to label. Filled in, it is a table for `label-import`."""
+    if is_public():
+        raise EvhError(
+            "a sheet holds the items' private text, so none is written under EVH_PUBLIC",
+            "Run this where EVH_PUBLIC is not set.",
+        )
+    project = open_project()
+    dataset = read_dataset(project, dataset_id)
+    sheet = make_sheet(project, dataset, arms, unlabelled)
+    write_sheet(sheet, out, force)
+    say(f"Wrote {out}: {count(len(sheet.rows), 'row')} to label.")
+    if sheet.n_cut:
+        warn(f"Text was cut in {count(sheet.n_cut, 'row')}, to fit a spreadsheet's cell.")
+    if dataset.text == "hidden":
+        warn("The dataset's text is hidden, and the sheet holds it: share the file with care.")
+    say(
+        f"Next: fill in `label`, then evh label-import {shlex.quote(str(out))} "
+        f"--dataset-id {dataset_id} --set SET --by NAME"
+    )
+
+
+@click.command()
+@_dataset
+@click.option(
+    "--labels",
+    metavar="S",
+    multiple=True,
+    required=True,
+    help="A label set. Repeats; where sets differ, the first wins.",
+)
+@click.argument("more", nargs=-1, metavar="")
+@click.option(
+    "--tier",
+    type=click.Choice(["gold", "silver"], case_sensitive=False),
+    required=True,
+    help="Goals decide on gold. Silver is shown beside it, and never recommends.",
+)
+@click.option("--name", metavar="N", help="A silver reference's name.  [default: the first set's]")
+@click.option(
+    "--by", type=TEXT, metavar="NAME", required=True, callback=_not_blank, help="Who decided."
+)
+@click.option("--reason", type=TEXT, required=True, callback=_not_blank, help="Why.")
+def reference_promote(
+    dataset_id: str,
+    labels: tuple[str, ...],
+    more: tuple[str, ...],
+    tier: str,
+    name: str | None,
+    by: str,
+    reason: str,
+) -> None:
+    """Make label sets a reference. Each promotion is a new revision, and the latest decides."""
+    if more and len(labels) > 1:
+        raise click.UsageError("Write `--labels A B` or `--labels A --labels B`, not a mixture.")
+    if tier == "gold" and name not in (None, dataset_id):
+        raise click.UsageError("Gold has its dataset's name: --name is for --tier silver.")
+    sets = [one for given in (*labels, *more) for one in given.split(",")]
+    silver = (name or sets[0]) if tier == "silver" else None
+    with writing() as project:
+        dataset = read_dataset(project, dataset_id)
+        promotion = promote(project, dataset, sets, silver=silver, by=by, reason=reason)
+    _report_promotion(dataset, promotion)
+
+
+def _report(project: Project, dataset: Dataset, labelled: Labelled, tally: str = "") -> None:
+    provenance, name = labelled.label_set.provenance, dataset.dataset
+    n_grades = sum("arm" in row for row in labelled.rows)
+    n_items = len(labelled.rows) - n_grades
+    holds = [f"labels {n_items:,} of {count(dataset.n_items, 'item')}"] if n_items else []
+    holds += [f"grades {count(n_grades, 'output')}"] if n_grades else []
+    made = "Made" if labelled.is_new else "Nothing to do: there already is"
+    say(f"{made} the label set `{provenance.set}` on `{name}`. It {listed(holds)}.")
+    for line in filter(None, [tally, provenance.caveat]):
+        say(line)
+    for warning in labelled.warnings:
+        warn(warning)
+    warn_of_case(labelled.rows)
+    if parent := dataset.made_from.parent:
+        _warn_of_shadow(project, parent, provenance.set)
+    if n_items:
+        say(f"Next: {_promotion_command(project, dataset, provenance)}")
+    if n_grades:
+        say(f"Next: evh judge-validate --goal GOAL --measure MEASURE --labels {provenance.set}")
+
+
+def _warn_of_shadow(project: Project, parent: str, name: str) -> None:
+    if dataset_exists(project, parent) and (
+        older := list_label_sets(project, read_dataset(project, parent)).get(name)
+    ):
+        warn(f"Here it takes the place of the set `{name}` inherited from `{older.dataset}`.")
+
+
+def _promotion_command(project: Project, dataset: Dataset, provenance: Provenance) -> str:
+    """A set with a caveat is offered as silver. Any other joins the sets that gold has now."""
+    gold = None if provenance.caveat else find_gold(project, dataset)
+    names = dict.fromkeys([provenance.set, *(one.set for one in (gold.sets if gold else []))])
+    return (
+        f"evh reference-promote --dataset-id {dataset.dataset} {_labels_flags(names)} "
+        f"--tier {'silver' if provenance.caveat else 'gold'} --by NAME --reason TEXT"
+    )
+
+
+def _labels_flags(names: Iterable[str]) -> str:
+    return " ".join(f"--labels {name}" for name in names)
+
+
+def _report_promotion(dataset: Dataset, promotion: Promotion) -> None:
+    reference, merged = promotion.reference, promotion.merged
+    made = "Made" if promotion.is_new else "Nothing to do: this already is"
+    say(
+        f"{made} revision {reference.revision} of {reference.id}. "
+        f"It labels {reference.n_rows:,} of {count(dataset.n_items, 'item')}."
+    )
+    won = Counter(row["set"] for row in merged.rows)
+    for one in reference.sets:
+        say(f"  {won[one.set]:,} from `{one.set}` ({one.source}). {one.caveat}".rstrip())
+    report_conflicts(merged.conflicts)
+    if promotion.lost:
+        _warn_of_loss(promotion)
+    if reference.tier == "gold":
+        say("Next: evh rescore --goal GOAL, or evh run --goal GOAL")
+    else:
+        say(f"Next: evh rescore --goal GOAL --reference-id {reference.id}")
+
+
+def _warn_of_loss(promotion: Promotion) -> None:
+    named = {one.set for one in promotion.reference.sets}
+    to_add = [name for name in promotion.lost if name not in named]
+    warn(
+        f"Warning: this revision drops {count(promotion.lost.total(), 'item')} that the one it "
+        f"replaces labelled, from {listed(f'`{name}`' for name in promotion.lost)}."
+        + (f" To keep them, promote again and add: {_labels_flags(to_add)}" if to_add else "")
+    )

@@ -1,0 +1,172 @@
+"""The commands that list what a project holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from evaluation_harness.cli.context import json_option, read_facts
+from evaluation_harness.cli.dataset_options import tag_pairs
+from evaluation_harness.cli.terminal import brief, print_json, print_table, say
+from evaluation_harness.figures import dollars
+from evaluation_harness.phrasing import count
+from evaluation_harness.views.items import item_view, rows_where
+from evaluation_harness.views.listing import (
+    capture_notes,
+    day,
+    labels_of,
+    origin_of,
+    run_notes,
+    tagged,
+)
+from evaluation_harness.views.serial import to_json
+from evaluation_harness.views.shapes import LabelSetView, ReferenceView
+
+ITEMS_SHOWN = 50
+
+
+def _print(
+    views: Sequence[object],
+    as_json: bool,
+    empty: str,
+    columns: str,
+    rows: Sequence[Sequence[object]],
+) -> None:
+    if as_json:
+        print_json(to_json(views))
+    elif views:
+        print_table(columns.split(), rows, right=["Records", "Items", "Errors", "Cost", "Labelled"])
+    else:
+        say(empty)
+
+
+@click.command()
+@json_option
+def captures(as_json: bool) -> None:
+    """List captures, with what each continues and the datasets made from it."""
+    found = read_facts().captures()
+    rows = [
+        [
+            one.capture,
+            f"{one.n_records:,}",
+            one.importer,
+            day(one.first_record_at),
+            day(one.last_record_at),
+            one.continues,
+            ", ".join(one.datasets),
+            ", ".join(capture_notes(one)),
+        ]
+        for one in found
+    ]
+    columns = "Capture Records Importer First Last Continues Datasets Notes"
+    _print(found, as_json, "No captures yet. Make one with `evh capture`.", columns, rows)
+
+
+@click.command()
+@click.option(
+    "--tag", "tags", metavar="KEY=VALUE", multiple=True, callback=tag_pairs, help="Only these."
+)
+@json_option
+def datasets(tags: dict[str, str], as_json: bool) -> None:
+    """List datasets, with their tags and where they came from."""
+    found = tagged(read_facts().datasets(), tags)
+    rows = [
+        [
+            one.dataset,
+            f"{one.n_items:,}",
+            one.text if one.text == "hidden" or not one.n_hidden else f"{one.n_hidden:,} hidden",
+            origin_of(one),
+            ", ".join(f"{key}={value}" for key, value in one.tags.items()),
+        ]
+        for one in found
+    ]
+    empty = "No dataset has those tags." if tags else "No datasets yet. Use `evh dataset-create`."
+    _print(found, as_json, empty, "Dataset Items Text Origin Tags", rows)
+
+
+@click.command()
+@click.option("--dataset-id", metavar="D", required=True, help="The dataset.")
+@click.option("--where", metavar="F:V", multiple=True, help="Only items whose field F is V.")
+@click.option(
+    "--limit", type=click.IntRange(0), help=f"At most so many.  [default: {ITEMS_SHOWN}; JSON: all]"
+)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many.")
+@json_option
+def dataset_items(
+    dataset_id: str, where: tuple[str, ...], limit: int | None, offset: int, as_json: bool
+) -> None:
+    """List a dataset's items, with their fields and gold labels."""
+    items = read_facts().items(dataset_id)
+    matching = rows_where(items, where)
+    limit = ITEMS_SHOWN if limit is None and not as_json else limit
+    found = [item_view(items, row) for row in matching[offset:][:limit]]
+    if as_json:
+        print_json(to_json(found))
+        return
+    rows = [list(map(brief, [v.item, v.input, v.label, *v.fields.values()])) for v in found]
+    print_table(["Item", "Input", "Label", *items.fields], rows)
+    if len(found) < len(matching):
+        say(f"Showing {len(found):,} of {count(len(matching), 'item')}: see --limit and --offset.")
+    if not items.materialized:
+        say(f"The inputs are not here: run `evh dataset-materialize --dataset-id {dataset_id}`.")
+
+
+@click.command()
+@click.option("--dataset-id", metavar="D", help="Only this dataset's.")
+@json_option
+def labels(dataset_id: str | None, as_json: bool) -> None:
+    """List label sets and references, inherited ones included."""
+    found = labels_of(read_facts(), dataset_id)
+    if as_json:
+        print_json(to_json(found))
+        return
+    named: list[tuple[LabelSetView | ReferenceView, str, str]] = [
+        *((one, one.set, one.source) for one in found.label_sets),
+        *(
+            (one, f"{one.reference}, revision {one.revision}", ", ".join(s.set for s in one.sets))
+            for one in found.references
+        ),
+    ]
+    rows = [
+        [
+            one.dataset,
+            name,
+            f"{one.n_labelled:,} of {one.n_items:,}",
+            source,
+            one.by,
+            f"inherited from {one.made_on}. " * (one.made_on != one.dataset) + one.caveat,
+        ]
+        for one, name, source in named
+    ]
+    empty = "No labels yet. Use `evh label-import` or `evh label-from-capture`."
+    _print(rows, False, empty, "Dataset Labels Labelled Source By Notes", sorted(rows))
+
+
+@click.command()
+@click.option("--arm", metavar="A", help="Only this arm's.")
+@click.option("--dataset-id", metavar="D", help="Only those on this dataset.")
+@json_option
+def runs(arm: str | None, dataset_id: str | None, as_json: bool) -> None:
+    """List runs, oldest first."""
+    found = [
+        run
+        for run in read_facts().runs()
+        if arm in (None, run.arm) and dataset_id in (None, run.dataset)
+    ]
+    rows = [
+        [
+            run.run,
+            run.arm,
+            run.dataset,
+            run.status,
+            f"{run.n_items:,}",
+            f"{run.n_errors:,}",
+            dollars(run.cost_usd),
+            (run.commit or "")[:8],
+            ", ".join(run_notes(run)),
+        ]
+        for run in found
+    ]
+    columns = "Run Arm Dataset Status Items Errors Cost Commit Notes"
+    _print(found, as_json, "No runs yet. Use `evh run` or `evh import-run`.", columns, rows)

@@ -1,0 +1,23 @@
+"""`evh mcp`."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+
+import click
+
+from evaluation_harness.cli.context import open_project
+from evaluation_harness.cli.main import become_public
+from evaluation_harness.errors import EvhError
+
+
+@click.command()
+def mcp() -> None:
+    """Serve the public facts over MCP, on standard input and output. It writes nothing."""
+    become_public()
+    project = open_project()
+    if find_spec("mcp") is None:
+        raise EvhError("this needs the `mcp` extra", "Run: pip install 'evaluation-harness[mcp]'")
+    from evaluation_harness.mcp_server import build_server
+
+    build_server(project.root).run()

@@ -1,0 +1,117 @@
+"""`evh run`."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from evaluation_harness.cli.context import json_option, open_project, writing
+from evaluation_harness.cli.decide import print_gates, print_goal
+from evaluation_harness.cli.progress import TerminalProgress
+from evaluation_harness.cli.score import report_scoring
+from evaluation_harness.cli.terminal import print_json, print_table, say, warn
+from evaluation_harness.figures import dollars
+from evaluation_harness.phrasing import count
+from evaluation_harness.runs.budget import Budget
+from evaluation_harness.scoring.saving import total_cost
+from evaluation_harness.store.measures import Judge
+from evaluation_harness.workflows.planning import estimate_cost, judge_cost
+from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
+
+INTERRUPTED = 130
+PARTIAL_RUN = 5
+
+
+@click.command()
+@click.option("--goal", metavar="G", required=True, help="The goal.")
+@click.option("--arm", "arms", metavar="A", multiple=True, help="Only this arm. Repeats.")
+@click.option("--policy", metavar="P", help="Gate the arms, and exit with the gate's code.")
+@click.option("--fresh", is_flag=True, help="Reuse no output.")
+@click.option("--dry-run", is_flag=True, help="Count the calls and estimate their cost.")
+@click.option(
+    "--max-cost", metavar="USD", type=click.FloatRange(min=0), help="Stop before spending more."
+)
+@click.option(
+    "--concurrency", metavar="N", type=click.IntRange(1, 1024), help="Calls at once, for any arm."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Make the calls on a Dask cluster.")
+@json_option
+def run(goal: str, dry_run: bool, as_json: bool, **flags: Any) -> None:
+    """Run what is not yet run, retry what failed, score, and print the goal's answer.
+
+    After Ctrl-C or a kill, the same command goes on from where it stopped.
+    """
+    options, context = RunOptions(**flags), click.get_current_context()
+    with closing(TerminalProgress()) as progress:
+        if dry_run:
+            _print_plans(GoalRun(open_project(), goal, options, progress), as_json)
+            return
+        with writing() as project:
+            work = GoalRun(project, goal, options, progress)
+            try:
+                work.run()
+            except KeyboardInterrupt:
+                progress.note("Interrupted. What was finished is kept: run it again to go on.")
+                context.exit(PARTIAL_RUN if options.policy else INTERRUPTED)
+    report_scoring(work.scoring.summary)
+    _report_spending(work.budget)
+    if options.policy:
+        context.exit(print_gates(project, options.policy, work.gated, as_json))
+    print_goal(project, goal, as_json)
+
+
+def _report_spending(budget: Budget) -> None:
+    if budget.spent_usd:
+        warn(f"Spent {dollars(budget.spent_usd)}.")
+    if budget.has_stopped:
+        warn("Stopped at --max-cost. What was paid for is kept: run it again to go on.")
+    if budget.cap_usd is not None and budget.n_unpriced:
+        warn(f"{count(budget.n_unpriced, 'call')} reported no cost, which --max-cost cannot count.")
+
+
+def _print_plans(work: GoalRun, as_json: bool) -> None:
+    rows: list[dict[str, Any]] = []
+    plans = work.plans()
+    for plan in plans:
+        cost, basis = estimate_cost(work.evidence, plan)
+        dataset = plan.items.dataset
+        rows.append(
+            {
+                "arm": plan.name,
+                "dataset": dataset.dataset,
+                "calls": len(plan.calls),
+                "reused": dataset.n_items * plan.arm.replicates - len(plan.calls),
+                "estimated_cost_usd": cost,
+                "basis": basis,
+            }
+        )
+    calls = [call for plan in plans for call in plan.calls]
+    judges = [
+        {
+            "measure": name,
+            "calls": len(calls),
+            "estimated_cost_usd": judge_cost(judge.chat, judge.rubric, calls) if calls else 0.0,
+        }
+        for name, judge in work.goal.measures.items()
+        if isinstance(judge, Judge)
+    ]
+    costs: list[Any] = [row["estimated_cost_usd"] for row in (*rows, *judges)]
+    total = total_cost(costs)
+    if as_json:
+        print_json(
+            {"calls": len(calls), "estimated_cost_usd": total, "arms": rows, "judges": judges}
+        )
+        return
+    print_table(
+        ["Arm", "Dataset", "Calls", "Reused", "Cost", "Estimated"],
+        [
+            [*list(row.values())[:4], dollars(row["estimated_cost_usd"]), row["basis"]]
+            for row in rows
+        ],
+        right=["Calls", "Reused", "Cost"],
+    )
+    for judge, cost in zip(judges, costs[len(rows) :], strict=True):
+        say(f"The judge `{judge['measure']}` grades each new output. Cost: {dollars(cost)}.")
+    say(f"{count(len(calls), 'call')} to make; estimated cost: {dollars(total)}. Nothing was run.")

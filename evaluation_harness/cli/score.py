@@ -1,0 +1,92 @@
+"""The commands that score stored outputs."""
+
+from __future__ import annotations
+
+from contextlib import closing
+
+import click
+
+from evaluation_harness.cli.context import json_option, writing
+from evaluation_harness.cli.decide import print_goal
+from evaluation_harness.cli.progress import TerminalProgress
+from evaluation_harness.cli.terminal import print_json, say, warn
+from evaluation_harness.figures import dollars
+from evaluation_harness.phrasing import count, listed
+from evaluation_harness.runs.budget import Budget
+from evaluation_harness.scoring.summary import Summary
+from evaluation_harness.store.judges import MIN_AGREEMENT
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.run_goal import known_arms
+from evaluation_harness.workflows.score_goal import Scoring
+
+_goal = click.option("--goal", metavar="G", required=True, help="The goal.")
+
+
+@click.command()
+@_goal
+@click.option("--reference-id", metavar="silver/N", help="Only against this reference.")
+@click.option(
+    "--arm", "arms", metavar="ARM[@RUN]", multiple=True, help="Only this arm or run. Repeats."
+)
+@click.option("--fresh", is_flag=True, help="Ask judges again, as after their model has changed.")
+@json_option
+def rescore(
+    goal: str, reference_id: str | None, arms: tuple[str, ...], fresh: bool, as_json: bool
+) -> None:
+    """Score stored outputs with today's measures and references, calling no arm."""
+    with writing() as project, closing(TerminalProgress()) as progress:
+        evidence = Evidence(project)
+        scoring = Scoring(project, goal, evidence.goal(goal), Budget(), progress)
+        for dataset in scoring.goal.datasets:
+            scoring.check(evidence.dataset(dataset), needs_keys=False)
+        for scorer in scoring.scorers.values():
+            scorer.asks_again = fresh
+        named = known_arms(evidence, arms) or evidence.arms_of(scoring.goal)
+        scoring.score(named, reference_id=reference_id, afresh=True)
+    summary = scoring.summary
+    warn(f"Wrote {count(summary.n_written, 'score file')}; {summary.n_unchanged:,} unchanged.")
+    report_scoring(summary)
+    print_goal(project, goal, as_json)
+
+
+@click.command()
+@_goal
+@click.option("--measure", metavar="M", required=True, help="A judge of the goal.")
+@click.option("--labels", metavar="S", required=True, help="A person's grades of arms' outputs.")
+@json_option
+def judge_validate(goal: str, measure: str, labels: str, as_json: bool) -> None:
+    """Compare a judge with a person's grades. A judge decides nothing until it agrees."""
+    from evaluation_harness.workflows.validate_judge import validate_judge
+
+    with writing() as project, closing(TerminalProgress()) as progress:
+        scoring = Scoring(project, goal, Evidence(project).goal(goal), Budget(), progress)
+        found = validate_judge(scoring, measure, labels)
+    report_scoring(scoring.summary)
+    if as_json:
+        facts = found.model_dump(mode="json", exclude={"format", "number"})
+        print_json({"measure": measure, "validated": found.passed, **facts})
+        return
+    low, high = found.interval
+    kappa = "undefined" if found.kappa is None else f"{found.kappa:.2f}"
+    say(
+        f"Agreement on {count(found.n_labels, 'output')}: {found.agreement:.3f} "
+        f"[{low:.3f}, {high:.3f}]; kappa {kappa}; bias {found.bias:+.3f}."
+    )
+    if found.passed:
+        say(f"Validated: `{measure}` may decide, as served by {listed(found.served_models)}.")
+    else:
+        remedy = "Grade more outputs" if found.agreement > MIN_AGREEMENT else "Improve the rubric"
+        say(f"Not validated: the lower bound must reach {MIN_AGREEMENT:.2f}. {remedy}.")
+
+
+def report_scoring(summary: Summary) -> None:
+    progress = TerminalProgress()
+    for name, spent in summary.judges.items():
+        if spent.n_paid or spent.n_reused:
+            paid = f"{count(spent.n_paid, 'verdict')} asked for, {spent.n_reused:,} reused"
+            progress.note(f"judge {name}: {paid}. Cost: {dollars(spent.cost_usd)}.")
+    for trouble in summary.troubles.values():
+        first, outputs = trouble.first, count(len(trouble.outputs), "output")
+        example = f"item {trouble.first_item}: {(first.detail or first.rationale)[:300]}"
+        arms = listed(sorted(trouble.arms))
+        progress.note(f"{trouble.measure}, on {outputs} of {arms}: {first.kind}", example)

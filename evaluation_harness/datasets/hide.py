@@ -1,0 +1,16 @@
+"""Hiding a dataset's text, for good."""
+
+from __future__ import annotations
+
+from evaluation_harness.store.datasets import Dataset, dataset_file, descendants
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.writing import write_file
+
+
+def hide_dataset(project: Project, dataset: Dataset) -> list[str]:
+    """Hide it, with its versions and splits. Returns the names of those that were not yet."""
+    shown = [one for one in [dataset, *descendants(project, dataset)] if one.text == "shown"]
+    for one in shown:
+        hidden = one.model_copy(update={"text": "hidden"})
+        write_file(project, dataset_file(project, one.dataset), hidden.to_bytes())
+    return [one.dataset for one in shown]

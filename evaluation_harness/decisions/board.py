@@ -1,0 +1,143 @@
+"""A goal's scores on one dataset, with no text: all that any decision may read."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluation_harness.stats.law import Floats
+from evaluation_harness.store.judges import JudgeFault
+from evaluation_harness.store.measures import Better
+
+Bools = NDArray[np.bool_]
+Codes = NDArray[np.intp]
+
+# Why a cell has no number. The order matters: where two reasons meet, the later one stands.
+Gap = Literal[
+    "unknown",
+    "scorer_error",
+    "unreadable_reply",
+    "not_a_number",
+    "out_of_range",
+    "absent",
+    "error",
+    "not_applicable",
+    "no_reference",
+    "not_reached",
+]
+GAPS: tuple[Gap, ...] = get_args(Gap)
+OBSERVED = 0
+CODE: dict[str, int] = {gap: code for code, gap in enumerate(GAPS, start=1)}
+FIRST_UNANSWERED = CODE["absent"]
+FIRST_EXCLUDED = CODE["not_applicable"]
+
+Unit = Literal["usd", "ms", "tokens"]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a measure's cells become one figure."""
+
+    column: str
+    kind: Literal["mean", "quantile", "auc"] = "mean"
+    better: Better = "higher"
+    low: float | None = None
+    high: float | None = None
+    """With `low`, the range of one cell. None is no end."""
+    q: float | None = None
+    unit: Unit | None = None
+    pass_fail: bool = False
+    errors_fail: bool = False
+    retired: bool = False
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low = -math.inf if self.low is None else self.low
+        return low, math.inf if self.high is None else self.high
+
+    @property
+    def sign(self) -> int:
+        """Multiplying by this makes more better."""
+        return 1 if self.better == "higher" else -1
+
+    @property
+    def worst(self) -> float:
+        return self.ends[self.better == "lower"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One arm's cells for one measure: a row an item, a column a replicate."""
+
+    values: Floats
+    gaps: NDArray[np.uint8]
+    fault: JudgeFault | None = None
+    positive: Bools | None = None
+    """For ROC-AUC, whose values are ranks: which items are of the positive class."""
+
+    @classmethod
+    def of(cls, cells: Sequence[float | str | None], replicates: int = 1) -> Self:
+        """From numbers and the names of gaps, replicates adjacent. None is `unknown`."""
+        gaps = np.zeros(len(cells), dtype=np.uint8)
+        if str in set(map(type, cells)):
+            gaps[:] = [CODE[cell] if isinstance(cell, str) else OBSERVED for cell in cells]
+            cells = [None if isinstance(cell, str) else cell for cell in cells]
+        values = np.array(cells, dtype=np.float64)
+        gaps[np.isnan(values) & (gaps == OBSERVED)] = CODE["unknown"]
+        return cls(values.reshape(-1, replicates), gaps.reshape(-1, replicates))
+
+    def cells(self) -> list[float | Gap]:
+        """What `of` reads."""
+        cells: list[float | Gap] = [*self.values.ravel().tolist()]
+        gaps = self.gaps.ravel()
+        for index in np.flatnonzero(gaps).tolist():
+            cells[index] = GAPS[gaps[index] - 1]
+        return cells
+
+    def without(self, cells: Bools, gap: Gap) -> Self:
+        gaps = np.where(cells, np.uint8(CODE[gap]), self.gaps)
+        return replace(self, values=np.where(cells, np.nan, self.values), gaps=gaps)
+
+    def take(self, rows: Codes) -> Self:
+        positive = None if self.positive is None else self.positive[rows]
+        return replace(self, values=self.values[rows], gaps=self.gaps[rows], positive=positive)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An arm, with the run that counts for it."""
+
+    run: str | None = None
+    state: Literal["whole", "stopped_early", "partial", "not_run"] = "not_run"
+    stale: str | None = None
+    """What has changed since the run."""
+    could_stop: bool = False
+    """The run was watched as it went, and would have stopped on reaching a decision."""
+    wrote_reference: bool = False
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    """A measure that lacks current scores has no column."""
+
+
+@dataclass(frozen=True)
+class Board:
+    n_items: int
+    scales: Mapping[str, Scale]
+    arms: Mapping[str, Entrant]
+    groups: Codes | None = None
+
+    def column(self, arm: str, measure: str) -> Column | None:
+        return self.arms[arm].columns.get(self.scales[measure].column)
+
+    def take(self, rows: Codes) -> Self:
+        """The same board with its items in another order."""
+        arms = {
+            name: replace(arm, columns={key: one.take(rows) for key, one in arm.columns.items()})
+            for name, arm in self.arms.items()
+        }
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, n_items=len(rows), arms=arms, groups=groups)

@@ -1,0 +1,98 @@
+"""How cells enter a figure: as a gate counts them, and as a goal ranks them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from evaluation_harness.decisions.board import (
+    CODE,
+    FIRST_EXCLUDED,
+    FIRST_UNANSWERED,
+    OBSERVED,
+    Bools,
+    Codes,
+    Column,
+    Scale,
+)
+from evaluation_harness.decisions.sample import Sample
+from evaluation_harness.stats.law import Floats
+
+
+def measured(
+    column: Column, scale: Scale, groups: Codes | None, *, sequential: bool = False
+) -> Sample:
+    """A gate's count: an unanswered item is missing, and an excluded one leaves the denominator."""
+    if scale.errors_fail and math.isfinite(scale.worst):
+        column = _filled(column, column.gaps == CODE["error"], scale.worst)
+    return _per_item(column, scale, groups, sequential)
+
+
+def ranked(columns: Mapping[str, Column], scale: Scale, groups: Codes | None) -> dict[str, Sample]:
+    """A goal's count: one set of items for all arms, and the worst value for one left unanswered.
+
+    An item is left out only where an arm's score excludes it and no arm has one.
+    """
+    if not columns:
+        return {}
+    scored = np.any([(one.gaps < FIRST_UNANSWERED).any(axis=1) for one in columns.values()], axis=0)
+    reasons = np.max([one.gaps.max(axis=1) for one in columns.values()], axis=0)
+    left_out = (~scored & (reasons >= FIRST_EXCLUDED))[:, None]
+    worst = _worst_value(columns, scale)
+    samples = {}
+    for arm, column in columns.items():
+        column = replace(column, gaps=np.where(left_out, reasons[:, None], column.gaps))
+        if column.positive is not None:
+            last = np.where(column.positive, -math.inf, math.inf)[:, None]
+            column = _filled(column, ~left_out & (column.gaps >= FIRST_UNANSWERED), last)
+        elif worst is not None and (column.gaps == OBSERVED).any():
+            column = _filled(column, ~left_out & (column.gaps >= FIRST_UNANSWERED), worst)
+        samples[arm] = _per_item(column, scale, groups, sequential=False)
+    return samples
+
+
+def _worst_value(columns: Mapping[str, Column], scale: Scale) -> float | None:
+    """The range's worst end; for a mean that has none, the worst value that any arm showed."""
+    if math.isfinite(scale.worst) or scale.kind != "mean":
+        return scale.worst
+    seen = np.concatenate([one.values[one.gaps == OBSERVED] for one in columns.values()])
+    return scale.sign * float((scale.sign * seen).min()) if len(seen) else None
+
+
+def _filled(column: Column, cells: Bools, value: float | Floats) -> Column:
+    gaps = np.where(cells, np.uint8(OBSERVED), column.gaps)
+    return replace(column, values=np.where(cells, value, column.values), gaps=gaps)
+
+
+def _per_item(column: Column, scale: Scale, groups: Codes | None, sequential: bool) -> Sample:
+    """Replicates averaged. A missing one takes the worst end for each bound."""
+    observed, eligible = column.gaps == OBSERVED, column.gaps < FIRST_EXCLUDED
+    # Only a cost can pass its range: any other score that does is recorded as missing.
+    exceeded = bool((column.values[observed] > scale.ends[1]).any())
+    if exceeded:
+        scale = replace(scale, high=None)
+    low, high = scale.ends
+    missing = np.where(eligible, column.gaps, 0).max(axis=1)
+    reasons = np.where(eligible.any(axis=1), missing, column.gaps.max(axis=1))
+    return Sample(
+        scale,
+        points=_row_means(column.values, observed),
+        lows=_row_means(np.where(observed, column.values, low), eligible),
+        highs=_row_means(np.where(observed, column.values, high), eligible),
+        gaps=np.where(observed.any(axis=1), OBSERVED, reasons).astype(np.uint8),
+        groups=groups,
+        positive=column.positive,
+        replicated=column.values.shape[1] > 1,
+        sequential=sequential,
+        ceiling_exceeded=exceeded,
+    )
+
+
+def _row_means(values: Floats, counted: Bools) -> Floats:
+    # Sorted, so that the order of an item's replicates cannot change the last digit.
+    terms = np.sort(np.where(counted, values, 0.0), axis=1)
+    means: Floats = terms.sum(axis=1) / np.maximum(counted.sum(axis=1), 1)
+    return means

@@ -1,0 +1,77 @@
+"""A whole policy: its rules, its families, and the action and exit code that follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from evaluation_harness.decisions.board import Board, Bools
+from evaluation_harness.decisions.rules import Decision, decide_rule
+from evaluation_harness.stats.holm import holm
+from evaluation_harness.store.policies import Policy, State
+
+Action = Literal["ALLOW", "WARN", "BLOCK"]
+
+# In order of precedence.
+_EXIT_CODES: dict[State | Literal["PARTIAL"], int] = {
+    "FAIL": 1,
+    "PARTIAL": 5,
+    "MANUAL_REVIEW": 4,
+    "INSUFFICIENT_EVIDENCE": 3,
+}
+
+
+@dataclass(frozen=True)
+class Gate:
+    action: Action
+    exit_code: int
+    partial: bool
+    decisions: tuple[Decision, ...]
+
+
+def decide_gate(
+    policy: Policy, board: Board, arm: str, baseline: str | None, slices: Mapping[str, Bools]
+) -> Gate:
+    """`slices` holds the items of each rule that names a slice, by the rule's id."""
+    pair = [arm, baseline] if baseline and any(rule.compares for rule in policy.rules) else [arm]
+    decisions = [
+        decide_rule(rule, policy, board, pair if rule.compares else [arm], slices.get(rule.id))
+        for rule in policy.rules
+    ]
+    decisions = _corrected(policy, decisions)
+    partial = any(board.arms[name].state == "partial" for name in pair)
+    states = {decision.status for decision in decisions}
+    blocking: set[str] = {*states.intersection(policy.block_on)}
+    if partial and policy.block_on_partial_run:
+        blocking.add("PARTIAL")
+    exit_code = next((code for cause, code in _EXIT_CODES.items() if cause in blocking), 0)
+    action: Action = "BLOCK" if blocking else "WARN" if states & {*policy.warn_on} else "ALLOW"
+    return Gate(action, exit_code, partial, tuple(decisions))
+
+
+def worst_exit_code(codes: Iterable[int]) -> int:
+    found = set(codes)
+    return next((code for code in _EXIT_CODES.values() if code in found), 0)
+
+
+def _corrected(policy: Policy, decisions: list[Decision]) -> list[Decision]:
+    """Holm on two-sided p-values, so that a family's passes and failures all hold together."""
+    counts = {rule.id for rule in policy.rules if rule.kind == "observed_count"}
+    withheld = set()
+    for family in policy.families:
+        # A count is no test, so it neither needs the correction nor adds to it.
+        members = [one for one in decisions if one.rule in family.rules and one.rule not in counts]
+        p_values = [1.0 if one.p_value is None else one.p_value for one in members]
+        stands = holm(p_values, 1 - policy.confidence_level)
+        withheld |= {
+            one.rule
+            for one, kept in zip(members, stands, strict=True)
+            if one.p_value is not None and not kept
+        }
+    return [
+        replace(one, status="INSUFFICIENT_EVIDENCE", reason_codes=("family_correction_withheld",))
+        if one.rule in withheld
+        else one
+        for one in decisions
+    ]

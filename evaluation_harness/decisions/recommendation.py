@@ -1,0 +1,100 @@
+"""The last steps of a goal: who is good enough, and the one arm to recommend."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from evaluation_harness.decisions.sample import Sample
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.stats.cluster import ClusteredMean
+from evaluation_harness.store.policies import MIN_CLUSTERS
+
+Obstacle = Literal[
+    "lone_arm",
+    "measure_may_not_decide",
+    "no_paired_method",
+    "no_range",
+    "approximate_method_not_permitted",
+    "insufficient_clusters",
+    "too_close",
+]
+
+# The arms that the leader is least sure to match are those that need the most items.
+_RIVALS_PLANNED_FOR = 3
+
+
+@dataclass(frozen=True)
+class Choice:
+    arm: str
+    obstacle: Obstacle | None
+    """Why the choice is provisional; None if it is established."""
+    not_shown: dict[str, str]
+    """Each arm that would be preferred and is not shown good enough, with the arm in its way."""
+    more_items: int | Literal["none"] | None = None
+
+
+def choose(standings: Standings) -> Choice | None:
+    """The good-enough arm that `tie_break` prefers, or else the leader; None with no arm left."""
+    if not standings.order:
+        return None
+    leader = standings.order[0]
+    if obstacle := _obstacle(standings):
+        return Choice(leader, obstacle, {})
+    # Trying arms in order of preference finds the same arm as testing all of them, far sooner.
+    not_shown: dict[str, str] = {}
+    for arm in sorted(standings.order, key=standings.preference):
+        rival = _first_rival(standings, arm)
+        if rival is None:
+            return Choice(arm, None, not_shown)
+        not_shown[arm] = rival
+    return Choice(leader, "too_close", not_shown, _more_items(standings))
+
+
+def _obstacle(standings: Standings) -> Obstacle | None:
+    if not standings.may_decide(standings.question.primary):
+        return "measure_may_not_decide"
+    if len(standings.order) == 1:
+        return "lone_arm"
+    gain = standings.gain(*standings.order[:2])
+    if gain.law is None:
+        return "no_paired_method"
+    if gain.has_no_range:
+        return "no_range"
+    if not standings.is_permitted(gain):
+        return "approximate_method_not_permitted"
+    too_few = gain.n_clusters is not None and gain.n_clusters < MIN_CLUSTERS
+    return "insufficient_clusters" if too_few else None
+
+
+def _level(standings: Standings) -> float:
+    return standings.alpha / (2 * (len(standings.order) - 1))
+
+
+def _first_rival(standings: Standings, arm: str) -> str | None:
+    """The best arm that this one is not shown to be within the margin of."""
+    others = (other for other in standings.order if other != arm)
+    return next((o for o in others if not _is_shown(standings, standings.gain(arm, o))), None)
+
+
+def _is_shown(standings: Standings, gain: Sample) -> bool:
+    level, floor = _level(standings), -standings.question.decide.margin
+    if not standings.is_permitted(gain) or _doubt(standings, gain) > level:
+        return False
+    return not (isinstance(gain.law, ClusteredMean) and gain.law.uncertain_at(floor, level))
+
+
+def _doubt(standings: Standings, gain: Sample) -> float:
+    return gain.law.p_above(-standings.question.decide.margin) if gain.law else 1.0
+
+
+def _more_items(standings: Standings) -> int | Literal["none"] | None:
+    leader, *others = standings.order
+    gains = [standings.gain(leader, other) for other in others]
+    gains.sort(key=lambda gain: -_doubt(standings, gain))
+    floor, level = -standings.question.decide.margin, _level(standings)
+    needs = [gain.more_items(1, floor, level) for gain in gains[:_RIVALS_PLANNED_FOR]]
+    if None in needs:
+        return "none"
+    # On grouped items the count can be zero: it is groups that are lacking, not items.
+    return max(filter(None, needs), default=None)

@@ -1,0 +1,206 @@
+"""One rule of a policy, decided in tiers: review, then lack of evidence, then the interval."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Board, Bools, Column
+from evaluation_harness.decisions.denominators import measured
+from evaluation_harness.decisions.metrics import Metric, comparison_of, metric_of
+from evaluation_harness.decisions.reasons import Reason
+from evaluation_harness.decisions.sample import Sample
+from evaluation_harness.stats.cluster import ClusteredMean
+from evaluation_harness.stats.law import Law, interval
+from evaluation_harness.store.policies import Policy, Rule, State
+
+
+@dataclass(frozen=True)
+class Decision:
+    rule: str
+    status: State
+    reason_codes: tuple[Reason, ...]
+    metric: Metric
+    """For a comparison, the gain over the baseline: above zero is better."""
+    p_value: float | None = None
+    """Two-sided, for a rule that its interval decided. A family's correction reads it."""
+    failures: int | None = None
+    more_items: int | Literal["none"] | None = None
+    """About how many more items would decide the rule, or that none would."""
+
+
+class _Edge(NamedTuple):
+    """A claim that the truth lies above `value` (side 1) or below it (side -1)."""
+
+    side: int
+    value: float
+    strict: bool
+    passed: Reason
+    failed: Reason
+    overlaps: Reason
+
+    def state(self, low: float, high: float) -> State:
+        near, far = sorted((self.side * low, self.side * high))
+        value = self.side * self.value
+        if near > value or (near == value and not self.strict):
+            return "PASS"
+        return "FAIL" if far < value or (far == value and self.strict) else "INSUFFICIENT_EVIDENCE"
+
+    def p(self, law: Law, *, holds: bool) -> float:
+        return law.p_above(self.value) if holds == (self.side > 0) else law.p_below(self.value)
+
+
+def decide_rule(
+    rule: Rule, policy: Policy, board: Board, arms: list[str], kept: Bools | None
+) -> Decision:
+    """`arms` is the candidate, and then the baseline if the rule compares. `kept` is its slice."""
+    scale = board.scales[rule.metric]
+    columns = [board.arms[arm].columns[scale.column] for arm in arms]
+    samples = [
+        measured(column, scale, board.groups, sequential=_is_sequential(board, arm, policy))
+        for arm, column in zip(arms, columns, strict=True)
+    ]
+    if kept is not None:
+        samples = [sample.where(kept) for sample in samples]
+    sample = samples[0].gain_over(samples[1]) if rule.compares else samples[0]
+    metric = (
+        comparison_of(samples[0], samples[1], policy.confidence_level, as_gain=True)
+        if rule.compares
+        else metric_of(sample, policy.confidence_level)
+    )
+    beside: tuple[Reason, ...] = ("cost_ceiling_exceeded",) if sample.ceiling_exceeded else ()
+    if reasons := _review_reasons(rule, policy, sample, retired=scale.retired):
+        return Decision(rule.id, "MANUAL_REVIEW", (*reasons, *beside), metric)
+    if reasons := _evidence_reasons(rule, policy, sample, metric, columns):
+        return Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric)
+    if rule.max_failures is not None:
+        column = columns[0] if kept is None else columns[0].take(np.flatnonzero(kept))
+        return _count_failures(rule, column, sample, metric)
+    return _read_interval(rule, policy, sample, metric, beside)
+
+
+def _is_sequential(board: Board, arm: str, policy: Policy) -> bool:
+    # A watched run that reached its end keeps the sequence's interval: reading an ordinary one
+    # as well would give the same rule two chances to err.
+    entrant = board.arms[arm]
+    return entrant.state == "stopped_early" or (entrant.could_stop and policy.early_stopping)
+
+
+def _review_reasons(rule: Rule, policy: Policy, sample: Sample, *, retired: bool) -> list[Reason]:
+    reads_interval, is_mean = rule.max_failures is None, sample.scale.kind == "mean"
+    grouped = reads_interval and sample.groups is not None
+    unusual = sample.replicated or sample.paired or sample.sequential
+    found: dict[Reason, bool] = {
+        "policy_requires_review": rule.requires_manual_review,
+        "unsupported_method": reads_interval and (sample.has_no_range if is_mean else unusual),
+        "unsupported_dependence_structure": grouped and not is_mean,
+        "approximate_method_not_permitted": (
+            grouped and is_mean and not sample.has_no_range and not policy.allow_approximate_methods
+        ),
+        "evaluator_retired": retired,
+    }
+    return [reason for reason, applies in found.items() if applies]
+
+
+def _evidence_reasons(
+    rule: Rule, policy: Policy, sample: Sample, metric: Metric, columns: list[Column]
+) -> list[Reason]:
+    allowed, reads_interval = rule.max_missing_fraction, rule.max_failures is None
+    faults = {column.fault for column in columns} if policy.require_validated_evaluators else set()
+    support = policy.min_slice_support if rule.slice else 0
+    unreadable = metric.interval is None or metric.estimate is None
+    found: dict[Reason, bool] = {
+        "no_observations": not metric.n_observed,
+        "missingness_exceeds_policy": (
+            allowed is not None and metric.n_missing / max(metric.n_eligible, 1) > allowed
+        ),
+        "missingness_unbounded": sample.scale.kind == "auc" and allowed is None,
+        "evaluator_not_validated": "evaluator_not_validated" in faults,
+        "evaluator_recalibration_required": "evaluator_recalibration_required" in faults,
+        "interval_unavailable": reads_interval and metric.n_observed > 0 and unreadable,
+        "insufficient_clusters": (
+            reads_interval
+            and metric.n_clusters is not None
+            and metric.n_clusters < policy.min_clusters
+        ),
+        "insufficient_support": (
+            metric.n_eligible < (support if rule.min_support is None else rule.min_support)
+        ),
+    }
+    return [reason for reason, applies in found.items() if applies]
+
+
+def _count_failures(rule: Rule, column: Column, sample: Sample, metric: Metric) -> Decision:
+    """An item fails if any replicate does. One with a replicate missing may yet fail."""
+    failed = sample.observed & (sample.points != 1 - sample.scale.worst)
+    unknown = ((column.gaps > OBSERVED) & (column.gaps < FIRST_EXCLUDED)).any(axis=1)
+    unreached = metric.exclusions.get("not_reached", 0)
+    failures, limit = int(failed.sum()), rule.max_failures or 0
+    outcome: tuple[State, Reason] = ("PASS", "observed_failures_within_limit")
+    if failures > limit:
+        outcome = ("FAIL", "observed_failures_exceed_limit")
+    elif int((failed | unknown).sum()) + unreached > limit:
+        outcome = ("INSUFFICIENT_EVIDENCE", "missing_could_change_outcome")
+    return Decision(rule.id, outcome[0], (outcome[1],), metric, failures=failures)
+
+
+def _read_interval(
+    rule: Rule, policy: Policy, sample: Sample, metric: Metric, beside: tuple[Reason, ...]
+) -> Decision:
+    law, alpha = sample.law, (1 - policy.confidence_level) / 2
+    if law is None:
+        raise AssertionError("an earlier tier answers for a sample that has no method")
+    low, high = interval(law, policy.confidence_level)
+    edges = _edges(rule)
+    if isinstance(law, ClusteredMean) and any(law.uncertain_at(e.value, alpha) for e in edges):
+        uncertain: Reason = "interval_monte_carlo_uncertain"
+        return Decision(rule.id, "INSUFFICIENT_EVIDENCE", (uncertain, *beside), metric)
+    if failed := [edge for edge in edges if edge.state(low, high) == "FAIL"]:
+        p = min(1.0, 2 * failed[0].p(law, holds=False))
+        return Decision(rule.id, "FAIL", (failed[0].failed, *beside), metric, p)
+    undecided = [edge for edge in edges if edge.state(low, high) != "PASS"]
+    if not undecided:
+        p = min(1.0, 2 * max(edge.p(law, holds=True) for edge in edges))
+        passed = dict.fromkeys(edge.passed for edge in edges)
+        return Decision(rule.id, "PASS", (*passed, *beside), metric, p)
+    reasons: dict[Reason, None] = dict.fromkeys(
+        edge.overlaps if math.isfinite(low if edge.side > 0 else high) else "interval_unbounded"
+        for edge in undecided
+    )
+    more = _more_items(sample, undecided, alpha) if law.method == "gaffke" else None
+    return Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric, more_items=more)
+
+
+def _more_items(sample: Sample, edges: list[_Edge], alpha: float) -> int | Literal["none"]:
+    """To pass, every edge must hold; to fail, one broken edge is enough."""
+    to_pass = [sample.more_items(edge.side, edge.value, alpha) for edge in edges]
+    ways = [sample.more_items(-edge.side, edge.value, alpha) for edge in edges]
+    if None not in to_pass:
+        ways.append(max(filter(None, to_pass), default=0))
+    return min(filter(None, ways), default="none")
+
+
+def _edges(rule: Rule) -> list[_Edge]:
+    margin = rule.margin or 0.0
+    codes: tuple[Reason, Reason, Reason]
+    if rule.kind == "superiority":
+        codes = ("difference_above_zero", "difference_below_zero", "interval_overlaps_zero")
+        return [_Edge(1, 0.0, True, *codes)]
+    if rule.kind == "non_inferiority":
+        codes = ("lower_bound_above_margin", "upper_bound_below_margin", "interval_overlaps_margin")
+        return [_Edge(1, -margin, False, *codes)]
+    if rule.kind == "equivalence":
+        codes = ("interval_within_margins", "interval_outside_margins", "interval_overlaps_margins")
+        return [_Edge(1, -margin, True, *codes), _Edge(-1, margin, True, *codes)]
+    edges = []
+    overlaps: Reason = "interval_overlaps_threshold"
+    if rule.min is not None:
+        codes = ("lower_bound_meets_minimum", "upper_bound_below_minimum", overlaps)
+        edges.append(_Edge(1, rule.min, False, *codes))
+    if rule.max is not None:
+        codes = ("upper_bound_meets_maximum", "lower_bound_above_maximum", overlaps)
+        edges.append(_Edge(-1, rule.max, False, *codes))
+    return edges

@@ -1,0 +1,147 @@
+"""One value an item, as far as it is known, and the one method that fits it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Bools, Codes, Scale
+from evaluation_harness.stats.auc import RocAuc
+from evaluation_harness.stats.cluster import ClusteredMean
+from evaluation_harness.stats.gaffke import BoundedMean
+from evaluation_harness.stats.law import Floats, Law
+from evaluation_harness.stats.planning import more_items
+from evaluation_harness.stats.quantile import Quantile, sample_quantile
+from evaluation_harness.stats.sequential import BettingMean
+from evaluation_harness.stats.student import UnboundedMean
+
+
+@dataclass(frozen=True)
+class Sample:
+    scale: Scale
+    points: Floats
+    """The mean of each item's observed replicates."""
+    lows: Floats
+    highs: Floats
+    """With `lows`, the least and the most that each item's value can be."""
+    gaps: NDArray[np.uint8]
+    groups: Codes | None = None
+    positive: Bools | None = None
+    replicated: bool = False
+    sequential: bool = False
+    paired: bool = False
+    ceiling_exceeded: bool = False
+
+    @cached_property
+    def eligible(self) -> Bools:
+        return self.gaps < FIRST_EXCLUDED
+
+    @cached_property
+    def observed(self) -> Bools:
+        return np.equal(self.gaps, OBSERVED)
+
+    @cached_property
+    def n_eligible(self) -> int:
+        return int(np.count_nonzero(self.eligible))
+
+    @cached_property
+    def n_observed(self) -> int:
+        return int(np.count_nonzero(self.observed))
+
+    @cached_property
+    def n_clusters(self) -> int | None:
+        return None if self.groups is None else len(np.unique(self.groups[self.eligible]))
+
+    @property
+    def has_no_range(self) -> bool:
+        return self.scale.low is None and self.scale.high is None
+
+    @cached_property
+    def estimate(self) -> float | None:
+        points = self.points[self.observed]
+        if not len(points):
+            return None
+        if self.scale.q is not None:
+            return sample_quantile(points, self.scale.q)
+        if self.positive is not None:
+            return RocAuc(points, self.positive[self.observed]).estimate
+        # An exact sum, so that the order of the items cannot change the last digit.
+        return math.fsum(points.tolist()) / len(points)
+
+    @cached_property
+    def law(self) -> Law | None:
+        """None where no method applies."""
+        if not self.n_eligible:
+            return None
+        if self.scale.kind == "mean":
+            return self._mean()
+        if self.groups is not None or self.replicated or self.sequential or self.paired:
+            return None
+        if self.positive is not None:
+            return RocAuc(self.points[self.observed], self.positive[self.observed])
+        lows, highs = self.lows[self.eligible], self.highs[self.eligible]
+        low, high = self.scale.ends
+        largest = np.finfo(np.float64).max
+        lows, highs = np.minimum(lows, largest), np.maximum(highs, -largest)
+        return Quantile(lows, highs, self.scale.q or 0.5, low, high)
+
+    def _mean(self) -> Law:
+        # Without a range, a missing item cannot be bounded, so it is left out.
+        kept = self.observed if self.has_no_range else self.eligible
+        lows = (self.points if self.has_no_range else self.lows)[kept]
+        highs = (self.points if self.has_no_range else self.highs)[kept]
+        if self.groups is not None:
+            return ClusteredMean(lows, highs, self.groups[kept], *self.scale.ends)
+        if self.has_no_range:
+            return UnboundedMean(lows)
+        return (BettingMean if self.sequential else BoundedMean)(lows, highs, *self.scale.ends)
+
+    def more_items(self, side: int, value: float, alpha: float) -> int | None:
+        """About how many more items would show a mean above `value` (side 1) or below it (-1)."""
+        sample = self if side > 0 else self.negated()
+        lows, highs = sample.lows[self.eligible], sample.highs[self.eligible]
+        return more_items(lows, highs, *sample.scale.ends, above=side * value, alpha=alpha)
+
+    def where(self, kept: Bools) -> Self:
+        return replace(
+            self,
+            points=self.points[kept],
+            lows=self.lows[kept],
+            highs=self.highs[kept],
+            gaps=self.gaps[kept],
+            groups=None if self.groups is None else self.groups[kept],
+            positive=None if self.positive is None else self.positive[kept],
+        )
+
+    def negated(self) -> Self:
+        low, high = (None if end is None else -end for end in (self.scale.high, self.scale.low))
+        scale = replace(self.scale, low=low, high=high)
+        return replace(
+            self, scale=scale, points=0 - self.points, lows=0 - self.highs, highs=0 - self.lows
+        )
+
+    def minus(self, other: Sample) -> Sample:
+        """Each item's difference. A pair with one side missing is bounded by its known side."""
+        width = max(one.scale.ends[1] - one.scale.ends[0] for one in (self, other))
+        low, high = (-width, width) if math.isfinite(width) else (None, None)
+        with np.errstate(invalid="ignore"):
+            return Sample(
+                Scale(self.scale.column, self.scale.kind, self.scale.better, low, high),
+                self.points - other.points,
+                self.lows - other.highs,
+                self.highs - other.lows,
+                np.maximum(self.gaps, other.gaps),
+                self.groups,
+                sequential=self.sequential or other.sequential,
+                paired=True,
+                ceiling_exceeded=self.ceiling_exceeded or other.ceiling_exceeded,
+            )
+
+    def gain_over(self, other: Sample) -> Sample:
+        """The difference, turned so that above zero means that this one is better."""
+        return self.minus(other) if self.scale.sign > 0 else other.minus(self)

@@ -1,0 +1,47 @@
+"""`evh copy-data`: a project that holds only what may be published, and no code."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import yaml
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.export.folder import replacing, write_into
+from evaluation_harness.phrasing import count, excerpt
+from evaluation_harness.runs.checkout import Checkout
+from evaluation_harness.store.project import COPY_MANIFEST, SETTINGS_FILE, Project
+from evaluation_harness.store.theme import THEME_FOLDER, theme_files
+from evaluation_harness.views.copied import copy_files
+from evaluation_harness.views.facts import Facts
+
+_REVIEWED = ("data/references/", "data/runs/")
+
+
+def copy_data(project: Project, facts: Facts, out: Path) -> None:
+    _require_tracked(project)
+    overview = facts.overview()
+    settings = {"title": overview.title, "egress": overview.egress}
+    with replacing(project, out, _is_only_a_copy) as folder:
+        write_into(folder, SETTINGS_FILE, yaml.safe_dump(settings, encoding="utf-8"))
+        for name, data in copy_files(facts):
+            write_into(folder, name, data)
+        for name, data in theme_files(project).items():
+            write_into(folder, f"{THEME_FOLDER}/{name}", data)
+
+
+def _is_only_a_copy(folder: Path) -> bool:
+    return (folder / COPY_MANIFEST).is_file()
+
+
+def _require_tracked(project: Project) -> None:
+    """What nobody committed, nobody reviewed."""
+    checkout = Checkout.of(project)
+    untracked = [p for p in (checkout.untracked if checkout else []) if p.startswith(_REVIEWED)]
+    if untracked:
+        folders = sorted({"/".join(path.split("/")[:3]) for path in untracked})
+        raise EvhError(
+            f"{count(len(untracked), 'file')} of references and runs are untracked in git:\n"
+            + excerpt(folders, 10),
+            "Commit them, or remove them.",
+        )

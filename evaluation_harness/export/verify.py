@@ -1,0 +1,170 @@
+"""`evh verify`: recompute a built site's figures from its own scores, trusting none of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from html.parser import HTMLParser
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.export import site_files
+from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.stored import read_stored
+from evaluation_harness.views.gate import gate_from_scores
+from evaluation_harness.views.goal import GoalView, goal_view
+from evaluation_harness.views.goal_shapes import ScoredGoal
+from evaluation_harness.views.packing import read_goal
+from evaluation_harness.views.serial import to_json
+from evaluation_harness.views.text import Shown
+
+_REBUILD = "Do not trust this site. Build it again with `evh catalog`."
+_MOST_NAMED = 3
+# Another machine's last digits may differ.
+_TOLERANCE = 1e-7
+
+
+@dataclass
+class Verification:
+    site: Project
+    """Not a project, but a folder that no path may leave either."""
+    findings: list[EvhError] = field(default_factory=list)
+    n_files: int = 0
+    n_goals: int = 0
+    n_figures: int = 0
+    stated_policies: list[str] = field(default_factory=list)
+    """Those on a private field, whose gates cannot be recomputed from what is published."""
+
+    def read(self, name: str) -> bytes:
+        path = self.site.inside(self.site.root / name)
+        if not path.is_file():
+            raise EvhError("this file is missing", _REBUILD, file=name)
+        return path.read_bytes()
+
+    def fault(self, file: str, problem: str) -> None:
+        self.findings.append(EvhError(problem, _REBUILD, file=file))
+
+    @contextmanager
+    def checking(self, file: str) -> Iterator[None]:
+        try:
+            yield
+        except EvhError as error:
+            self.findings.append(error)
+        except (ValueError, LookupError, TypeError) as error:
+            self.fault(file, f"this does not fit the rest of the site ({type(error).__name__})")
+
+
+def verify_site(folder: Path) -> Verification:
+    if not (folder / site_files.MANIFEST).is_file():
+        problem = f"this folder is not a built catalog: it has no {site_files.MANIFEST}"
+        raise EvhError(problem, "Name the folder that `evh catalog` wrote.")
+    check = Verification(Project(folder.resolve()))
+    manifest = read_stored(
+        check.site, check.site.root / site_files.MANIFEST, site_files.SiteManifest
+    )
+    views = []
+    for name in manifest.goals:
+        with check.checking(site_files.goal_json(name)):
+            views.append(_check_goal(check, name))
+    with check.checking(site_files.GOAL_LIST):
+        if len(views) == len(manifest.goals):
+            _compare(check, site_files.GOAL_LIST, to_json(list(map(site_files.goal_brief, views))))
+    texts = {view.goal: site_files.figure_texts(view) for view in views}
+    for name, sha256 in manifest.files.items():
+        with check.checking(name):
+            data, check.n_files = check.read(name), check.n_files + 1
+            if name.endswith(".html") and site_files.FIGURE_ATTRIBUTE.encode() in data:
+                _check_page(check, name, data.decode(), texts)
+            if digest_bytes(data) != sha256:
+                check.fault(name, "this file has changed since the site was built")
+    return check
+
+
+def _check_goal(check: Verification, name: str) -> GoalView:
+    scored = read_goal(lambda path: check.read(f"{site_files.API}/{path}"), name)
+    view = goal_view(_with_gates_recomputed(check, scored))
+    _compare(check, site_files.goal_json(name), to_json(view))
+    check.n_goals += 1
+    return view
+
+
+def _with_gates_recomputed(check: Verification, scored: ScoredGoal) -> ScoredGoal:
+    policies = []
+    for one in scored.record.policies:
+        if isinstance(one.rules, Shown):
+            rules = one.rules.value
+            gates = [gate_from_scores(scored, one.policy, rules, g.arm, None) for g in one.gates]
+            one = replace(one, gates=gates)
+        else:
+            check.stated_policies.append(one.policy)
+        policies.append(one)
+    return replace(scored, record=replace(scored.record, policies=policies))
+
+
+def _compare(check: Verification, file: str, recomputed: Any) -> None:
+    differences = list(_differences(from_json(check.read(file)), recomputed, ""))
+    for path, ours in differences[:_MOST_NAMED]:
+        said = f", which give {ours:.6g}" if isinstance(ours, float) else ""
+        check.fault(file, f"`{path}` does not follow from the published scores{said}")
+
+
+def _differences(stated: Any, ours: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(ours, dict) and isinstance(stated, dict):
+        # A key that only a later release gives is nothing that the site claims.
+        for key in stated:
+            yield from _differences(stated[key], ours.get(key), f"{path}.{key}".lstrip("."))
+    elif isinstance(ours, list) and isinstance(stated, list) and len(ours) == len(stated):
+        for index, pair in enumerate(zip(stated, ours, strict=True)):
+            yield from _differences(*pair, f"{path}[{index}]")
+    elif isinstance(ours, float) and isinstance(stated, int | float):
+        if not math.isclose(stated, ours, rel_tol=_TOLERANCE, abs_tol=1e-12):
+            yield path, ours
+    elif stated != ours:
+        yield path, ours
+
+
+def _check_page(
+    check: Verification, file: str, page: str, texts: Mapping[str, Mapping[str, str]]
+) -> None:
+    parser = _Figures()
+    parser.feed(page)
+    check.n_figures += len(parser.found)
+    for goal, key, text in parser.found:
+        ours = texts[goal].get(key, "no such figure") if goal in texts else text
+        if "".join(text.split()) != "".join(ours.split()):
+            check.fault(file, f"the page shows {text.strip()!r}, and the scores give {ours!r}")
+
+
+class _Figures(HTMLParser):
+    """Each marked figure's goal, key and text. An element's `data-goal` holds for those after it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[tuple[str, str, str]] = []
+        self._goal = ""
+        self._depth = 0
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = dict(attrs)
+        self._goal = given.get("data-goal") or self._goal
+        if arm := given.get("data-recommendation"):
+            self.found.append((self._goal, "arm", arm))
+        if self._depth:
+            self._depth += 1
+        elif key := given.get(site_files.FIGURE_ATTRIBUTE):
+            self.found.append((self._goal, key, ""))
+            self._depth = 1
+
+    def handle_endtag(self, tag: str) -> None:
+        self._depth = max(self._depth - 1, 0)
+
+    def handle_data(self, data: str) -> None:
+        if self._depth:
+            goal, key, text = self.found[-1]
+            self.found[-1] = (goal, key, text + data)

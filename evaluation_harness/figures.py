@@ -1,0 +1,31 @@
+"""Numbers as every surface prints them."""
+
+from __future__ import annotations
+
+import math
+
+UNKNOWN = "unknown"
+_SIGNIFICANT = 3
+
+
+def number(value: float | None, decimals: int | None = None, *, signed: bool = False) -> str:
+    """With `decimals` places, or else three significant digits and never an exponent."""
+    if value is None:
+        return UNKNOWN
+    if decimals is None:
+        magnitude = math.floor(math.log10(abs(value))) if value else _SIGNIFICANT
+        decimals = min(max(_SIGNIFICANT - 1 - magnitude, 0), 12)
+    text = f"{abs(value):,.{decimals}f}"
+    is_zero = not text.strip("0.")
+    return ("" if is_zero else "−" if value < 0 else "+" * signed) + text
+
+
+def dollars(value: float | None, *, signed: bool = False) -> str:
+    text = number(value, 2 if value and abs(value) >= 1 else None, signed=signed)
+    digits = text.lstrip("+−")
+    return text if value is None else f"{text.removesuffix(digits)}${digits}"
+
+
+def percent(share: float) -> str:
+    """A confidence level: `95%`, `97.5%`."""
+    return f"{round(share * 100, 6):g}%"

@@ -1,0 +1,142 @@
+"""The `jsonl` and `tsv` importers: a record from each row of some files."""
+
+from __future__ import annotations
+
+import glob
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluation_harness import cluster
+from evaluation_harness.captures.builtin import BuiltIn, read_query
+from evaluation_harness.captures.window import Window
+from evaluation_harness.errors import EvhError
+from evaluation_harness.importers.columns import Columns, FileQuery
+from evaluation_harness.phrasing import listed
+from evaluation_harness.tables.reading import Row, json_lines, open_table
+
+
+class _Share(NamedTuple):
+    """What one worker made of one file."""
+
+    records: list[tuple[int | None, Mapping[str, Any]]]
+    n_unsampled: int
+    unseen: set[str]
+    error: EvhError | None
+
+
+class _Files(BuiltIn):
+    reads_files = True
+    system: str
+
+    def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def records(self, query: dict[str, Any]) -> Iterator[Mapping[str, Any]]:
+        columns = Columns(read_query(query, FileQuery), self.system)
+        files = _matching(columns.query.patterns)
+        if address := self.options.get("scheduler"):
+            yield from self._spread(address, files, query, columns)
+        else:
+            for file in files:
+                yield from self._read(Path(file), file, columns, Window.of(query))
+        if columns.unseen:
+            names = listed(f"`{name}`" for name in sorted(columns.unseen))
+            self.warnings.append(f"No record has {names}. Check the query's spelling.")
+
+    def _read(
+        self, path: Path, file: str, columns: Columns, window: Window
+    ) -> Iterator[Mapping[str, Any]]:
+        # This loop meets every record of the source, so it does the least that it can.
+        position, rate, id_column, unseen = (
+            self.position,
+            self.rate,
+            columns.query.id,
+            columns.unseen,
+        )
+        is_sampled, is_bounded = rate < 1, window.is_bounded
+        for line, row in self.rows(path, file, columns.query):
+            try:
+                if unseen:
+                    columns.look_over(row)
+                if is_bounded and not window.holds(columns.time_in_window(row)):
+                    continue
+                found = row.get(id_column)
+                record_id = found.strip() if type(found) is str and found else columns.id_of(row)
+                if is_sampled and position(record_id) >= rate:
+                    self.n_unsampled += 1
+                    continue
+                record = columns.record(record_id, row)
+            except EvhError as error:
+                error.file, error.line = file, line
+                raise
+            self.place = (file, line)
+            yield record
+
+    def _spread(
+        self, address: str, files: Iterable[str], query: dict[str, Any], columns: Columns
+    ) -> Iterator[Mapping[str, Any]]:
+        """Each worker reads whole files and sends back its sample. Their order is kept."""
+        with cluster.connect(address) as client:
+            arguments = (type(self), self.options["sample"], query)
+            pending = deque(
+                (file, client.submit(_read_share, *arguments, Path(file).absolute(), file))
+                for file in files
+            )
+            while pending:
+                file, future = pending.popleft()
+                share: _Share = cluster.result_of(client, future)
+                self.n_unsampled += share.n_unsampled
+                columns.unseen &= share.unseen
+                for line, record in share.records:
+                    self.place = (file, line)
+                    yield record
+                if share.error:
+                    raise share.error
+
+
+class JsonLines(_Files):
+    system = "jsonl"
+
+    def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
+        return json_lines(path, encoding=query.encoding, shown_as=file)
+
+
+class Delimited(_Files):
+    system = "tsv"
+
+    def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
+        with open_table(
+            path,
+            required=query.required,
+            optional=query.optional,
+            delimiter=query.delimiter,
+            encoding=query.encoding,
+            shown_as=file,
+        ) as table:
+            yield from table
+
+
+def _read_share(
+    kind: type[_Files], sample: object, query: dict[str, Any], path: Path, file: str
+) -> _Share:
+    importer, columns = kind({"sample": sample}), Columns(read_query(query, FileQuery), kind.system)
+    records, fault = [], None
+    try:
+        for record in importer._read(path, file, columns, Window.of(query)):
+            records.append((importer.place[1], record))
+    except EvhError as error:
+        fault = error.with_traceback(None)
+    return _Share(records, importer.n_unsampled, columns.unseen, fault)
+
+
+def _matching(patterns: Iterable[str]) -> list[str]:
+    files: list[str] = []
+    for pattern in patterns:
+        found = [pattern] if Path(pattern).is_file() else glob.glob(pattern, recursive=True)  # noqa: PTH207
+        if not (found := sorted(file for file in found if Path(file).is_file())):
+            remedy = "Check it: it starts at the project's root."
+            raise EvhError("no file matches the query's `path`", remedy, detail=pattern)
+        files += found
+    return list(dict.fromkeys(files))

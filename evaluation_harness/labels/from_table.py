@@ -1,0 +1,138 @@
+"""Importing labels from a table, such as a filled-in sheet."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from evaluation_harness.datasets.items import labels_in
+from evaluation_harness.datasets.options import Reading
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
+from evaluation_harness.labels.sets import Labelled, write_label_set
+from evaluation_harness.phrasing import count
+from evaluation_harness.store.content import read_entries
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.labels import Provenance
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.tables.cells import as_text
+from evaluation_harness.tables.reading import open_table
+from evaluation_harness.tables.text import suffix_of
+from evaluation_harness.tables.writing import unguard
+
+_OPTIONAL = ("item", "id", "note", "arm", "input")
+
+
+@dataclass(frozen=True, slots=True)
+class _Given:
+    """One row of the table."""
+
+    line: int
+    item: str
+    labels: list[JsonValue]
+    note: str
+    arm: str
+
+
+def import_labels(
+    project: Project, dataset: Dataset, path: Path, provenance: Provenance, reading: Reading
+) -> Labelled:
+    hashes = {entry["item"]: entry["sha256"] for entry in read_entries(project, dataset)}
+    table = list(_read_rows(path, reading, hashes))
+    given = [row for row in table if row.labels]
+    if not given:
+        remedy = "Fill in the column `label`, and save the file."
+        raise EvhError("this table holds no label", remedy, file=str(path))
+    _check_items(path, dataset, [row for row in given if row.item not in hashes])
+    outputs = _graded_outputs(project, dataset, path, given)
+    gathered: dict[tuple[str, str, str], list[_Given]] = {}
+    for row in given:
+        if not row.arm:
+            gathered.setdefault((row.item, "", ""), []).append(row)
+        elif made := outputs[row.arm].by_item.get(row.item):
+            key = (row.item, outputs[row.arm].run.arm, digest(made[0]))
+            gathered.setdefault(key, []).append(row)
+    if not gathered:
+        raise EvhError("these rows grade no output that exists", "Run the arm.", file=str(path))
+    places = {item: place for place, item in enumerate(hashes)}
+    rows = [
+        _label_row(gathered[key], hashes[key[0]], arm=key[1], output_sha256=key[2])
+        for key in sorted(gathered, key=lambda key: (places[key[0]], key))
+    ]
+    notes = {
+        "Passed over {} with a blank label.": (len(table) - len(given), "row"),
+        "Passed over {} for an item on which the arm has no output.": (
+            len(given) - sum(map(len, gathered.values())),
+            "row",
+        ),
+        "Several labels were given for {}: any of them counts as right.": (
+            sum(len(row["labels"]) > 1 for row in rows),
+            "item",
+        ),
+    }
+    warnings = [note.format(count(*counted)) for note, counted in notes.items() if counted[0]]
+    return write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)
+
+
+def _read_rows(path: Path, reading: Reading, known: Collection[str]) -> Iterator[_Given]:
+    with open_table(path, required=["label"], optional=_OPTIONAL, **reading) as table:
+        column = next((name for name in ("item", "id") if name in table.columns), None)
+        if column is None:
+            remedy = "Add it, with each item's id. `evh label-sheet` writes such a table."
+            raise EvhError("there is no column named `item`", remedy, file=table.file, line=1)
+        is_csv_sheet = "input" in table.columns and suffix_of(path) in (".csv", ".tsv")
+        for line, row in table:
+            cell, arm = as_text(row.get(column)), as_text(row.get("arm")).strip()
+            # `'007` is the item 007 on a sheet of ours, even where an item `'007` exists too.
+            readings = [unguard(cell), cell] if is_csv_sheet else [cell, unguard(cell)]
+            readings += [cell.strip(), unguard(cell.strip())]
+            item = next((one for one in readings if one in known), cell.strip())
+            note = as_text(row.get("note")).strip()
+            arm = unguard(arm) if is_csv_sheet else arm
+            yield _Given(line, item, labels_in(row.get("label")), note, arm)
+
+
+def _check_items(path: Path, dataset: Dataset, unknown: list[_Given]) -> None:
+    if not unknown:
+        return
+    first = unknown[0]
+    lacking = f"the dataset `{dataset.dataset}` has no such item"
+    more = f", nor those of {count(len(unknown) - 1, 'more row')}" if len(unknown) > 1 else ""
+    raise EvhError(
+        lacking + more if first.item else "this row has a label and no item",
+        "Check --dataset-id, and that a spreadsheet has not rewritten the ids, as 007 into 7. "
+        "Labels for a whole dataset are imported on it, and its splits inherit them.",
+        file=str(path),
+        line=first.line,
+        detail=first.item[:200],
+    )
+
+
+def _graded_outputs(
+    project: Project, dataset: Dataset, path: Path, given: list[_Given]
+) -> dict[str, ArmOutputs]:
+    outputs: dict[str, ArmOutputs] = {}
+    for row in given:
+        if row.arm and row.arm not in outputs:
+            try:
+                outputs[row.arm] = read_arm_outputs(project, dataset, row.arm)
+            except EvhError as error:
+                raise EvhError(error.problem, error.remedy, file=str(path), line=row.line) from None
+    return outputs
+
+
+def _label_row(
+    given: list[_Given], sha256: str | None, *, arm: str, output_sha256: str
+) -> LabelRow:
+    labels = labels_in([label for row in given for label in row.labels])
+    row: LabelRow = {"item": given[0].item, "sha256": sha256, "labels": labels}
+    if note := "\n".join(dict.fromkeys(one.note for one in given if one.note)):
+        row["note"] = note
+    if arm:
+        row["arm"], row["output_sha256"] = arm, output_sha256
+    return row

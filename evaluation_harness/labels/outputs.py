@@ -1,0 +1,69 @@
+"""An arm's outputs by item: to grade, or to take as labels."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.sets import Labelled, write_label_set
+from evaluation_harness.phrasing import count
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.content import read_entries, read_outputs
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.hashing import canonical_json
+from evaluation_harness.store.labels import Provenance
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.store.runs import Run, list_runs, pick_run
+
+
+@dataclass(frozen=True)
+class ArmOutputs:
+    run: Run
+    by_item: dict[str, list[JsonValue]]
+    """Each item's outputs, in replicate order. An item with none is absent."""
+
+
+def read_arm_outputs(project: Project, dataset: Dataset, arm: str) -> ArmOutputs:
+    """Those of `ARM@RUN`, or of the latest run of `ARM`."""
+    run = pick_run(list_runs(project), arm, dataset.dataset)
+    by_item: dict[str, list[JsonValue]] = {}
+    for row in read_outputs(project, run):
+        if row["status"] == "OK" and "output" in row:
+            by_item.setdefault(row["item"], []).append(row["output"])
+    if not by_item:
+        raise EvhError(
+            f"the run `{run.run}` of the arm `{run.arm}` holds no outputs",
+            "Finish it with `evh run`, or name another from `evh runs` as ARM@RUN.",
+        )
+    return ArmOutputs(run, by_item)
+
+
+def label_from_run(project: Project, dataset: Dataset, arm: str, name: str) -> Labelled:
+    """Each item's label is its commonest output; among equals, the earliest replicate's."""
+    outputs = read_arm_outputs(project, dataset, arm)
+    run = outputs.run
+    rows: list[LabelRow] = []
+    n_unsteady = 0
+    for entry in read_entries(project, dataset):
+        given = [one for one in outputs.by_item.get(entry["item"], []) if value_text(one).strip()]
+        if given:
+            votes = Counter(map(canonical_json, given))
+            commonest = max(given, key=lambda output: votes[canonical_json(output)])
+            rows.append({"item": entry["item"], "sha256": entry["sha256"], "labels": [commonest]})
+            n_unsteady += len(votes) > 1
+    if not rows:
+        raise EvhError(f"every output of the run `{run.run}` is empty", "Name another arm.")
+    caveat = (
+        f"These labels are the outputs of the arm {run.arm}: "
+        "a score against them measures agreement with it, not correctness."
+    )
+    provenance = Provenance(
+        set=name, source="model", by=run.arm, caveat=caveat, arm=run.arm, run=run.run
+    )
+    unsteady = f"Replicates differ on {count(n_unsteady, 'item')}: each took its commonest output."
+    warnings = [unsteady] if n_unsteady else []
+    return write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)

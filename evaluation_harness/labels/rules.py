@@ -1,0 +1,117 @@
+"""The rules that turn what production recorded afterwards into labels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from evaluation_harness.store.conditions import has_value, value_text
+from evaluation_harness.store.yamlfile import Authored, KeyFaultError
+from evaluation_harness.tables.cells import parse_number
+
+Outcome = Mapping[str, JsonValue]
+_DAY = timedelta(days=1)
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _scalars(value: object) -> object:
+    values = value if isinstance(value, list) else [value]
+    if not values or any(isinstance(member, dict | list) for member in values):
+        raise ValueError("expected a value, or a list of values of which any one will do")
+    return values
+
+
+_Names = Annotated[list[str], BeforeValidator(_as_list)]
+_Values = Annotated[list[JsonValue], BeforeValidator(_scalars)]
+
+
+class Range(Authored):
+    """Both ends count as inside."""
+
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _holds_something(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a range needs `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`, so nothing is in this range")
+        return self
+
+    def holds(self, value: JsonValue) -> bool:
+        if (number := number_in(value)) is None:
+            return False
+        return (self.min is None or self.min <= number) and (self.max is None or number <= self.max)
+
+
+class Rule(Authored):
+    """It matches a record that meets every condition that it has."""
+
+    when: dict[str, _Values] = Field(default_factory=dict)
+    """Each field has this value, or one of these."""
+    unless: dict[str, _Values] = Field(default_factory=dict)
+    """No field has this value, or one of these."""
+    exists: _Names = Field(default_factory=list)
+    absent: _Names = Field(default_factory=list)
+    range: dict[str, Range] = Field(default_factory=dict)
+    min_age_days: float | None = Field(default=None, ge=0)
+    """The record was at least this old when it was captured."""
+    label: Annotated[list[JsonValue], BeforeValidator(_as_list)] | None = None
+    """Any one of them is right."""
+    skip: bool = False
+
+    @model_validator(mode="after")
+    def _labels_or_skips(self) -> Self:
+        if self.skip == (self.label is not None):
+            raise ValueError("a rule needs either `label` or `skip: true`, and not both")
+        if self.label is not None and not (self.label and all(map(is_recorded, self.label))):
+            raise KeyFaultError("a label cannot be empty", "label")
+        return self
+
+    @property
+    def fields(self) -> list[str]:
+        return [*self.when, *self.unless, *self.exists, *self.absent, *self.range]
+
+    def matches(self, outcome: Outcome, age: timedelta | None) -> bool:
+        return (
+            all(_has_any(outcome.get(name), values) for name, values in self.when.items())
+            and not any(_has_any(outcome.get(name), values) for name, values in self.unless.items())
+            and all(is_recorded(outcome.get(name)) for name in self.exists)
+            and not any(is_recorded(outcome.get(name)) for name in self.absent)
+            and all(span.holds(outcome.get(name)) for name, span in self.range.items())
+            and (self.min_age_days is None or (age is not None and age / _DAY >= self.min_age_days))
+        )
+
+
+class Rules(Authored):
+    """An ordered list, in which the first match wins."""
+
+    description: str = ""
+    rules: list[Rule] = Field(min_length=1)
+
+    def first_match(self, outcome: Outcome, age: timedelta | None) -> int | None:
+        return next((n for n, rule in enumerate(self.rules) if rule.matches(outcome, age)), None)
+
+
+def is_recorded(value: JsonValue) -> bool:
+    """A table's blank cell is as absent as JSON's null. Zero and false are values."""
+    return value not in ([], {}) and bool(value_text(value).strip())
+
+
+def number_in(value: JsonValue) -> float | None:
+    try:
+        return parse_number(value_text(value))
+    except ValueError:
+        return None
+
+
+def _has_any(held: JsonValue, wanted: Sequence[JsonValue]) -> bool:
+    trimmed = held.strip() if isinstance(held, str) else held
+    return any(has_value(trimmed, value) for value in wanted)

@@ -1,0 +1,79 @@
+"""Writing a label set, which never changes once it is there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.labels import (
+    ROWS,
+    SET_HEADER,
+    FromOutcomes,
+    LabelSet,
+    Provenance,
+    label_set_folder,
+)
+from evaluation_harness.store.names import check_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.store.stored import read_stored, rows_to_bytes
+from evaluation_harness.store.writing import write_durably, write_folder
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A label set as it was stored, and what its maker should be told."""
+
+    label_set: LabelSet
+    rows: Sequence[LabelRow]
+    is_new: bool
+    warnings: Sequence[str] = ()
+
+
+def _own_label_set(project: Project, dataset: str, name: str) -> LabelSet | None:
+    """The set of this name that the dataset holds itself, and does not inherit."""
+    folder = label_set_folder(project, dataset, name)
+    return read_stored(project, folder / SET_HEADER, LabelSet) if folder.is_dir() else None
+
+
+def write_label_set(
+    project: Project,
+    dataset: str,
+    provenance: Provenance,
+    rows: Sequence[LabelRow],
+    *,
+    from_outcomes: FromOutcomes | None = None,
+    warnings: Sequence[str] = (),
+) -> Labelled:
+    name = check_name(provenance.set, "label set")
+    data = rows_to_bytes(rows)
+    label_set = LabelSet(
+        dataset=dataset,
+        provenance=provenance,
+        from_outcomes=from_outcomes,
+        n_rows=len(rows),
+        rows_sha256=digest_bytes(data),
+    )
+    if stored := _own_label_set(project, dataset, name):
+        if (stored.rows_sha256, stored.provenance) != (label_set.rows_sha256, provenance):
+            other = "labels" if stored.rows_sha256 != label_set.rows_sha256 else "provenance"
+            raise EvhError(
+                f"the dataset `{dataset}` already has a label set `{name}`, with other {other}",
+                "A label set never changes. Give this one another --set; to let it take "
+                f"precedence, promote it first: `--labels NEW --labels {name}`.",
+            )
+        return Labelled(stored, rows, False, warnings)
+    with write_folder(project, label_set_folder(project, dataset, name)) as folder:
+        write_durably(folder / ROWS, data)
+        write_durably(folder / SET_HEADER, label_set.to_bytes())
+    return Labelled(label_set, rows, True, warnings)
+
+
+def case_variants(rows: Iterable[LabelRow]) -> list[list[str]]:
+    """Labels that differ only by letter case, which is usually a slip of the hand."""
+    spellings: dict[str, set[str]] = {}
+    for label in {label for row in rows for label in row["labels"] if isinstance(label, str)}:
+        spellings.setdefault(label.casefold(), set()).add(label)
+    return sorted(sorted(alike) for alike in spellings.values() if len(alike) > 1)

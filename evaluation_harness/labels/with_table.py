@@ -1,0 +1,84 @@
+"""The label set and the gold that come with a table's label column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from evaluation_harness.datasets.create import Draft
+from evaluation_harness.datasets.items import Item
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.references import merge, next_revision, write_revision
+from evaluation_harness.labels.sets import write_label_set
+from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.labels import (
+    Provenance,
+    find_gold,
+    list_label_sets,
+    read_revisions,
+    revisions_folder,
+)
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.store.stored import rows_to_bytes
+
+_REASON = "The labels came with the table that the dataset was made from."
+
+
+@dataclass(frozen=True)
+class TableLabels:
+    rows: list[LabelRow]
+    conflicts: list[list[LabelRow]]
+    """Where the table overrules the gold of the dataset's parent."""
+
+
+def write_table_labels(
+    project: Project, draft: Draft, items: Sequence[Item], column: str
+) -> TableLabels:
+    """Call it before `write_dataset`. What an earlier attempt left is used or kept, never lost."""
+    name = draft.dataset.dataset
+    labels = {item.id: list(item.labels) for item in items}
+    rows: list[LabelRow] = [
+        {"item": entry["item"], "sha256": entry["sha256"], "labels": given}
+        for entry in draft.entries
+        if (given := labels.get(entry["item"]))
+    ]
+    provenance = _provenance(project, draft, rows, f"column {column}")
+    inherited = find_gold(project, draft.parent) if draft.parent else None
+    older = read_label_rows(project, inherited, draft.entries) if inherited else []
+    revisions = read_revisions(project, revisions_folder(project, name, None))
+    # Without a dataset, only the latest revision shows that an attempt at this one got so far.
+    is_done = any(provenance in one.sets for one in revisions[0 if draft.exists else -1 :])
+    project.inside(revisions_folder(project, name, None))
+    write_label_set(project, name, provenance, rows)
+    if is_done:
+        return TableLabels(rows, [])
+    named: list[LabelRow] = [{**row, "set": provenance.set} for row in rows]
+    merged = merge(draft.entries, [*named, *older])
+    still_used = {row["set"] for row in merged.rows}
+    sets = [provenance, *(s for s in (inherited.sets if inherited else []) if s.set in still_used)]
+    gold = next_revision(
+        project, name, None, sets, merged, by=provenance.by, reason=_REASON, at=None
+    )
+    write_revision(project, gold, merged)
+    return TableLabels(rows, merged.conflicts)
+
+
+def _provenance(project: Project, draft: Draft, rows: Sequence[LabelRow], by: str) -> Provenance:
+    """That of the set which already holds these rows, or else one with a name that hides none."""
+    name = draft.dataset.dataset
+    sha256 = digest_bytes(rows_to_bytes(rows))
+    known = list_label_sets(project, draft.dataset)
+    for found in known.values():
+        if (found.dataset, found.provenance.source, found.rows_sha256) == (name, "table", sha256):
+            return found.provenance
+    if draft.exists:
+        raise EvhError(
+            f"the dataset `{name}` already exists, and was not made with these labels",
+            f"For a new version, give another --dataset-id and `--from {name}`. Or add the "
+            "labels to this one, with `evh label-import` and `evh reference-promote`.",
+        )
+    names = ("table" if number == 1 else f"table-{number}" for number in count(1))
+    return Provenance(set=next(n for n in names if n not in known), source="table", by=by)

@@ -1,0 +1,86 @@
+"""Reading another tool's JSON, which may hold what ours may not: NaN, or half a character."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.limits import MAX_LOG_BYTES, MAX_NESTING, MIB
+from evaluation_harness.systems.system import amount, token_count
+from evaluation_harness.tables.jsontext import json_error
+from evaluation_harness.tables.text import open_bytes, text_lines
+
+
+def read_document(path: Path) -> Any:
+    with open_bytes(path, str(path)) as file:
+        check_log_size(file.seek(0, io.SEEK_END), str(path))
+        file.seek(0)
+        data = file.read()
+    return parse_log(data, str(path))
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, Any]]:
+    for number, line in text_lines(path, str(path), None):
+        if line.strip():
+            yield number, parse_log(line, str(path), number)
+
+
+def parse_log(data: bytes | str, file: str, line: int | None = None) -> Any:
+    try:
+        return json.loads(data, parse_constant=lambda _name: None)
+    except (ValueError, RecursionError) as error:
+        problem = json_error(error, file, line).problem
+        where = line or getattr(error, "lineno", None)
+        raise EvhError(problem, "Export it again.", file=file, line=where) from None
+
+
+def check_log_size(size: int, file: str) -> None:
+    if size > MAX_LOG_BYTES:
+        problem = f"this is over the limit of {MAX_LOG_BYTES // MIB} MiB for one JSON document"
+        raise EvhError(problem, "Export it as a table, or as JSON Lines.", file=file)
+
+
+@contextmanager
+def expecting(tool: str, file: str) -> Iterator[None]:
+    """Inside the block, a part that is absent or of the wrong type means another kind of file."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        problem = f"this does not have the shape of {tool}"
+        raise EvhError(
+            problem, "Check the file, or --format.", file=file, detail=repr(error)[:200]
+        ) from None
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise ValueError(f"a value is nested more than {MAX_NESTING} levels deep")
+    if isinstance(value, dict):
+        return {storable(key): storable(member, depth + 1) for key, member in value.items()}
+    if isinstance(value, list):
+        return [storable(member, depth + 1) for member in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def output_row(output: Any, error: Any, **usage: Any) -> dict[str, Any]:
+    row: dict[str, Any] = {"status": "OK", "output": storable(output)}
+    if error:
+        row = {
+            "status": "ERROR",
+            "error_kind": "error",
+            "error_detail": storable(str(error))[:2000],
+        }
+    read = {k: (token_count if k.startswith("tokens") else amount)(v) for k, v in usage.items()}
+    return {key: value for key, value in (row | read).items() if value is not None}
+
+
+def model_name(name: str) -> str:
+    """An arm's name is published, so a model that was loaded from a folder loses its path."""
+    provider, _, folder = name.rpartition("//") if "//" in name else ("", "", name)
+    is_path = bool(provider) or folder.startswith(("/", ".", "~"))
+    return folder.rstrip("/").rpartition("/")[2] if is_path else name

@@ -1,0 +1,48 @@
+"""What git says of a project. Outside a repository, or without git, nothing is known."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from evaluation_harness.store.project import Project
+
+# Running writes these, so they say nothing of what was run.
+_RESULTS = ("data/runs/", "data/judges/")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    commit: str | None
+    """None before the first commit."""
+    edited: list[str]
+    untracked: list[str]
+
+    @classmethod
+    def of(cls, project: Project) -> Checkout | None:
+        untracked = git(project, "ls-files", "-z", "--others", "--exclude-standard")
+        if untracked is None:
+            return None
+        head = git(project, "rev-parse", "--verify", "--quiet", "HEAD")
+        edited = git(project, "diff", "-z", "--name-only", "--relative", "HEAD") if head else []
+        return cls(head[0].strip() if head else None, edited or [], untracked)
+
+    def is_dirty(self, used: Collection[str]) -> bool:
+        """Whether the commit lacks any of the data, the code, or the files that a system `used`."""
+        added = (
+            p for p in self.untracked if p.startswith("data/") or p.endswith(".py") or p in used
+        )
+        changes = (*self.edited, *added)
+        return self.commit is None or any(not path.startswith(_RESULTS) for path in changes)
+
+
+def git(project: Project, *arguments: str) -> list[str] | None:
+    """The NUL-separated words that git prints, or None if it fails."""
+    command = ["git", "--no-optional-locks", *arguments]
+    try:
+        done = subprocess.run(command, cwd=project.root, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return [os.fsdecode(word) for word in done.stdout.split(b"\0") if word]

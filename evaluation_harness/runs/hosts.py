@@ -1,0 +1,147 @@
+"""Where an arm's calls are made: on this process's threads, or on a Dask cluster's workers."""
+
+from __future__ import annotations
+
+import os
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from evaluation_harness import cluster, usercode
+from evaluation_harness.runs.journal import Files
+from evaluation_harness.runs.threads import Threads
+from evaluation_harness.store.arms import Arm
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry, OutputRow
+from evaluation_harness.systems.building import build_system
+from evaluation_harness.systems.secrets import variables_of
+from evaluation_harness.systems.system import Call, timed_out
+
+
+class Answer(NamedTuple):
+    row: OutputRow
+    files: Files
+    """The project files that the system has used so far, in the process that answered."""
+
+
+@dataclass(frozen=True)
+class Host:
+    executor: Executor
+    answer: Callable[[Call], Answer]
+    timeout: tuple[float, Callable[[Call], Answer]] | None = None
+    on_idle: Callable[[], object] = lambda: None
+
+
+class LoadedArm:
+    """An arm whose code is imported and whose settings are checked. Nothing is called yet."""
+
+    def __init__(
+        self,
+        project: Project,
+        arm: Arm,
+        entries: Sequence[Entry] = (),
+        environment: Mapping[str, str] = os.environ,
+    ) -> None:
+        self._watch = usercode.watching(project)
+        self._files: tuple[int, Files] = (-1, {})
+        with self._watch:
+            self._system = build_system(self._watch, arm, environment, entries)
+        # A recorded arm's capture is part of its version already.
+        self._watch.touches[:] = self._watch.touches if arm.system.callable else []
+
+    @contextmanager
+    def on_threads(self) -> Iterator[Host]:
+        seconds = self._system.timeout_s
+        with self._watch, Threads() as threads:
+            self._system.start()
+            try:
+                yield Host(threads, self._answer, (seconds, self._given_up) if seconds else None)
+            finally:
+                self._system.stop()
+
+    def _answer(self, call: Call) -> Answer:
+        return Answer(self._system.answer(call), self._files_so_far())
+
+    def _given_up(self, call: Call) -> Answer:
+        return Answer(timed_out(call, self._system.timeout_s or 0), self._files_so_far())
+
+    def _files_so_far(self) -> Files:
+        n_touches, files = self._files
+        if (n_now := len(self._watch.touches)) != n_touches:
+            self._files = (n_now, files := self._watch.files())
+        return files
+
+
+@dataclass(frozen=True)
+class _Posting:
+    """An arm on its way to a worker, which finds the project's code at the same path."""
+
+    project: Project
+    arm: str = field(repr=False)
+    environment: dict[str, str] = field(repr=False)
+    token: str
+
+
+@contextmanager
+def on_cluster(client: cluster.Client, project: Project, arm: Arm) -> Iterator[Host]:
+    environment = {name: os.environ[name] for name in variables_of(arm.system)}
+    posting = _Posting(project, arm.model_dump_json(), environment, uuid.uuid4().hex)
+    executor = client.get_executor(pure=False)
+    check = partial(cluster.require_workers, client)
+    try:
+        yield Host(executor, partial(_answer_on_worker, posting), on_idle=check)
+    finally:
+        with suppress(Exception):
+            executor.shutdown(wait=False)
+            client.run(_release_worker, on_error="ignore")
+
+
+class _Worker:
+    """One arm at a time: user code is given the whole process's working directory."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        # A watch must be left by the thread that entered it.
+        self._owner = ThreadPoolExecutor(1)
+        self._stack = ExitStack()
+        self._hosted: tuple[str, Host] | None = None
+
+    def host(self, posting: _Posting) -> Host:
+        with self._lock:
+            if self._hosted is None or self._hosted[0] != posting.token:
+                self._hosted = None
+                self._hosted = (posting.token, self._owner.submit(self._load, posting).result())
+            return self._hosted[1]
+
+    def release(self) -> None:
+        self._hosted = None
+        self._owner.submit(self._stack.close)
+
+    def _load(self, posting: _Posting) -> Host:
+        self._stack.close()
+        project, arm = Project.at(posting.project.root), Arm.model_validate_json(posting.arm)
+        return self._stack.enter_context(
+            LoadedArm(project, arm, (), posting.environment).on_threads()
+        )
+
+
+_WORKER = _Worker()
+
+
+def _answer_on_worker(posting: _Posting, call: Call) -> Answer:
+    # The deadline is kept here, since a call may wait in the scheduler's queue for any time.
+    host = _WORKER.host(posting)
+    try:
+        return host.executor.submit(host.answer, call).result(host.timeout and host.timeout[0])
+    except TimeoutError:
+        assert host.timeout is not None
+        return host.timeout[1](call)
+
+
+def _release_worker() -> None:
+    _WORKER.release()

@@ -1,0 +1,96 @@
+"""Finding outputs that are already paid for: same item, input, replicate, system and files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from evaluation_harness.runs.journal import Slot, laid_out, read_journal
+from evaluation_harness.store.arms import Arm
+from evaluation_harness.store.content import read_entries, read_outputs
+from evaluation_harness.store.datasets import Dataset, dataset_exists, read_dataset
+from evaluation_harness.store.fingerprints import FileHashes, outputs_are_reusable
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry, OutputRow
+from evaluation_harness.store.runs import Run, SystemVersion, write_finished_run
+
+
+@dataclass
+class Reusable:
+    rows: dict[Slot, OutputRow] = field(default_factory=dict)
+    files: dict[str, str | None] = field(default_factory=dict)
+    """Those that the outputs depend on, which the new run therefore does too."""
+
+
+def find_reusable(
+    hashes: FileHashes,
+    arm: Arm,
+    today: SystemVersion,
+    dataset: Dataset,
+    entries: Sequence[Entry],
+    runs: Sequence[Run],
+) -> Reusable:
+    """`runs` are the arm's own, on any dataset."""
+    project, found = hashes.project, Reusable()
+    inputs = {entry["item"]: entry["sha256"] for entry in entries}
+    for run in _candidates(runs, dataset.dataset):
+        if len(found.rows) == len(entries) * arm.replicates:
+            break
+        rows: list[OutputRow] | None = None
+        if run.outputs_sha256 is None:
+            run, rows = read_journal(project, run)
+        if run.system is None or not outputs_are_reusable(hashes, run.system, today):
+            continue
+        then = inputs if run.dataset_sha256 == dataset.sha256 else _inputs_of(project, run)
+        unchanged = {item for item, sha256 in then.items() if inputs.get(item, "") == sha256}
+        n_before = len(found.rows)
+        for row in (read_outputs(project, run) if unchanged else []) if rows is None else rows:
+            slot = (row["item"], row["replicate"])
+            is_wanted = slot[0] in unchanged and slot[1] < arm.replicates
+            if row["status"] == "OK" and is_wanted and slot not in found.rows:
+                found.rows[slot] = _repriced(arm, {"reused_from": run.run, **row})
+        if len(found.rows) > n_before:
+            found.files |= run.system.files
+    return found
+
+
+def seal_killed(project: Project, runs: Sequence[Run]) -> None:
+    """Finish the runs that a killed process left. The caller holds the lock, so none is alive."""
+    for killed in runs:
+        if killed.outputs_sha256 is None and (dataset := _dataset_of(project, killed)):
+            run, rows = read_journal(project, killed)
+            slots = {(row["item"], row["replicate"]): row for row in rows}
+            whole = laid_out(read_entries(project, dataset), run.replicates, slots)
+            write_finished_run(project, run, "CANCELLED", whole)
+
+
+def _candidates(runs: Sequence[Run], dataset: str) -> Iterator[Run]:
+    """The dataset's own runs and then the others, newest first, back to the last `--fresh`."""
+    fresh = None
+    for run in reversed([run for run in runs if run.dataset == dataset]):
+        yield run
+        if run.fresh:
+            fresh = run
+            break
+    others = [run for run in runs if run.dataset != dataset]
+    # A later run elsewhere may itself have reused what `--fresh` set aside.
+    later = (
+        run for run in others if not fresh or (run.fresh and run.started_at > fresh.started_at)
+    )
+    yield from sorted(later, key=lambda run: (run.started_at, run.number), reverse=True)
+
+
+def _dataset_of(project: Project, run: Run) -> Dataset | None:
+    dataset = read_dataset(project, run.dataset) if dataset_exists(project, run.dataset) else None
+    return dataset if dataset and dataset.sha256 == run.dataset_sha256 else None
+
+
+def _inputs_of(project: Project, run: Run) -> dict[str, str | None]:
+    dataset = _dataset_of(project, run)
+    return {e["item"]: e["sha256"] for e in read_entries(project, dataset)} if dataset else {}
+
+
+def _repriced(arm: Arm, row: OutputRow) -> OutputRow:
+    price = arm.system.chat and arm.system.chat.price_per_mtok
+    cost_usd = price.of(row.get("tokens_in"), row.get("tokens_out")) if price else None
+    return row if cost_usd is None else {**row, "cost_usd": cost_usd}

@@ -1,0 +1,63 @@
+"""How far a judge's scores agree with a person's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, pvariance
+from typing import NamedTuple
+
+from evaluation_harness.stats.gaffke import BoundedMean
+from evaluation_harness.stats.law import ROUNDING, interval
+
+CONFIDENCE = 0.95
+# Of the range's width: so the same point on a scale of 1 to 5, and within one on 0 to 10.
+NEAR_ENOUGH = 0.1
+
+
+class Pair(NamedTuple):
+    item: str
+    person: float
+    judge: float | None
+    """None where the judge gave no score."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    estimate: float
+    interval: tuple[float, float]
+    kappa: float | None
+    bias: float
+
+
+def agrees(pair: Pair, ends: tuple[float, float]) -> bool:
+    most = (NEAR_ENOUGH + ROUNDING) * (ends[1] - ends[0])
+    return pair.judge is not None and abs(pair.judge - pair.person) <= most
+
+
+def measure_agreement(pairs: Sequence[Pair], ends: tuple[float, float]) -> Agreement:
+    """At least one pair must have the judge's score. One that lacks it is bounded, not dropped.
+
+    Several arms' outputs for one item are not independent evidence, so each item counts once.
+    """
+    by_item: dict[str, list[Pair]] = {}
+    for pair in pairs:
+        by_item.setdefault(pair.item, []).append(pair)
+    items = list(by_item.values())
+    lows = [fmean(agrees(pair, ends) for pair in item) for item in items]
+    highs = [fmean(pair.judge is None or agrees(pair, ends) for pair in item) for item in items]
+    observed = [[agrees(pair, ends) for pair in item if pair.judge is not None] for item in items]
+    scored = [(pair.judge, pair.person) for pair in pairs if pair.judge is not None]
+    return Agreement(
+        estimate=fmean(fmean(item) for item in observed if item),
+        interval=interval(BoundedMean(lows, highs, 0.0, 1.0), CONFIDENCE),
+        kappa=_kappa(scored),
+        bias=fmean(judge - person for judge, person in scored),
+    )
+
+
+def _kappa(scored: Sequence[tuple[float, float]]) -> float | None:
+    """Quadratically weighted, which on pass and fail is Cohen's own. None if nothing varies."""
+    judge, person = zip(*scored, strict=True)
+    by_chance = pvariance(judge) + pvariance(person) + (fmean(judge) - fmean(person)) ** 2
+    return 1 - fmean((a - b) ** 2 for a, b in scored) / by_chance if by_chance else None

@@ -1,0 +1,19 @@
+"""What a measure is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Case:
+    """One output of one arm for one item. Build one by hand to test a scorer."""
+
+    input: Any = None
+    """The item's body: a string, or its JSON value."""
+    output: Any = None
+    expected: tuple[Any, ...] = ()
+    """The reference's labels for the item. Any one of them is right."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    artifacts: dict[str, Any] = field(default_factory=dict)

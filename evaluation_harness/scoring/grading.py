@@ -1,0 +1,60 @@
+"""A run's rows through one measure: which of them the scorer sees, and what the rest count as."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evaluation_harness.dotted import at_path
+from evaluation_harness.scoring.case import Case
+from evaluation_harness.scoring.items import Items, Labels
+from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.tables.cells import parsed
+
+_QUOTED_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Grader:
+    """One measure on one dataset, with one reference's labels."""
+
+    scorer: Scorer
+    output_path: str | None
+    items: Items
+    labels: Labels
+
+    def grade(self, rows: Sequence[OutputRow]) -> list[Grade]:
+        slots = self.cases(rows)
+        graded = iter(self.scorer.grade([slot for slot in slots if isinstance(slot, Case)]))
+        grades = [next(graded) if isinstance(slot, Case) else slot for slot in slots]
+        if self.scorer.uses_reference() and not self.scorer.needs_reference:
+            # An unlabelled item is excluded for every arm, the one that failed on it included.
+            for place, row in enumerate(rows):
+                if row["item"] not in self.labels and not isinstance(slots[place], Case):
+                    grades[place] = "no_reference"
+        return grades
+
+    def cases(self, rows: Sequence[OutputRow]) -> list[Case | Grade]:
+        """For each row, the case to grade; or its grade, where there is nothing to look at."""
+        return list(map(self._case_of, rows))
+
+    def _case_of(self, row: OutputRow) -> Case | Grade:
+        item, scorer = row["item"], self.scorer
+        expected = self.labels.get(item, ())
+        if not expected and scorer.needs_reference:
+            return "no_reference"
+        if row["status"] != "OK" or "output" not in row:
+            return "no_output"
+        output = row["output"]
+        if self.output_path:
+            try:
+                output = at_path(parsed(output), self.output_path)
+            except LookupError:
+                kind = "the output has nothing at `output_path`"
+                return Explained(scorer.absent, kind, value_text(output)[:_QUOTED_CHARACTERS])
+        if not scorer.reads_inputs:
+            return Case(None, output, expected)
+        fields = self.items.entries[item]["fields"]
+        return Case(self.items.inputs[item], output, expected, fields, row.get("artifacts", {}))

@@ -1,0 +1,40 @@
+"""A dataset's items and their labels, read only when a score needs them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from pydantic import JsonValue
+
+from evaluation_harness.store.content import read_entries, read_inputs, read_label_rows
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.labels import Reference
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry
+
+Labels = dict[str, tuple[JsonValue, ...]]
+
+
+class Items:
+    """Everything is by item id."""
+
+    def __init__(self, project: Project, dataset: Dataset) -> None:
+        self.project = project
+        self.dataset = dataset
+        self._labels: dict[str, Labels] = {}
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return {entry["item"]: entry for entry in read_entries(self.project, self.dataset)}
+
+    @cached_property
+    def inputs(self) -> dict[str, JsonValue]:
+        return dict(zip(self.entries, read_inputs(self.project, self.dataset), strict=True))
+
+    def labels(self, reference: Reference | None) -> Labels:
+        if reference is None:
+            return {}
+        if reference.rows_sha256 not in self._labels:
+            rows = read_label_rows(self.project, reference, list(self.entries.values()))
+            self._labels[reference.rows_sha256] = {r["item"]: tuple(r["labels"]) for r in rows}
+        return self._labels[reference.rows_sha256]

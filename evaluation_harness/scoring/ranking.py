@@ -1,0 +1,61 @@
+"""What `roc_auc` is computed from: each output's number, and each item's class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.scoring.case import Case
+from evaluation_harness.scoring.compare import is_same, number_in
+from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.measures import RocAuc
+
+_CLASSES = dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_CLASSES |= dict.fromkeys(("0", "0.0", "false", "no"), False)
+_UNKNOWN_CLASS = "a label is none of 1, 0, true, false, yes and no"
+_MOST_QUOTED = 10
+
+
+class RankingScorer(Scorer):
+    needs_reference = True
+
+    def __init__(self, measure: RocAuc) -> None:
+        self._positive = measure.positive
+
+    def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
+        return list(map(self._grade_one, cases))
+
+    def is_positive(self, expected: Iterable[JsonValue]) -> bool:
+        return self._classes(expected) == {True}
+
+    def check(self, labels: Sequence[JsonValue]) -> None:
+        """Refuse a reference whose positive class cannot be told."""
+        classes = self._classes(labels)
+        if None in classes:
+            problem, remedy = _UNKNOWN_CLASS, "Name the positive label as `positive`."
+        elif classes == {False} and self._positive is not None:
+            problem, remedy = "no item has the `positive` label", "Spell it as the reference does."
+        else:
+            return
+        known = ", ".join(sorted(set(map(value_text, labels)))[:_MOST_QUOTED])
+        raise EvhError(problem, remedy, detail=f"The labels include: {known}")
+
+    def _classes(self, labels: Iterable[JsonValue]) -> set[bool | None]:
+        if self._positive is None:
+            return {_CLASSES.get(value_text(label).lower()) for label in labels}
+        return {is_same(self._positive, label) for label in labels}
+
+    def _grade_one(self, case: Case) -> Grade:
+        classes, output = self._classes(case.expected), case.output
+        if None in classes:
+            return Explained("scorer_error", _UNKNOWN_CLASS, value_text(list(case.expected)))
+        if len(classes) > 1:
+            return "not_applicable"
+        number = output if isinstance(output, bool) else number_in(output)
+        if number is None:
+            # The arm's failure and not the scorer's, so that a goal counts it against the arm.
+            return Explained("no_output", "the output is not a number", value_text(output))
+        return float(number)

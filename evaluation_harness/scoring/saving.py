@@ -1,0 +1,96 @@
+"""Turning grades into a score file, and deciding which rows still need one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from evaluation_harness.scoring.grading import Grader
+from evaluation_harness.scoring.ranking import RankingScorer
+from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
+from evaluation_harness.store.content import read_score_notes
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import OutputRow, ScoreNote
+from evaluation_harness.store.runs import Cell, Run, ScorerFailure
+from evaluation_harness.store.scores import Scores, list_scores, write_scores
+
+
+def places_to_retry(scores: Scores, *, is_paid: bool) -> list[int]:
+    """A judge that answered is not asked again, however bad its answer: that one was paid for."""
+    failures = {"scorer_error"} if is_paid else set(get_args(ScorerFailure))
+    return [place for place, cell in enumerate(scores.cells) if cell in failures]
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """Unknown if any part is."""
+    total = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return total
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    """The scores of one run for one key, in the making."""
+
+    project: Project
+    run: Run
+    key: str
+    rows: Sequence[OutputRow]
+    grader: Grader
+
+    def save(self, grades: Mapping[int, Grade], earlier: Scores | None) -> bool:
+        """Store the grades, by row, over what `earlier` has. False if they change nothing."""
+        kept = earlier if len(grades) < len(self.rows) else None
+        cells: list[Cell] = list(kept.cells) if kept else ["no_output"] * len(self.rows)
+        for place, grade in grades.items():
+            cells[place] = cell_of(grade)
+        notes = self._notes(grades, kept)
+        details = self._details(list(grades.values()), kept)
+        if earlier and earlier.cells == cells:
+            same = all(getattr(earlier, name) == value for name, value in details.items())
+            # A failure's message may hold a time or an address, and is no reason for a new file.
+            if same and (kept or notes == read_score_notes(self.project, self.run, earlier)):
+                return False
+        attempts = (scores.attempt for scores in list_scores(self.project, self.run, self.key))
+        attempt = max(attempts, default=0) + 1
+        write_scores(self.project, self.run, self.key, cells, notes, attempt=attempt, **details)
+        return True
+
+    def _notes(self, grades: Mapping[int, Grade], kept: Scores | None) -> list[ScoreNote]:
+        notes = {p: _note(self.rows[p], g) for p, g in grades.items() if isinstance(g, Explained)}
+        if kept:
+            places = {(row["item"], row["replicate"]): p for p, row in enumerate(self.rows)}
+            for note in read_score_notes(self.project, self.run, kept):
+                if (place := places[note["item"], note["replicate"]]) not in grades:
+                    notes[place] = note
+        return [notes[place] for place in sorted(notes)]
+
+    def _details(self, grades: Sequence[Grade], kept: Scores | None) -> dict[str, object]:
+        scorer = self.grader.scorer
+        details: dict[str, object] = {
+            "files": (kept.files if kept else {}) | scorer.files(),
+            "pass_fail": scorer.are_pass_fail(grades) and (kept is None or kept.pass_fail),
+        }
+        if isinstance(scorer, RankingScorer):
+            labels = (self.grader.labels.get(item, ()) for item in self.grader.items.entries)
+            details["positive"] = list(map(scorer.is_positive, labels))
+        if scorer.is_paid:
+            verdicts = [g for g in grades if isinstance(g, Explained) and g.served_model]
+            models = {str(grade.served_model) for grade in verdicts}
+            costs = [kept.cost_usd if kept else 0.0, *(grade.cost_usd for grade in verdicts)]
+            details["served_models"] = sorted(models.union(kept.served_models if kept else ()))
+            details["cost_usd"] = total_cost(costs)
+        return details
+
+
+def _note(row: OutputRow, grade: Explained) -> ScoreNote:
+    note: ScoreNote = {"item": row["item"], "replicate": row["replicate"]}
+    if grade.rationale:
+        note["rationale"] = grade.rationale
+    if grade.kind:
+        note["error_detail"] = ": ".join(filter(None, [grade.kind, grade.detail]))
+    return note

@@ -1,0 +1,78 @@
+"""What every measure's scorer is: cases in, one grade for each out."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from evaluation_harness.scoring.case import Case
+from evaluation_harness.store.runs import Cell
+
+_ROUNDING = 1e-12
+
+
+class Explained(NamedTuple):
+    """A score, or the reason for having none, with what lies behind it."""
+
+    cell: Cell
+    kind: str = ""
+    """What went wrong, in words fit to publish: never taken from data."""
+    detail: str = ""
+    rationale: str = ""
+    served_model: str | None = None
+    cost_usd: float | None = None
+
+
+Grade = Cell | Explained
+
+
+def cell_of(grade: Grade) -> Cell:
+    if isinstance(grade, Explained):
+        return grade.cell
+    return float(grade) if isinstance(grade, bool) else grade
+
+
+def within(number: float, ends: tuple[float, float] | None) -> float | Explained:
+    """The number, unless it must not be averaged."""
+    if not math.isfinite(number):
+        return Explained("not_a_number", "the score is NaN or infinite")
+    if ends is None:
+        return number
+    low, high = ends
+    # A cosine of 1.0000000000000002 is on the end of its range, and not beyond it.
+    slack = _ROUNDING * (high - low)
+    if low - slack <= number <= high + slack:
+        return min(max(number, low), high)
+    return Explained("out_of_range", f"the score is outside [{low:g}, {high:g}]", repr(number))
+
+
+class Scorer(ABC):
+    needs_reference = False
+    """Whether an item with no label is excluded."""
+    reads_inputs = False
+    is_paid = False
+    asks_again = False
+    """Set on a paid scorer, to pass over its stored replies."""
+    pass_fail = False
+    absent: Cell = "no_output"
+    """The score of an output that has nothing at the measure's `output_path`."""
+
+    @abstractmethod
+    def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
+        """One grade for each case. A case that cannot be scored is a grade, not an exception."""
+
+    def connect(self) -> None:  # noqa: B027
+        """Refuse now if a key or an address that grading will need is wrong."""
+
+    def are_pass_fail(self, grades: Iterable[Grade]) -> bool:
+        return self.pass_fail
+
+    def uses_reference(self) -> bool:
+        """As `needs_reference`, for a scorer that shows it only in what it reads."""
+        return self.needs_reference
+
+    def files(self) -> dict[str, str | None]:
+        """The hashes of the project files that its grades so far depend on."""
+        return {}

@@ -1,0 +1,15 @@
+"""`data/published.json`: what marks a project as a copy, and the hashes of its files."""
+
+from __future__ import annotations
+
+from evaluation_harness.store.project import COPY_MANIFEST, Project
+from evaluation_harness.store.stored import Stored, read_stored
+
+
+class CopyManifest(Stored):
+    files: dict[str, str]
+    """Each file's hash, by its path from the copy's folder."""
+
+
+def read_copy_manifest(project: Project) -> CopyManifest:
+    return read_stored(project, project.root / COPY_MANIFEST, CopyManifest)

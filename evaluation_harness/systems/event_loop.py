@@ -1,0 +1,76 @@
+"""One event loop for all of an arm's async calls, so that a client made in `setup` serves them."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable
+
+
+class _DeadlineError(Exception):
+    """Our deadline, as opposed to a `TimeoutError` that the user's code raised."""
+
+
+class EventLoop:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._loop = _running_loop()
+        self._suspect_after: dict[object, float] = {}
+
+    def wait_for(self, awaitable: Awaitable[object], timeout_s: float | None) -> object:
+        """From any thread but the loop's own. At the deadline the awaitable is cancelled."""
+        ticket = object()
+        with self._lock:
+            if timeout_s is not None:
+                self._replace_if_blocked(patience_s=min(1, timeout_s / 4))
+                self._suspect_after[ticket] = time.monotonic() + 0.9 * timeout_s
+            loop = self._loop
+        future = asyncio.run_coroutine_threadsafe(_settle(awaitable, timeout_s), loop)
+        value, error = future.result()
+        with self._lock:
+            self._suspect_after.pop(ticket, None)
+        if error is not None:
+            raise error
+        return value
+
+    @staticmethod
+    def timed_out(error: BaseException) -> bool:
+        return isinstance(error, _DeadlineError)
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _replace_if_blocked(self, patience_s: float) -> None:
+        """A coroutine that hangs without awaiting stops its loop, and so every later call too."""
+        now = time.monotonic()
+        if min(self._suspect_after.values(), default=now) < now:
+            responded = threading.Event()
+            self._loop.call_soon_threadsafe(responded.set)
+            if not responded.wait(patience_s):
+                self.close()
+                self._loop = _running_loop()
+                self._suspect_after.clear()
+
+
+def _running_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+
+    def run() -> None:
+        loop.run_forever()
+        loop.close()
+
+    threading.Thread(target=run, name="evh-loop", daemon=True).start()
+    return loop
+
+
+async def _settle(
+    awaitable: Awaitable[object], timeout_s: float | None
+) -> tuple[object, BaseException | None]:
+    """Hands any exception back as a value: raised on the loop, `SystemExit` would stop it."""
+    deadline = asyncio.timeout(timeout_s)
+    try:
+        async with deadline:
+            return await awaitable, None
+    except BaseException as error:
+        return None, _DeadlineError() if deadline.expired() else error

@@ -1,0 +1,123 @@
+"""What every kind of system has in common: a call goes in, and a row comes out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple, cast
+
+from pydantic import JsonValue
+from pydantic_core import to_jsonable_python
+
+from evaluation_harness.limits import MAX_NESTING, MAX_RECORD_BYTES, MIB
+from evaluation_harness.store.hashing import canonical_json
+from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.tables.jsontext import is_too_deep
+
+TIMEOUT = "timeout"
+_MOST_TOKENS = 2**53
+
+
+class Call(NamedTuple):
+    item: str
+    replicate: int
+    input: JsonValue
+
+    def __repr__(self) -> str:
+        # Dask logs the arguments of a task that fails.
+        return "Call(…)"
+
+
+class System:
+    """Building one checks its configuration and costs nothing. `answer` runs on many threads."""
+
+    timeout_s: float | None = None
+    """When to give a call up; None if the system keeps its own deadlines."""
+
+    def start(self) -> None:
+        """The work to do once, untimed, before the first call."""
+
+    def answer(self, call: Call) -> OutputRow:
+        """One item's failure is a row. Only a broken contract raises, and that stops the run."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """Let go of what `start` made."""
+
+
+def answered(
+    call: Call, output: object, artifacts: Mapping[str, object] | None = None, **usage: object
+) -> OutputRow:
+    """The row for an output, or for the reason that it cannot be stored."""
+    try:
+        content = {"output": _storable(output)}
+        if artifacts:
+            content["artifacts"] = _storable(dict(artifacts))
+    except _TooLargeError as error:
+        return failed(call, "output too large", str(error), **usage)
+    except Exception as error:  # Converting runs the code of whatever object was returned.
+        return failed(call, "output not JSON", str(error), **usage)
+    return _row(call, "OK", content, usage)
+
+
+def failed(call: Call, kind: str, detail: str, **usage: object) -> OutputRow:
+    """`kind` is published, so it never comes from data. A failure keeps what it cost."""
+    error = {"error_kind": kind, "error_detail": detail.encode(errors="replace").decode()}
+    return _row(call, "TIMEOUT" if kind == TIMEOUT else "ERROR", error, usage)
+
+
+def timed_out(call: Call, timeout_s: float) -> OutputRow:
+    return failed(call, TIMEOUT, f"no answer within {timeout_s:g} s")
+
+
+def amount(value: object) -> float | None:
+    """`value` if it can be a cost or a count: a finite number that is not negative."""
+    if isinstance(value, bool | str) or not hasattr(value, "__float__"):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return number if 0 <= number <= _MOST_TOKENS else None
+
+
+def token_count(value: object) -> int | None:
+    number = amount(value)
+    return int(number) if number is not None and number.is_integer() else None
+
+
+def _row(
+    call: Call, status: str, content: Mapping[str, object], usage: Mapping[str, object]
+) -> OutputRow:
+    known = {key: value for key, value in usage.items() if value is not None}
+    row = {"item": call.item, "replicate": call.replicate, "status": status, **content, **known}
+    return cast(OutputRow, row)
+
+
+class _TooLargeError(ValueError):
+    pass
+
+
+def _storable(value: object) -> JsonValue:
+    """A copy as plain JSON, so that it reads the same in memory as from the stored run."""
+    if type(value) is str:
+        _check_size(value.encode())
+        return value
+    text = canonical_json(to_jsonable_python(value, fallback=_from_array))
+    _check_size(text)
+    plain: JsonValue = json.loads(text)
+    if is_too_deep(plain):
+        raise _TooLargeError(f"it is nested more than {MAX_NESTING} levels deep")
+    return plain
+
+
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_RECORD_BYTES:
+        raise _TooLargeError(f"the limit is {MAX_RECORD_BYTES // MIB} MiB")
+
+
+def _from_array(value: Any) -> object:
+    """NumPy, pandas and PyTorch values."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a value of type {type(value).__name__} cannot be stored as JSON")
+    return value.tolist()

@@ -1,0 +1,35 @@
+"""An arm's or a measure's settings, less what is never shown to anyone: keys and local paths."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from evaluation_harness.store.project import Project
+
+_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/]*@|\?.*")
+_KEY_NAME = re.compile(r"(^|[_-])(api_?key|key|secret|token|password)$", re.IGNORECASE)
+_LOCAL_FOLDERS = re.compile(r"\A(/[^\s/]+){2,}/")
+
+
+def config_of(project: Project, model: BaseModel) -> dict[str, JsonValue]:
+    def cleaned(key: str, value: Any) -> Any:
+        if key == "headers":
+            return sorted(value) if isinstance(value, dict | list) else "…"
+        if isinstance(value, dict):
+            return {k: cleaned(k, member) for k, member in value.items() if k != "api_key_env"}
+        if isinstance(value, list):
+            return [cleaned(key, member) for member in value]
+        if not isinstance(value, str):
+            return value
+        if value.startswith(("http://", "https://")):
+            return _LOGIN_OR_QUERY.sub("", value)
+        local = _LOCAL_FOLDERS.sub("…/", value.replace(f"{project.root}/", ""))
+        return "…" if _KEY_NAME.search(key) else local
+
+    given = model.model_dump(
+        mode="json", by_alias=True, exclude_unset=True, exclude={"description"}
+    )
+    return {key: cleaned(key, value) for key, value in given.items()}

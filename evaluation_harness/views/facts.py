@@ -1,0 +1,60 @@
+"""Where every surface gets its facts: from a project, or from a copy that `copy-data` made."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.project import Project
+
+if TYPE_CHECKING:
+    from evaluation_harness.decisions.board import Board
+    from evaluation_harness.views import shapes
+    from evaluation_harness.views.goal_shapes import GateView, ScoredGoal
+
+
+class Facts(Protocol):
+    """One audience's view of a project at one moment."""
+
+    def overview(self) -> shapes.ProjectView: ...
+
+    def captures(self) -> list[shapes.CaptureView]: ...
+
+    def datasets(self) -> list[shapes.DatasetView]: ...
+
+    def labels(self, dataset: str) -> shapes.LabelsView: ...
+
+    def items(self, dataset: str) -> shapes.Items: ...
+
+    def runs(self) -> list[shapes.RunView]: ...
+
+    def arms(self) -> list[shapes.ArmView]: ...
+
+    def outputs(self, run: str) -> shapes.Outputs: ...
+
+    def goal(self, name: str) -> ScoredGoal: ...
+
+    def notes(self, goal: str, run: str) -> dict[str, shapes.Notes]:
+        """By measure, for the scores that decide the goal."""
+
+    def board(self, goal: str, arms: Sequence[str]) -> Board:
+        """These arms' latest or pinned runs on the goal's deciding dataset."""
+
+    def gate(self, policy: str, arm: str, baseline: str | None) -> GateView: ...
+
+
+def open_facts(project: Project, *, public: bool) -> Facts:
+    if project.is_copy:
+        from evaluation_harness.views.copied import CopiedFacts
+
+        return CopiedFacts(project)
+    from evaluation_harness.views.live import LiveFacts
+
+    return LiveFacts(project, public=public)
+
+
+def require_known(kind: str, name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise EvhError(f"there is no {kind} `{name}`", suggest(name, known))

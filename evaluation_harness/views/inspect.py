@@ -1,0 +1,215 @@
+"""Items with every arm's output and scores beside the reference."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from pydantic import JsonValue
+
+from evaluation_harness.decisions.board import GAPS, Board, Column, Gap
+from evaluation_harness.decisions.metrics import metric_of
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.policies import MIN_SLICE_SUPPORT
+from evaluation_harness.views.facts import Facts, require_known
+from evaluation_harness.views.goal import SliceArm, SliceView, measured_samples
+from evaluation_harness.views.goal_shapes import GoalRecord, ScoredGoal
+from evaluation_harness.views.items import ItemView, cell, field_values, item_view, rows_where
+from evaluation_harness.views.shapes import Items, Notes, Outputs
+from evaluation_harness.views.text import Ground, Guarded, Name, Phrase, Shown, Withheld
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class AnswerView:
+    arm: Name
+    replicate: int
+    output: Guarded[JsonValue]
+    error: Phrase | None
+    error_detail: Guarded[str | None]
+    artifacts: Guarded[dict[str, JsonValue] | None]
+    scores: dict[Name, float | Gap]
+    rationales: dict[Name, Guarded[str | None]]
+    scorer_errors: dict[Name, Guarded[str | None]]
+
+
+@dataclass(frozen=True)
+class InspectedItem(ItemView):
+    answers: list[AnswerView]
+
+
+@dataclass(frozen=True)
+class InspectView:
+    goal: Name
+    dataset: Name
+    n_items: int
+    n_matching: int
+    offset: int
+    items: list[InspectedItem]
+    groups: list[SliceView]
+
+
+@dataclass(frozen=True)
+class Looking:
+    item: str | None = None
+    where: Sequence[str] = ()
+    by: str | None = None
+    disagree: bool = False
+    arms: Sequence[str] = ()
+    offset: int = 0
+    limit: int | None = None
+
+
+def items_on_board(facts: Facts, scored: ScoredGoal) -> Items:
+    """The deciding dataset, a row for each of the board's."""
+    setting = scored.record.settings[0]
+    items = facts.items(setting.dataset)
+    if setting.n_named == len(items.ids.value):
+        return items
+    # The board names none of its rows, so only the fields that it carries itself line up.
+    sliced: dict[str, Guarded[list[JsonValue]]] = {
+        one.field: Shown([one.values.value[code] for code in one.codes]) for one in setting.slicings
+    }
+    return replace(
+        items,
+        ids=Shown([]),
+        inputs=Withheld("raw_inputs"),
+        labels=Withheld("raw_inputs"),
+        notes=Withheld("label_notes"),
+        urls=Withheld("raw_inputs"),
+        fields={name: sliced.get(name, Withheld("hidden_item")) for name in items.fields},
+    )
+
+
+def inspect_view(facts: Facts, goal: str, looking: Looking) -> InspectView:
+    scored = facts.goal(goal)
+    record, board, items = scored.record, scored.boards[0], items_on_board(facts, scored)
+    for arm in looking.arms:
+        require_known("arm of this goal named", arm, list(board.arms))
+    runs = {
+        arm: entrant.run
+        for arm, entrant in board.arms.items()
+        if entrant.run and entrant.columns and arm in (looking.arms or board.arms)
+    }
+    rows = rows_where(items, looking.where)
+    by = field_values(items.fields, looking.by) if looking.by else None
+    if looking.item is not None:
+        rows = [row for row in [_row_of(items, looking.item)] if row in rows]
+    outputs = {arm: facts.outputs(run) for arm, run in runs.items()}
+    n_named = len(items.ids.value)
+    if looking.disagree:
+        rows = [row for row in rows if _disagree(board, record.primary, outputs, row, n_named)]
+    notes = {arm: facts.notes(goal, run) for arm, run in runs.items()}
+    page = [
+        InspectedItem(
+            **vars(item_view(items, row)),
+            answers=[
+                answer
+                for arm in runs
+                for answer in _answers(board, arm, outputs[arm], notes[arm], row, n_named)
+            ],
+        )
+        for row in rows[looking.offset :][: looking.limit]
+    ]
+    groups = _groups(record, board, list(runs), looking.by or "", by, rows) if by else []
+    return InspectView(goal, items.dataset, items.n_items, len(rows), looking.offset, page, groups)
+
+
+def _row_of(items: Items, item: str) -> int:
+    if item not in items.ids.value:
+        # The same words for a hidden item as for none, so that ids cannot be guessed.
+        problem = f"the dataset `{items.dataset}` has no such item that may be shown here"
+        raise EvhError(problem, f"`evh dataset-items --dataset-id {items.dataset}` lists them.")
+    return items.ids.value.index(item)
+
+
+def _disagree(
+    board: Board, primary: str, outputs: Mapping[str, Outputs], row: int, n_named: int
+) -> bool:
+    """By their outputs where those are known and shown, and by their scores in any case."""
+    texts, scores = set(), set()
+    for arm, own in outputs.items():
+        if column := board.column(arm, primary):
+            scores.add(frozenset(_cell(column, row, r) for r in range(own.replicates)))
+        if row < n_named and isinstance(own.outputs, Shown):
+            given = own.outputs.value[row * own.replicates : (row + 1) * own.replicates]
+            texts.add(frozenset(map(value_text, given)))
+    return len(texts) > 1 or len(scores) > 1
+
+
+def _cell(column: Column, row: int, replicate: int) -> float | Gap:
+    gap = int(column.gaps[row, replicate])
+    return GAPS[gap - 1] if gap else float(column.values[row, replicate])
+
+
+def _answers(
+    board: Board, arm: str, outputs: Outputs, notes: Mapping[str, Notes], row: int, n_named: int
+) -> list[AnswerView]:
+    def at(column: Guarded[dict[int, T]], place: int, ground: Ground) -> Guarded[T | None]:
+        if isinstance(column, Withheld):
+            return column
+        return Shown(column.value.get(place)) if row < n_named else Withheld(ground)
+
+    columns = {
+        name: column
+        for name, scale in board.scales.items()
+        if scale.kind != "quantile" and (column := board.column(arm, name))
+    }
+    answers = []
+    for replicate in range(outputs.replicates):
+        place = row * outputs.replicates + replicate
+        scores = {name: _cell(column, row, replicate) for name, column in columns.items()}
+        unnamed_error = "error" if "error" in scores.values() else None
+        answers.append(
+            AnswerView(
+                arm=arm,
+                replicate=replicate,
+                output=cell(outputs.outputs, place, "raw_outputs")
+                if row < n_named
+                else Withheld("raw_outputs"),
+                error=outputs.failures.get(place) if row < n_named else unnamed_error,
+                error_detail=at(outputs.errors, place, "error_detail"),
+                artifacts=at(outputs.artifacts, place, "artifacts"),
+                scores={name: score for name, score in scores.items() if score != "unknown"},
+                rationales={
+                    m: at(n.rationales, place, "judge_rationales") for m, n in notes.items()
+                },
+                scorer_errors={m: at(n.errors, place, "error_detail") for m, n in notes.items()},
+            )
+        )
+    return answers
+
+
+def _groups(
+    record: GoalRecord,
+    board: Board,
+    arms: Sequence[str],
+    field: str,
+    values: Sequence[JsonValue],
+    rows: Sequence[int],
+) -> list[SliceView]:
+    members: dict[str, list[int]] = {}
+    for row in rows:
+        members.setdefault(value_text(values[row]), []).append(row)
+    samples, groups = measured_samples(board), []
+    names = [name for name, measure in record.measures.items() if measure.type != "usage"]
+    for value, own in sorted(members.items()):
+        kept = np.isin(np.arange(board.n_items), own)
+        level = record.decide.confidence_level if len(own) >= MIN_SLICE_SUPPORT else None
+        figures = [
+            SliceArm(
+                arm,
+                {
+                    n: metric_of(samples[arm][n].where(kept), level)
+                    for n in names
+                    if n in samples[arm]
+                },
+            )
+            for arm in arms
+        ]
+        groups.append(SliceView(field, Shown(value), len(own), figures))
+    return groups

@@ -1,0 +1,211 @@
+"""Reading a project's goals and policies into records, with their rows fit for the audience."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from evaluation_harness.decisions.board import Board, Codes, Scale
+from evaluation_harness.decisions.gate import Gate, decide_gate
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.goals import GOALS, Goal
+from evaluation_harness.store.judges import list_validations
+from evaluation_harness.store.labels import Reference, find_gold, list_silver
+from evaluation_harness.store.measures import Contains, Judge, RocAuc, Scored
+from evaluation_harness.store.policies import POLICIES
+from evaluation_harness.store.runs import Run, pick_run
+from evaluation_harness.views import goal_shapes as shapes
+from evaluation_harness.views.anonymous import published_order, reordered
+from evaluation_harness.views.config import config_of
+from evaluation_harness.views.gate import gate_view
+from evaluation_harness.views.guard import Guard
+from evaluation_harness.views.live_datasets import reference_view
+from evaluation_harness.views.shapes import Notes
+from evaluation_harness.views.text import Shown, Withheld
+from evaluation_harness.workflows.boards import read_board
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.gating import Gating, require_gateable
+from evaluation_harness.workflows.scales import question_of
+
+MOST_SLICE_VALUES = 24
+MOST_SLICED_FIELDS = 8
+MOST_GATED_ARMS = 12
+_LONGEST_SLICE_VALUE = 80
+
+
+class LiveGoals:
+    def __init__(self, guard: Guard, evidence: Evidence) -> None:
+        self._guard, self._evidence, self._project = guard, evidence, guard.project
+        self._goal = cache(evidence.goal)
+        self.scored = cache(self._scored)
+
+    def board(self, name: str, arms: Sequence[str]) -> Board:
+        goal, evidence = self._goal(name), self._evidence
+        dataset = evidence.dataset(goal.dataset)
+        runs = {arm: pick_run(evidence.runs, arm, goal.dataset) for arm in arms}
+        return read_board(evidence, goal, dataset, find_gold(self._project, dataset), runs)
+
+    def notes(self, name: str, run: Run) -> dict[str, Notes]:
+        goal = self._goal(name)
+        gold = find_gold(self._project, self._evidence.dataset(goal.dataset))
+        found = {
+            key: self._evidence.scores(run, measure, gold)
+            for key, measure in goal.measures.items()
+            if isinstance(measure, Scored)
+        }
+        return {key: self._guard.notes(run, s) for key, s in found.items() if s and s.notes_sha256}
+
+    def gate(self, policy: str, arm: str, baseline: str | None) -> shapes.GateView:
+        gating = Gating.read(self._evidence, policy)
+        baseline = gating.baseline(baseline)
+        gate, board = gating.decide(arm, baseline)
+        return self._gate_view(gating, gate, board, arm, baseline)
+
+    def _scored(self, name: str) -> shapes.ScoredGoal:
+        goal, guard = self._goal(name), self._guard
+        file = self._project.relative(GOALS.path(self._project, name))
+        boards: list[Board] = []
+        settings, policies = [], []
+        for dataset, reference, board in self._boards(goal):
+            named, unnamed = guard.named(dataset.dataset), guard.unnamed_keys(dataset.dataset)
+            if self._tells_text(goal, dataset.dataset):
+                named, unnamed = [], guard.unnamed_keys(dataset.dataset, every=True)
+            rows = published_order(board, named, unnamed)
+            is_deciding = not boards
+            if is_deciding:
+                policies = list(self._policies(name, goal, board, rows))
+            settings.append(
+                shapes.Setting(
+                    dataset=dataset.dataset,
+                    reference=reference_view(guard, dataset, reference) if reference else None,
+                    n_named=len(named),
+                    slicings=self._slicings(dataset, rows) if is_deciding else [],
+                )
+            )
+            boards.append(reordered(board, rows))
+        record = shapes.GoalRecord(
+            goal=name,
+            title=guard.prose(goal.title, file),
+            statement=guard.prose(goal.statement, file),
+            primary=goal.primary,
+            baseline=goal.baseline,
+            decide=goal.decide,
+            measures=self._measures(name, boards[0]),
+            settings=settings,
+            policies=policies,
+        )
+        return shapes.ScoredGoal(record, boards)
+
+    def _boards(self, goal: Goal) -> Iterator[tuple[Dataset, Reference | None, Board]]:
+        evidence, project = self._evidence, self._project
+        arms = evidence.arms_of(goal)
+        reads_labels = any(
+            isinstance(m, Scored) and m.may_read_reference for m in goal.measures.values()
+        )
+        for dataset in map(evidence.dataset, goal.datasets):
+            runs = {arm: evidence.run_for_goal(arm, dataset.dataset) for arm in arms}
+            silver = list_silver(project, dataset) if reads_labels else []
+            for reference in [find_gold(project, dataset), *silver]:
+                yield dataset, reference, read_board(evidence, goal, dataset, reference, runs)
+
+    def _tells_text(self, goal: Goal, dataset: str) -> bool:
+        """A ranking statistic's rows are each item's class, and the rank of its output."""
+        guard = self._guard
+        is_open = guard.may_show("raw_inputs", dataset) and guard.may_show("raw_outputs", dataset)
+        return not is_open and any(isinstance(one, RocAuc) for one in goal.measures.values())
+
+    def _slicings(self, dataset: Dataset, rows: Codes) -> list[shapes.Slicing]:
+        found = []
+        for field, column in self._guard.fields(dataset.dataset, rows.tolist()).items():
+            texts = list(map(value_text, column.value)) if isinstance(column, Shown) else []
+            values = sorted(set(texts))
+            is_few = 1 < len(values) <= min(MOST_SLICE_VALUES, len(texts) - 1)
+            if is_few and max(map(len, values)) <= _LONGEST_SLICE_VALUE:
+                codes = {value: code for code, value in enumerate(values)}
+                found.append(shapes.Slicing(field, Shown(values), [codes[text] for text in texts]))
+        return found[:MOST_SLICED_FIELDS]
+
+    def _measures(self, name: str, board: Board) -> dict[str, shapes.MeasureView]:
+        return {key: self._measure(name, key, scale) for key, scale in board.scales.items()}
+
+    def _measure(self, name: str, key: str, scale: Scale) -> shapes.MeasureView:
+        guard, project, goal = self._guard, self._project, self._goal(name)
+        measure = goal.measures.get(key)
+        config = guard.text(
+            "system_config", lambda: config_of(project, measure) if measure else {}, *goal.datasets
+        )
+        if isinstance(measure, Contains | RocAuc) and not guard.may_show("raw_inputs"):
+            config = Withheld("raw_inputs")
+        validations = list_validations(project, measure) if isinstance(measure, Judge) else []
+        judge = next(
+            (
+                shapes.JudgeView(v.passed, v.n_labels, v.agreement, v.interval, v.kappa, v.bias)
+                for v in reversed(validations)
+            ),
+            None,
+        )
+        ends = None if scale.low is None or scale.high is None else scale.ends
+        file = project.relative(GOALS.path(project, name))
+        return shapes.MeasureView(
+            measure=key,
+            type=measure.type if measure else "usage",
+            better=scale.better,
+            range=(0.0, 1.0) if scale.kind == "auc" else ends,
+            unit=scale.unit,
+            pass_fail=scale.pass_fail,
+            retired=scale.retired,
+            description=guard.prose(measure.description, file) if measure else "",
+            config=config,
+            validation=judge,
+        )
+
+    def _policies(
+        self, name: str, goal: Goal, board: Board, rows: Codes
+    ) -> Iterator[shapes.PolicyRecord]:
+        """A faulty policy is left to `gate` and `validate`: the goal stands without it."""
+        for policy in POLICIES.names(self._project):
+            try:
+                if POLICIES.read(self._project, policy).goal != name:
+                    continue
+                gating = Gating.read(self._evidence, policy)
+                gating.check(board)
+            except EvhError:
+                continue
+            slices = gating.slices()
+            rules = shapes.PolicyRules(
+                gating.policy,
+                {rule: np.flatnonzero(kept[rows]).tolist() for rule, kept in slices.items()},
+            )
+            baseline, gates = goal.baseline if gating.compares else None, []
+            order = Standings(question_of(goal), board).order
+            for arm in [a for a in dict.fromkeys([*order, *board.arms]) if a != baseline][
+                :MOST_GATED_ARMS
+            ]:
+                with suppress(EvhError):
+                    require_gateable(gating.policy, board, arm, gating.baseline(None))
+                    gate = decide_gate(gating.policy, board, arm, baseline, slices)
+                    gates.append(self._gate_view(gating, gate, board, arm, baseline))
+            fields = [field for rule in gating.policy.rules for field in rule.slice]
+            file = self._project.relative(POLICIES.path(self._project, policy))
+            yield shapes.PolicyRecord(
+                policy,
+                self._guard.prose(gating.policy.description, file),
+                gates,
+                self._guard.about_fields(goal.dataset, fields, rules),
+            )
+
+    def _gate_view(
+        self, gating: Gating, gate: Gate, board: Board, arm: str, baseline: str | None
+    ) -> shapes.GateView:
+        slices = {
+            rule.id: self._guard.about_fields(gating.goal.dataset, rule.slice, rule.slice)
+            for rule in gating.policy.rules
+        }
+        measures = self._measures(gating.policy.goal, board)
+        return gate_view(gating.name, gating.policy, gate, board, (arm, baseline), measures, slices)

@@ -1,0 +1,39 @@
+"""A view as JSON. What is withheld is absent, and named under `withheld` with its category."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import is_dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from evaluation_harness.views.text import Shown, Withheld
+
+
+def to_json(view: object) -> Any:
+    if view is None or isinstance(view, str | int | float):
+        return view
+    if isinstance(view, Shown):
+        return to_json(view.value)
+    if isinstance(view, list | tuple):
+        return list(map(to_json, view))
+    if isinstance(view, Mapping):
+        return {key: to_json(one) for key, one in view.items() if not isinstance(one, Withheld)}
+    if isinstance(view, datetime):
+        return view.isoformat().replace("+00:00", "Z")
+    if isinstance(view, BaseModel):
+        return view.model_dump(mode="json")
+    if not is_dataclass(view):
+        raise TypeError(f"a view cannot hold a {type(view).__name__}")
+    withheld = dict(_withheld(vars(view)))
+    return to_json(vars(view)) | ({"withheld": withheld} if withheld else {})
+
+
+def _withheld(parts: Mapping[str, object]) -> Iterable[tuple[str, str]]:
+    for key, part in parts.items():
+        if isinstance(part, Withheld):
+            yield key, part.category
+        elif isinstance(part, Mapping):
+            yield from ((f"{key}.{inner}", category) for inner, category in _withheld(part))

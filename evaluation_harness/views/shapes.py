@@ -1,0 +1,220 @@
+"""The facts that are read, as opposed to decided. A copy of a project stores exactly these."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from evaluation_harness.store.arms import SystemKind
+from evaluation_harness.store.datasets import Origin
+from evaluation_harness.store.fieldsets import FieldType
+from evaluation_harness.store.labels import LabelSource
+from evaluation_harness.store.runs import Completeness, RunStatus
+from evaluation_harness.store.settings import Category
+from evaluation_harness.views.text import Guarded, Name, Phrase, Prose, Shown
+
+TextState = Literal["shown", "hidden"]
+
+
+@dataclass(frozen=True)
+class ProjectView:
+    title: Prose
+    description: Prose
+    egress: list[Category]
+    public: bool
+    goals: list[Name]
+
+
+@dataclass(frozen=True)
+class SampleView:
+    rate: float
+    seed: int
+    read: int
+    kept: int
+
+
+@dataclass(frozen=True)
+class CaptureView:
+    capture: Name
+    n_records: int
+    importer: Name
+    continues: Name | None
+    datasets: list[Name]
+    captured_at: datetime
+    since: datetime | None
+    until: datetime | None
+    first_record_at: datetime | None
+    last_record_at: datetime | None
+    sample: SampleView | None
+    n_late: int
+    scrubbed: bool
+    fetched: bool
+    text: TextState
+    query: Guarded[dict[str, JsonValue]]
+    scrub_commands: Guarded[list[str]]
+
+
+@dataclass(frozen=True)
+class SplitView:
+    side: Literal["validation", "test"]
+    test: float
+    by: Literal["hash", "time"]
+    key: Name | None
+    seed: int | None
+
+
+@dataclass(frozen=True)
+class MadeFromView:
+    kind: Origin
+    parent: Name | None
+    capture: Name | None
+    split: SplitView | None
+    dedup: Literal["exact", "text"] | None
+    one_per: Name | None
+    where: Guarded[list[str]]
+    file: Guarded[str | None]
+
+
+@dataclass(frozen=True)
+class FieldView:
+    type: FieldType
+    public: bool
+    description: Prose
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How a dataset's items differ from its parent's."""
+
+    added: int
+    removed: int
+    changed: int
+
+
+@dataclass(frozen=True)
+class DatasetView:
+    dataset: Name
+    n_items: int
+    tags: dict[Name, Prose]
+    text: TextState
+    n_hidden: int
+    """Items whose text is hidden, here or through an equal item of another dataset."""
+    made_from: MadeFromView
+    description: Prose
+    fields: dict[Name, FieldView]
+    group_by: Name | None
+    changes: Changes | None
+
+
+@dataclass(frozen=True)
+class SourceView:
+    """Where a reference's labels come from."""
+
+    set: Name
+    source: LabelSource
+    by: Name
+    caveat: Phrase
+
+
+@dataclass(frozen=True)
+class LabelSetView(SourceView):
+    dataset: Name
+    made_on: Name
+    """The dataset itself, or the ancestor that it inherits the set from."""
+    n_labelled: int
+    n_items: int
+
+
+@dataclass(frozen=True)
+class ReferenceView:
+    reference: Name
+    dataset: Name
+    made_on: Name
+    tier: Literal["gold", "silver"]
+    revision: int
+    by: Name
+    reason: Guarded[str]
+    promoted_at: datetime | None
+    sets: list[SourceView]
+    caveat: Phrase
+    n_labelled: int
+    n_items: int
+    n_conflicts: int
+
+
+@dataclass(frozen=True)
+class LabelsView:
+    label_sets: list[LabelSetView]
+    references: list[ReferenceView]
+
+
+@dataclass(frozen=True)
+class Items:
+    """A dataset in columns. The named items come first, and only `fields` goes on past them."""
+
+    dataset: Name
+    n_items: int
+    materialized: bool
+    ids: Shown[list[str]]
+    inputs: Guarded[list[JsonValue]]
+    labels: Guarded[list[list[JsonValue] | None]]
+    notes: Guarded[list[str | None]]
+    urls: Guarded[list[str | None]]
+    fields: dict[Name, Guarded[list[JsonValue]]]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A run's answers for the named items, by place: item 0's replicates, then item 1's."""
+
+    run: Name
+    replicates: int
+    failures: dict[int, Phrase]
+    outputs: Guarded[list[JsonValue]]
+    artifacts: Guarded[dict[int, dict[str, JsonValue]]]
+    errors: Guarded[dict[int, str]]
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What lies behind one measure's scores for a run, by the same places."""
+
+    rationales: Guarded[dict[int, str]]
+    errors: Guarded[dict[int, str]]
+
+
+@dataclass(frozen=True)
+class RunView:
+    run: Name
+    arm: Name
+    dataset: Name
+    status: RunStatus
+    completeness: Completeness
+    n_items: int
+    n_errors: int
+    commit: Name | None
+    dirty: bool | None
+    errors: dict[Phrase, int]
+    replicates: int
+    n_reused: int
+    parent: Name | None
+    started_at: datetime
+    finished_at: datetime | None
+    imported_from: Name | None
+    stale: Phrase | None
+    cost_usd: float | None
+    """The sum over the calls whose cost is known, reused ones included."""
+    latency_ms: float | None
+    """The mean."""
+
+
+@dataclass(frozen=True)
+class ArmView:
+    arm: Name
+    kind: SystemKind | None
+    """None for an arm that has results and no file."""
+    description: Prose
+    config: Guarded[dict[str, JsonValue] | None]

@@ -1,0 +1,98 @@
+"""Stopping a run as soon as the items so far decide every rule of a policy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from evaluation_harness.decisions.board import Board, Entrant
+from evaluation_harness.decisions.gate import Gate, decide_gate
+from evaluation_harness.runs.journal import Slot, laid_out
+from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
+from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.judges import judge_fault, list_validations
+from evaluation_harness.store.labels import find_gold
+from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.rows import Entry, OutputRow
+from evaluation_harness.store.runs import Cell, numbers_of
+from evaluation_harness.workflows.boards import columns_of
+from evaluation_harness.workflows.gating import Gating
+from evaluation_harness.workflows.scales import scales_of
+from evaluation_harness.workflows.score_goal import Scoring
+
+# Looking is free of error but not of time, so the looks thin out as the run grows.
+_FEWEST_BETWEEN_LOOKS = 5
+_GROWTH = 0.05
+
+
+def obstacle(gating: Gating) -> str | None:
+    """Why no run can stop early under this policy, or None if one can."""
+    scales = scales_of(gating.goal)
+    if gating.dataset.group_by:
+        return "the dataset is grouped"
+    if any(scales[rule.metric].kind != "mean" for rule in gating.policy.rules):
+        return "a rule reads a quantile or a ranking statistic"
+    return None
+
+
+def is_settled(gate: Gate) -> bool:
+    return all(decision.status in ("PASS", "FAIL") for decision in gate.decisions)
+
+
+class EarlyStop:
+    """Only an unbroken start of the random order counts: quick answers may be unlike slow ones."""
+
+    def __init__(
+        self, gating: Gating, scoring: Scoring, arm: str, entries: Sequence[Entry], replicates: int
+    ) -> None:
+        self._gating, self._arm = gating, arm
+        self._entries, self._replicates = entries, replicates
+        self._baseline = gating.baseline(None)
+        self._others = gating.board(self._baseline).arms if self._baseline else {}
+        self._slices = gating.slices()
+        scales, gold = scales_of(gating.goal), find_gold(scoring.project, gating.dataset)
+        read = {scales[rule.metric].column for rule in gating.policy.rules} & {*scoring.measures}
+        self._graders = {name: scoring.grader(name, gating.dataset, gold) for name in read}
+        self._grades: dict[str, list[Grade]] = {name: [] for name in read}
+        self._n_complete = 0
+        self.n_reached = 0
+        self.is_decided = False
+        self.order = sorted(
+            range(len(entries)), key=lambda at: digest(["order", entries[at]["item"]])
+        )
+
+    def look(self, rows: Mapping[Slot, OutputRow]) -> None:
+        while not self.is_decided and self._n_complete < len(self.order):
+            item = self._entries[self.order[self._n_complete]]["item"]
+            if any((item, replicate) not in rows for replicate in range(self._replicates)):
+                return
+            self._n_complete += 1
+            step = max(_FEWEST_BETWEEN_LOOKS, _GROWTH * self.n_reached)
+            if self.n_reached + step <= self._n_complete < len(self.order):
+                self.is_decided = is_settled(self._gate(rows))
+
+    def _gate(self, rows: Mapping[Slot, OutputRow]) -> Gate:
+        gating, replicates = self._gating, self._replicates
+        new = [self._entries[at] for at in self.order[self.n_reached : self._n_complete]]
+        self.n_reached = self._n_complete
+        reached = self.order[: self.n_reached]
+        places = [at * replicates + replicate for at in reached for replicate in range(replicates)]
+        cells: dict[str, list[Cell]] = {}
+        for name, grader in self._graders.items():
+            self._grades[name] += grader.grade(laid_out(new, replicates, rows))
+            cells[name] = ["no_output"] * (len(self._entries) * replicates)
+            for place, grade in zip(places, self._grades[name], strict=True):
+                cells[name][place] = cell_of(grade)
+        bools = [n for n, g in self._graders.items() if g.scorer.are_pass_fail(self._grades[n])]
+        scales = scales_of(gating.goal, bools)
+        numbers = numbers_of(laid_out(self._entries, replicates, rows), order=reached)
+        columns = columns_of(gating.goal, scales, numbers, cells, replicates)
+        for name, grades in self._grades.items():
+            if isinstance(judge := gating.goal.measures[name], Judge):
+                served = {g.served_model for g in grades if isinstance(g, Explained)}
+                validations = list_validations(gating.evidence.project, judge)
+                fault = judge_fault(validations, [model for model in served if model])
+                columns[name] = replace(columns[name], fault=fault)
+        arms = {**self._others, self._arm: Entrant(state="stopped_early", columns=columns)}
+        board = Board(len(self._entries), scales, arms)
+        return decide_gate(gating.policy, board, self._arm, self._baseline, self._slices)

@@ -1,0 +1,152 @@
+"""Holding an arm's stored run to a policy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation_harness.decisions.board import OBSERVED, Board, Bools
+from evaluation_harness.decisions.gate import Gate, decide_gate
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.conditions import matches
+from evaluation_harness.store.content import read_entries
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.goals import GOALS, Goal, margin_fault, threshold_fault
+from evaluation_harness.store.labels import find_gold
+from evaluation_harness.store.measures import Python
+from evaluation_harness.store.policies import POLICIES, Policy, Rule
+from evaluation_harness.store.runs import pick_run
+from evaluation_harness.workflows.boards import read_board
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.scales import scales_of
+
+
+@dataclass(frozen=True)
+class Gating:
+    """A policy that is known to fit its goal."""
+
+    evidence: Evidence
+    name: str
+    policy: Policy
+    goal: Goal
+    dataset: Dataset
+
+    @classmethod
+    def read(cls, evidence: Evidence, name: str) -> Gating:
+        project = evidence.project
+        policy = POLICIES.read(project, name)
+        try:
+            GOALS.path(project, policy.goal)
+        except EvhError as error:
+            raise POLICIES.blame(project, name, error, "goal") from None
+        goal = evidence.goal(policy.goal)
+        gating = cls(evidence, name, policy, goal, evidence.dataset(goal.dataset))
+        gating.check(None)
+        return gating
+
+    @property
+    def compares(self) -> bool:
+        return any(rule.compares for rule in self.policy.rules)
+
+    def baseline(self, named: str | None) -> str | None:
+        """The arm to compare with, if any rule compares: the one named, or else the goal's."""
+        return baseline_for(self.name, self.policy, named or self.goal.baseline)
+
+    def slices(self) -> dict[str, Bools]:
+        sliced = [rule for rule in self.policy.rules if rule.slice]
+        entries = read_entries(self.evidence.project, self.dataset) if sliced else []
+        wanted = {rule.id: {key: [value] for key, value in rule.slice.items()} for rule in sliced}
+        return {
+            rule: np.array([matches(entry["fields"], values) for entry in entries], dtype=bool)
+            for rule, values in wanted.items()
+        }
+
+    def board(self, *arms: str) -> Board:
+        evidence = self.evidence
+        runs = {arm: pick_run(evidence.runs, arm, self.dataset.dataset) for arm in arms}
+        gold = find_gold(evidence.project, self.dataset)
+        return read_board(evidence, self.goal, self.dataset, gold, runs)
+
+    def decide(self, arm: str, baseline: str | None) -> tuple[Gate, Board]:
+        board = self.board(*filter(None, [arm, baseline]))
+        self.check(board)
+        require_gateable(self.policy, board, arm, baseline)
+        return decide_gate(self.policy, board, arm, baseline, self.slices()), board
+
+    def check(self, board: Board | None) -> None:
+        """Refuse a rule that cannot apply. Only scores show the range of a function of bools."""
+        for index, rule in enumerate(self.policy.rules):
+            if found := self._fault(rule, board):
+                key, error = found
+                raise POLICIES.blame(self.evidence.project, self.name, error, "rules", index, key)
+
+    def _fault(self, rule: Rule, board: Board | None) -> tuple[str, EvhError] | None:
+        scales = board.scales if board else scales_of(self.goal)
+        if rule.metric not in scales:
+            problem = f"the goal `{self.policy.goal}` has no measure `{rule.metric}`"
+            return "metric", EvhError(problem, suggest(rule.metric, scales))
+        scale = scales[rule.metric]
+        ends = scale.ends if scale.pass_fail else self.goal.range_of(rule.metric)
+        faults = {
+            "min": threshold_fault(rule.min, ends),
+            "max": threshold_fault(rule.max, ends),
+            "margin": margin_fault(rule.margin, ends),
+        }
+        for key, fault in faults.items():
+            if fault:
+                return key, EvhError(f"`{key}` of the rule `{rule.id}`: {fault}")
+        for field in rule.slice:
+            if field not in self.dataset.fields:
+                problem = f"the dataset `{self.dataset.dataset}` has no field `{field}`"
+                return "slice", EvhError(problem, suggest(field, self.dataset.fields))
+        undetermined = isinstance(self.goal.measures.get(rule.metric), Python) and not (
+            board and any(_has_scores(board, arm, rule.metric) for arm in board.arms)
+        )
+        if rule.kind == "observed_count" and not scale.pass_fail and not undetermined:
+            return "kind", EvhError(
+                f"the rule `{rule.id}` counts failures, and `{rule.metric}` is not pass or fail",
+                "Use a threshold, or mark an imported measure `pass_fail: true`.",
+            )
+        return None
+
+
+def baseline_for(name: str, policy: Policy, baseline: str | None) -> str | None:
+    compares = any(rule.compares for rule in policy.rules)
+    if compares and not baseline:
+        raise EvhError(
+            f"the policy `{name}` compares with a baseline, and none is named",
+            "Pass `--baseline ARM`, or give the goal a `baseline`.",
+        )
+    return baseline if compares else None
+
+
+def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | None) -> None:
+    require_current(board, arm, policy.goal, [rule.metric for rule in policy.rules], False)
+    if baseline:
+        # Naming an old run as the baseline is how a change is held to the last release. Only a
+        # run that is named so keeps its scores once it is stale.
+        compared = [rule.metric for rule in policy.rules if rule.compares]
+        require_current(board, baseline, policy.goal, compared, may_be_stale=True)
+
+
+def require_current(
+    board: Board, arm: str, goal: str, measures: list[str], may_be_stale: bool
+) -> None:
+    entrant = board.arms[arm]
+    if entrant.stale and not (may_be_stale and entrant.columns):
+        raise EvhError(
+            f"the run of `{arm}` is stale: {entrant.stale}", f"Run `evh run --goal {goal}`."
+        )
+    for measure in measures:
+        if board.column(arm, measure) is None:
+            raise EvhError(
+                f"the `{measure}` scores of `{arm}` are stale, or were never made",
+                f"Run `evh rescore --goal {goal} --arm {arm}`.",
+            )
+
+
+def _has_scores(board: Board, arm: str, measure: str) -> bool:
+    column = board.column(arm, measure)
+    return column is not None and bool((column.gaps == OBSERVED).any())

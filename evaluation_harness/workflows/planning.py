@@ -1,0 +1,98 @@
+"""What running an arm on a dataset still has to do, and what that is likely to cost."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from evaluation_harness.runs.reuse import Reusable, find_reusable
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.store.arms import ARMS, Arm, Chat
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.fingerprints import system_version
+from evaluation_harness.store.rows import Entry
+from evaluation_harness.store.runs import Run, SystemVersion
+from evaluation_harness.systems.building import chat_of
+from evaluation_harness.systems.prompts import messages_for
+from evaluation_harness.systems.system import Call
+from evaluation_harness.workflows.evidence import Evidence
+
+_CHARACTERS_A_TOKEN = 4
+_USUAL_REPLY_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    arm: Arm
+    items: Items
+    version: SystemVersion
+    latest: Run | None
+    is_current: bool
+    """The latest run still describes the arm."""
+    reusable: Reusable
+    calls: list[Call]
+    needs_run: bool
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self.items.entries.values())
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} on {self.items.dataset.dataset}"
+
+
+def plan_run(evidence: Evidence, name: str, items: Items, *, fresh: bool) -> Plan:
+    arm, dataset = ARMS.read(evidence.project, name), items.dataset
+    version = system_version(evidence.hashes, arm)
+    latest = next(reversed(evidence.runs_of(name, dataset.dataset)), None)
+    is_current = bool(latest and latest.system and not fresh and not evidence.staleness(latest))
+    # Looking a recorded decision up again cannot find what was not there.
+    if (
+        is_current
+        and latest
+        and latest.status == "DECIDED"
+        and (arm.system.recorded or not latest.errors)
+    ):
+        return Plan(name, arm, items, version, latest, True, Reusable(), [], False)
+    entries, own = list(items.entries.values()), [r for r in evidence.runs if r.arm == name]
+    reusable = find_reusable(evidence.hashes, arm, version, dataset, entries, [] if fresh else own)
+    calls = [
+        Call(item, replicate, None if arm.system.recorded else items.inputs[item])
+        for item in items.entries
+        for replicate in range(arm.replicates)
+        if (item, replicate) not in reusable.rows
+    ]
+    return Plan(name, arm, items, version, latest, is_current, reusable, calls, True)
+
+
+def estimate_cost(evidence: Evidence, plan: Plan) -> tuple[float | None, str]:
+    """The cost of the plan's calls, and how it was arrived at."""
+    if not plan.calls or plan.arm.system.recorded:
+        return 0.0, "nothing is called"
+    own = [run for run in evidence.runs if run.arm == plan.name and run.system]
+    chat = chat_of(plan.arm)
+    is_priced = bool(chat and chat.price_per_mtok)
+    for run in sorted(own, key=lambda run: run.started_at, reverse=True):
+        costs = [c for c in evidence.numbers(run).cost_usd if c is not None]
+        if costs and not (is_priced and evidence.staleness(run)):
+            return fmean(costs) * len(plan.calls), "from an earlier run's mean cost"
+    if chat and is_priced:
+        prompts = (messages_for(chat, call.input) or [] for call in plan.calls)
+        lengths = [sum(len(message["content"]) for message in prompt) for prompt in prompts]
+        return chat_cost(chat, lengths), "from the prompts' length"
+    return None, "no price, and no earlier cost"
+
+
+def chat_cost(chat: Chat, prompt_lengths: Sequence[int]) -> float | None:
+    most = chat.params.get("max_completion_tokens") or chat.params.get("max_tokens")
+    reply = min(most, _USUAL_REPLY_TOKENS) if isinstance(most, int) else _USUAL_REPLY_TOKENS
+    tokens = (sum(prompt_lengths) / _CHARACTERS_A_TOKEN, reply * len(prompt_lengths))
+    return chat.price_per_mtok.of(*tokens) if chat.price_per_mtok else None
+
+
+def judge_cost(chat: Chat, rubric: str, calls: Sequence[Call]) -> float | None:
+    unwritten = _USUAL_REPLY_TOKENS * _CHARACTERS_A_TOKEN
+    return chat_cost(chat, [len(rubric) + len(value_text(c.input)) + unwritten for c in calls])

@@ -1,0 +1,121 @@
+"""Carrying out one plan: its calls go to the journal as they come, and the run is sealed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from evaluation_harness.runs.budget import Budget
+from evaluation_harness.runs.checkout import Checkout
+from evaluation_harness.runs.hosts import Answer, Host
+from evaluation_harness.runs.journal import Files, Journal, Slot, begin_run, laid_out, with_files
+from evaluation_harness.runs.runner import Runner
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.store.runs import Run, RunStatus, new_run, write_finished_run
+from evaluation_harness.systems.system import Call
+from evaluation_harness.usercode.watch import unwatched
+from evaluation_harness.workflows.planning import Plan
+from evaluation_harness.workflows.progress import Progress
+
+if TYPE_CHECKING:
+    from evaluation_harness.workflows.early_stop import EarlyStop
+
+
+@dataclass
+class ArmRun:
+    project: Project
+    plan: Plan
+    budget: Budget
+    progress: Progress
+    checkout: Checkout | None
+    stop: EarlyStop | None = None
+    rows: dict[Slot, OutputRow] = field(default_factory=dict)
+    _files: dict[str, str | None] = field(default_factory=dict)
+    _last_seen: Files | None = None
+
+    def carry_out(
+        self,
+        hosting: AbstractContextManager[Host] | None,
+        earlier: Sequence[Run],
+        *,
+        fresh: bool,
+        concurrency: int,
+    ) -> Run:
+        """`hosting` is None where there is nothing to call. However it ends, the run is sealed."""
+        plan = self.plan
+        self.rows, self._files = dict(plan.reusable.rows), dict(plan.reusable.files)
+        run = new_run(
+            plan.name,
+            plan.items.dataset,
+            earlier,
+            parent=plan.latest.run if plan.latest and (plan.is_current or self.rows) else None,
+            fresh=fresh,
+            system=plan.version,
+            replicates=plan.arm.replicates,
+        )
+        if hosting is None:
+            return self._seal(run, "DECIDED")
+        with hosting as host, unwatched():
+            try:
+                with begin_run(self.project, self._described(run)) as journal:
+                    is_whole = self._call(host, journal, concurrency)
+            except BaseException as error:
+                # On a full disk this fails too, and the journal stays for the next run.
+                with suppress(OSError):
+                    self._seal(
+                        run, "CANCELLED" if isinstance(error, KeyboardInterrupt) else "RUN_ERROR"
+                    )
+                raise
+            if self.stop and self.stop.is_decided:
+                return self._seal(run, "DECIDED_EARLY", self.stop.order[: self.stop.n_reached])
+            if not is_whole:
+                return self._seal(run, "CANCELLED")
+            return self._seal(run, "DECIDED", self.stop.order if self.stop else None)
+
+    def _call(self, host: Host, journal: Journal, concurrency: int) -> bool:
+        calls, stop, n_reused = self.plan.calls, self.stop, len(self.rows)
+
+        def record(call: Call, answer: Answer) -> None:
+            row = answer.row
+            if answer.files is not self._last_seen:
+                self._note_files(journal, answer.files)
+            journal.add(row)
+            self.rows[call.item, call.replicate] = row
+            self.budget.charge(row.get("cost_usd"), succeeded=row["status"] == "OK")
+            self.progress.update(self.plan.title, len(self.rows) - n_reused, len(calls))
+            if stop:
+                stop.look(self.rows)
+
+        def admits(n_in_flight: int) -> bool:
+            return not (stop and stop.is_decided) and self.budget.admits(n_in_flight)
+
+        if stop:
+            items = list(self.plan.items.entries)
+            turn = {items[at]: turn for turn, at in enumerate(stop.order)}
+            calls = sorted(calls, key=lambda call: turn[call.item])
+            stop.look(self.rows)
+        self.budget.expect_new_prices()
+        runner = Runner(
+            host.executor, host.answer, record, concurrency, admits, host.timeout, host.on_idle
+        )
+        return runner.run(calls)
+
+    def _note_files(self, journal: Journal, files: Files) -> None:
+        self._last_seen = files
+        if not files.items() <= self._files.items():
+            self._files |= files
+            journal.note_files(self._files)
+
+    def _described(self, run: Run) -> Run:
+        run = with_files(run, self._files)
+        if self.checkout is None:
+            return run
+        dirty = self.checkout.is_dirty(self._files)
+        return run.model_copy(update={"commit": self.checkout.commit, "dirty": dirty})
+
+    def _seal(self, run: Run, status: RunStatus, order: list[int] | None = None) -> Run:
+        rows = laid_out(self.plan.entries, run.replicates, self.rows)
+        return write_finished_run(self.project, self._described(run), status, rows, order=order)

@@ -1,0 +1,214 @@
+"""`evh run`: check everything, call what is not yet answered, and score."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from evaluation_harness import cluster
+from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import count
+from evaluation_harness.runs.budget import Budget
+from evaluation_harness.runs.checkout import Checkout
+from evaluation_harness.runs.hosts import LoadedArm, on_cluster
+from evaluation_harness.runs.reuse import seal_killed
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.arms import ARMS
+from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import Run, list_runs
+from evaluation_harness.workflows import early_stop
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.gating import Gating
+from evaluation_harness.workflows.planning import Plan, plan_run
+from evaluation_harness.workflows.progress import Progress
+from evaluation_harness.workflows.run_arm import ArmRun
+from evaluation_harness.workflows.score_goal import Scoring
+
+if TYPE_CHECKING:
+    from evaluation_harness.workflows.early_stop import EarlyStop
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    arms: Sequence[str] = ()
+    policy: str | None = None
+    fresh: bool = False
+    max_cost: float | None = None
+    concurrency: int | None = None
+    scheduler: str | None = None
+
+
+class GoalRun:
+    """Making one writes nothing and calls nothing."""
+
+    def __init__(
+        self, project: Project, name: str, options: RunOptions, progress: Progress
+    ) -> None:
+        self.project, self.name, self.options, self.progress = project, name, options, progress
+        self.evidence = Evidence(project)
+        self.goal = self.evidence.goal(name)
+        self.budget = Budget(options.max_cost)
+        self.scoring = Scoring(project, name, self.goal, self.budget, progress)
+        gating = self._gating(self.evidence)
+        baseline = gating.baseline(None) if gating else None
+        named = known_arms(self.evidence, options.arms) or self.evidence.arms_of(self.goal)
+        if not named:
+            raise EvhError(
+                f"the goal `{name}` has no arm",
+                "Write data/arms/NAME.yaml, or bring results with `evh import-run`.",
+            )
+        # A comparison can stop early only against a baseline that is already whole.
+        self.arms = list(dict.fromkeys([*filter(None, [baseline]), *named]))
+        candidates = [arm for arm in named if options.arms or arm != self.goal.baseline]
+        self.gated = (candidates or named) if gating else []
+        self._named = named
+
+    def plans(self) -> list[Plan]:
+        return [self._plan(self.evidence, arm, dataset) for arm, dataset in self._work()]
+
+    def run(self) -> None:
+        """The caller holds the write lock. What was finished before an interruption is scored."""
+        plans = self.plans()
+        loaded = self._checked(plans)
+        with ExitStack() as stack:
+            address = self.options.scheduler
+            client = stack.enter_context(cluster.connect(address)) if address and loaded else None
+            seal_killed(self.project, self.evidence.runs)
+            checkout = Checkout.of(self.project)
+            try:
+                for plan in plans:
+                    self._run_one(plan, loaded.pop(plan.title, None), client, checkout)
+            except KeyboardInterrupt:
+                self.scoring.score(self.arms, pays=False)
+                raise
+        self.scoring.score(self.arms)
+
+    def _work(self) -> list[tuple[str, str]]:
+        runnable = [arm for arm in self.arms if arm in self.evidence.authored_arms]
+        return [(arm, dataset) for dataset in self.goal.datasets for arm in runnable]
+
+    def _plan(self, evidence: Evidence, arm: str, dataset: str) -> Plan:
+        fresh = self.options.fresh and arm in self._named
+        try:
+            return plan_run(
+                evidence, arm, self.scoring.items(evidence.dataset(dataset)), fresh=fresh
+            )
+        except EvhError as error:
+            raise self._blamed(error, arm) from None
+
+    def _checked(self, plans: Sequence[Plan]) -> dict[str, LoadedArm]:
+        loaded = {}
+        for plan in plans:
+            if plan.calls:
+                try:
+                    if not plan.arm.system.recorded and plan.items.dataset.sources_sha256 is None:
+                        problem = f"the items of `{plan.items.dataset.dataset}` have no inputs"
+                        raise EvhError(problem, "List only imported arms under the goal's `arms`.")
+                    loaded[plan.title] = LoadedArm(self.project, plan.arm, plan.entries)
+                except EvhError as error:
+                    raise self._blamed(error, plan.name, plan.arm.system.kind) from None
+        for dataset in self.goal.datasets:
+            self.scoring.check(self.evidence.dataset(dataset), needs_keys=bool(loaded))
+        chats = [plan.arm.system.chat for plan in plans if plan.calls]
+        chats += [one.chat for one in self.goal.measures.values() if isinstance(one, Judge)]
+        if self.options.max_cost is not None and any(c and not c.price_per_mtok for c in chats):
+            raise EvhError(
+                "--max-cost cannot hold a chat arm or a judge that has no `price_per_mtok`",
+                "Give each its price, which may be 0.",
+            )
+        return loaded
+
+    def _run_one(
+        self, plan: Plan, arm: LoadedArm | None, client: cluster.Client, checkout: Checkout | None
+    ) -> None:
+        fresh = self.options.fresh and plan.name in self._named
+        if plan.calls and not fresh and plan.items.dataset.dataset != self.goal.dataset:
+            # The run on the deciding dataset may just have answered some of these items.
+            plan = self._plan(Evidence(self.project), plan.name, plan.items.dataset.dataset)
+        stop = self._early_stop(plan) if plan.calls else None
+        if not plan.needs_run or (stop and self._is_settled(plan)):
+            self.progress.note(f"{plan.title}: nothing to run.")
+            return
+        if plan.calls and self.budget.has_stopped:
+            self.progress.note(f"{plan.title}: not started, because of --max-cost.")
+            return
+        hosting = None
+        if arm and plan.calls:
+            is_remote = client and not plan.arm.system.recorded
+            hosting = on_cluster(client, self.project, plan.arm) if is_remote else arm.on_threads()
+        work = ArmRun(self.project, plan, self.budget, self.progress, checkout, stop)
+        concurrency = self.options.concurrency or plan.arm.concurrency
+        try:
+            run = work.carry_out(
+                hosting, list_runs(self.project), fresh=fresh, concurrency=concurrency
+            )
+        except EvhError as error:
+            raise self._blamed(error, plan.name) from None
+        self._report(work, run)
+
+    def _early_stop(self, plan: Plan) -> EarlyStop | None:
+        gating = self._gating(Evidence(self.project))
+        is_whole = plan.is_current and plan.latest and plan.latest.status == "DECIDED"
+        if (
+            not gating
+            or not gating.policy.early_stopping
+            or plan.name not in self.gated
+            or is_whole
+        ):
+            return None
+        baseline = gating.baseline(None)
+        if plan.name == baseline or plan.items.dataset != gating.dataset:
+            return None
+        if why := early_stop.obstacle(gating):
+            self.progress.note(f"{plan.title}: it cannot stop early, since {why}.")
+            return None
+        self.scoring.score(filter(None, [baseline]))
+        return early_stop.EarlyStop(
+            gating, self.scoring, plan.name, plan.entries, plan.arm.replicates
+        )
+
+    def _is_settled(self, plan: Plan) -> bool:
+        """Whether the latest run stopped early, and today's policy would stop it there too."""
+        gating = self._gating(Evidence(self.project))
+        if not (
+            gating and plan.is_current and plan.latest and plan.latest.status == "DECIDED_EARLY"
+        ):
+            return False
+        self.scoring.score([plan.name])
+        return early_stop.is_settled(gating.decide(plan.name, gating.baseline(None))[0])
+
+    def _gating(self, evidence: Evidence) -> Gating | None:
+        gating = Gating.read(evidence, self.options.policy) if self.options.policy else None
+        if gating and gating.policy.goal != self.name:
+            raise EvhError(
+                f"the policy `{gating.name}` is for the goal `{gating.policy.goal}`",
+                f"Pass `--goal {gating.policy.goal}`, or another policy.",
+            )
+        return gating
+
+    def _report(self, work: ArmRun, run: Run) -> None:
+        said = f"{work.plan.title}: {count(len(work.rows) - run.n_reused, 'call')}"
+        said += f", {run.n_reused:,} reused" if run.n_reused else ""
+        if run.status == "DECIDED_EARLY" and work.stop:
+            said += f"; decided after {work.stop.n_reached:,} of {count(run.n_items, 'item')}"
+        self.progress.note(
+            said + ("; stopped by --max-cost." if run.status == "CANCELLED" else ".")
+        )
+        for kind, number in sorted(run.errors.items(), key=lambda pair: -pair[1]):
+            first = next(row for row in work.rows.values() if row.get("error_kind") == kind)
+            example = f"item {first['item']}: {first.get('error_detail', '')[:300]}"
+            self.progress.note(f"  {number:,} failed: {kind}", example)
+
+    def _blamed(self, error: EvhError, arm: str, *key: str) -> EvhError:
+        return error if error.file else ARMS.blame(self.project, arm, error, "system", *key)
+
+
+def known_arms(evidence: Evidence, names: Sequence[str]) -> list[str]:
+    known = {*evidence.authored_arms, *(run.arm for run in evidence.runs)}
+    for name in names:
+        if name not in known and not evidence.pinned(name):
+            raise EvhError(f"there is no arm `{name}`", suggest(name, known))
+    return list(dict.fromkeys(names))

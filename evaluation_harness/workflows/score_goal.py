@@ -1,0 +1,174 @@
+"""Bringing a goal's score files up to date. No arm is called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.runs.budget import Budget
+from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
+from evaluation_harness.scoring.grading import Grader
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.python import PythonScorer
+from evaluation_harness.scoring.ranking import RankingScorer
+from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
+from evaluation_harness.scoring.scorer import Explained, Scorer
+from evaluation_harness.scoring.summary import Spending, Summary
+from evaluation_harness.store.content import read_outputs
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.goals import GOALS, Goal
+from evaluation_harness.store.labels import Reference, find_gold, list_silver, read_reference
+from evaluation_harness.store.measures import JsonSchema, Judge, Python, RocAuc, Scored
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import Run
+from evaluation_harness.store.scores import Scores, find_scores, score_key
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.progress import Progress
+
+
+class Scoring:
+    """Making one loads every measure, so that a fault in one is found before anything is paid."""
+
+    def __init__(
+        self, project: Project, name: str, goal: Goal, budget: Budget, progress: Progress
+    ) -> None:
+        self.project, self.name, self.goal = project, name, goal
+        self.summary = Summary()
+        self.measures = {n: m for n, m in goal.measures.items() if isinstance(m, Scored)}
+        self._budget, self._progress = budget, progress
+        self._items: dict[str, Items] = {}
+        self.scorers: dict[str, Scorer] = {}
+        for measure in self.measures:
+            try:
+                self.scorers[measure] = self._scorer(measure)
+            except EvhError as error:
+                raise self._blamed(error, measure) from None
+
+    def items(self, dataset: Dataset) -> Items:
+        return self._items.setdefault(dataset.dataset, Items(self.project, dataset))
+
+    def grader(self, measure: str, dataset: Dataset, reference: Reference | None) -> Grader:
+        items, declared = self.items(dataset), self.measures[measure]
+        labels = items.labels(reference if declared.may_read_reference else None)
+        return Grader(self.scorers[measure], declared.output_path, items, labels)
+
+    def check(self, dataset: Dataset, *, needs_keys: bool) -> None:
+        """Refuse what would otherwise fail only once the arms had been paid for."""
+        for measure, scorer in self.scorers.items():
+            try:
+                if isinstance(scorer, RankingScorer):
+                    labels = self.items(dataset).labels(find_gold(self.project, dataset))
+                    if labels:
+                        scorer.check([label for own in labels.values() for label in own])
+                elif needs_keys:
+                    scorer.connect()
+            except EvhError as error:
+                raise self._blamed(error, measure) from None
+
+    def score(
+        self,
+        arms: Iterable[str],
+        *,
+        reference_id: str | None = None,
+        afresh: bool = False,
+        pays: bool = True,
+    ) -> None:
+        """On gold and, where it is free, on silver; or else on the one reference named.
+
+        `afresh` runs free measures again even where their scores look current.
+        """
+        evidence = Evidence(self.project)
+        for dataset, references in self._references(evidence, reference_id):
+            for run in _runs_to_score(evidence, arms, dataset):
+                rows = cache(partial(read_outputs, self.project, run))
+                done = set()
+                for reference in references:
+                    is_extra = reference_id is None and reference is not references[0]
+                    for measure, scorer in self.scorers.items():
+                        key = score_key(run, self.measures[measure], reference)
+                        if key in done or (scorer.is_paid and (is_extra or not pays)):
+                            continue
+                        done.add(key)
+                        earlier = find_scores(
+                            FileHashes(self.project), run, self.measures[measure], reference
+                        )
+                        places: Sequence[int] = range(run.n_items * run.replicates)
+                        if earlier and not (afresh and (scorer.asks_again or not scorer.is_paid)):
+                            places = places_to_retry(earlier, is_paid=scorer.is_paid)
+                        if not places:
+                            self.summary.n_unchanged += 1
+                            continue
+                        grader = self.grader(measure, dataset, reference)
+                        file = ScoreFile(self.project, run, key, rows(), grader)
+                        self._grade(measure, file, places, earlier)
+
+    def _grade(
+        self, measure: str, file: ScoreFile, places: Sequence[int], earlier: Scores | None
+    ) -> None:
+        rows = [file.rows[place] for place in places]
+        grades = file.grader.grade(rows)
+        for row, grade in zip(rows, grades, strict=True):
+            if isinstance(grade, Explained) and grade.kind:
+                self.summary.note(measure, file.run, row, grade)
+        if file.save(dict(zip(places, grades, strict=True)), earlier):
+            self.summary.n_written += 1
+        else:
+            self.summary.n_unchanged += 1
+
+    def _references(
+        self, evidence: Evidence, wanted: str | None
+    ) -> list[tuple[Dataset, list[Reference | None]]]:
+        project, datasets = self.project, [evidence.dataset(name) for name in self.goal.datasets]
+        if wanted is None:
+            return [(d, [find_gold(project, d), *list_silver(project, d)]) for d in datasets]
+        found: list[tuple[Dataset, list[Reference | None]]] = []
+        refusals = []
+        for dataset in datasets:
+            try:
+                found.append((dataset, [read_reference(project, dataset, wanted)]))
+            except EvhError as error:
+                refusals.append(error)
+        if not found:
+            raise refusals[0]
+        return found
+
+    def _scorer(self, name: str) -> Scorer:
+        measure = self.measures[name]
+        if isinstance(measure, Python):
+            return PythonScorer(self.project, measure)
+        if isinstance(measure, RocAuc):
+            return RankingScorer(measure)
+        if isinstance(measure, JsonSchema):
+            from evaluation_harness.scoring.schema import SchemaScorer
+
+            return SchemaScorer(self.project, measure)
+        if isinstance(measure, Judge):
+            from evaluation_harness.scoring.judge import JudgeScorer
+
+            spending = self.summary.judges[name] = Spending()
+            judge = JudgeScorer(self.project, measure, self._budget, spending)
+            judge.on_progress = partial(self._progress.update, f"judge {name}")
+            return judge
+        assert isinstance(measure, BuiltIn)
+        return BuiltInScorer(measure)
+
+    def _blamed(self, error: EvhError, measure: str) -> EvhError:
+        return (
+            error
+            if error.file
+            else GOALS.blame(self.project, self.name, error, "measures", measure)
+        )
+
+
+def _runs_to_score(evidence: Evidence, arms: Iterable[str], dataset: Dataset) -> Iterator[Run]:
+    """The latest run, which a gate reads, and the one that counts in a goal."""
+    found = {}
+    for arm in arms:
+        runs = evidence.runs_of(arm, dataset.dataset)
+        for run in filter(None, [*runs[-1:], evidence.run_for_goal(arm, dataset.dataset)]):
+            is_usable = evidence.pinned(arm) or not evidence.staleness(run)
+            if is_usable and run.outputs_sha256 and run.dataset_sha256 == dataset.sha256:
+                found[run.run] = run
+    return iter(found.values())

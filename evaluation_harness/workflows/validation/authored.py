@@ -1,0 +1,139 @@
+"""The files that people write, and everything that they name."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.arms import ARMS, Arm
+from evaluation_harness.store.authored import AuthoredFolder
+from evaluation_harness.store.captures import capture_folder
+from evaluation_harness.store.datasets import dataset_exists
+from evaluation_harness.store.fieldsets import FIELDSETS
+from evaluation_harness.store.goals import GOALS, USAGE, Goal, margin_fault, threshold_fault
+from evaluation_harness.store.measures import JsonSchema, Python
+from evaluation_harness.store.policies import POLICIES, Policy
+from evaluation_harness.store.project import SETTINGS_FILE
+from evaluation_harness.store.runs import Run
+from evaluation_harness.store.settings import read_settings
+from evaluation_harness.store.yamlfile import A
+from evaluation_harness.workflows.validation.datasets import SoundDataset
+from evaluation_harness.workflows.validation.report import Report
+
+
+@dataclass(frozen=True)
+class _File:
+    """One authored file, on whose lines findings are placed."""
+
+    report: Report
+    folder: AuthoredFolder[Any]
+    name: str
+
+    def fault(self, error: EvhError, *key: str | int) -> None:
+        self.report.findings.append(self.folder.blame(self.report.project, self.name, error, *key))
+
+    def unknown(self, kind: str, name: str, known: Collection[str], *key: str | int) -> None:
+        self.fault(EvhError(f"there is no {kind} `{name}`", suggest(name, known)), *key)
+
+    def require_file(self, path: str, *key: str | int) -> None:
+        if not (self.report.project.root / path).is_file():
+            remedy = "Write its path from the project's folder."
+            self.fault(EvhError("the file named here is missing", remedy, detail=path), *key)
+
+    def require_code(self, reference: str | None, *key: str | int) -> None:
+        # Whether an installed module exists, or a name inside a file, only running it can tell.
+        place = (reference or "").rpartition(":")[0]
+        if place.endswith(".py"):
+            self.require_file(place, *key)
+
+
+def check_authored(
+    report: Report,
+    captures: Collection[str],
+    datasets: Mapping[str, SoundDataset],
+    runs: Sequence[Run],
+) -> None:
+    with report.checking(report.project.root / SETTINGS_FILE):
+        read_settings(report.project)
+    _read_all(report, FIELDSETS)
+    arms, goals, policies = (
+        _read_all(report, ARMS),
+        _read_all(report, GOALS),
+        _read_all(report, POLICIES),
+    )
+    for file, arm in _readable(report, ARMS, arms):
+        _check_arm(file, arm, captures)
+    arm_names = {*arms, *(run.arm for run in runs)}
+    for file, goal in _readable(report, GOALS, goals):
+        _check_goal(file, goal, datasets, arm_names)
+    for file, policy in _readable(report, POLICIES, policies):
+        if policy.goal not in goals:
+            file.unknown("goal", policy.goal, goals, "goal")
+        elif its_goal := goals[policy.goal]:
+            _check_rules(file, policy, its_goal, datasets.get(its_goal.dataset))
+
+
+def _read_all(report: Report, folder: AuthoredFolder[A]) -> dict[str, A | None]:
+    """Every file by name; None for one that cannot be read."""
+    project = report.project
+    found: dict[str, A | None] = {}
+    with report.checking(project.data / folder.folder):
+        found = dict.fromkeys(folder.names(project))
+    for name in found:
+        with report.checking(project.data / folder.folder, folder.kind):
+            found[name] = folder.read(project, name)
+    return found
+
+
+def _readable(
+    report: Report, folder: AuthoredFolder[A], found: Mapping[str, A | None]
+) -> Iterator[tuple[_File, A]]:
+    return ((_File(report, folder, name), one) for name, one in found.items() if one is not None)
+
+
+def _check_arm(file: _File, arm: Arm, captures: Collection[str]) -> None:
+    system = arm.system
+    file.require_code(system.callable, "system", "callable")
+    file.require_code(system.setup, "system", "setup")
+    recorded = system.recorded
+    if recorded and not capture_folder(file.report.project, recorded.capture).is_dir():
+        file.unknown("capture", recorded.capture, captures, "system", "recorded", "capture")
+
+
+def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collection[str]) -> None:
+    for name in goal.datasets:
+        if not dataset_exists(file.report.project, name):
+            file.unknown(
+                "dataset", name, datasets, "dataset" if name == goal.dataset else "also_on"
+            )
+    for key, names in (("arms", goal.arms or ()), ("baseline", filter(None, [goal.baseline]))):
+        for name in names:
+            if name not in arms and name.rpartition("@")[0] not in arms:
+                file.unknown("arm", name, arms, key)
+    for name, measure in goal.measures.items():
+        if isinstance(measure, Python):
+            file.require_code(measure.function, "measures", name, "function")
+        elif isinstance(measure, JsonSchema) and isinstance(measure.definition, str):
+            file.require_file(measure.definition, "measures", name, "schema")
+
+
+def _check_rules(file: _File, policy: Policy, goal: Goal, dataset: SoundDataset | None) -> None:
+    metrics = [*goal.measures, *USAGE]
+    for index, rule in enumerate(policy.rules):
+        if rule.metric not in metrics:
+            file.unknown("measure", rule.metric, metrics, "rules", index, "metric")
+        ends = goal.range_of(rule.metric)
+        faults = {
+            "min": threshold_fault(rule.min, ends),
+            "max": threshold_fault(rule.max, ends),
+            "margin": margin_fault(rule.margin, ends),
+        }
+        for key, fault in faults.items():
+            if fault:
+                file.fault(EvhError(fault), "rules", index, key)
+        for name in rule.slice:
+            if dataset and name not in dataset.header.fields:
+                file.unknown("field", name, dataset.header.fields, "rules", index, "slice")

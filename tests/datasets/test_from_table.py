@@ -1,0 +1,197 @@
+import csv
+import hashlib
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaluation_harness.datasets.items import Item, with_content_ids
+from evaluation_harness.store.datasets import dataset_exists, dataset_file, list_datasets
+from evaluation_harness.store.labels import find_gold
+from support.data_project import DataProject
+
+CREATE = "dataset-create --dataset-id d --table t.csv --input text"
+CLEAN = b'id,text,label,channel\n1,"hello, you",hi,web\n2,bye,leave,app\n'
+
+
+def test_a_table_becomes_items_fields_a_label_set_and_gold(lab):
+    lab.write("t.csv", CLEAN)
+    said = lab.evh(CREATE, "--label", "label", "--tag", "source=desk").stdout
+    assert lab.inputs("d") == {"1": "hello, you", "2": "bye"}
+    assert lab.items("d")["1"].fields == {"channel": "web"}
+    assert lab.labels("d") == lab.labels("d", "table") == {"1": ["hi"], "2": ["leave"]}
+    assert lab.dataset("d").tags == {"source": "desk"}
+    assert "gold/d labels 2" in said
+
+
+def test_banking77(lab, shared_data):
+    table = shared_data / "banking77" / "test.csv"
+    lab.evh("dataset-create --dataset-id b77 --input text --label category --table", table)
+    with table.open(newline="", encoding="utf-8") as file:
+        rows = [(row["text"], [row["category"]]) for row in csv.DictReader(file)]
+    labels = lab.labels("b77")
+    assert [(text, labels[item]) for item, text in lab.inputs("b77").items()] == rows
+    assert len(rows) == 3080
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + CLEAN.replace(b"\n", b"\r\n"),
+        b"id;text;label;channel\n1;hello, you;hi;web\n2;bye;leave;app\n",
+        b'Tickets\n\n ID ,Text,LABEL,channel\n1 ,"hello, you", hi,web\n,,,\n\n2,bye,leave,app\n',
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same_dataset(lab, saved):
+    lab.write("t.csv", CLEAN)
+    lab.evh(CREATE, "--label", "label")
+    before = lab.files()
+    lab.write("t.csv", saved)
+    assert "Nothing to do" in lab.evh(CREATE, "--label", "label").stdout
+    assert lab.files() == before
+
+
+def test_cells_stay_text(lab):
+    lab.write("t.csv", "id,text,label\n007,a,None\n7,b,NA\n1e3,c,true\n")
+    lab.evh(CREATE, "--label", "label")
+    assert lab.labels("d") == {"007": ["None"], "7": ["NA"], "1e3": ["true"]}
+
+
+def test_json_lines_keep_their_values(lab):
+    rows = [
+        {"id": 1, "text": {"q": "x\u2028y"}, "label": ["a", "b"], "tags": ["a | b", 'say "hi"']},
+        {"id": 2, "text": 0, "label": None},
+    ]
+    lab.write_jsonl("t.jsonl", rows)
+    lab.evh("dataset-create --dataset-id d --table t.jsonl --input text --label label")
+    assert lab.inputs("d") == {"1": {"q": "x\u2028y"}, "2": 0}
+    assert lab.items("d")["1"].fields == {"tags": rows[0]["tags"]}
+    assert lab.labels("d") == {"1": ["a", "b"]}
+
+
+def test_several_input_columns_make_an_object(lab):
+    lab.write("t.csv", CLEAN)
+    lab.evh(CREATE, "--input", "channel")
+    assert lab.inputs("d")["2"] == {"text": "bye", "channel": "app"}
+
+
+def test_an_empty_id_flag_makes_the_id_column_a_field(lab):
+    lab.write("t.csv", "id,text\n1,apple\n1,pear\n")
+    lab.evh(CREATE, "--id", "")
+    assert [item.fields for item in lab.items("d").values()] == [{"id": "1"}] * 2
+
+
+def test_golden_ids_and_identity(lab):
+    lab.create("d", [{"text": "apple", "n": "2"}, {"text": "Zürich", "n": ""}, {"text": "apple"}])
+    apple = hashlib.sha256(b'"apple"').hexdigest()[:16]
+    assert list(lab.items("d")) == [f"i-{apple}-2", "GOLDEN1", "GOLDEN2"]
+    assert lab.dataset("d").sha256 == "GOLDEN3"
+
+
+@given(st.lists(st.tuples(*[st.sampled_from("abc")] * 3), min_size=1), st.randoms())
+def test_an_id_never_comes_from_position(rows, random):
+    def named(rows):
+        items = with_content_ids([Item("", t, {"f": f}, labels=[la]) for t, f, la in rows])
+        return {item.id: (item.input, item.fields, item.labels) for item in items}
+
+    assert named(rows) == named(random.sample(rows, len(rows)))
+    assert len(named(rows)) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "words"),
+    [
+        ("id,text\na,x\nb,y\na,z\n", "", ["t.csv, line 4", "duplicate id", "line 2"]),
+        ("id,txt\na,x\n", "", ["t.csv, line 1", "`text`", "txt"]),
+        ("id,text\na,x\n", "--label verdict", ["t.csv, line 1", "verdict"]),
+        ("id,text\na,x\n", "--id key", ["t.csv, line 1", "key"]),
+        ("", "", ["t.csv", "empty"]),
+        ("id,text\n", "", ["t.csv", "no rows"]),
+        ("id,text\na,x\nb, \n", "", ["t.csv, line 3", "blank"]),
+        (f"id,text\n{'a' * 201},x\n", "", ["t.csv, line 2", "200"]),
+        ("text,label\nx,\n", "--label label", ["t.csv", "no label"]),
+        ("text,label\nx,y\n", "--label Text", ["--input", "--label"]),
+        ("text,channel\nx,y\n", "--group-by chanel", ["Did you mean `channel`"]),
+        ("text\nx\n", "--from nothing", ["no dataset `nothing`"]),
+        ("text\nx\n", "--tag oops", ["KEY=VALUE"]),
+        ("text\nx\n", "--dataset-id ../x", ["cannot name"]),
+        ("text\nx\n", "--source-dir .", ["exactly one"]),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(lab, content, flags, words):
+    lab.write("t.csv", content)
+    message = lab.refused(f"{CREATE} {flags}")
+    assert [word for word in words if word not in message] == []
+
+
+def test_a_public_error_quotes_no_id(lab):
+    lab.write("t.csv", "id,text\nsecret,x\nsecret,y\n")
+    assert "secret" in lab.refused(CREATE)
+    assert "secret" not in lab.refused(CREATE, env={"EVH_PUBLIC": "1"})
+
+
+@pytest.mark.parametrize("changed", [CLEAN.replace(b"bye", b"ciao"), CLEAN.replace(b"hi", b"yo")])
+def test_a_dataset_never_changes(lab, changed):
+    lab.write("t.csv", CLEAN)
+    lab.evh(CREATE, "--label", "label")
+    lab.write("t.csv", changed)
+    assert "already exists" in lab.refused(CREATE, "--label", "label")
+
+
+def test_an_id_cannot_be_made_again_with_its_old_gold_in_force(lab):
+    for label in ["first", "second", "first"]:
+        lab.create("d", [{"id": "a", "text": "x", "label": label}])
+        assert lab.labels("d") == {"a": [label]}
+        dataset_file(lab.project, "d").unlink()
+
+
+# Dies, with no clean-up, at the given rename.
+KILLED = """
+import os, sys
+from evaluation_harness.cli.main import main
+left = int(sys.argv.pop(1))
+def die(event, _):
+    global left
+    if event == "os.rename" and (left := left - 1) < 0:
+        os._exit(9)
+sys.addaudithook(die)
+main()
+"""
+
+
+def test_killed_at_any_write_it_leaves_no_dataset_and_a_repeat_completes(lab, tmp_path):
+    lab.write("t.csv", CLEAN)
+    command = f"{CREATE} --label label"
+    killed = []
+    for renames in range(20):
+        copy = DataProject(shutil.copytree(lab.root, tmp_path / str(renames)))
+        arguments = [sys.executable, "-B", "-c", KILLED, str(renames), *command.split()]
+        if subprocess.run(arguments, cwd=copy.root, capture_output=True).returncode != 9:
+            break
+        assert not dataset_exists(copy.project, "d")
+        killed.append(copy)
+    assert len(killed) == 5
+    for again in killed:
+        again.evh(command)
+        assert again.files() == copy.files()
+        assert find_gold(again.project, again.dataset("d")).revision == 1
+
+
+names = st.text("aA:.", min_size=1, max_size=3).map("d{}".format)
+
+
+@given(st.sets(names, min_size=2, max_size=3), st.sets(st.text("aA:/'=é", min_size=1), min_size=1))
+def test_ids_that_differ_by_case_or_hold_a_colon_stay_distinct(tmp_path_factory, datasets, ids):
+    lab = DataProject.create(tmp_path_factory.mktemp("ids"))
+    for name in datasets:
+        lab.create(name, [{"id": item, "text": name, "label": f"l{item}"} for item in ids])
+    assert {one.dataset for one in list_datasets(lab.project)} == datasets
+    for name in datasets:
+        assert lab.inputs(name) == dict.fromkeys(ids, name)
+        assert lab.labels(name) == {item: [f"l{item}"] for item in ids}
+    paths = list(lab.files())
+    assert len({path.lower() for path in paths}) == len(paths)
+    assert ":" not in "".join(paths)
