@@ -41,7 +41,8 @@ def verify(folder: Path, as_json: bool) -> None:
     check = verify_site(folder)
     summary = (
         f"Recomputed {count(check.n_goals, 'goal')} from the published scores, and checked "
-        f"{count(check.n_figures, 'figure')} on pages and the hashes of {count(check.n_files, 'file')}."
+        f"{count(check.n_figures, 'figure')} on pages "
+        f"and the hashes of {count(check.n_files, 'file')}."
     )
     if check.stated_policies:
         summary += (

@@ -78,7 +78,8 @@ def _report(done: Import, found: Collected) -> None:
     which = "the new dataset" if done.is_new_dataset else "the dataset"
     there = f"; {len(done.arms) - n_new:,} already there" if n_new < len(done.arms) else ""
     say(
-        f"Imported {count(n_new, 'run')}{there}, on {which} `{dataset.dataset}` ({count(dataset.n_items, 'item')})."
+        f"Imported {count(n_new, 'run')}{there}, on {which} `{dataset.dataset}` "
+        f"({count(dataset.n_items, 'item')})."
     )
     rows = [
         [arm.run.arm, *(number(arm.means[c], 3) for c in found.columns), arm.run.completeness]

@@ -49,7 +49,7 @@ def init(folder: Path | None, empty: bool) -> None:
 @click.command()
 @click.option("--out", type=_FOLDER, metavar="DIR", default="schemas", show_default=True)
 def schemas(out: Path) -> None:
-    """Write a JSON Schema for each kind of authored file, so that editors complete and check them."""
+    """Write a JSON Schema for each kind of authored file, for editors to complete and check."""
     out.mkdir(parents=True, exist_ok=True)
     for kind, model in _AUTHORED.items():
         schema = {

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evaluation_harness.decisions.board import CODE, FIRST_EXCLUDED, GAPS, Gap
 from evaluation_harness.decisions.sample import Sample
@@ -16,6 +17,8 @@ Interval = tuple[float | None, float | None]
 
 # Scores that agree to this many digits differ by rounding alone, as 0.1 + 0.2 and 0.3 do.
 _DIGITS = 12
+
+UNPAIRED, TIE, WIN, LOSS = range(4)
 
 
 @dataclass(frozen=True)
@@ -78,18 +81,23 @@ def comparison_of(
         apart = None if ours is None or theirs is None else ours - theirs
         turned = apart and apart * (first.scale.sign if as_gain else 1)
         figures = figures | {"estimate": finite(turned)}
-    # One item's rank says nothing by itself, so a ranking statistic has no wins.
-    both = difference.observed & (first.scale.kind != "auc")
-    ours_each, theirs_each = first.points[both], second.points[both]
-    tied = np.isclose(ours_each, theirs_each, rtol=10.0**-_DIGITS, atol=0)
-    better = first.scale.sign * ours_each > first.scale.sign * theirs_each
+    outcomes = outcomes_of(first, second)
     return Comparison(
         **figures,
         p_value=p_value(difference.law) if difference.law else None,
-        wins=int(np.count_nonzero(better & ~tied)),
-        losses=int(np.count_nonzero(~better & ~tied)),
-        ties=int(np.count_nonzero(tied)),
+        wins=int(np.count_nonzero(outcomes == WIN)),
+        losses=int(np.count_nonzero(outcomes == LOSS)),
+        ties=int(np.count_nonzero(outcomes == TIE)),
     )
+
+
+def outcomes_of(first: Sample, second: Sample) -> NDArray[np.int_]:
+    """For each item, how the first arm did beside the second."""
+    # One item's rank says nothing by itself, so a ranking statistic has no wins.
+    both = first.observed & second.observed & (first.scale.kind != "auc")
+    tied = np.isclose(first.points, second.points, rtol=10.0**-_DIGITS, atol=0)
+    better = first.scale.sign * first.points > first.scale.sign * second.points
+    return np.select([~both, tied, better], [UNPAIRED, TIE, WIN], LOSS)
 
 
 def finite(value: float | None) -> float | None:

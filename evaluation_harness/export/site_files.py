@@ -1,4 +1,4 @@
-"""What the catalog writes and `verify` reads: where a site keeps its figures, and how it marks them."""
+"""Where a site keeps its figures and how it marks them, for the catalog and `verify` alike."""
 
 from __future__ import annotations
 

@@ -142,7 +142,7 @@ def _check_page(
 
 
 class _Figures(HTMLParser):
-    """Each marked figure's goal, key and text. An element's `data-goal` holds for those after it."""
+    """Each marked figure's goal, key and text. A `data-goal` holds for the figures after it."""
 
     def __init__(self) -> None:
         super().__init__()

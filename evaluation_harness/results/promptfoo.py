@@ -33,13 +33,20 @@ def read_rows(into: Collected, file: str, rows: Iterable[tuple[int | None, Any]]
         for line, row in sorted(rows, key=lambda one: (one[1]["testIdx"], one[1]["promptIdx"])):
             provider, test = row["provider"], row.get("testCase") or {}
             # A prompt's label is by default its whole text, which a name must not publish.
-            name = f"{logs.model_name(provider.get('label') or provider['id'])}/prompt-{row['promptIdx']}"
+            model = logs.model_name(provider.get("label") or provider["id"])
+            name = f"{model}/prompt-{row['promptIdx']}"
             names[row["promptIdx"]] = name
             given, fields = (
                 test.get("vars") or row.get("vars") or None,
                 scalars(test.get("metadata")),
             )
-            item = Item(str(row["testIdx"]), *logs.storable([given, fields]), file=file, line=line)
+            item = Item(
+                str(row["testIdx"]),
+                logs.storable(given),
+                logs.storable(fields),
+                file=file,
+                line=line,
+            )
             into.add_item(item)
             into.add_answer(into.arm(name, "promptfoo", file), item.id, 0, _answer(row, file, line))
     if not names:

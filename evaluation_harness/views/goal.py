@@ -126,7 +126,7 @@ class GoalView:
 
 def goal_view(scored: ScoredGoal) -> GoalView:
     record, board = scored.record, scored.boards[0]
-    standings, samples = _standings(record, board), measured_samples(board)
+    standings, samples = standings_of(record, board), measured_samples(board)
     arms = _arms(record, standings, samples, is_deciding=True)
     recommendation = _recommendation(record, standings, arms)
     return GoalView(
@@ -165,7 +165,7 @@ def measured_samples(board: Board) -> _Samples:
     }
 
 
-def _standings(record: GoalRecord, board: Board) -> Standings:
+def standings_of(record: GoalRecord, board: Board) -> Standings:
     return Standings(Question(record.primary, record.baseline, record.decide), board)
 
 
@@ -250,7 +250,7 @@ def _slices(record: GoalRecord, samples: _Samples) -> Iterator[SliceView]:
 
 
 def _beside(record: GoalRecord, setting: Setting, board: Board) -> Beside:
-    standings, reference = _standings(record, board), setting.reference
+    standings, reference = standings_of(record, board), setting.reference
     is_silver = reference is not None and reference.tier == "silver"
     role = "A silver reference" if is_silver else "This dataset"
     caveat = f"{role} is shown, and never decides. {reference.caveat if reference else ''}".strip()

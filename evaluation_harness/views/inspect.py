@@ -14,6 +14,7 @@ from evaluation_harness.decisions.metrics import metric_of
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.policies import MIN_SLICE_SUPPORT
+from evaluation_harness.views.answers import answer_keys, output_texts
 from evaluation_harness.views.facts import Facts, require_known
 from evaluation_harness.views.goal import SliceArm, SliceView, measured_samples
 from evaluation_harness.views.goal_shapes import GoalRecord, ScoredGoal
@@ -102,7 +103,11 @@ def inspect_view(facts: Facts, goal: str, looking: Looking) -> InspectView:
     outputs = {arm: facts.outputs(run) for arm, run in runs.items()}
     n_named = len(items.ids.value)
     if looking.disagree:
-        rows = [row for row in rows if _disagree(board, record.primary, outputs, row, n_named)]
+        keys = [
+            answer_keys(board, record.primary, arm, output_texts(outputs[arm], n_named))
+            for arm in runs
+        ]
+        rows = [row for row in rows if len({own[row] for own in keys}) > 1]
     notes = {arm: facts.notes(goal, run) for arm, run in runs.items()}
     page = [
         InspectedItem(
@@ -125,20 +130,6 @@ def _row_of(items: Items, item: str) -> int:
         problem = f"the dataset `{items.dataset}` has no such item that may be shown here"
         raise EvhError(problem, f"`evh dataset-items --dataset-id {items.dataset}` lists them.")
     return items.ids.value.index(item)
-
-
-def _disagree(
-    board: Board, primary: str, outputs: Mapping[str, Outputs], row: int, n_named: int
-) -> bool:
-    """By their outputs where those are known and shown, and by their scores in any case."""
-    texts, scores = set(), set()
-    for arm, own in outputs.items():
-        if column := board.column(arm, primary):
-            scores.add(frozenset(_cell(column, row, r) for r in range(own.replicates)))
-        if row < n_named and isinstance(own.outputs, Shown):
-            given = own.outputs.value[row * own.replicates : (row + 1) * own.replicates]
-            texts.add(frozenset(map(value_text, given)))
-    return len(texts) > 1 or len(scores) > 1
 
 
 def _cell(column: Column, row: int, replicate: int) -> float | Gap:

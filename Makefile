@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint bench docs
+
+demo: .venv/core
+	@sh examples/triage-fleet/demo.sh
+	@echo
+	@echo "Open $(CURDIR)/site/index.html"
+
+test: .venv/dev
+	@sh tests/ensure-chromium.sh
+	"$(BIN)/python" -m pytest -n auto --dist loadfile $(PYTEST_FLAGS)
+
+lint: .venv/dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy" --strict evaluation_harness catalog
+	PYTHONPATH=. "$(BIN)/lint-imports"
+
+bench: .venv/dev
+	"$(BIN)/python" benchmarks/all.py $(BENCH_FLAGS)
+
+# The files that are generated from the code. Tests fail when they are out of date.
+docs: .venv/core
+	"$(BIN)/python" docs/generate_commands.py > docs/commands.md
+	"$(BIN)/evh" schemas
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/core: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/core

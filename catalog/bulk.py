@@ -1,0 +1,51 @@
+"""Keeping bulky text within budget: cut, in chunks for scripts, and in pages for readers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from markupsafe import escape
+from pydantic_core import to_json as encode
+
+CHUNK_ROWS = 1000
+CHUNK_CHARACTERS = 4000
+PAGE_ROWS = 100
+FIRST_PAGE_ROWS = 25
+PAGE_CHARACTERS = 400
+MOST_PAGES = 300
+
+_CHUNK_BYTES = 4_000_000
+_PAGE_BYTES = 90_000
+_MARKUP_BYTES = 110
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… [cut: {len(text):,} characters in all]"
+
+
+def fitted(make: Callable[[int], object]) -> bytes:
+    """The JSON of `make(most)`, for the longest texts that keep it a chunk's size."""
+    most = CHUNK_CHARACTERS
+    while len(data := encode(make(most))) + 5 * data.count(b"<") > _CHUNK_BYTES and most > 1:
+        most //= 2
+    return data
+
+
+def chunks(n_rows: int) -> list[range]:
+    return [range(start, min(start + CHUNK_ROWS, n_rows)) for start in range(0, n_rows, CHUNK_ROWS)]
+
+
+def pages(rows: Iterable[Sequence[str]]) -> list[range]:
+    """Which rows go on each page, given the texts of their cells. The first page holds fewer."""
+    found: list[range] = []
+    start = end = size = 0
+    for cells in rows:
+        weight = len(escape("".join(cells)).encode()) + _MARKUP_BYTES * len(cells)
+        most, room = (PAGE_ROWS, _PAGE_BYTES) if found else (FIRST_PAGE_ROWS, _PAGE_BYTES // 3)
+        if end > start and (end - start == most or size + weight > room):
+            found.append(range(start, end))
+            start, size = end, 0
+            if len(found) == MOST_PAGES:
+                return found
+        end, size = end + 1, size + weight
+    return [*found, range(start, end)]

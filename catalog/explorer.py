@@ -1,0 +1,230 @@
+"""A goal's item explorer: pages that need no script, and the data that the script filters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic_core import to_json as encode
+
+from evaluation_harness.decisions.board import Gap
+from evaluation_harness.export.site_files import page_name
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.hashing import digest, short
+from evaluation_harness.views.answers import against_baseline, answer_keys, output_texts
+from evaluation_harness.views.facts import Facts
+from evaluation_harness.views.goal import GoalView, standings_of
+from evaluation_harness.views.goal_shapes import MeasureView, ScoredGoal
+from evaluation_harness.views.inspect import items_on_board
+from evaluation_harness.views.profile import Confusion, confusion_of
+from evaluation_harness.views.shapes import Notes, Outputs
+from evaluation_harness.views.text import Guarded, Shown, Withheld, shown_or
+
+from . import paths
+from .bulk import CHUNK_ROWS, PAGE_CHARACTERS, chunks, cut, fitted, pages
+from .items import ItemTable, chunk_folder
+from .site import Site
+
+FIRST_ARMS = 3
+GAP_WORDS: dict[Gap, str] = {
+    "unknown": "unknown",
+    "scorer_error": "scorer failed",
+    "unreadable_reply": "unreadable verdict",
+    "not_a_number": "not a number",
+    "out_of_range": "out of range",
+    "absent": "no answer",
+    "error": "failed",
+    "not_applicable": "excluded",
+    "no_reference": "no label",
+    "not_reached": "not reached",
+}
+
+
+class Answer(NamedTuple):
+    mark: str
+    score: str
+    text: str
+
+
+@dataclass
+class Explorer:
+    site: Site
+    facts: Facts
+    scored: ScoredGoal
+    view: GoalView
+    table: ItemTable
+    confusions: dict[str, Guarded[Confusion | None]] = field(default_factory=dict)
+
+    def write(self) -> None:
+        view, board = self.view, self.scored.boards[0]
+        items = items_on_board(self.facts, self.scored)
+        self._folder, self._items = f"explore/{page_name(view.goal)}", chunk_folder(view.dataset)
+        if len(items.ids.value) != len(self.table.ids):
+            self.table, self._items = ItemTable.of(items), f"{self._folder}/items"
+            self.table.write_chunks(self.site, self._items)
+        self._standings = standings_of(self.scored.record, board)
+        self._measures = {
+            name: measure
+            for name, measure in view.measures.items()
+            if measure.type != "usage" and board.scales[name].kind == "mean"
+        }
+        self._labels: Guarded[list[tuple[str, ...]]] = (
+            Shown([tuple(map(value_text, own or ())) for own in items.labels.value])
+            if isinstance(items.labels, Shown)
+            else items.labels
+        )
+        self._keys: list[Any] = []
+        self._withheld = set(self.table.withheld)
+        runs = {a.arm: a.run for a in view.arms if a.run and board.arms[a.arm].columns}
+        preferred = [view.recommendation and view.recommendation.arm, view.baseline, *runs]
+        first = [arm for arm in dict.fromkeys(preferred) if arm in runs][:FIRST_ARMS]
+        self._answers: dict[str, list[Answer]] = {str(arm): [] for arm in first}
+        self._write_pages([self._write_arm(arm, run) for arm, run in runs.items()])
+
+    def _write_arm(self, arm: str, run: str) -> dict[str, object]:
+        """One arm's outputs at a time, so that memory does not grow with the number of arms."""
+        board, n_named = self.scored.boards[0], len(self.table.ids)
+        outputs, notes = self.facts.outputs(run), self.facts.notes(self.view.goal, run)
+        texts = output_texts(outputs, n_named)
+        columns = {name: c for name in self._measures if (c := board.column(arm, name))}
+        data = {
+            "scores": {name: column.cells() for name, column in columns.items()},
+            "versus": {name: against_baseline(self._standings, name, arm) for name in columns},
+            "same": self._first_alike(answer_keys(board, self.view.primary, arm, texts)),
+        }
+        scores = f"{self._folder}/scores/{page_name(arm)}.js"
+        self.site.script(scores, encode(data))
+        self._withheld.update(
+            [outputs.outputs.category] if isinstance(outputs.outputs, Withheld) else []
+        )
+        if arm in self._answers:
+            self._answers[arm] = self._first_answers(arm, outputs, texts)
+        if any(measure.type != "imported" for measure in self._measures.values()) and n_named:
+            self.confusions[arm] = confusion_of(self._labels, outputs, texts)
+        elif isinstance(self._labels, Withheld) and self.view.reference:
+            self.confusions[arm] = self._labels
+        return {
+            "arm": arm,
+            "replicates": outputs.replicates,
+            "scores": scores,
+            "outputs": self._write_texts(f"explore/outputs/{page_name(run)}", outputs, texts, {}),
+            "notes": self._write_texts(
+                f"{self._folder}/notes/{page_name(arm)}",
+                outputs,
+                [],
+                _notes_by_place(outputs, notes),
+            ),
+        }
+
+    def _first_alike(self, keys: list[int]) -> list[int]:
+        """For each item, the first arm that answered as this one did."""
+        self._keys.append(np.array(keys, dtype=np.int64))
+        return list((np.array(self._keys) == self._keys[-1]).argmax(axis=0).tolist())
+
+    def _write_texts(
+        self, folder: str, outputs: Outputs, texts: list[str], notes: Mapping[int, list[str]]
+    ) -> str | None:
+        def chunk(rows: range, most: int) -> object:
+            start, end = rows.start * outputs.replicates, rows.stop * outputs.replicates
+            if notes:
+                return {
+                    p - start: [cut(n, most) for n in notes[p]]
+                    for p in range(start, end)
+                    if p in notes
+                }
+            own = texts[start:end]
+            return (
+                own if max(map(len, own), default=0) <= most else [cut(text, most) for text in own]
+            )
+
+        if not self.table.ids or not (any(texts) or notes):
+            return None
+        # Goals on one dataset share a run's outputs.
+        for number, rows in enumerate(chunks(len(self.table.ids))):
+            if f"{folder}/{number}.js" not in self.site.hashes:
+                self.site.script(f"{folder}/{number}.js", fitted(partial(chunk, rows)))
+        return folder
+
+    def _first_answers(self, arm: str, outputs: Outputs, texts: list[str]) -> list[Answer]:
+        board, replicates, primary = self.scored.boards[0], outputs.replicates, self.view.primary
+        column = board.column(arm, primary) if primary in self._measures else None
+        cells = column.cells()[::replicates] if column else [None] * board.n_items
+        marks = {cell: _mark(self.view.measures[primary], cell) for cell in set(cells)}
+        said = [cut(text, PAGE_CHARACTERS) for text in texts[::replicates]]
+        said += [""] * (board.n_items - len(said))
+        for place, kind in outputs.failures.items():
+            if not place % replicates and place // replicates < len(self.table.ids):
+                said[place // replicates] = kind
+        return [Answer(*marks[cell], text) for cell, text in zip(cells, said, strict=True)]
+
+    def _write_pages(self, arms: list[dict[str, object]]) -> None:
+        view, table = self.view, self.table
+        rows = [
+            (table.row(at, PAGE_CHARACTERS)[:3], [own[at] for own in self._answers.values()])
+            for at in range(view.n_items)
+        ]
+        spans = pages([*texts, *(answer.text for answer in answers)] for texts, answers in rows)
+        config = {
+            "goal": view.goal,
+            "nItems": view.n_items,
+            "nNamed": len(table.ids),
+            "chunkRows": CHUNK_ROWS,
+            "items": self._items,
+            "fields": list(table.fields),
+            "hasInputs": any(table.inputs),
+            "hasLabels": any(table.labels),
+            "baseline": view.baseline,
+            "first": list(self._answers),
+            "arms": arms,
+            "measures": {
+                n: {"passFail": m.pass_fail, "better": m.better} for n, m in self._measures.items()
+            },
+            "primary": view.primary
+            if view.primary in self._measures
+            else next(iter(self._measures), ""),
+            "gaps": GAP_WORDS,
+            # So that a browser's cache cannot mix one build's scores with another's items.
+            "version": short(
+                digest([h for p, h in self.site.hashes.items() if p.endswith(".js")]), 8
+            ),
+        }
+        for number, span in enumerate(spans, 1):
+            self.site.page(
+                "explorer.html",
+                paths.explorer(view.goal, number),
+                goal=view,
+                config=config,
+                withheld=sorted(self._withheld),
+                rows=rows[span.start : span.stop],
+                span=span,
+                number=number,
+                n_pages=len(spans),
+                n_paged=spans[-1].stop,
+            )
+
+
+def _mark(measure: MeasureView, cell: float | Gap | None) -> tuple[str, str]:
+    if cell is None or isinstance(cell, str):
+        return "gap", GAP_WORDS[cell] if cell else ""
+    if not measure.pass_fail:
+        return "value", measure.show(cell)
+    is_good = (cell == 1) == (measure.better == "higher")
+    return ("pass", "✓ pass") if is_good else ("fail", "✗ fail")
+
+
+def _notes_by_place(outputs: Outputs, notes: Mapping[str, Notes]) -> dict[int, list[str]]:
+    errors, found = shown_or(outputs.errors, {}), dict[int, list[str]]()
+    for place, kind in outputs.failures.items():
+        found[place] = [f"{kind}: {errors[place]}" if place in errors else kind]
+    for place, artifacts in shown_or(outputs.artifacts, {}).items():
+        found.setdefault(place, []).extend(f"{k}: {value_text(v)}" for k, v in artifacts.items())
+    for measure, own in notes.items():
+        for place, text in [
+            *shown_or(own.rationales, {}).items(),
+            *shown_or(own.errors, {}).items(),
+        ]:
+            found.setdefault(place, []).append(f"{measure}: {text}")
+    return found

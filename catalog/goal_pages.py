@@ -1,0 +1,84 @@
+"""A goal's page, and the files that go with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from evaluation_harness.export import site_files
+from evaluation_harness.views.goal import GoalView, SliceView
+from evaluation_harness.views.goal_shapes import ScoredGoal
+from evaluation_harness.views.packing import goal_files
+
+from . import downloads, paths
+from .charts import forest_of, frontier_of
+from .site import Site
+
+# What keeps the page's first view within its budget. The CSV and the API have everything.
+_TABLE_BYTES = 75_000
+_FOREST_ARMS = 70
+_SLICE_ARMS = 4
+_SLICE_ROWS = 36
+_BESIDE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class SliceTable:
+    field: str
+    arms: list[str]
+    rows: list[SliceView]
+
+
+def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
+    known = {
+        name
+        for arm in view.arms
+        for name, metric in (arm.metrics | arm.usage).items()
+        if metric.estimate is not None
+    }
+    columns = [name for name in view.measures if name in known and name != view.primary]
+    longest = max((len(arm.arm.encode()) for arm in view.arms), default=0)
+    row_bytes = 700 + 190 * len(columns) + (5 + len(columns)) * longest
+    forest, frontier = forest_of(view), frontier_of(view)
+    if forest:
+        kept = _chosen(view, _FOREST_ARMS * 40 // max(longest, 40))
+        forest = replace(forest, bars=[bar for bar in forest.bars if bar.arm in kept])
+    if frontier:
+        kept = _chosen(view, _FOREST_ARMS)
+        frontier = replace(
+            frontier, dots=[d for d in frontier.dots if d.on_frontier or d.arm in kept]
+        )
+    site.page(
+        "goal.html",
+        paths.goal(view.goal),
+        goal=view,
+        texts=site_files.figure_texts(view),
+        columns=columns,
+        listed_arms=_chosen(view, max(_TABLE_BYTES // row_bytes, 3)),
+        forest=forest,
+        frontier=frontier,
+        slices=_slice_tables(view),
+        n_beside=max(_BESIDE_ROWS // max(len(view.beside), 1), 3),
+    )
+    site.json(paths.goal_api(view.goal), view)
+    site.file(paths.goal_csv(view.goal, "arms"), downloads.arms_csv(view))
+    if view.slices:
+        site.file(paths.goal_csv(view.goal, "slices"), downloads.slices_csv(view))
+    for path, data in goal_files(scored):
+        site.file(f"{site_files.API}/{path}", data)
+
+
+def _chosen(view: GoalView, most: int) -> list[str]:
+    """The recommended arm and the baseline, then the best of the rest."""
+    first = [view.recommendation.arm if view.recommendation else None, view.baseline]
+    return list(dict.fromkeys(filter(None, [*first, *(arm.arm for arm in view.arms)])))[:most]
+
+
+def _slice_tables(view: GoalView) -> list[SliceTable]:
+    scored = {arm.arm for arm in view.arms if view.primary in arm.metrics}
+    arms = [arm for arm in _chosen(view, len(view.arms)) if arm in scored][:_SLICE_ARMS]
+    tables: list[SliceTable] = []
+    for field in dict.fromkeys(one.field for one in view.slices) if arms else ():
+        rows = [one for one in view.slices if one.field == field]
+        if sum(len(table.rows) for table in tables) + len(rows) <= _SLICE_ROWS:
+            tables.append(SliceTable(field, arms, rows))
+    return tables

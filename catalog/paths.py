@@ -1,0 +1,44 @@
+"""Where each thing is in the site. Paths start at its root, and are lower-case ASCII."""
+
+from __future__ import annotations
+
+from urllib.parse import quote, urlencode
+
+from evaluation_harness.export.site_files import goal_json, goal_page, page_name
+
+goal = goal_page
+goal_api = goal_json
+
+
+def dataset(name: str) -> str:
+    return f"datasets/{page_name(name)}.html"
+
+
+def items(name: str, page: int) -> str:
+    return dataset(name) if page == 1 else f"items/{page_name(name)}/{page}.html"
+
+
+def arm(name: str) -> str:
+    return f"arms/{page_name(name)}.html"
+
+
+def capture(name: str) -> str:
+    return f"captures.html#{quote(name, safe=':@+=')}"
+
+
+def runs(page: int) -> str:
+    return "runs.html" if page == 1 else f"runs-{page}.html"
+
+
+def explorer(goal: str, page: int = 1) -> str:
+    return f"explore/{page_name(goal)}/{page}.html"
+
+
+def explore(goal: str, *arms: str | None, **state: str) -> str:
+    """The explorer, with its state in the fragment, which a page opened from disk keeps too."""
+    pairs = [*(("arm", name) for name in dict.fromkeys(arms) if name), *state.items()]
+    return explorer(goal) + (f"#{urlencode(pairs)}" if pairs else "")
+
+
+def goal_csv(goal: str, table: str) -> str:
+    return f"csv/{table}/{page_name(goal)}.csv"

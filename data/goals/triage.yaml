@@ -1,0 +1,55 @@
+title: Which decider should triage the fleet's signals?
+statement: |
+  A missed problem costs five false alarms, and no decision at all is wrong either way. A decider
+  may raise no more false alarms than production does. Among those that are good enough, the
+  cheapest wins. The data is synthetic.
+dataset: decisions_v2_test
+also_on: [decisions_v2_validation]
+arms: [production, always-dismiss, keywords, jumpy, strict, thorough, adaptive]
+baseline: production
+measures:
+  triage_cost:
+    description: 5 for a missed problem, 1 for a false alarm.
+    type: python
+    function: &cost examples/triage-fleet/scorers.py:triage_cost
+    params: {miss: 5}
+    range: [0, 5]
+    better: lower
+  false_alarm:
+    description: The share of noise that was not let go.
+    type: python
+    function: examples/triage-fleet/scorers.py:false_alarm
+    better: lower
+  missed:
+    description: The share of real problems that nobody was told of.
+    type: python
+    function: examples/triage-fleet/scorers.py:missed
+    better: lower
+  triage_cost_p3:
+    description: The same, with a miss at 3.
+    type: python
+    function: *cost
+    params: {miss: 3}
+    range: [0, 3]
+    better: lower
+  triage_cost_p10:
+    description: The same, with a miss at 10.
+    type: python
+    function: *cost
+    params: {miss: 10}
+    range: [0, 10]
+    better: lower
+  model_triage_cost:
+    description: The decider's own decision, before the fleet's gates.
+    type: python
+    function: *cost
+    params: {miss: 5, stage: model}
+    range: [0, 5]
+    better: lower
+decide:
+  primary: triage_cost
+  margin: 0.15
+  # Decisions on one fingerprint are not independent, so the dataset is grouped.
+  allow_approximate_methods: true
+  limits: {false_alarm: baseline}
+  tie_break: [cost_usd, latency_ms]

@@ -1,0 +1,38 @@
+"""How arms' answers differ item by item, for `inspect` and the item explorer alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from evaluation_harness.decisions.board import Board
+from evaluation_harness.decisions.metrics import outcomes_of
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.views.shapes import Outputs
+from evaluation_harness.views.text import shown_or
+
+
+def output_texts(outputs: Outputs, n_named: int) -> list[str]:
+    """By place, for the first `n_named` items; none at all where outputs are withheld."""
+    given = shown_or(outputs.outputs, [])[: n_named * outputs.replicates]
+    return [one if type(one) is str else value_text(one) for one in given]
+
+
+def answer_keys(board: Board, primary: str, arm: str, texts: Sequence[str]) -> list[int]:
+    """For each item, a number that two arms share if they gave the same outputs and scores."""
+    column = board.column(arm, primary)
+    cells = column.cells() if column else []
+    keys = list(map(hash, zip_longest(texts, cells))) or [0] * board.n_items
+    if (replicates := len(keys) // board.n_items) <= 1:
+        return keys + [0] * (board.n_items - len(keys))
+    distinct = (frozenset(keys[at : at + replicates]) for at in range(0, len(keys), replicates))
+    return [next(iter(own)) if len(own) == 1 else hash(own) for own in distinct]
+
+
+def against_baseline(standings: Standings, measure: str, arm: str) -> str:
+    """A digit an item: 0 unpaired, 1 a tie, 2 a win, 3 a loss. Empty if there is no such pair."""
+    samples, baseline = standings.samples(measure), standings.question.baseline
+    if arm not in samples or baseline not in samples or arm == baseline:
+        return ""
+    return (outcomes_of(samples[arm], samples[baseline]) + ord("0")).astype("u1").tobytes().decode()

@@ -1,0 +1,2 @@
+fields:
+  subset: {type: choice, values: [Natural, Neighbor, GPTInst, GPTOut, Manual], public: true}

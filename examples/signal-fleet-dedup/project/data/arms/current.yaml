@@ -1,0 +1,3 @@
+description: The fleet's de-duplication functions, as they are today.
+system:
+  callable: dedup.py:relation

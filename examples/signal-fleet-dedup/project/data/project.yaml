@@ -1,0 +1,2 @@
+title: De-duplication guard (synthetic)
+egress: [raw_inputs, raw_outputs]
