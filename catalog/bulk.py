@@ -16,7 +16,7 @@ MOST_PAGES = 300
 
 _CHUNK_BYTES = 4_000_000
 _PAGE_BYTES = 90_000
-_MARKUP_BYTES = 110
+_MARKUP_BYTES = 130
 
 
 def cut(text: str, most: int) -> str:

@@ -84,12 +84,14 @@ def axis_for(values: Sequence[float], ends: tuple[float, float] | None = None) -
     return Axis(max(first * step, least), min(last * step, most), ticks)
 
 
-def forest_of(view: GoalView) -> Forest | None:
+def forest_of(view: GoalView, arms: Sequence[str]) -> Forest | None:
     measure = view.measures[view.primary]
     shown = [
         (arm, metric, metric.estimate)
         for arm in view.arms
-        if (metric := arm.metrics.get(view.primary)) and metric.estimate is not None
+        if arm.arm in arms
+        and (metric := arm.metrics.get(view.primary))
+        and metric.estimate is not None
     ]
     if not shown:
         return None
@@ -99,9 +101,7 @@ def forest_of(view: GoalView) -> Forest | None:
         low, high = metric.interval or (point, point)
         start, end = 0 if low is None else axis.at(low), 100 if high is None else axis.at(high)
         bars.append(
-            Bar(
-                arm.arm, role_of(view, arm), measure.show_metric(metric), axis.at(point), start, end
-            )
+            Bar(arm.arm, role_of(view, arm), measure.show(point), axis.at(point), start, end)
         )
     return Forest(axis, bars, next((bar.point for bar in bars if bar.arm == view.baseline), None))
 
@@ -165,14 +165,17 @@ def _labelled(dots: list[Dot], baseline: str | None) -> list[Dot]:
     )
     placed: dict[str, Dot] = {}
     for dot in ranked[:_MOST_LABELS]:
-        for shift in (-0.7, 1.15, -1.7, 2.15):
+        for shift in (-0.7, 1.2):
             y = dot.y + shift * _LABEL_HEIGHT
             clear_of_labels = all(
-                abs((o.label_y or 0) - y) >= _LABEL_HEIGHT - 2 or abs(o.x - dot.x) > 60
+                abs((o.label_y or 0) - y) >= _LABEL_HEIGHT - 2
+                or abs(o.x - dot.x) > 2.2 * len(max(o.arm, dot.arm, key=len)[:22])
                 for o in placed.values()
             )
             clear_of_dots = all(
-                abs(o.y - y + 4) >= 9 or abs(o.x - dot.x) > 25 for o in dots if o is not dot
+                abs(o.y - y + 4) >= 9 or abs(o.x - dot.x) > 1.2 * len(dot.arm[:22])
+                for o in dots
+                if o is not dot
             )
             if clear_of_labels and clear_of_dots and y < PLOT_HEIGHT - 2:
                 placed[dot.arm] = replace(dot, label_y=round(y, 1))

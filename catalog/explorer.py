@@ -210,7 +210,7 @@ def _mark(measure: MeasureView, cell: float | Gap | None) -> tuple[str, str]:
     if cell is None or isinstance(cell, str):
         return "gap", GAP_WORDS[cell] if cell else ""
     if not measure.pass_fail:
-        return "value", measure.show(cell)
+        return "value", f"{cell:.4g}"
     is_good = (cell == 1) == (measure.better == "higher")
     return ("pass", "✓ pass") if is_good else ("fail", "✗ fail")
 

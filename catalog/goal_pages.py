@@ -16,6 +16,7 @@ from .site import Site
 # What keeps the page's first view within its budget. The CSV and the API have everything.
 _TABLE_BYTES = 75_000
 _FOREST_ARMS = 70
+_FIRST_FOREST_ARMS = 12
 _SLICE_ARMS = 4
 _SLICE_ROWS = 36
 _BESIDE_ROWS = 30
@@ -38,10 +39,12 @@ def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
     columns = [name for name in view.measures if name in known and name != view.primary]
     longest = max((len(arm.arm.encode()) for arm in view.arms), default=0)
     row_bytes = 700 + 190 * len(columns) + (5 + len(columns)) * longest
-    forest, frontier = forest_of(view), frontier_of(view)
-    if forest:
-        kept = _chosen(view, _FOREST_ARMS * 40 // max(longest, 40))
-        forest = replace(forest, bars=[bar for bar in forest.bars if bar.arm in kept])
+    frontier, in_forest = frontier_of(view), _chosen(view, _FOREST_ARMS * 40 // max(longest, 40))
+    deciding = {
+        *view.decide.limits,
+        *view.decide.tie_break,
+        *(n for a in view.arms for n in a.usage),
+    }
     if frontier:
         kept = _chosen(view, _FOREST_ARMS)
         frontier = replace(
@@ -52,9 +55,11 @@ def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
         paths.goal(view.goal),
         goal=view,
         texts=site_files.figure_texts(view),
-        columns=columns,
+        columns=[name for name in columns if name in deciding],
+        other_columns=[name for name in columns if name not in deciding],
         listed_arms=_chosen(view, max(_TABLE_BYTES // row_bytes, 3)),
-        forest=forest,
+        forest=forest_of(view, in_forest[:_FIRST_FOREST_ARMS]),
+        more_forest=forest_of(view, in_forest[_FIRST_FOREST_ARMS:]),
         frontier=frontier,
         slices=_slice_tables(view),
         n_beside=max(_BESIDE_ROWS // max(len(view.beside), 1), 3),

@@ -7,6 +7,7 @@ from functools import partial
 
 from evaluation_harness.export.site_files import API, page_name
 from evaluation_harness.store.conditions import value_text
+from evaluation_harness.views.answers import readable
 from evaluation_harness.views.items import item_view
 from evaluation_harness.views.profile import label_text
 from evaluation_harness.views.serial import to_json
@@ -34,13 +35,15 @@ class ItemTable:
     @classmethod
     def of(cls, items: Items) -> ItemTable:
         shown = {n: column.value for n, column in items.fields.items() if isinstance(column, Shown)}
+        inputs, labels = shown_or(items.inputs, []), shown_or(items.labels, [])
+        notes, urls = shown_or(items.notes, []), shown_or(items.urls, [])
         return cls(
             items,
             items.ids.value,
-            [value_text(one) for one in shown_or(items.inputs, [])],
-            [label_text(one) for one in shown_or(items.labels, [])],
-            [note or "" for note in shown_or(items.notes, [])],
-            [url or "" for url in shown_or(items.urls, [])],
+            list(map(readable, inputs)),
+            [label_text(one) for one in labels],
+            [note or "" for note in notes],
+            [url or "" for url in urls],
             {name: list(map(value_text, values)) for name, values in shown.items()},
         )
 

@@ -19,13 +19,25 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.phrasing import count, listed
 from evaluation_harness.store.theme import THEME_FOLDER
 from evaluation_harness.views import listing
-from evaluation_harness.views.text import Shown, shown_or
+from evaluation_harness.views.text import Ground, Shown, shown_or
 
 from . import paths
 
 _CODE = re.compile(r"`([^`]+)`")
 _WEB_ADDRESS = re.compile(r"https?://\S+\Z", re.IGNORECASE)
 _BREAKS = re.compile(r"(?<=[_/])(?=[^_/])")
+_GROUNDS: dict[Ground, str] = {
+    "raw_inputs": "inputs and labels",
+    "raw_outputs": "outputs",
+    "judge_rationales": "judges’ reasons",
+    "artifacts": "artifacts",
+    "error_detail": "error messages",
+    "system_config": "settings",
+    "label_notes": "notes on labels",
+    "span_names": "span names",
+    "private_field": "private fields",
+    "hidden_item": "hidden items",
+}
 # An image would be a request to another host.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
@@ -57,6 +69,7 @@ class Renderer:
             moment=_moment,
             csp_hash=_csp_hash,
             listed=listed,
+            ground=lambda ground: f"{_GROUNDS[ground]} ({ground})",
             shown_or=shown_or,
             n="{:,}".format,
             number=figures.number,
@@ -97,7 +110,7 @@ def _phrase(text: str) -> Markup:
 
 def _breakable(name: str) -> Markup:
     """A long name wraps at its joints."""
-    return Markup("<wbr>").join(_BREAKS.split(name)) if len(name) > 24 else escape(name)
+    return Markup("<wbr>").join(_BREAKS.split(name)) if len(name) > 16 else escape(name)
 
 
 def _moment(time: datetime | None) -> str:

@@ -126,6 +126,8 @@
       element("th", { scope: "row", className: "id" }, id),
       ...shown.map(([, at, , className]) => element("td", { className }, ...said(cells[at]))),
       ...answers.map((replicates) => answerCell(replicates, state.measure))));
+    // On a phone a row becomes a card, in which each cell carries its column's name.
+    for (const { cells } of rows) for (const cell of [...cells].slice(1 + config.hasInputs)) cell.dataset.name = titles[cell.cellIndex];
     const head = element("thead", {}, element("tr", {}, ...titles.map((title) => element("th", { scope: "col" }, title))));
     const table = byId("results").querySelector("table");
     table.replaceChildren(head, element("tbody", {}, ...rows));

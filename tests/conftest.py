@@ -1,9 +1,12 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from support.data_project import DataProject
+from support.servers import serving
 from support.workspace import REPOSITORY, Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -12,7 +15,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def workspace(tmp_path):
-    return Workspace.create(tmp_path / "project")
+    return Workspace.create_in(tmp_path / "project")
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +25,15 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data is absent: set EVH_TEST_DATA to its folder")
     return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    return DataProject.create_in(tmp_path / "project")
+
+
+@pytest.fixture
+def serve():
+    """Starts loopback servers that last as long as the test."""
+    with ExitStack() as stack:
+        yield lambda handle: stack.enter_context(serving(handle))

@@ -1,4 +1,4 @@
 description: Asks the cheapest probe first, and stops once the evidence is clear.
 system:
   callable: examples/triage-fleet/replay.py:replay
-params: {decider: adaptive, enough: 3}
+params: {decider: adaptive, enough: 1.5}

@@ -48,7 +48,8 @@ measures:
     better: lower
 decide:
   primary: triage_cost
-  margin: 0.15
+  # A quarter of a false alarm for each signal is worth trading for cost.
+  margin: 0.25
   # Decisions on one fingerprint are not independent, so the dataset is grouped.
   allow_approximate_methods: true
   limits: {false_alarm: baseline}

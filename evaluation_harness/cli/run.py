@@ -64,7 +64,7 @@ def run(goal: str, dry_run: bool, as_json: bool, **flags: Any) -> None:
 
 def _report_spending(budget: Budget) -> None:
     if budget.spent_usd:
-        warn(f"Spent {dollars(budget.spent_usd)}.")
+        warn(f"These calls reported a cost of {dollars(budget.spent_usd)}.")
     if budget.has_stopped:
         warn("Stopped at --max-cost. What was paid for is kept: run it again to go on.")
     if budget.cap_usd is not None and budget.n_unpriced:

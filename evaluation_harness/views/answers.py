@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from itertools import zip_longest
+
+from pydantic import JsonValue
 
 from evaluation_harness.decisions.board import Board
 from evaluation_harness.decisions.metrics import outcomes_of
@@ -16,7 +19,7 @@ from evaluation_harness.views.text import shown_or
 def output_texts(outputs: Outputs, n_named: int) -> list[str]:
     """By place, for the first `n_named` items; none at all where outputs are withheld."""
     given = shown_or(outputs.outputs, [])[: n_named * outputs.replicates]
-    return [one if type(one) is str else value_text(one) for one in given]
+    return [one if type(one) is str else readable(one) for one in given]
 
 
 def answer_keys(board: Board, primary: str, arm: str, texts: Sequence[str]) -> list[int]:
@@ -36,3 +39,16 @@ def against_baseline(standings: Standings, measure: str, arm: str) -> str:
     if arm not in samples or baseline not in samples or arm == baseline:
         return ""
     return (outcomes_of(samples[arm], samples[baseline]) + ord("0")).astype("u1").tobytes().decode()
+
+
+def readable(value: JsonValue) -> str:
+    """Text as it is; an object with a line for each of its members."""
+    if not isinstance(value, dict | list):
+        return value_text(value)
+    if isinstance(value, list) or not value:
+        return json.dumps(value, ensure_ascii=False)
+    members = (
+        (k, v if isinstance(v, str) else json.dumps(v, ensure_ascii=False))
+        for k, v in value.items()
+    )
+    return "\n".join(f"{key}: {text}" for key, text in members)

@@ -69,7 +69,7 @@ def gate_from_scores(
 
 def _decision(rule: Rule, decision: Decision, measure: MeasureView, where: Slice) -> DecisionView:
     metric = decision.metric
-    observed = measure.show_metric(metric)
+    observed = "a gain of " * rule.compares + measure.show_metric(metric)
     if decision.failures is not None:
         observed = count(decision.failures, "failure")
     observed += f" on {metric.n_observed:,} of {count(metric.n_eligible, 'item')}"

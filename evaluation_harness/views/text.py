@@ -7,7 +7,7 @@ from typing import Annotated, Generic, Literal, TypeAlias, TypeVar
 
 from evaluation_harness.store.settings import Category
 
-T = TypeVar("T", covariant=True)
+T = TypeVar("T")
 
 Name: TypeAlias = Annotated[str, "name"]
 """What an author called something: an arm, a dataset, a field, a tag. Always published."""

@@ -62,6 +62,8 @@ def reasons(record: GoalRecord, standings: Standings, choice: Choice) -> Iterato
         doubt = f"it is not shown to be {doubt} at {level}"
         yield _OBSTACLES[choice.obstacle].format(primary=primary, doubt=doubt)
         yield from filter(None, [more_items_sentence(choice.more_items)])
+        if choice.obstacle == "too_close" and choice.more_items is None:
+            yield "It is more groups, and not more items in the same groups, that would settle it."
     else:
         claim = f"within {margin:g} of the best" if margin else "the best"
         yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}."

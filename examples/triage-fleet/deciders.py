@@ -39,7 +39,7 @@ def thorough(signal: Facts, probe: Probe) -> str:
     return _verdict(sum(_evidence(probe, name) for name in _WEIGHTS))
 
 
-def adaptive(signal: Facts, probe: Probe, enough: float = 3.0) -> str:
+def adaptive(signal: Facts, probe: Probe, enough: float) -> str:
     """Asks the cheapest probe first, and stops as soon as the evidence is clear."""
     total = 0.0
     for name in _WEIGHTS:

@@ -12,7 +12,7 @@ Decider = Callable[[Facts, Probe], str | None]
 ACTIONS = ("dismiss", "file", "escalate", "cleanup")
 MOST_PROBES = 3
 # A synthetic price list, in US dollars.
-PROBE_PRICES = {"state": 0.0002, "metrics": 0.001, "logs": 0.004, "traces": 0.008}
+PROBE_PRICES = {"state": 0.00002, "metrics": 0.0001, "logs": 0.0004, "traces": 0.0008}
 
 
 @dataclass(frozen=True)

@@ -53,16 +53,18 @@ def test_what_is_doubtful_is_refused(kind, text):
         typed_value(text, FieldSpec(type=kind))
 
 
-def test_a_field_set_types_the_fields_and_the_rest_are_private(lab):
-    lab.write("data/fields/desk.yaml", DESK)
-    lab.write("t.csv", "id,text,Channel,amount,opened,who\na,x,WEB,1.50,2026-03-04,ana\n")
-    lab.evh(CREATE)
+def test_a_field_set_types_the_fields_and_the_rest_are_private(project):
+    project.write("data/fields/desk.yaml", DESK)
+    project.write("t.csv", "id,text,Channel,amount,opened,who\na,x,WEB,1.50,2026-03-04,ana\n")
+    project.evh(CREATE)
     fields = {"channel": "web", "amount": 1.5, "opened": "2026-03-04", "who": "ana"}
-    assert lab.items("d")["a"].fields == fields
-    assert [name for name, spec in lab.dataset("d").fields.items() if spec.public] == ["channel"]
+    assert project.items("d")["a"].fields == fields
+    assert [name for name, spec in project.dataset("d").fields.items() if spec.public] == [
+        "channel"
+    ]
 
 
-def test_a_value_of_the_wrong_type_is_named_by_line(lab):
-    lab.write("data/fields/desk.yaml", DESK)
-    lab.write("t.csv", "text,channel\nx,web\ny,fax\n")
-    assert "t.csv, line 3: the field `channel`" in lab.refused(CREATE)
+def test_a_value_of_the_wrong_type_is_named_by_line(project):
+    project.write("data/fields/desk.yaml", DESK)
+    project.write("t.csv", "text,channel\nx,web\ny,fax\n")
+    assert "t.csv, line 3: the field `channel`" in project.refused(CREATE)

@@ -26,16 +26,18 @@ MAKE = "dataset-from-capture c1 --dataset-id d"
 
 
 @pytest.fixture
-def lab(lab):
-    lab.capture("c1", RECORDS)
-    return lab
+def project(project):
+    project.capture("c1", RECORDS)
+    return project
 
 
-def test_only_the_body_becomes_the_item(lab):
-    lab.evh(MAKE)
-    assert lab.inputs("d") == {one["id"]: one["body"] for one in RECORDS}
-    assert lab.items("d")["c"].origin["capture"] == lab.dataset("d").made_from.capture == "c1"
-    written = lab.files("data/datasets") | lab.files("data/sources")
+def test_only_the_body_becomes_the_item(project):
+    project.evh(MAKE)
+    assert project.inputs("d") == {one["id"]: one["body"] for one in RECORDS}
+    assert (
+        project.items("d")["c"].origin["capture"] == project.dataset("d").made_from.capture == "c1"
+    )
+    written = project.files("data/datasets") | project.files("data/sources")
     assert b"hindsight" not in b"".join(written.values())
 
 
@@ -52,14 +54,14 @@ def test_only_the_body_becomes_the_item(lab):
         ("--where channel:web --dedup text", "b:2 e"),
     ],
 )
-def test_selection(lab, flags, kept):
-    lab.evh(f"{MAKE} {flags}")
-    assert sorted(lab.items("d")) == kept.split()
+def test_selection(project, flags, kept):
+    project.evh(f"{MAKE} {flags}")
+    assert sorted(project.items("d")) == kept.split()
 
 
-def test_named_fields_alone_are_kept(lab):
-    lab.evh(f"{MAKE} --field channel --one-per print")
-    assert list(lab.dataset("d").fields) == ["channel"]
+def test_named_fields_alone_are_kept(project):
+    project.evh(f"{MAKE} --field channel --one-per print")
+    assert list(project.dataset("d").fields) == ["channel"]
 
 
 @pytest.mark.parametrize(
@@ -72,34 +74,34 @@ def test_named_fields_alone_are_kept(lab):
         ("--field verdict", "no record has a field"),
     ],
 )
-def test_refusals(lab, flags, cause):
-    assert cause in lab.refused(f"{MAKE} {flags}")
+def test_refusals(project, flags, cause):
+    assert cause in project.refused(f"{MAKE} {flags}")
 
 
-def test_a_version_reads_the_chain_and_repeats_nothing_of_its_parent(lab):
-    lab.evh(f"{MAKE} --where print:f2")
+def test_a_version_reads_the_chain_and_repeats_nothing_of_its_parent(project):
+    project.evh(f"{MAKE} --where print:f2")
     later = [record("f", 6, "DISK FULL"), record("g", 7, "New")]
-    lab.capture("c2", later, "--since-capture c1")
-    lab.evh("dataset-from-capture c2 --dataset-id d2 --from d --dedup text")
-    assert sorted(lab.items("d2")) == ["c", "d", "e", "g"]
+    project.capture("c2", later, "--since-capture c1")
+    project.evh("dataset-from-capture c2 --dataset-id d2 --from d --dedup text")
+    assert sorted(project.items("d2")) == ["c", "d", "e", "g"]
 
 
-def test_a_continuation_of_a_scrubbed_capture_waits_for_its_own_scrub(lab):
+def test_a_continuation_of_a_scrubbed_capture_waits_for_its_own_scrub(project):
     scrub = f"{shlex.quote(sys.executable)} -c pass {{records}}"
-    lab.evh("capture-scrub c1 --command", scrub)
-    lab.capture("c2", [record("g", 7, "New")], "--since-capture c1")
-    assert "not scrubbed" in lab.refused("dataset-from-capture c2 --dataset-id d")
-    lab.evh("capture-scrub c2 --command", scrub)
-    lab.evh("dataset-from-capture c2 --dataset-id d")
-    assert len(lab.items("d")) == 6
+    project.evh("capture-scrub c1 --command", scrub)
+    project.capture("c2", [record("g", 7, "New")], "--since-capture c1")
+    assert "not scrubbed" in project.refused("dataset-from-capture c2 --dataset-id d")
+    project.evh("capture-scrub c2 --command", scrub)
+    project.evh("dataset-from-capture c2 --dataset-id d")
+    assert len(project.items("d")) == 6
 
 
-def test_inputs_are_restored_from_the_capture(lab):
-    lab.evh(MAKE)
-    before = lab.files()
-    shutil.rmtree(lab.root / "data/sources")
-    lab.evh("dataset-materialize --dataset-id d")
-    assert lab.files() == before
-    shutil.rmtree(lab.root / "data/sources")
-    shutil.rmtree(lab.root / "data/captures/c1/records")
-    assert "capture-fetch" in lab.refused("dataset-materialize --dataset-id d")
+def test_inputs_are_restored_from_the_capture(project):
+    project.evh(MAKE)
+    before = project.files()
+    shutil.rmtree(project.root / "data/sources")
+    project.evh("dataset-materialize --dataset-id d")
+    assert project.files() == before
+    shutil.rmtree(project.root / "data/sources")
+    shutil.rmtree(project.root / "data/captures/c1/records")
+    assert "capture-fetch" in project.refused("dataset-materialize --dataset-id d")

@@ -17,23 +17,23 @@ CREATE = "dataset-create --dataset-id d --table t.csv --input text"
 CLEAN = b'id,text,label,channel\n1,"hello, you",hi,web\n2,bye,leave,app\n'
 
 
-def test_a_table_becomes_items_fields_a_label_set_and_gold(lab):
-    lab.write("t.csv", CLEAN)
-    said = lab.evh(CREATE, "--label", "label", "--tag", "source=desk").stdout
-    assert lab.inputs("d") == {"1": "hello, you", "2": "bye"}
-    assert lab.items("d")["1"].fields == {"channel": "web"}
-    assert lab.labels("d") == lab.labels("d", "table") == {"1": ["hi"], "2": ["leave"]}
-    assert lab.dataset("d").tags == {"source": "desk"}
+def test_a_table_becomes_items_fields_a_label_set_and_gold(project):
+    project.write("t.csv", CLEAN)
+    said = project.evh(CREATE, "--label", "label", "--tag", "source=desk").stdout
+    assert project.inputs("d") == {"1": "hello, you", "2": "bye"}
+    assert project.items("d")["1"].fields == {"channel": "web"}
+    assert project.labels("d") == project.labels("d", "table") == {"1": ["hi"], "2": ["leave"]}
+    assert project.dataset("d").tags == {"source": "desk"}
     assert "gold/d labels 2" in said
 
 
-def test_banking77(lab, shared_data):
+def test_banking77(project, shared_data):
     table = shared_data / "banking77" / "test.csv"
-    lab.evh("dataset-create --dataset-id b77 --input text --label category --table", table)
+    project.evh("dataset-create --dataset-id b77 --input text --label category --table", table)
     with table.open(newline="", encoding="utf-8") as file:
         rows = [(row["text"], [row["category"]]) for row in csv.DictReader(file)]
-    labels = lab.labels("b77")
-    assert [(text, labels[item]) for item, text in lab.inputs("b77").items()] == rows
+    labels = project.labels("b77")
+    assert [(text, labels[item]) for item, text in project.inputs("b77").items()] == rows
     assert len(rows) == 3080
 
 
@@ -45,50 +45,52 @@ def test_banking77(lab, shared_data):
         b'Tickets\n\n ID ,Text,LABEL,channel\n1 ,"hello, you", hi,web\n,,,\n\n2,bye,leave,app\n',
     ],
 )
-def test_a_table_as_people_save_it_gives_the_same_dataset(lab, saved):
-    lab.write("t.csv", CLEAN)
-    lab.evh(CREATE, "--label", "label")
-    before = lab.files()
-    lab.write("t.csv", saved)
-    assert "Nothing to do" in lab.evh(CREATE, "--label", "label").stdout
-    assert lab.files() == before
+def test_a_table_as_people_save_it_gives_the_same_dataset(project, saved):
+    project.write("t.csv", CLEAN)
+    project.evh(CREATE, "--label", "label")
+    before = project.files()
+    project.write("t.csv", saved)
+    assert "Nothing to do" in project.evh(CREATE, "--label", "label").stdout
+    assert project.files() == before
 
 
-def test_cells_stay_text(lab):
-    lab.write("t.csv", "id,text,label\n007,a,None\n7,b,NA\n1e3,c,true\n")
-    lab.evh(CREATE, "--label", "label")
-    assert lab.labels("d") == {"007": ["None"], "7": ["NA"], "1e3": ["true"]}
+def test_cells_stay_text(project):
+    project.write("t.csv", "id,text,label\n007,a,None\n7,b,NA\n1e3,c,true\n")
+    project.evh(CREATE, "--label", "label")
+    assert project.labels("d") == {"007": ["None"], "7": ["NA"], "1e3": ["true"]}
 
 
-def test_json_lines_keep_their_values(lab):
+def test_json_lines_keep_their_values(project):
     rows = [
         {"id": 1, "text": {"q": "x\u2028y"}, "label": ["a", "b"], "tags": ["a | b", 'say "hi"']},
         {"id": 2, "text": 0, "label": None},
     ]
-    lab.write_jsonl("t.jsonl", rows)
-    lab.evh("dataset-create --dataset-id d --table t.jsonl --input text --label label")
-    assert lab.inputs("d") == {"1": {"q": "x\u2028y"}, "2": 0}
-    assert lab.items("d")["1"].fields == {"tags": rows[0]["tags"]}
-    assert lab.labels("d") == {"1": ["a", "b"]}
+    project.write_jsonl("t.jsonl", rows)
+    project.evh("dataset-create --dataset-id d --table t.jsonl --input text --label label")
+    assert project.inputs("d") == {"1": {"q": "x\u2028y"}, "2": 0}
+    assert project.items("d")["1"].fields == {"tags": rows[0]["tags"]}
+    assert project.labels("d") == {"1": ["a", "b"]}
 
 
-def test_several_input_columns_make_an_object(lab):
-    lab.write("t.csv", CLEAN)
-    lab.evh(CREATE, "--input", "channel")
-    assert lab.inputs("d")["2"] == {"text": "bye", "channel": "app"}
+def test_several_input_columns_make_an_object(project):
+    project.write("t.csv", CLEAN)
+    project.evh(CREATE, "--input", "channel")
+    assert project.inputs("d")["2"] == {"text": "bye", "channel": "app"}
 
 
-def test_an_empty_id_flag_makes_the_id_column_a_field(lab):
-    lab.write("t.csv", "id,text\n1,apple\n1,pear\n")
-    lab.evh(CREATE, "--id", "")
-    assert [item.fields for item in lab.items("d").values()] == [{"id": "1"}] * 2
+def test_an_empty_id_flag_makes_the_id_column_a_field(project):
+    project.write("t.csv", "id,text\n1,apple\n1,pear\n")
+    project.evh(CREATE, "--id", "")
+    assert [item.fields for item in project.items("d").values()] == [{"id": "1"}] * 2
 
 
-def test_golden_ids_and_identity(lab):
-    lab.create("d", [{"text": "apple", "n": "2"}, {"text": "Zürich", "n": ""}, {"text": "apple"}])
+def test_golden_ids_and_identity(project):
+    project.create(
+        "d", [{"text": "apple", "n": "2"}, {"text": "Zürich", "n": ""}, {"text": "apple"}]
+    )
     apple = hashlib.sha256(b'"apple"').hexdigest()[:16]
-    assert list(lab.items("d")) == [f"i-{apple}-2", "GOLDEN1", "GOLDEN2"]
-    assert lab.dataset("d").sha256 == "GOLDEN3"
+    assert list(project.items("d")) == [f"i-{apple}-2", "GOLDEN1", "GOLDEN2"]
+    assert project.dataset("d").sha256 == "GOLDEN3"
 
 
 @given(st.lists(st.tuples(*[st.sampled_from("abc")] * 3), min_size=1), st.randoms())
@@ -121,31 +123,31 @@ def test_an_id_never_comes_from_position(rows, random):
         ("text\nx\n", "--source-dir .", ["exactly one"]),
     ],
 )
-def test_bad_input_is_named_and_nothing_is_written(lab, content, flags, words):
-    lab.write("t.csv", content)
-    message = lab.refused(f"{CREATE} {flags}")
+def test_bad_input_is_named_and_nothing_is_written(project, content, flags, words):
+    project.write("t.csv", content)
+    message = project.refused(f"{CREATE} {flags}")
     assert [word for word in words if word not in message] == []
 
 
-def test_a_public_error_quotes_no_id(lab):
-    lab.write("t.csv", "id,text\nsecret,x\nsecret,y\n")
-    assert "secret" in lab.refused(CREATE)
-    assert "secret" not in lab.refused(CREATE, env={"EVH_PUBLIC": "1"})
+def test_a_public_error_quotes_no_id(project):
+    project.write("t.csv", "id,text\nsecret,x\nsecret,y\n")
+    assert "secret" in project.refused(CREATE)
+    assert "secret" not in project.refused(CREATE, env={"EVH_PUBLIC": "1"})
 
 
 @pytest.mark.parametrize("changed", [CLEAN.replace(b"bye", b"ciao"), CLEAN.replace(b"hi", b"yo")])
-def test_a_dataset_never_changes(lab, changed):
-    lab.write("t.csv", CLEAN)
-    lab.evh(CREATE, "--label", "label")
-    lab.write("t.csv", changed)
-    assert "already exists" in lab.refused(CREATE, "--label", "label")
+def test_a_dataset_never_changes(project, changed):
+    project.write("t.csv", CLEAN)
+    project.evh(CREATE, "--label", "label")
+    project.write("t.csv", changed)
+    assert "already exists" in project.refused(CREATE, "--label", "label")
 
 
-def test_an_id_cannot_be_made_again_with_its_old_gold_in_force(lab):
+def test_an_id_cannot_be_made_again_with_its_old_gold_in_force(project):
     for label in ["first", "second", "first"]:
-        lab.create("d", [{"id": "a", "text": "x", "label": label}])
-        assert lab.labels("d") == {"a": [label]}
-        dataset_file(lab.project, "d").unlink()
+        project.create("d", [{"id": "a", "text": "x", "label": label}])
+        assert project.labels("d") == {"a": [label]}
+        dataset_file(project.project, "d").unlink()
 
 
 # Dies, with no clean-up, at the given rename.
@@ -162,12 +164,12 @@ main()
 """
 
 
-def test_killed_at_any_write_it_leaves_no_dataset_and_a_repeat_completes(lab, tmp_path):
-    lab.write("t.csv", CLEAN)
+def test_killed_at_any_write_it_leaves_no_dataset_and_a_repeat_completes(project, tmp_path):
+    project.write("t.csv", CLEAN)
     command = f"{CREATE} --label label"
     killed = []
     for renames in range(20):
-        copy = DataProject(shutil.copytree(lab.root, tmp_path / str(renames)))
+        copy = DataProject(shutil.copytree(project.root, tmp_path / str(renames)))
         arguments = [sys.executable, "-B", "-c", KILLED, str(renames), *command.split()]
         if subprocess.run(arguments, cwd=copy.root, capture_output=True).returncode != 9:
             break
@@ -185,13 +187,13 @@ names = st.text("aA:.", min_size=1, max_size=3).map("d{}".format)
 
 @given(st.sets(names, min_size=2, max_size=3), st.sets(st.text("aA:/'=é", min_size=1), min_size=1))
 def test_ids_that_differ_by_case_or_hold_a_colon_stay_distinct(tmp_path_factory, datasets, ids):
-    lab = DataProject.create(tmp_path_factory.mktemp("ids"))
+    project = DataProject.create_in(tmp_path_factory.mktemp("ids"))
     for name in datasets:
-        lab.create(name, [{"id": item, "text": name, "label": f"l{item}"} for item in ids])
-    assert {one.dataset for one in list_datasets(lab.project)} == datasets
+        project.create(name, [{"id": item, "text": name, "label": f"l{item}"} for item in ids])
+    assert {one.dataset for one in list_datasets(project.project)} == datasets
     for name in datasets:
-        assert lab.inputs(name) == dict.fromkeys(ids, name)
-        assert lab.labels(name) == {item: [f"l{item}"] for item in ids}
-    paths = list(lab.files())
+        assert project.inputs(name) == dict.fromkeys(ids, name)
+        assert project.labels(name) == {item: [f"l{item}"] for item in ids}
+    paths = list(project.files())
     assert len({path.lower() for path in paths}) == len(paths)
     assert ":" not in "".join(paths)

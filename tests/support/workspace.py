@@ -22,7 +22,7 @@ class Workspace:
     root: Path
 
     @classmethod
-    def create(cls, root, **settings):
+    def create_in(cls, root, **settings):
         workspace = cls(root.resolve())
         workspace.write("data/project.yaml", {"title": "Test project", **settings})
         return workspace
