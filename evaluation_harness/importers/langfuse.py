@@ -146,7 +146,9 @@ def _scores(api: Api, ids: Sequence[str]) -> dict[str, list[Row]]:
     except WebError as error:
         if error.status != 404:
             raise
-        return {one: api.get(f"{_TRACES}/{quote(one, safe='')}", {})["scores"] for one in ids}
+        return {
+            one: api.get(f"{_TRACES}/{quote(one, safe='')}", {}).get("scores", []) for one in ids
+        }
     return scores
 
 

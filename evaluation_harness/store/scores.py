@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from evaluation_harness.errors import EvhError
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.hashing import digest, digest_bytes, short
 from evaluation_harness.store.labels import Reference
@@ -17,7 +18,7 @@ from evaluation_harness.store.measures import Judge, Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ScoreNote
 from evaluation_harness.store.runs import Cell, Run, run_folder
-from evaluation_harness.store.stored import Columns, entries_of, read_stored, rows_to_bytes
+from evaluation_harness.store.stored import RESTORE, Columns, entries_of, read_stored, rows_to_bytes
 from evaluation_harness.store.writing import write_file
 
 # These change how scores are read or paid for, and not what they are.
@@ -77,7 +78,11 @@ def find_scores(
     """The scores for today's measure, code and reference, or None if they are stale."""
     candidates = list_scores(hashes.project, run, score_key(run, measure, reference))
     current = [scores for scores in candidates if not hashes.changed(scores.files)]
-    return max(current, key=lambda scores: scores.attempt, default=None)
+    found = max(current, key=lambda scores: scores.attempt, default=None)
+    if found and digest(found.cells) != found.cells_sha256:
+        file = hashes.project.relative(scores_file(hashes.project, run, found))
+        raise EvhError("this file has changed since it was written", RESTORE, file=file)
+    return found
 
 
 def write_scores(

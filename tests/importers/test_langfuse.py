@@ -97,7 +97,7 @@ def test_real_observations_are_read(project, serve, shared_data):
     )
     root = next(one for one in export["observations"] if not one["parentObservationId"])
     capture(project, serve(version_4([export["observations"]])))
-    assert [record.body for record in records(project).values()] == [json.loads(root["input"])]
+    assert [record.body for record in records(project).values()] == [root["input"]]
 
 
 @pytest.mark.parametrize("status", [401, 403])

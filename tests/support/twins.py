@@ -1,0 +1,157 @@
+"""A shown and a hidden twin, each with a marker word of its own in every place that holds text."""
+
+import base64
+import html
+import json
+import re
+import sys
+from urllib.parse import unquote
+
+from support.servers import completion, prompt_of, serving
+
+CATEGORIES = {
+    "raw_inputs": ["input", "label", "url", "publictext", "tablename"],
+    "raw_outputs": ["output", "importedoutput"],
+    "judge_rationales": ["rationale"],
+    "artifacts": ["artifact"],
+    "error_detail": ["armerror", "scorererror"],
+    "system_config": ["param", "rubric", "query", "scrub"],
+    "label_notes": ["note", "reason"],
+    "span_names": [],
+}
+WITH_ANY_EGRESS = ["itemid"]
+NEVER = ["privatefield", "outcome", "resultsname", "rulesname", "silverlabel"]
+N_ITEMS = 8
+
+ARM = """
+    from evaluation_harness import Result
+
+    def answer(text, side, prompt):
+        if text.endswith("0"):
+            raise ValueError(f"zq{side}armerror on {text}")
+        output = f"zq{side}label" if text[-1] in "12345" else f"zq{side}output"
+        return Result(output, artifacts={"context": f"zq{side}artifact"})
+"""
+SCORER = """
+    def check(case):
+        if case.input.endswith("1"):
+            raise KeyError(case.input.split()[0].replace("input", "scorererror"))
+        return case.output in case.expected
+"""
+
+
+def markers_in(data):
+    """Every marker in these bytes, as they are and through each encoding that a surface uses."""
+    text = data.decode(errors="replace")
+    unescaped = re.sub(r"\\u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
+    packed = (word[: len(word) // 4 * 4] for word in re.findall(r"[A-Za-z0-9+/]{24,}", text))
+    readings = [
+        unquote(html.unescape(re.sub("<wbr>", "", unescaped))),
+        *(base64.b64decode(word).decode(errors="replace") for word in packed),
+    ]
+    return set(re.findall(r"zq(?:shown|hidden)[a-z]+", " ".join([text, *readings]).lower()))
+
+
+def markers(side, *places):
+    return {f"zq{side}{place}" for place in places}
+
+
+def build_twins(project):
+    def judge(request):
+        side = "hidden" if "zqhidden" in prompt_of(request) else "shown"
+        return completion(json.dumps({"verdict": "pass", "reason": f"zq{side}rationale"}))
+
+    project.write("data/project.yaml", {"egress": list(CATEGORIES)})
+    project.write("scorers.py", SCORER)
+    tier = {"type": "choice", "values": ["x", "y"], "public": True}
+    project.write("data/fields/f.yaml", {"fields": {"topic": {"public": True}, "tier": tier}})
+    with serving(judge) as server:
+        for side in ("shown", "hidden"):
+            _build_twin(project, side, server.url)
+    # The hidden twin's items again: split, in a version, and in a dataset that knows nothing of it.
+    project.evh("dataset-split hidden --test 0.5 --seed 1")
+    copied = [{"id": "zqhiddenitemid-copy", "text": "zqhiddeninput 3", "label": "zqhiddenlabel"}]
+    project.create("mixed", [*copied, {"id": "plain", "text": "plain", "label": "plain"}])
+    project.write("systems/echo.py", "def answer(text): return text")
+    project.write("data/arms/echo.yaml", {"system": {"callable": "systems/echo.py:answer"}})
+    project.goal("mixed", "mixed", arms=["echo"])
+    project.evh("run --goal mixed")
+
+
+def _build_twin(project, side, judge_url):
+    m, hide = f"zq{side}", "--hide-text" * (side == "hidden")
+    ids = [f"{m}itemid-{n}" for n in range(N_ITEMS)]
+    records = [
+        {
+            "id": item,
+            "body": f"{m}input {n}",
+            "url": f"https://example.org/{m}url",
+            "fields": {
+                "topic": f"{m}publictext-{n % 2}",
+                "owner": f"{m}privatefield-{n % 2}",
+                "tier": "xy"[n % 2],
+            },
+            "outcome": {"verdict": f"{m}outcome"},
+        }
+        for n, item in enumerate(ids)
+    ]
+    project.write_jsonl(f"{m}query.jsonl", records)
+    project.evh(
+        f"capture --importer jsonl --capture {side} --query",
+        json.dumps({"path": f"{m}query.jsonl"}),
+    )
+    project.evh(f"capture-scrub {side} --command", f"{sys.executable} -c pass {m}scrub {{records}}")
+    where = f"--where owner:{m}privatefield-0 --where owner:{m}privatefield-1"
+    project.evh(f"dataset-from-capture {side} --dataset-id {side} --fieldset f {where} {hide}")
+    project.write_csv(f"{m}tablename.csv", [{"id": "more", "text": f"{m}input more"}])
+    project.evh(
+        f"dataset-create --dataset-id {side}_v2 --from {side} --table {m}tablename.csv --input text"
+    )
+
+    project.write_csv(
+        "labels.csv", [{"item": item, "label": f"{m}label", "note": f"{m}note"} for item in ids]
+    )
+    project.evh(f"label-import labels.csv --dataset-id {side} --set people --by tester")
+    project.write(
+        f"{m}rulesname.yaml",
+        {"rules": [{"when": {"verdict": f"{m}outcome"}, "label": f"{m}silverlabel"}]},
+    )
+    project.evh(
+        f"label-from-capture --dataset-id {side} --capture {side} --map {m}rulesname.yaml --set rules"
+    )
+    for tier, labels in (("gold", "people"), ("silver", "rules")):
+        project.evh(
+            f"reference-promote --dataset-id {side} --labels {labels} --tier {tier} --by tester --reason {m}reason"
+        )
+
+    rows = [
+        {"system": f"{side}-import", "item": item, "score": 1, "output": f"{m}importedoutput"}
+        for item in ids
+    ]
+    project.write_csv(f"{m}resultsname.csv", rows)
+    project.evh(f"import-run {m}resultsname.csv --dataset-id {side}")
+    project.arm(f"{side}-arm", ARM, params={"side": side, "prompt": f"{m}param"})
+    measures = {
+        "ok": {"type": "exact_match"},
+        "checked": {"type": "python", "function": "scorers.py:check"},
+        "judged": {
+            "type": "judge",
+            "rubric": f"{m}rubric",
+            "chat": {"base_url": judge_url, "model": "m"},
+        },
+    }
+    project.goal(
+        side,
+        side,
+        measures,
+        arms=[f"{side}-arm", f"{side}-import"],
+        baseline=f"{side}-import",
+        decide={"primary": "ok"},
+    )
+    slices = [{"owner": f"{m}privatefield-0"}, {"topic": f"{m}publictext-0"}]
+    rules = [
+        {"id": f"r{n}", "metric": "ok", "min": 0.5, "slice": one} for n, one in enumerate(slices)
+    ]
+    project.write(f"data/policies/{side}.yaml", {"goal": side, "rules": rules})
+    project.evh(f"run --goal {side}")
+    project.evh(f"rescore --goal {side} --reference-id silver/rules")

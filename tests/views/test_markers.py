@@ -1,0 +1,188 @@
+"""No word of a hidden dataset reaches any public surface, and the shown twin's words do."""
+
+import asyncio
+import json
+import shutil
+import urllib.request
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from evaluation_harness.cli.table import COMMANDS
+from evaluation_harness.store.content import read_entries
+from evaluation_harness.views.guard import Guard
+from evaluation_harness.views.hiding import Hiding
+from support.data_project import DataProject
+from support.twins import CATEGORIES, NEVER, WITH_ANY_EGRESS, build_twins, markers, markers_in
+from support.workspace import EVH
+
+PUBLIC = {"EVH_PUBLIC": "1"}
+SIDES = ("shown", "hidden")
+DATASETS = (*SIDES, "shown_v2", "hidden_v2", "hidden_test", "mixed")
+GOALS = (*SIDES, "mixed")
+LOOKS = ("", "--disagree", "--by tier", "--by owner", "--by topic", "--where tier:x")
+
+# What to type for each public command. A new one fails `everything_public` until it is here.
+TYPED = {
+    "captures": [""],
+    "datasets": [""],
+    "labels": [""],
+    "runs": [""],
+    "validate": [""],
+    "dataset-items": [f"--dataset-id {name}" for name in DATASETS],
+    "goals": ["", *(f"--goal {goal}" for goal in GOALS)],
+    "compare": [f"{side}-arm {side}-import --goal {side}" for side in SIDES],
+    "gate": [f"{side} --arm {side}-arm" for side in SIDES],
+    "inspect": [
+        *(f"--goal {goal} {look}" for goal in GOALS for look in LOOKS),
+        "--goal hidden --item zqhiddenitemid-1",
+    ],
+    "catalog": [""],
+    "verify": ["site"],
+    "copy-data": ["--out copy"],
+}
+
+
+def folder_bytes(project, name):
+    return b"\n".join(path.encode() + data for path, data in project.files(name).items())
+
+
+def through_mcp(project):
+    given = {"dataset_id": DATASETS, "goal": GOALS, "a": ["hidden-arm"], "b": ["hidden-import"]}
+
+    async def ask():
+        command = StdioServerParameters(
+            command=EVH[0], args=[*EVH[1:], "--project", str(project.root), "mcp"]
+        )
+        async with Client(command) as client:
+            for tool in (await client.list_tools()).tools:
+                keys = given.keys() & tool.input_schema["properties"]
+                for turn in range(len(DATASETS) if keys else 1):
+                    arguments = {key: given[key][turn % len(given[key])] for key in keys}
+                    yield (await client.call_tool(tool.name, arguments)).model_dump_json()
+
+    async def gather():
+        return "".join([reply async for reply in ask()]).encode()
+
+    return asyncio.run(gather())
+
+
+def through_preview(project):
+    with project.process.start("catalog-serve", "--port", "0") as server:
+        try:
+            address = next(line for line in server.stdout if "http://" in line).split()[1]
+            paths = json.load(urllib.request.urlopen(f"{address}api/manifest.json"))["files"]
+            return b"".join(urllib.request.urlopen(address + path).read() for path in paths)
+        finally:
+            server.kill()
+
+
+SERVERS = {"mcp": through_mcp, "catalog-serve": through_preview}
+
+
+def everything_public(project, *, with_servers=False):
+    """What each public surface gives, by its command's name."""
+    found = {}
+    for name in (name for name, command in COMMANDS.items() if command.public):
+        if name in SERVERS:
+            found[name] = SERVERS[name](project) if with_servers else b""
+            continue
+        forms = [""] if name in ("catalog", "copy-data") else ["", "--json"]
+        runs = [
+            project.evh(f"{name} {words} {form}", code=None, env=PUBLIC)
+            for words in TYPED[name]
+            for form in forms
+        ]
+        found[name] = "".join(run.stdout + run.stderr for run in runs).encode()
+    # These are public whatever the environment says.
+    found["gate"] += "".join(
+        project.evh(f"gate {words} --markdown", code=None).stdout for words in TYPED["gate"]
+    ).encode()
+    found["catalog"] += folder_bytes(project, "site")
+    found["copy-data"] += folder_bytes(project, "copy")
+    return found
+
+
+def leaks(project, surfaces):
+    entries = read_entries(project.project, project.dataset("hidden"))
+    traces = [str(project.root), *(entry["sha256"][7:23] for entry in entries)]
+    return {
+        (surface, word)
+        for surface, data in surfaces.items()
+        for word in [*markers_in(data), *(trace for trace in traces if trace.encode() in data)]
+        if not word.startswith("zqshown") or word in markers("shown", *NEVER)
+    }
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = DataProject.create_in(tmp_path_factory.mktemp("twins"))
+    build_twins(project)
+    return project
+
+
+@pytest.fixture
+def twins(built, tmp_path):
+    return DataProject(shutil.copytree(built.root, tmp_path / "twins"))
+
+
+def test_the_shown_markers_appear_and_the_hidden_ones_do_not(twins):
+    surfaces = everything_public(twins, with_servers=True)
+    assert leaks(twins, surfaces) == set()
+    allowed = markers(
+        "shown", *WITH_ANY_EGRESS, *(place for own in CATEGORIES.values() for place in own)
+    )
+    for whole in ("catalog", "catalog-serve", "copy-data"):
+        assert markers_in(surfaces[whole]) == allowed, whole
+    for partial in ("inspect", "mcp"):
+        assert markers_in(surfaces[partial]) >= markers(
+            "shown", "input", "output", "rationale", "armerror"
+        )
+
+
+@pytest.mark.parametrize("category", [None, *CATEGORIES])
+def test_a_category_publishes_its_own_text_and_no_others(twins, category):
+    twins.write("data/project.yaml", {"egress": [category] if category else []})
+    found = markers_in(b"".join(everything_public(twins).values()))
+    # An output can be a label, and an error can quote its input.
+    quoted = {"raw_outputs": ["label"], "error_detail": ["input"]}.get(category, [])
+    assert found == markers("shown", *WITH_ANY_EGRESS, *CATEGORIES.get(category, []), *quoted)
+
+
+def test_the_owner_sees_the_hidden_twin_only_in_a_private_build(twins):
+    twins.evh("catalog --private")
+    private = folder_bytes(twins, ".evh/private")
+    assert markers_in(private) >= markers("hidden", "input", "output", "rationale", "privatefield")
+    assert b"Private build" in private
+    assert not (twins.root / "site").exists()
+    assert ".evh" in twins.refused("catalog --private --out site")
+    assert "EVH_PUBLIC" in twins.refused("catalog --private", env=PUBLIC)
+
+
+MUTATIONS = {
+    "no dataset is hidden": (Hiding, "hides_dataset", lambda self, name: False),
+    "equal items are not followed": (
+        Hiding,
+        "_marks_of",
+        lambda self, name: ([] for _ in self._entries(name)),
+    ),
+    "captures are not followed": (Hiding, "hidden_captures", lambda self, captures: set()),
+    "only egress is asked": (
+        Guard,
+        "may_show",
+        lambda self, category, *_: category in self.settings.egress,
+    ),
+    "every item is named": (
+        Guard,
+        "_named",
+        lambda self, name: list(range(self.dataset(name).n_items)),
+    ),
+    "every run's rows are named": (Guard, "_named_in", lambda self, run: list(range(run.n_items))),
+    "every field is public": (Guard, "_against_field", lambda self, name, field: None),
+}
+
+
+@pytest.mark.parametrize("name", MUTATIONS)
+def test_each_mutation_of_the_guard_is_caught(twins, monkeypatch, name):
+    monkeypatch.setattr(*MUTATIONS[name])
+    assert leaks(twins, everything_public(twins))
