@@ -9,6 +9,7 @@ import sys
 from itertools import chain
 
 import coverage_exact
+import coverage_goal
 import coverage_simulated
 from coverage_findings import HEADER
 
@@ -20,6 +21,7 @@ def main(arguments: list[str]) -> int:
     findings = chain(
         coverage_exact.findings(quick),
         coverage_simulated.findings(trials=100 if quick else 2000),
+        coverage_goal.findings(trials=20 if quick else 1000),
     )
     print(HEADER)
     failures = 0

@@ -61,7 +61,7 @@ class Rule(Authored):
 
 
 class Family(Authored):
-    """Rules whose passes must hold together at the policy's confidence level."""
+    """Rules whose passes and failures must hold together at the policy's confidence level."""
 
     id: str
     rules: tuple[str, ...] = Field(min_length=1)

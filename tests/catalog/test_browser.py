@@ -50,7 +50,8 @@ def site(tmp_path_factory):
     rows[1100]["text"], rows[1]["text"] = "1100 from Zürich", f"1 {MARKUP}"
     project.write_csv("t.csv", rows)
     project.evh(
-        "dataset-create --dataset-id d --table t.csv --input text --label label --public-field kind --tag lane=open --tag",
+        "dataset-create --dataset-id d --table t.csv --input text --label label "
+        "--public-field kind --tag lane=open --tag",
         f"odd={MARKUP}",
     )
     project.capture("c", [{"id": f"s{n}", "body": f"{n} private"} for n in range(5)])

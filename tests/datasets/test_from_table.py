@@ -89,8 +89,10 @@ def test_golden_ids_and_identity(project):
         "d", [{"text": "apple", "n": "2"}, {"text": "Zürich", "n": ""}, {"text": "apple"}]
     )
     apple = hashlib.sha256(b'"apple"').hexdigest()[:16]
-    assert list(project.items("d")) == [f"i-{apple}-2", "GOLDEN1", "GOLDEN2"]
-    assert project.dataset("d").sha256 == "GOLDEN3"
+    assert list(project.items("d")) == [f"i-{apple}-2", "i-b8d7e68c275b0b0b", f"i-{apple}"]
+    assert project.dataset("d").sha256 == (
+        "sha256:66ae2ec4e10fbc4480f1c56577f3a113399ef6b410071639e46ee3eefad24f0b"
+    )
 
 
 @given(st.lists(st.tuples(*[st.sampled_from("abc")] * 3), min_size=1), st.randoms())

@@ -117,11 +117,13 @@ def _build_twin(project, side, judge_url):
         {"rules": [{"when": {"verdict": f"{m}outcome"}, "label": f"{m}silverlabel"}]},
     )
     project.evh(
-        f"label-from-capture --dataset-id {side} --capture {side} --map {m}rulesname.yaml --set rules"
+        f"label-from-capture --dataset-id {side} --capture {side} "
+        f"--map {m}rulesname.yaml --set rules"
     )
     for tier, labels in (("gold", "people"), ("silver", "rules")):
         project.evh(
-            f"reference-promote --dataset-id {side} --labels {labels} --tier {tier} --by tester --reason {m}reason"
+            f"reference-promote --dataset-id {side} --labels {labels} --tier {tier} "
+            f"--by tester --reason {m}reason"
         )
 
     rows = [

@@ -1,0 +1,62 @@
+"""Synthetic projects and exports of any size."""
+
+import json
+import random
+from pathlib import Path
+
+from harness import evh, once
+
+TEXT = "Message {} is about a card payment that has not shown up in my account since last week"
+SYSTEM = """
+def answer(text, wrong_every=10):
+    number = int(text.split()[1])
+    return f"label-{(number + (number % wrong_every == 0)) % 20}"
+"""
+GOAL = "dataset: d\nbaseline: arm-0\nmeasures:\n  ok: {%s}\n"
+
+
+def empty(folder: Path) -> Path:
+    write(folder / "data/project.yaml", "egress: [raw_inputs, raw_outputs]\n")
+    return folder
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def runnable(folder: Path, n_items: int, n_arms: int = 1, system: str | None = None) -> Path:
+    """Instant arms, or else one with this `system`, on a labelled dataset."""
+    rows = (f"i{n},{TEXT.format(n)},label-{n % 20}\n" for n in range(n_items))
+    write(empty(folder) / "items.csv", "id,text,label\n" + "".join(rows))
+    write(folder / "system.py", SYSTEM)
+    for arm in range(n_arms):
+        instant = f"{{callable: 'system.py:answer'}}\nparams: {{wrong_every: {10 + arm}}}"
+        write(folder / f"data/arms/arm-{arm}.yaml", f"system: {system or instant}\n")
+    write(folder / "data/goals/g.yaml", GOAL % "type: exact_match")
+    once(evh(folder, "dataset-create --dataset-id d --table items.csv --input text --label label"))
+    return folder
+
+
+def results(folder: Path, n_items: int, n_arms: int, *, continuous: bool) -> Path:
+    """A table of results to import, and its goal."""
+    write(
+        empty(folder) / "data/goals/g.yaml", GOAL % "type: imported, column: score, range: [0, 1]"
+    )
+    rng = random.Random(0)
+    with (folder / "results.csv").open("w") as table:
+        table.write("system,item,output,score\n")
+        for arm in range(n_arms):
+            for n in range(n_items):
+                draw, skill = rng.random(), 0.5 + arm / n_arms / 3
+                score = round(draw ** (1 / skill - 1), 6) if continuous else int(draw < skill)
+                table.write(f"arm-{arm},i{n},label-{rng.randrange(20)},{score}\n")
+    return folder
+
+
+def export(folder: Path, n_records: int) -> Path:
+    with (empty(folder) / "export.jsonl").open("w") as lines:
+        for n in range(n_records):
+            record = {"id": f"r{n}", "body": TEXT.format(n), "created_at": "2025-01-01T00:00:00Z"}
+            print(json.dumps(record | {"fields": {"channel": "web"}}), file=lines)
+    return folder

@@ -1,0 +1,68 @@
+"""The manual's commands run, its examples are valid, and what is generated is up to date."""
+
+import json
+import re
+import sys
+
+import pytest
+import yaml
+from jsonschema import validate
+
+import evaluation_harness
+from evaluation_harness.cli.table import COMMANDS
+from evaluation_harness.decisions.reasons import MEANINGS
+from support.workspace import REPOSITORY, shell
+
+DOCS = REPOSITORY / "docs"
+PAGES = [REPOSITORY / "README.md", *DOCS.glob("*.md"), *REPOSITORY.glob("examples/*/README.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def schema(kind):
+    return json.loads((REPOSITORY / f"schemas/{kind}.schema.json").read_bytes())
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "existing-results.md", "capturing.md"])
+def test_a_tutorials_commands_print_what_it_says(tmp_path, page):
+    printed = shell("".join(blocks(page, "sh")), tmp_path)
+    (promised,) = blocks(page, "text")
+    assert promised.strip() in printed
+
+
+def test_the_api_example_runs(tmp_path):
+    (tmp_path / "example.py").write_text(blocks("api.md", "python")[0])
+    assert shell("evh init && python example.py", tmp_path).endswith("keywords\n")
+
+
+def test_the_command_reference_is_current():
+    assert shell(f"'{sys.executable}' generate_commands.py", DOCS) == (DOCS / "commands.md").read_text()
+
+
+def test_every_command_reason_code_and_public_name_is_explained():
+    prose = "".join(page.read_text() for page in PAGES if page.name != "commands.md")
+    names = [*(f"evh {name}" for name in COMMANDS), *MEANINGS]
+    assert [name for name in names if name not in prose] == []
+    assert [name for name in evaluation_harness.__all__ if name not in (DOCS / "api.md").read_text()] == []
+
+
+def test_the_schemas_are_current(project):
+    project.evh("schemas")
+    assert project.files("schemas") == type(project)(REPOSITORY).files("schemas")
+
+
+@pytest.mark.parametrize(("kind", "folder", "page"), [("arm", "arms", "arms.md"), ("goal", "goals", "decisions.md"), ("policy", "policies", "gating.md"), ("outcome-rules", "rules", "labels.md")])
+def test_the_schemas_accept_the_demos_files_and_the_manuals(kind, folder, page):
+    for text in [blocks(page, "yaml")[0], *(p.read_text() for p in REPOSITORY.glob(f"data/{folder}/*"))]:
+        validate(yaml.safe_load(text), schema(kind))
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], (page.name, anchor)
