@@ -40,7 +40,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Host", HOST).partition(":")[0] not in (HOST, "localhost"):
             self.send_error(HTTPStatus.FORBIDDEN)
             return
-        name = unquote(urlsplit(self.path).path).replace("\0", "").lstrip("/")
+        name = unquote(urlsplit(self.path).path).replace("\0", "?").lstrip("/")
         name += "index.html" * (not name or name.endswith("/"))
         if name.endswith((".html", ".json")):
             self.server.refresh()

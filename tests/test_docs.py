@@ -18,7 +18,9 @@ PAGES = [REPOSITORY / "README.md", *DOCS.glob("*.md"), *REPOSITORY.glob("example
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 def schema(kind):
@@ -38,14 +40,19 @@ def test_the_api_example_runs(tmp_path):
 
 
 def test_the_command_reference_is_current():
-    assert shell(f"'{sys.executable}' generate_commands.py", DOCS) == (DOCS / "commands.md").read_text()
+    assert (
+        shell(f"'{sys.executable}' generate_commands.py", DOCS)
+        == (DOCS / "commands.md").read_text()
+    )
 
 
 def test_every_command_reason_code_and_public_name_is_explained():
     prose = "".join(page.read_text() for page in PAGES if page.name != "commands.md")
     names = [*(f"evh {name}" for name in COMMANDS), *MEANINGS]
     assert [name for name in names if name not in prose] == []
-    assert [name for name in evaluation_harness.__all__ if name not in (DOCS / "api.md").read_text()] == []
+    assert [
+        name for name in evaluation_harness.__all__ if name not in (DOCS / "api.md").read_text()
+    ] == []
 
 
 def test_the_schemas_are_current(project):
@@ -53,9 +60,20 @@ def test_the_schemas_are_current(project):
     assert project.files("schemas") == type(project)(REPOSITORY).files("schemas")
 
 
-@pytest.mark.parametrize(("kind", "folder", "page"), [("arm", "arms", "arms.md"), ("goal", "goals", "decisions.md"), ("policy", "policies", "gating.md"), ("outcome-rules", "rules", "labels.md")])
+@pytest.mark.parametrize(
+    ("kind", "folder", "page"),
+    [
+        ("arm", "arms", "arms.md"),
+        ("goal", "goals", "decisions.md"),
+        ("policy", "policies", "gating.md"),
+        ("outcome-rules", "rules", "labels.md"),
+    ],
+)
 def test_the_schemas_accept_the_demos_files_and_the_manuals(kind, folder, page):
-    for text in [blocks(page, "yaml")[0], *(p.read_text() for p in REPOSITORY.glob(f"data/{folder}/*"))]:
+    for text in [
+        blocks(page, "yaml")[0],
+        *(p.read_text() for p in REPOSITORY.glob(f"data/{folder}/*")),
+    ]:
         validate(yaml.safe_load(text), schema(kind))
 
 
@@ -65,4 +83,6 @@ def test_every_link_leads_somewhere():
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], (page.name, anchor)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ], (page.name, anchor)

@@ -52,6 +52,7 @@ def test_llmbars_published_figures_and_its_goal(shared_data, tmp_path):
     ours = {
         (arm["arm"], one["value"]): 100 * arm["metrics"]["score"]["estimate"]
         for one in best["slices"]
+        if one["field"] == "subset"
         for arm in one["arms"]
     }
     rows = csv.DictReader((shared_data / "llmbar/published.csv").read_text().splitlines())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from importlib import import_module
 
@@ -55,6 +56,8 @@ class _Commands(click.Group):
                 formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
+        # Commands build many rows and few cycles, so the default of 700 only costs time.
+        gc.set_threshold(50_000)
         try:
             return super().invoke(ctx)
         except EvhError as error:

@@ -100,7 +100,7 @@ class JsonLines(_Files):
     system = "jsonl"
 
     def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
-        return json_lines(path, encoding=query.encoding, shown_as=file)
+        return json_lines(path, encoding=query.encoding, shown_as=file, skim=True)
 
 
 class Delimited(_Files):

@@ -15,6 +15,8 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_NESTING, MAX_YAML_BYTES, MAX_YAML_VALUES, MIB
 from evaluation_harness.spelling import suggest
 
+_TOO_DEEP = f"nesting is past the limit of {MAX_NESTING} levels"
+
 
 class Authored(BaseModel):
     """What people write by hand. An unknown key is refused, since it is usually a misspelling."""
@@ -74,8 +76,10 @@ def read_yaml(path: Path, model: type[A], shown_as: str) -> A:
         _check_limits(data)
         fields = yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
+        # libyaml looks ahead, and may meet its own, far deeper, limit first.
+        problem = _TOO_DEEP if "nesting depth" in str(error.problem) else error.problem
         raise EvhError(
-            f"this is not valid YAML: {error.problem}",
+            f"this is not valid YAML: {problem}",
             "Mend the line, or the one before it. Indent with spaces, and quote text that "
             "holds `: `, `#` or braces.",
             file=shown_as,
@@ -137,7 +141,7 @@ def _check_limits(data: bytes) -> None:
             values += size
             deepest[-1] = max(deepest[-1], len(opened) + height)
         if deepest[-1] > MAX_NESTING:
-            raise _at(event, f"nesting is past the limit of {MAX_NESTING} levels")
+            raise _at(event, _TOO_DEEP)
         if values > MAX_YAML_VALUES:
             raise _at(
                 event, f"with aliases expanded it is past the limit of {MAX_YAML_VALUES:,} values"

@@ -10,6 +10,8 @@ from math import inf
 from pathlib import Path
 from typing import Any, NoReturn
 
+from pydantic_core import from_json
+
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_NESTING, MAX_RECORD_BYTES
 from evaluation_harness.tables.text import record_too_large, text_lines
@@ -38,13 +40,24 @@ _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_refuse).raw_deco
 
 
 def json_lines(
-    path: Path, *, encoding: str | None = None, shown_as: str | None = None
+    path: Path, *, encoding: str | None = None, shown_as: str | None = None, skim: bool = False
 ) -> Generator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number. A file that holds one array of objects reads the same."""
+    """Each object with its line number. A file that holds one array of objects reads the same.
+
+    `skim` is for a caller that keeps few records, and checks their depth and numbers itself.
+    """
     file = shown_as or str(path)
     is_first = True
     with closing(text_lines(path, file, encoding)) as lines:
         for number, line in lines:
+            if skim:
+                try:
+                    if type(record := from_json(line, allow_inf_nan=False)) is dict:
+                        is_first = False
+                        yield number, record
+                        continue
+                except ValueError:
+                    pass  # The slower reading below says what is wrong.
             if not (text := line.strip()):
                 continue
             if is_first and text[0] == "[":

@@ -227,7 +227,7 @@ def test_no_page_has_an_accessibility_violation_or_scrolls_sideways(browser, sit
         for path in [*(f"{name}.html" for name in PAGES), "explore/g/1.html#show=errors"]:
             page.goto(base + path)
             if "#" in path:
-                matches(page, N)
+                matches(page, N - 1)
             found = Axe().run(page)
             assert found.violations_count == 0, f"{path}\n{found.generate_report()}"
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path

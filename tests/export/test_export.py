@@ -34,7 +34,7 @@ def test_a_copy_holds_no_code_and_gives_the_same_site(starter, tmp_path):
         "compare keywords first-word --goal starter",
         "inspect --goal starter",
     ):
-        assert copy.json(command) == starter.json(command)
+        assert copy.json(command) == starter.json(command, env={"EVH_PUBLIC": "1"})
     copy.evh("validate")
     assert "only be read" in copy.refused("run --goal starter")
 
