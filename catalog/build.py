@@ -83,9 +83,8 @@ def _write_assets(site: Site, theme: Mapping[str, bytes]) -> None:
 def _write_goal(
     site: Site, facts: Facts, view: GoalView, table: ItemTable
 ) -> Mapping[str, Guarded[Confusion | None]]:
-    scored = facts.goal(view.goal)
-    write_goal(site, scored, view)
-    explorer = Explorer(site, facts, scored, view, table)
+    write_goal(site, facts.goal(view.goal), view)
+    explorer = Explorer(site, facts, view, table)
     explorer.write()
     return explorer.confusions
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pydantic_core import to_json as encode
@@ -17,7 +16,7 @@ from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.views.answers import against_baseline, answer_keys, output_texts
 from evaluation_harness.views.facts import Facts
 from evaluation_harness.views.goal import GoalView, standings_of
-from evaluation_harness.views.goal_shapes import MeasureView, ScoredGoal
+from evaluation_harness.views.goal_shapes import MeasureView
 from evaluation_harness.views.inspect import items_on_board
 from evaluation_harness.views.profile import Confusion, confusion_of
 from evaluation_harness.views.shapes import Notes, Outputs
@@ -25,6 +24,7 @@ from evaluation_harness.views.text import Guarded, Shown, Withheld, shown_or
 
 from . import paths
 from .bulk import CHUNK_ROWS, PAGE_CHARACTERS, chunks, cut, fitted, pages
+from .goal_pages import foremost
 from .items import ItemTable, chunk_folder
 from .site import Site
 
@@ -49,22 +49,17 @@ class Answer(NamedTuple):
     text: str
 
 
-@dataclass
 class Explorer:
-    site: Site
-    facts: Facts
-    scored: ScoredGoal
-    view: GoalView
-    table: ItemTable
-    confusions: dict[str, Guarded[Confusion | None]] = field(default_factory=dict)
-
-    def write(self) -> None:
-        view, board = self.view, self.scored.boards[0]
-        items = items_on_board(self.facts, self.scored)
-        self._folder, self._items = f"explore/{page_name(view.goal)}", chunk_folder(view.dataset)
-        if len(items.ids.value) != len(self.table.ids):
-            self.table, self._items = ItemTable.of(items), f"{self._folder}/items"
-            self.table.write_chunks(self.site, self._items)
+    def __init__(self, site: Site, facts: Facts, view: GoalView, table: ItemTable) -> None:
+        self.site, self.facts, self.view = site, facts, view
+        self.scored = facts.goal(view.goal)
+        self.confusions: dict[str, Guarded[Confusion | None]] = {}
+        board, items = self.scored.boards[0], items_on_board(facts, self.scored)
+        self._folder = f"explore/{page_name(view.goal)}"
+        # A board that names none of its rows cannot share the dataset's chunks.
+        self._has_own_items = len(items.ids.value) != len(table.ids)
+        self.table = ItemTable.of(items) if self._has_own_items else table
+        self._items = f"{self._folder}/items" if self._has_own_items else chunk_folder(view.dataset)
         self._standings = standings_of(self.scored.record, board)
         self._measures = {
             name: measure
@@ -76,13 +71,16 @@ class Explorer:
             if isinstance(items.labels, Shown)
             else items.labels
         )
-        self._keys: list[Any] = []
+        self._runs = {a.arm: a.run for a in view.arms if a.run and board.arms[a.arm].columns}
+        self._keys = np.zeros((len(self._runs), board.n_items), dtype=np.int64)
         self._withheld = set(self.table.withheld)
-        runs = {a.arm: a.run for a in view.arms if a.run and board.arms[a.arm].columns}
-        preferred = [view.recommendation and view.recommendation.arm, view.baseline, *runs]
-        first = [arm for arm in dict.fromkeys(preferred) if arm in runs][:FIRST_ARMS]
-        self._answers: dict[str, list[Answer]] = {str(arm): [] for arm in first}
-        self._write_pages([self._write_arm(arm, run) for arm, run in runs.items()])
+        first = [arm for arm in foremost(view) if arm in self._runs][:FIRST_ARMS]
+        self._answers: dict[str, list[Answer]] = {arm: [] for arm in first}
+
+    def write(self) -> None:
+        if self._has_own_items:
+            self.table.write_chunks(self.site, self._items)
+        self._write_pages([self._write_arm(arm, run) for arm, run in self._runs.items()])
 
     def _write_arm(self, arm: str, run: str) -> dict[str, object]:
         """One arm's outputs at a time, so that memory does not grow with the number of arms."""
@@ -93,7 +91,7 @@ class Explorer:
         data = {
             "scores": {name: column.cells() for name, column in columns.items()},
             "versus": {name: against_baseline(self._standings, name, arm) for name in columns},
-            "same": self._first_alike(answer_keys(board, self.view.primary, arm, texts)),
+            "same": self._first_alike(arm, answer_keys(board, self.view.primary, arm, texts)),
         }
         scores = f"{self._folder}/scores/{page_name(arm)}.js"
         self.site.script(scores, encode(data))
@@ -119,10 +117,11 @@ class Explorer:
             ),
         }
 
-    def _first_alike(self, keys: list[int]) -> list[int]:
+    def _first_alike(self, arm: str, keys: list[int]) -> list[int]:
         """For each item, the first arm that answered as this one did."""
-        self._keys.append(np.array(keys, dtype=np.int64))
-        return list((np.array(self._keys) == self._keys[-1]).argmax(axis=0).tolist())
+        at = list(self._runs).index(arm)
+        self._keys[at] = keys
+        return list((self._keys[: at + 1] == self._keys[at]).argmax(axis=0).tolist())
 
     def _write_texts(
         self, folder: str, outputs: Outputs, texts: list[str], notes: Mapping[int, list[str]]

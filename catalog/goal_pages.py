@@ -39,14 +39,14 @@ def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
     columns = [name for name in view.measures if name in known and name != view.primary]
     longest = max((len(arm.arm.encode()) for arm in view.arms), default=0)
     row_bytes = 700 + 190 * len(columns) + (5 + len(columns)) * longest
-    frontier, in_forest = frontier_of(view), _chosen(view, _FOREST_ARMS * 40 // max(longest, 40))
+    frontier, in_forest = frontier_of(view), foremost(view, _FOREST_ARMS * 40 // max(longest, 40))
     deciding = {
         *view.decide.limits,
         *view.decide.tie_break,
         *(n for a in view.arms for n in a.usage),
     }
     if frontier:
-        kept = _chosen(view, _FOREST_ARMS)
+        kept = foremost(view, _FOREST_ARMS)
         frontier = replace(
             frontier, dots=[d for d in frontier.dots if d.on_frontier or d.arm in kept]
         )
@@ -57,7 +57,7 @@ def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
         texts=site_files.figure_texts(view),
         columns=[name for name in columns if name in deciding],
         other_columns=[name for name in columns if name not in deciding],
-        listed_arms=_chosen(view, max(_TABLE_BYTES // row_bytes, 3)),
+        listed_arms=foremost(view, max(_TABLE_BYTES // row_bytes, 3)),
         forest=forest_of(view, in_forest[:_FIRST_FOREST_ARMS]),
         more_forest=forest_of(view, in_forest[_FIRST_FOREST_ARMS:]),
         frontier=frontier,
@@ -72,7 +72,7 @@ def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
         site.file(f"{site_files.API}/{path}", data)
 
 
-def _chosen(view: GoalView, most: int) -> list[str]:
+def foremost(view: GoalView, most: int | None = None) -> list[str]:
     """The recommended arm and the baseline, then the best of the rest."""
     first = [view.recommendation.arm if view.recommendation else None, view.baseline]
     return list(dict.fromkeys(filter(None, [*first, *(arm.arm for arm in view.arms)])))[:most]
@@ -80,7 +80,7 @@ def _chosen(view: GoalView, most: int) -> list[str]:
 
 def _slice_tables(view: GoalView) -> list[SliceTable]:
     scored = {arm.arm for arm in view.arms if view.primary in arm.metrics}
-    arms = [arm for arm in _chosen(view, len(view.arms)) if arm in scored][:_SLICE_ARMS]
+    arms = [arm for arm in foremost(view) if arm in scored][:_SLICE_ARMS]
     tables: list[SliceTable] = []
     for field in dict.fromkeys(one.field for one in view.slices) if arms else ():
         rows = [one for one in view.slices if one.field == field]

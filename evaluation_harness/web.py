@@ -7,20 +7,18 @@ import io
 import json
 import random
 import re
-import socket
 import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import IO, Any
-from urllib.parse import quote, unquote, urljoin
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import quote, urljoin
 
 import urllib3
-from urllib3 import connection, exceptions
+from urllib3 import exceptions
 from urllib3.util import Url, parse_url
 
+from evaluation_harness.connections import check_url, deadline, new_pool, time_left
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_REPLY_BYTES, MIB
 
@@ -34,11 +32,9 @@ _SHORTEST_KEY = 8
 _MOST_REDIRECTS = 5
 _QUOTED_CHARACTERS = 300
 _CHUNK_BYTES = 64 * 1024
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
-
-_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 class WebError(EvhError):
@@ -119,7 +115,7 @@ class Client:
             sink.seek(0)
             sink.truncate()
             started = time.monotonic()
-            _deadline.set(started + self._timeout_s)
+            deadline.set(started + self._timeout_s)
             try:
                 headers = self._attempt(method, url, body, sink, max_bytes)
             except WebError as error:
@@ -159,7 +155,7 @@ class Client:
                 url,
                 body=body,
                 headers=headers,
-                timeout=_time_left(),
+                timeout=time_left(),
                 retries=False,
                 redirect=False,
                 preload_content=False,
@@ -177,7 +173,7 @@ class Client:
     def _pool(self, url: str) -> urllib3.PoolManager:
         parts = parse_url(url)
         if (origin := _origin(parts)) not in self._pools:
-            self._pools.setdefault(origin, _new_pool(parts, self._connections))
+            self._pools.setdefault(origin, new_pool(parts, self._connections))
         return self._pools[origin]
 
     def _refusal(self, response: urllib3.BaseHTTPResponse) -> WebError:
@@ -197,22 +193,13 @@ class Client:
         # urllib3 makes a refused connection a kind of time-out.
         timed_out = isinstance(error, exceptions.TimeoutError | TimeoutError)
         if (timed_out and not isinstance(error, exceptions.NewConnectionError)) or (
-            time.monotonic() >= _deadline.get()
+            time.monotonic() >= deadline.get()
         ):
             return WebError("timeout", f"no whole reply within {self._timeout_s:g} s", wait_s=0)
         cause = error.__cause__ or error.__context__ or error
         return WebError(
             "connection failed", self.excerpt(f"{type(cause).__name__}: {cause}"), wait_s=0
         )
-
-
-def check_url(url: str) -> Url:
-    """The parts of an http or https address. The error does not quote it: it may hold a key."""
-    with suppress(exceptions.LocationParseError):
-        parts = parse_url(url)
-        if parts.scheme in ("http", "https") and parts.host:
-            return parts
-    raise EvhError("this is not a web address", "Write it as `https://host/path` or `http://…`.")
 
 
 def _join(url: str, location: str) -> str:
@@ -281,62 +268,3 @@ def _release(response: urllib3.BaseHTTPResponse) -> None:
     """A reply that was read to its end has given its connection back; any other's is dropped."""
     response.close()
     response.release_conn()
-
-
-def _new_pool(url: Url, connections: int) -> urllib3.PoolManager:
-    proxy = getproxies().get(url.scheme or "")
-    if not proxy or url.host in _LOOPBACK or proxy_bypass(url.netloc or ""):
-        pool = urllib3.PoolManager(maxsize=connections)
-    else:
-        address = check_url(proxy if "://" in proxy else f"http://{proxy}")
-        login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
-        pool = urllib3.ProxyManager(address.url, maxsize=connections, proxy_headers=login)
-    pool.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
-    return pool
-
-
-def _time_left() -> float:
-    if (left := _deadline.get() - time.monotonic()) <= 0:
-        raise TimeoutError
-    return left
-
-
-class _DeadlineReader(io.RawIOBase):
-    """A socket's time-out restarts with each byte, so a dripping server would never reach it."""
-
-    def __init__(self, sock: socket.socket, stream: io.RawIOBase) -> None:
-        self._sock = sock
-        self._stream = stream
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int | None:
-        self._sock.settimeout(_time_left())
-        return self._stream.readinto(buffer)
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
-
-
-class _Response(http.client.HTTPResponse):
-    def __init__(self, sock: socket.socket, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(sock, *arguments, **keywords)
-        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()))
-
-
-class _HttpConnection(connection.HTTPConnection):
-    response_class = _Response
-
-
-class _HttpsConnection(connection.HTTPSConnection):
-    response_class = _Response
-
-
-class _HttpPool(urllib3.HTTPConnectionPool):
-    ConnectionCls = _HttpConnection
-
-
-class _HttpsPool(urllib3.HTTPSConnectionPool):
-    ConnectionCls = _HttpsConnection

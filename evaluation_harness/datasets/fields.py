@@ -11,6 +11,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.fieldsets import FieldSpec
+from evaluation_harness.tables.cells import DecimalMarks
 from evaluation_harness.tables.header import column_key
 
 
@@ -60,15 +61,26 @@ def typed(
 ) -> Sequence[Item]:
     """The items, with each declared field checked and converted."""
     declared = {name: spec for name, spec in specs.items() if spec.type != "text"}
-    return [_typed(item, declared, date_format) for item in items] if declared else items
+    marks = {
+        n: DecimalMarks() for n, spec in declared.items() if spec.type in ("number", "integer")
+    }
+    return [_typed(item, declared, marks, date_format) for item in items] if declared else items
 
 
-def _typed(item: Item, specs: Mapping[str, FieldSpec], date_format: str | None) -> Item:
+def _typed(
+    item: Item,
+    specs: Mapping[str, FieldSpec],
+    marks: Mapping[str, DecimalMarks],
+    date_format: str | None,
+) -> Item:
     fields = dict(item.fields)
     for name, spec in specs.items():
         if name in fields:
             try:
-                fields[name] = typed_value(fields[name], spec, date_format)
+                value = typed_value(fields[name], spec, date_format)
+                if name in marks:
+                    marks[name].check(fields[name])
+                fields[name] = value
             except ValueError as error:
                 problem = f"the field `{name}` does not hold a valid {spec.type}"
                 raise item.error(problem, str(error), value_text(fields[name])) from None

@@ -9,9 +9,10 @@ from itertools import count
 from typing import Any
 from urllib.parse import urlencode
 
+from evaluation_harness.connections import check_url
 from evaluation_harness.environment import read_secret
 from evaluation_harness.errors import EvhError
-from evaluation_harness.web import Client, WebError, check_url
+from evaluation_harness.web import Client, WebError
 
 _CLOUD = "https://cloud.langfuse.com"
 # The most that scores and traces allow; observations with their text must fit a 5 MB reply.

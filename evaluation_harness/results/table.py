@@ -12,10 +12,11 @@ from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.results.collected import Answer, Collected, score_of
 from evaluation_harness.store.runs import Cell
-from evaluation_harness.tables.cells import as_text, parse_number
+from evaluation_harness.tables.cells import DecimalMarks, as_text, parse_number
 from evaluation_harness.tables.reading import open_table
 
 _USAGE = ("cost_usd", "latency_ms")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _OPTIONAL = ("system", "input", "output", "replicate", *_USAGE)
 _score_of_text = lru_cache(maxsize=4096)(score_of)
 
@@ -27,7 +28,7 @@ def read_table(
     required = ["item", *scores, *([] if name else ["system"])]
     taken, n_rows = {*required, *_OPTIONAL}, 0
     with open_table(path, required=required, optional=_OPTIONAL, **reading) as table:
-        file = table.file
+        file, marks = table.file, {column: DecimalMarks() for column in (*scores, *_USAGE)}
         for line, row in table:
             item, given = as_text(row.get("item")).strip(), row.get("input")
             fields = {column: cell for column, cell in row.items() if column not in taken}
@@ -38,6 +39,7 @@ def read_table(
             arm = into.arm(as_text(row.get("system")).strip() or name or "", "table", file, line)
             try:
                 answer = Answer(_output_row(row), _scores(row, scores), file, line)
+                _check_marks(row, marks)
             except EvhError as error:
                 error.file, error.line = file, line
                 raise
@@ -45,6 +47,7 @@ def read_table(
             n_rows += 1
     if not n_rows:
         raise EvhError("this table has a header and no rows", "Put results in it.", file=file)
+    _refuse_total(row, into, file, line)
 
 
 def read_item_table(path: Path, reading: Reading) -> list[Item]:
@@ -60,6 +63,22 @@ def read_item_table(path: Path, reading: Reading) -> list[Item]:
             )
             for line, row in table
         ]
+
+
+def _check_marks(row: dict[str, Any], marks: dict[str, DecimalMarks]) -> None:
+    for column in marks.keys() & row.keys():
+        try:
+            marks[column].check(row[column])
+        except ValueError as error:
+            raise EvhError(f"the numbers in `{column}` are ambiguous", str(error)) from None
+
+
+def _refuse_total(last: dict[str, Any], into: Collected, file: str, line: int) -> None:
+    """A spreadsheet's closing row would otherwise become an arm with one result."""
+    system = as_text(last.get("system")).strip()
+    if system.lower().rstrip(":") in _TOTALS and len(into.arms[system].answers) == 1:
+        problem = "this last row looks like a total, and not a system's result"
+        raise EvhError(problem, "Remove it.", file=file, line=line)
 
 
 def _scores(row: dict[str, Any], columns: Sequence[str]) -> dict[str, Cell]:

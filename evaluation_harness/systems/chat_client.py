@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from evaluation_harness import web
+from evaluation_harness.connections import check_url
 from evaluation_harness.environment import read_secret
 from evaluation_harness.store.arms import Chat
 from evaluation_harness.store.hashing import canonical_json
@@ -39,7 +40,7 @@ class ChatClient:
     def __init__(
         self, chat: Chat, *, connections: int = 8, environment: Mapping[str, str] = os.environ
     ) -> None:
-        address = web.check_url(chat.base_url)
+        address = check_url(chat.base_url)
         path = (address.path or "").rstrip("/").removesuffix(_PATH) + _PATH
         key = chat.api_key_env and read_secret(key_variable(chat.api_key_env), environment)
         self._chat = chat

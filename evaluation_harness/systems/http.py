@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from evaluation_harness import web
+from evaluation_harness.connections import check_url
 from evaluation_harness.dotted import at_path
 from evaluation_harness.environment import read_secret
 from evaluation_harness.errors import EvhError
@@ -22,7 +23,7 @@ class HttpSystem(System):
                 "`${…}` is read in `headers`, and not in `url`",
                 "Write the address out: it is part of what tells one system from another.",
             )
-        web.check_url(http.url)
+        check_url(http.url)
         names = VARIABLE.findall(" ".join(http.headers.values()))
         secrets = {name: read_secret(name, environment) for name in names}
         self._http = http

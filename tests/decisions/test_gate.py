@@ -164,3 +164,13 @@ def test_markdown_keeps_names_as_text(project):
     lines = project.evh("gate p --markdown --arm", name, code=1).stdout.splitlines()
     assert lines[0] == "### BLOCK: `` a\\|b `@team` <img> ``"
     assert lines[4].startswith("| `x\\|y` | **FAIL** |")
+
+
+def test_a_threshold_on_a_bootstrapped_bound_is_not_left_to_the_seed(project):
+    scores = [int(k % 8 < 2 + (k // 8) % 7) for k in range(320)]
+    project.scores({"a": scores}, "--group-by team", columns={"team": lambda arm, k: k // 8})
+    project.policy(
+        {"min": project.standings()["a"]["metrics"]["ok"]["interval"][0]},
+        allow_approximate_methods=True,
+    )
+    assert gate(project, 3) == [("INSUFFICIENT_EVIDENCE", "interval_monte_carlo_uncertain")]

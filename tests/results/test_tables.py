@@ -45,6 +45,7 @@ def test_importing_again_changes_nothing(project):
         ("a,i0,1,", "duplicate row"),
         ("a,stranger,1,", "no such item"),
         (",i1,1,", "name is empty"),
+        ("Total,i1,1,", "looks like a total"),
         ("a,i1,1,-3", "not an amount"),
     ],
 )
@@ -74,3 +75,11 @@ def test_a_column_that_differs_between_systems_is_no_field(project):
     project.write("results.csv", "system,item,score,seed\na,1,1,3\nb,1,1,4\n")
     assert "`seed`" in project.evh(IMPORT).stderr
     assert project.json("datasets")[0]["fields"] == {}
+
+
+def test_a_point_beside_decimal_commas_is_not_read_as_a_decimal(project):
+    project.write("results.csv", "system;item;score;latency_ms\na;1;1;12,5\na;2;1;1.000\n")
+    assert "line 3: the numbers in `latency_ms` are ambiguous" in project.refused(IMPORT)
+    project.write("data/fields/f.yaml", {"fields": {"latency_ms": {"type": "number"}}})
+    create = "dataset-create --dataset-id e --table results.csv --input item --fieldset f"
+    assert "may mark thousands" in project.refused(create)

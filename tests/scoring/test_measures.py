@@ -81,3 +81,10 @@ def test_roc_auc_is_scikit_learns_and_needs_a_word_on_missing_items(project):
     project.evh("gate p --arm a")
     project.evh("catalog")
     project.evh("verify site")
+
+
+def test_roc_auc_with_one_class_has_no_interval(project):
+    scored(project, {"type": "roc_auc"}, [(0.2, 1), (0.9, 1)])
+    project.policy({"min": 0.1, "max_missing_fraction": 0})
+    found = project.json("gate p --arm a", code=3)
+    assert found["decisions"][0]["reason_codes"] == ["interval_unavailable"]
