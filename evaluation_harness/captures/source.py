@@ -11,6 +11,7 @@ from typing import Any
 
 from evaluation_harness import usercode
 from evaluation_harness.captures.builtin import BuiltIn
+from evaluation_harness.captures.contract import Importer
 from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.hashing import digest, digest_file
@@ -32,7 +33,7 @@ class Source:
     name: str
     """As a capture records it."""
     sha256: str
-    importer: Any
+    importer: Importer
 
     @property
     def built_in(self) -> BuiltIn | None:

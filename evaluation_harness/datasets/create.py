@@ -1,7 +1,6 @@
 """Making a dataset from items: every check first, then the files, and the header last.
 
-`create_dataset` does it all. A caller with checks of its own to make before anything is written
-calls `draft_dataset`, and `write_dataset` afterwards.
+A caller makes its own checks between `draft_dataset` and `write_dataset`.
 """
 
 from __future__ import annotations
@@ -58,18 +57,6 @@ class Draft:
     n_added: int
     n_replaced: int
     """With `n_added`, how a version differs from its parent."""
-
-
-def create_dataset(
-    project: Project,
-    name: str,
-    items: Sequence[Item],
-    options: DatasetOptions,
-    made_from: MadeFrom,
-) -> Dataset:
-    draft = draft_dataset(project, name, items, options, made_from)
-    write_dataset(project, draft)
-    return draft.dataset
 
 
 def draft_dataset(

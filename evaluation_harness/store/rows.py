@@ -28,11 +28,6 @@ class Entry(TypedDict):
     origin: NotRequired[ItemOrigin]
 
 
-class SourceRow(TypedDict):
-    item: str
-    input: JsonValue
-
-
 class LabelRow(TypedDict):
     item: str
     sha256: str | None

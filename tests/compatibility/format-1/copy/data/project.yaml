@@ -1,0 +1,4 @@
+egress:
+- raw_inputs
+- raw_outputs
+title: A synthetic project in format 1

@@ -1,0 +1,3 @@
+system:
+  callable: systems/code.py:answer
+replicates: 2

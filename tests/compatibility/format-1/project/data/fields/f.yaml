@@ -1,0 +1,7 @@
+fields:
+  kind:
+    type: choice
+    values:
+    - a
+    - b
+    public: true

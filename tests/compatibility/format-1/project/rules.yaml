@@ -1,0 +1,4 @@
+rules:
+- when:
+    verdict: good
+  label: 'yes'

@@ -1,0 +1,2 @@
+def length(case):
+    return len(case.output)
