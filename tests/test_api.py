@@ -36,3 +36,11 @@ def test_a_light_command_imports_nothing_heavy(project, command, heavy):
     ).stderr
     assert "click" in imported
     assert heavy not in imported
+
+
+def test_output_is_utf_8_whatever_the_terminal_says(workspace):
+    workspace.write("r.csv", "system,item,score\nZürich−1,a,1\n".encode())
+    said = workspace.evh(
+        "import-run", "r.csv", "--dataset-id", "d", env={"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "Zürich−1" in said.stdout

@@ -169,4 +169,5 @@ def runs(arm: str | None, dataset_id: str | None, as_json: bool) -> None:
         for run in found
     ]
     columns = "Run Arm Dataset Status Items Errors Cost Commit Notes"
-    _print(found, as_json, "No runs yet. Use `evh run` or `evh import-run`.", columns, rows)
+    empty = "No run matches." if arm or dataset_id else "No runs yet. Use `evh run`."
+    _print(found, as_json, empty, columns, rows)

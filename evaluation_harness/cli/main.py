@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import sys
 from importlib import import_module
 
@@ -58,6 +59,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         # Commands build many rows and few cycles, so the default of 700 only costs time.
         gc.set_threshold(50_000)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except EvhError as error:

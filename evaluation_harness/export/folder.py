@@ -36,7 +36,6 @@ def replacing(project: Project, out: Path, is_ours: Callable[[Path], bool]) -> I
             raise EvhError(
                 "the output folder is not empty, and this command did not write it",
                 "Name a new or empty folder, with --out.",
-                detail=str(out),
             )
         shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir(parents=True)

@@ -75,7 +75,8 @@ def verify_site(folder: Path) -> Verification:
     with check.checking(site_files.GOAL_LIST):
         if len(views) == len(manifest.goals):
             _compare(check, site_files.GOAL_LIST, to_json(list(map(site_files.goal_brief, views))))
-    texts = {view.goal: site_files.figure_texts(view) for view in views}
+    texts: dict[str, dict[str, str] | None] = dict.fromkeys(manifest.goals)
+    texts |= {view.goal: site_files.figure_texts(view) for view in views}
     for name, sha256 in manifest.files.items():
         with check.checking(name):
             data, check.n_files = check.read(name), check.n_files + 1
@@ -130,13 +131,15 @@ def _differences(stated: Any, ours: Any, path: str) -> Iterator[tuple[str, Any]]
 
 
 def _check_page(
-    check: Verification, file: str, page: str, texts: Mapping[str, Mapping[str, str]]
+    check: Verification, file: str, page: str, texts: Mapping[str, Mapping[str, str] | None]
 ) -> None:
+    """A goal without texts could not be recomputed, which is a finding already."""
     parser = _Figures()
     parser.feed(page)
     check.n_figures += len(parser.found)
     for goal, key, text in parser.found:
-        ours = texts[goal].get(key, "no such figure") if goal in texts else text
+        known = texts.get(goal, {})
+        ours = text if known is None else known.get(key, "no such figure")
         if "".join(text.split()) != "".join(ours.split()):
             check.fault(file, f"the page shows {text.strip()!r}, and the scores give {ours!r}")
 

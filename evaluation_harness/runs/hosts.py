@@ -13,7 +13,6 @@ from functools import partial
 from typing import NamedTuple
 
 from evaluation_harness import cluster, usercode
-from evaluation_harness.runs.journal import Files
 from evaluation_harness.runs.threads import Threads
 from evaluation_harness.store.arms import Arm
 from evaluation_harness.store.project import Project
@@ -21,12 +20,15 @@ from evaluation_harness.store.rows import Entry, OutputRow
 from evaluation_harness.systems.building import build_system
 from evaluation_harness.systems.secrets import variables_of
 from evaluation_harness.systems.system import Call, timed_out
+from evaluation_harness.usercode.touches import Touch
+
+_RESENT_TOUCHES = 256
 
 
 class Answer(NamedTuple):
     row: OutputRow
-    files: Files
-    """The project files that the system has used so far, in the process that answered."""
+    touches: Sequence[Touch]
+    """What the system has done to project files. In this process, the one list that grows."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,11 @@ class LoadedArm:
         environment: Mapping[str, str] = os.environ,
     ) -> None:
         self._watch = usercode.watching(project)
-        self._files: tuple[int, Files] = (-1, {})
         with self._watch:
             self._system = build_system(self._watch, arm, environment, entries)
-        # A recorded arm's capture is part of its version already.
-        self._watch.touches[:] = self._watch.touches if arm.system.callable else []
+        if arm.system.recorded:
+            # Its capture is part of its version already.
+            self._watch.touches.clear()
 
     @contextmanager
     def on_threads(self) -> Iterator[Host]:
@@ -65,16 +67,10 @@ class LoadedArm:
                 self._system.stop()
 
     def _answer(self, call: Call) -> Answer:
-        return Answer(self._system.answer(call), self._files_so_far())
+        return Answer(self._system.answer(call), self._watch.touches)
 
     def _given_up(self, call: Call) -> Answer:
-        return Answer(timed_out(call, self._system.timeout_s or 0), self._files_so_far())
-
-    def _files_so_far(self) -> Files:
-        n_touches, files = self._files
-        if (n_now := len(self._watch.touches)) != n_touches:
-            self._files = (n_now, files := self._watch.files())
-        return files
+        return Answer(timed_out(call, self._system.timeout_s or 0), self._watch.touches)
 
 
 @dataclass(frozen=True)
@@ -110,13 +106,20 @@ class _Worker:
         self._owner = ThreadPoolExecutor(1)
         self._stack = ExitStack()
         self._hosted: tuple[str, Host] | None = None
+        self._n_reported = 0
 
     def host(self, posting: _Posting) -> Host:
         with self._lock:
             if self._hosted is None or self._hosted[0] != posting.token:
-                self._hosted = None
+                self._hosted, self._n_reported = None, 0
                 self._hosted = (posting.token, self._owner.submit(self._load, posting).result())
             return self._hosted[1]
+
+    def to_report(self, touches: Sequence[Touch]) -> list[Touch]:
+        """Those not yet sent, and the last few again: an answer can die with its worker."""
+        with self._lock:
+            start, self._n_reported = max(self._n_reported - _RESENT_TOUCHES, 0), len(touches)
+            return list(touches[start : self._n_reported])
 
     def release(self) -> None:
         self._hosted = None
@@ -137,10 +140,11 @@ def _answer_on_worker(posting: _Posting, call: Call) -> Answer:
     # The deadline is kept here, since a call may wait in the scheduler's queue for any time.
     host = _WORKER.host(posting)
     try:
-        return host.executor.submit(host.answer, call).result(host.timeout and host.timeout[0])
+        answer = host.executor.submit(host.answer, call).result(host.timeout and host.timeout[0])
     except TimeoutError:
         assert host.timeout is not None
-        return host.timeout[1](call)
+        answer = host.timeout[1](call)
+    return Answer(answer.row, _WORKER.to_report(answer.touches))
 
 
 def _release_worker() -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
@@ -14,8 +14,8 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
 from evaluation_harness.store.runs import HEADER, JOURNAL, Run, run_folder
 from evaluation_harness.store.writing import write_durably, write_folder
+from evaluation_harness.usercode.touches import Touch, dependencies
 
-Files = Mapping[str, str | None]
 Slot = tuple[str, int]
 """An item and a replicate."""
 
@@ -27,9 +27,9 @@ class Journal:
     def add(self, row: OutputRow) -> None:
         self._write(row)
 
-    def note_files(self, files: Files) -> None:
-        """Every file that the system has used so far. It goes before the rows that used them."""
-        self._write({"files": files})
+    def note_touches(self, touches: Sequence[Touch]) -> None:
+        """What the system has newly done to files. It goes before the row that it led to."""
+        self._write({"touches": touches})
 
     def _write(self, line: object) -> None:
         self.file.write(canonical_json(line) + b"\n")
@@ -48,20 +48,25 @@ def read_journal(project: Project, run: Run) -> tuple[Run, list[OutputRow]]:
     """The header with the files that the journal adds, and the rows. A torn line is dropped."""
     path = project.inside(run_folder(project, run.run) / JOURNAL)
     rows: list[OutputRow] = []
-    files: Files = {}
+    touches: list[Touch] = []
     for line in path.read_bytes().split(b"\n")[:-1] if path.exists() else []:
         with suppress(ValueError):
             fields = from_json(line)
-            if "files" in fields:
-                files = fields["files"]
+            if "touches" in fields:
+                # By now there is no telling who changed a file that may have been written.
+                noted = fields["touches"]
+                touches += [Touch(p, "read" if use == "unclear" else use, h) for p, use, h in noted]
             else:
                 rows.append(fields)
-    return (with_files(run, files) if files else run), rows
+    return with_touches(project, run, touches), rows
 
 
-def with_files(run: Run, files: Files) -> Run:
-    system = run.system and run.system.model_copy(update={"files": dict(files)})
-    return run.model_copy(update={"system": system})
+def with_touches(project: Project, run: Run, touches: Iterable[Touch]) -> Run:
+    """The header, with the files that these touches make it depend on."""
+    if run.system is None:
+        return run
+    files = run.system.files | dependencies(project, touches)
+    return run.model_copy(update={"system": run.system.model_copy(update={"files": files})})
 
 
 def laid_out(

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import Answer, Host
-from evaluation_harness.runs.journal import Files, Journal, Slot, begin_run, laid_out, with_files
+from evaluation_harness.runs.journal import Journal, Slot, begin_run, laid_out, with_touches
 from evaluation_harness.runs.runner import Runner
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run, RunStatus, new_run, write_finished_run
 from evaluation_harness.systems.system import Call
+from evaluation_harness.usercode.touches import Touch
 from evaluation_harness.usercode.watch import unwatched
 from evaluation_harness.workflows.planning import Plan
 from evaluation_harness.workflows.progress import Progress
@@ -33,8 +34,8 @@ class ArmRun:
     checkout: Checkout | None
     stop: EarlyStop | None = None
     rows: dict[Slot, OutputRow] = field(default_factory=dict)
-    _files: dict[str, str | None] = field(default_factory=dict)
-    _last_seen: Files | None = None
+    _touches: dict[Touch, None] = field(default_factory=dict)
+    _last_seen: tuple[Sequence[Touch], int] = ((), 0)
 
     def carry_out(
         self,
@@ -46,14 +47,14 @@ class ArmRun:
     ) -> Run:
         """`hosting` is None where there is nothing to call. However it ends, the run is sealed."""
         plan = self.plan
-        self.rows, self._files = dict(plan.reusable.rows), dict(plan.reusable.files)
+        self.rows = dict(plan.reusable.rows)
         run = new_run(
             plan.name,
             plan.items.dataset,
             earlier,
             parent=plan.latest.run if plan.latest and (plan.is_current or self.rows) else None,
             fresh=fresh,
-            system=plan.version,
+            system=plan.version.model_copy(update={"files": plan.reusable.files}),
             replicates=plan.arm.replicates,
         )
         if hosting is None:
@@ -80,8 +81,7 @@ class ArmRun:
 
         def record(call: Call, answer: Answer) -> None:
             row = answer.row
-            if answer.files is not self._last_seen:
-                self._note_files(journal, answer.files)
+            self._note_touches(journal, answer.touches)
             journal.add(row)
             self.rows[call.item, call.replicate] = row
             self.budget.charge(row.get("cost_usd"), succeeded=row["status"] == "OK")
@@ -103,17 +103,19 @@ class ArmRun:
         )
         return runner.run(calls)
 
-    def _note_files(self, journal: Journal, files: Files) -> None:
-        self._last_seen = files
-        if not files.items() <= self._files.items():
-            self._files |= files
-            journal.note_files(self._files)
+    def _note_touches(self, journal: Journal, touches: Sequence[Touch]) -> None:
+        start = self._last_seen[1] if touches is self._last_seen[0] else 0
+        if unseen := touches[start:]:
+            self._last_seen = (touches, start + len(unseen))
+            if new := [touch for touch in unseen if touch not in self._touches]:
+                self._touches |= dict.fromkeys(new)
+                journal.note_touches(new)
 
     def _described(self, run: Run) -> Run:
-        run = with_files(run, self._files)
+        run = with_touches(self.project, run, self._touches)
         if self.checkout is None:
             return run
-        dirty = self.checkout.is_dirty(self._files)
+        dirty = self.checkout.is_dirty(run.system.files if run.system else ())
         return run.model_copy(update={"commit": self.checkout.commit, "dirty": dirty})
 
     def _seal(self, run: Run, status: RunStatus, order: list[int] | None = None) -> Run:

@@ -237,3 +237,28 @@ def test_a_comparison_stops_early_against_a_whole_baseline_and_can_fail(mostly_r
         "b": "DECIDED_EARLY",
     }
     project.evh("run --goal g --policy p --arm b", code=1)
+
+
+def test_a_file_that_the_system_keeps_its_own_state_in_does_not_make_it_stale(project):
+    project.echo_items(5)
+    project.write("cache.txt", "old")
+    code = """
+        open("cache.txt").read()
+
+        def answer(text):
+            if text == "t4":
+                open("cache.txt", "w").write("new")
+            return text
+    """
+    project.arm("a", code, concurrency=1)
+    assert project.json("run --goal g")["leader"] == "a"
+
+
+def test_a_file_for_each_item_is_followed(project):
+    project.echo_items(300)
+    for n in range(300):
+        project.write(f"pages/t{n}", f"t{n}")
+    project.arm("a", "def answer(text): return open(f'pages/{text}').read()")
+    assert project.json("run --goal g")["leader"] == "a"
+    project.write("pages/t299", "edited")
+    assert project.standings()["a"]["ruled_out_code"] == "stale"
