@@ -34,6 +34,8 @@ class Work:
     """Folders to remove before each round."""
     check: Callable[[str], bool] = field(default=lambda _output: True)
     """Whether the last command's output shows that the work was really done."""
+    restore: Mapping[str, str] = field(default_factory=dict)
+    """Files to write again before each round, with their text."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ def side_by_side(works: Mapping[str, Work], rounds: int) -> dict[str, Cost]:
 def once(work: Work) -> Cost:
     for name in work.reset:
         shutil.rmtree(work.folder / name, ignore_errors=True)
+    for name, text in work.restore.items():
+        (work.folder / name).write_text(text)
     seconds, peak_mb, log = 0.0, 0.0, work.folder / ".output"
     for command in work.commands:
         with log.open("wb") as output:

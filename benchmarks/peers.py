@@ -45,12 +45,12 @@ def pydantic_evals(folder: Path, n_items: int) -> Work:
 def oloproof(folder: Path, n_items: int) -> Work:
     _write_items(folder, n_items)
     write(folder / "app.py", _APP)
-    write(folder / "oloproof.yaml", _OLOPROOF)
     write(folder / "release.yaml", "version: 1\nrules: [{id: floor, metric: ok, min: 0.8}]\n")
     # It keeps keys in the user's home folder.
     program = ["env", f"HOME={folder}", peer("oloproof==0.1.0a20") / "oloproof"]
-    # With a release.yaml beside it, `run` also gates.
-    return Work(folder, [[*program, "run"]], [".oloproof"], lambda said: "PASS" in said)
+    # With a release.yaml beside it, `run` also gates. It notes its key in oloproof.yaml.
+    fresh = {"oloproof.yaml": _OLOPROOF}
+    return Work(folder, [[*program, "run"]], [".oloproof"], lambda said: "PASS" in said, fresh)
 
 
 def _write_items(folder: Path, n_items: int) -> None:
