@@ -77,6 +77,14 @@ def test_the_schemas_accept_the_demos_files_and_the_manuals(kind, folder, page):
         validate(yaml.safe_load(text), schema(kind))
 
 
+def test_the_schemas_accept_the_short_spellings():
+    rule = {"when": {"state": "closed", "votes": [1, 2]}, "exists": "team", "label": "billing"}
+    validate(
+        {**yaml.safe_load(blocks("labels.md", "yaml")[0]), "rules": [rule]}, schema("outcome-rules")
+    )
+    validate({"system": {"http": {"url": "http://127.0.0.1/", "method": "get"}}}, schema("arm"))
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):

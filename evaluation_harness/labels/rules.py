@@ -27,8 +27,12 @@ def _scalars(value: object) -> object:
     return values
 
 
-_Names = Annotated[list[str], BeforeValidator(_as_list)]
-_Values = Annotated[list[JsonValue], BeforeValidator(_scalars)]
+_Scalar = str | float | bool | None
+_Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+_Values = Annotated[
+    list[JsonValue], BeforeValidator(_scalars, json_schema_input_type=_Scalar | list[_Scalar])
+]
+_Labels = Annotated[list[JsonValue], BeforeValidator(_as_list, json_schema_input_type=JsonValue)]
 
 
 class Range(Authored):
@@ -63,7 +67,7 @@ class Rule(Authored):
     range: dict[str, Range] = Field(default_factory=dict)
     min_age_days: float | None = Field(default=None, ge=0)
     """The record was at least this old when it was captured."""
-    label: Annotated[list[JsonValue], BeforeValidator(_as_list)] | None = None
+    label: _Labels | None = None
     """Any one of them is right."""
     skip: bool = False
 

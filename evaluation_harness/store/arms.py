@@ -25,11 +25,15 @@ def _upper_case(value: object) -> object:
 
 
 CodeReference = Annotated[str, AfterValidator(_code_reference)]
+_Method = Literal["POST", "GET", "PUT"]
+_AnyCase = BeforeValidator(
+    _upper_case, json_schema_input_type=_Method | Literal["post", "get", "put"]
+)
 
 
 class Http(Authored):
     url: str
-    method: Annotated[Literal["POST", "GET", "PUT"], BeforeValidator(_upper_case)] = "POST"
+    method: Annotated[_Method, _AnyCase] = "POST"
     output_path: str | None = None
     """A dotted path to the output in the JSON reply. Without it, the whole reply is the output."""
     artifacts: dict[str, str] = Field(default_factory=dict)

@@ -228,7 +228,8 @@ def test_no_page_has_an_accessibility_violation_or_scrolls_sideways(browser, sit
             page.goto(base + path)
             if "#" in path:
                 matches(page, N - 1)
-            found = Axe().run(page)
+            # To preload, axe would fetch the style sheet, which the pages' policy forbids.
+            found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
             assert found.violations_count == 0, f"{path}\n{found.generate_report()}"
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 

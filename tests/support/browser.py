@@ -29,4 +29,4 @@ def watched_page(browser, base, **settings):
     page.on("request", lambda sent: sent.url.startswith((base, "blob:")) or faults.append(sent.url))
     yield page
     context.close()
-    assert faults == []
+    assert not faults, faults
