@@ -16,12 +16,12 @@ Outcome = Mapping[str, JsonValue]
 _DAY = timedelta(days=1)
 
 
-def _as_list(value: object) -> object:
+def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
 def _scalars(value: object) -> object:
-    values = value if isinstance(value, list) else [value]
+    values = _as_list(value)
     if not values or any(isinstance(member, dict | list) for member in values):
         raise ValueError("expected a value, or a list of values of which any one will do")
     return values
