@@ -1,4 +1,4 @@
-"""The commands that make, split, hide and restore datasets."""
+"""The commands that make, split and restore datasets."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.create import Draft, draft_dataset, write_dataset
 from evaluation_harness.datasets.directory import read_directory
 from evaluation_harness.datasets.from_table import Columns, read_table_items
-from evaluation_harness.datasets.hide import hide_dataset
 from evaluation_harness.datasets.items import Item
 from evaluation_harness.datasets.options import DatasetOptions, Reading
 from evaluation_harness.datasets.split import draft_split
@@ -191,19 +190,6 @@ def dataset_split(
             _report(project, side, write_dataset(project, side))
     for warning in sides.warnings:
         warn(warning)
-
-
-@click.command()
-@click.argument("dataset_id", metavar="D")
-def dataset_hide(dataset_id: str) -> None:
-    """Keep the text of D, its versions and its splits off every public surface, for good."""
-    with writing() as project:
-        hidden = hide_dataset(project, read_dataset(project, dataset_id))
-    if hidden:
-        say(f"Hid the text of {listed(f'`{name}`' for name in hidden)}.")
-        say("Next: evh catalog, since a site that was built earlier still holds the text.")
-    else:
-        say(f"Nothing to do: the text of `{dataset_id}` is already hidden.")
 
 
 @click.command()

@@ -27,7 +27,7 @@ COMMANDS = {
     ),
     "dataset-from-capture": Command("Dataset", "cli.dataset", "Make a dataset from a capture."),
     "dataset-split": Command("Dataset", "cli.dataset", "Split a dataset into validation and test."),
-    "dataset-hide": Command("Dataset", "cli.dataset", "Never publish a dataset's text."),
+    "dataset-hide": Command("Dataset", "cli.hide", "Never publish a dataset's text."),
     "dataset-materialize": Command("Dataset", "cli.dataset", "Restore inputs kept out of git."),
     "dataset-items": Command("Dataset", "cli.listings", "List a dataset's items.", public=True),
     "datasets": Command("Dataset", "cli.listings", "List datasets.", public=True),

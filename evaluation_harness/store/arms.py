@@ -48,12 +48,18 @@ class Price(Authored):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+    """For input that the server read from its cache. By default, the price of `input`."""
 
-    def of(self, tokens_in: float | None, tokens_out: float | None) -> float | None:
+    def of(
+        self, tokens_in: float | None, tokens_out: float | None, tokens_cached: float = 0
+    ) -> float | None:
         """The cost of one call; unknown unless both counts are known."""
         if tokens_in is None or tokens_out is None:
             return None
-        return (tokens_in * self.input + tokens_out * self.output) / 1_000_000
+        cached_input = self.input if self.cached_input is None else self.cached_input
+        prompt = (tokens_in - tokens_cached) * self.input + tokens_cached * cached_input
+        return (prompt + tokens_out * self.output) / 1_000_000
 
 
 class Chat(Authored):
@@ -90,6 +96,8 @@ class System(Authored):
     """How long one call of the callable may take."""
     files: tuple[str, ...] = ()
     """Patterns for more files whose change makes outputs stale."""
+    env: tuple[str, ...] = ()
+    """Environment variables whose change makes outputs stale."""
     version: str = ""
     """Change it when the system changes in a way that no file shows."""
 

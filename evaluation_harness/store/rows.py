@@ -55,7 +55,11 @@ class OutputRow(TypedDict):
     cost_usd: NotRequired[float]
     latency_ms: NotRequired[float]
     tokens_in: NotRequired[int]
+    tokens_cached: NotRequired[int]
+    """The part of `tokens_in` that the server read from its cache."""
     tokens_out: NotRequired[int]
+    cut_short: NotRequired[bool]
+    """The model stopped at its token limit."""
     served_model: NotRequired[str]
     reused_from: NotRequired[str]
     """The run that paid for this output."""

@@ -65,6 +65,7 @@ class ImportedFrom(Part):
 
 
 class Run(Stored):
+    format: int = 2
     run: str
     arm: str
     dataset: str
@@ -86,6 +87,8 @@ class Run(Stored):
     n_items: int
     replicates: int = 1
     n_reused: int = 0
+    n_cut_short: int = 0
+    """How many replies stopped at the model's token limit."""
     errors: dict[str, int] = Field(default_factory=dict)
     """How many calls failed, by kind."""
     outputs_sha256: str | None = None
@@ -211,6 +214,7 @@ def write_finished_run(
             "completeness": "COMPLETE" if status in ("DECIDED", "DECIDED_EARLY") else "PARTIAL",
             "finished_at": now(),
             "n_reused": sum("reused_from" in row for row in rows),
+            "n_cut_short": sum(row.get("cut_short", False) for row in rows),
             "errors": dict(Counter(row.get("error_kind", "error") for row in failed)),
             "outputs_sha256": digest_bytes(outputs),
             "numbers_sha256": digest_bytes(numbers),

@@ -26,7 +26,7 @@ class Part(BaseModel):
 
 
 class Stored(Part):
-    """A whole written file."""
+    """A whole written file. A kind of file whose keys or meaning change raises its own `format`."""
 
     format: int = FORMAT
 
@@ -76,7 +76,7 @@ def read_stored(project: Project, path: Path, model: type[S], sha256: str | None
         raise EvhError(
             "this file is not valid JSON", RESTORE, file=file, detail=str(error)
         ) from None
-    check_format(fields, file)
+    check_format(fields, file, model.model_fields["format"].default)
     try:
         return model.model_validate(fields)
     except ValidationError as error:
@@ -85,13 +85,13 @@ def read_stored(project: Project, path: Path, model: type[S], sha256: str | None
         raise EvhError("this file is damaged", RESTORE, file=file, detail=detail) from None
 
 
-def check_format(fields: object, file: str) -> None:
+def check_format(fields: object, file: str, newest: int = FORMAT) -> None:
     version = fields.get("format") if isinstance(fields, dict) else None
     if not isinstance(version, int) or version < 1:
         raise EvhError("this file has no format number", RESTORE, file=file)
-    if version > FORMAT:
+    if version > newest:
         raise EvhError(
-            f"this file has format {version}, newer than the format {FORMAT} that this evh reads",
+            f"this file has format {version}, newer than the format {newest} that this evh reads",
             "Upgrade evh.",
             file=file,
         )

@@ -8,16 +8,14 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.captures import Capture, is_fetched, list_captures
 from evaluation_harness.store.goals import GOALS
 from evaluation_harness.store.project import SETTINGS_FILE, Project
 from evaluation_harness.store.runs import Run
 from evaluation_harness.views import live_datasets, shapes
-from evaluation_harness.views.config import config_of
 from evaluation_harness.views.facts import require_known
 from evaluation_harness.views.guard import Guard
-from evaluation_harness.views.text import Shown
+from evaluation_harness.views.live_arms import arm_view
 from evaluation_harness.workflows.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -64,7 +62,7 @@ class LiveFacts:
     def arms(self) -> list[shapes.ArmView]:
         evidence = self._evidence
         names = sorted({*evidence.authored_arms, *(run.arm for run in evidence.runs)})
-        return list(map(self._arm, names))
+        return [arm_view(self._guard, evidence, name) for name in names]
 
     def outputs(self, run: str) -> shapes.Outputs:
         return self._guard.outputs(self._runs_by_id(run))
@@ -144,21 +142,4 @@ class LiveFacts:
             stale=stale,
             cost_usd=fmean(costs) * len(costs) if costs else None,
             latency_ms=fmean(latencies) if latencies else None,
-        )
-
-    def _arm(self, name: str) -> shapes.ArmView:
-        project, guard = self._project, self._guard
-        if name not in self._evidence.authored_arms:
-            return shapes.ArmView(name, None, "", Shown(None))
-        arm = ARMS.read(project, name)
-        # Prompts and params are written with a dataset in mind, and so may quote it.
-        datasets = {run.dataset for run in self._evidence.runs if run.arm == name}
-        for goal in (GOALS.read(project, goal) for goal in GOALS.names(project)):
-            is_in = goal.arms is None or name in (*goal.arms, goal.baseline)
-            datasets.update(goal.datasets if is_in else ())
-        return shapes.ArmView(
-            arm=name,
-            kind=arm.system.kind,
-            description=guard.prose(arm.description, project.relative(ARMS.path(project, name))),
-            config=guard.text("system_config", lambda: config_of(project, arm), *datasets),
         )

@@ -1,0 +1,24 @@
+"""`evh dataset-hide`."""
+
+from __future__ import annotations
+
+import click
+
+from evaluation_harness.cli.context import writing
+from evaluation_harness.cli.terminal import say
+from evaluation_harness.datasets.hide import hide_dataset
+from evaluation_harness.phrasing import listed
+from evaluation_harness.store.datasets import read_dataset
+
+
+@click.command()
+@click.argument("dataset_id", metavar="D")
+def dataset_hide(dataset_id: str) -> None:
+    """Keep the text of D, its versions and its splits off every public surface, for good."""
+    with writing() as project:
+        hidden = hide_dataset(project, read_dataset(project, dataset_id))
+    if hidden:
+        say(f"Hid the text of {listed(f'`{name}`' for name in hidden)}.")
+        say("Next: evh catalog, since a site that was built earlier still holds the text.")
+    else:
+        say(f"Nothing to do: the text of `{dataset_id}` is already hidden.")
