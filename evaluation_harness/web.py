@@ -8,10 +8,10 @@ import json
 import random
 import re
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 from urllib.parse import quote, urljoin
 
 import urllib3
@@ -35,6 +35,8 @@ _CHUNK_BYTES = 64 * 1024
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
+
+T = TypeVar("T")
 
 
 class WebError(EvhError):
@@ -77,7 +79,7 @@ class Client:
     ) -> None:
         self._headers = _checked_headers(headers or {})
         self._secrets = _spellings([*secrets, *self._headers.values()])
-        self._keys = _spellings(secret for secret in secrets if len(secret) >= _SHORTEST_KEY)
+        self._credentials = _spellings(one for one in secrets if len(one) >= _SHORTEST_KEY)
         self._timeout_s = min(timeout_s, 1e6)
         self._connections = connections
         self._pools: dict[tuple[object, ...], urllib3.PoolManager] = {}
@@ -86,20 +88,42 @@ class Client:
         self, method: str, url: str, *, body: bytes | None = None, max_bytes: int = MAX_REPLY_BYTES
     ) -> Reply:
         """Send `body`, which is JSON, and read the whole reply."""
-        sink = io.BytesIO()
-        headers, elapsed_ms = self._retrying(method, url, body, sink, max_bytes)
-        return Reply(headers, sink.getvalue(), elapsed_ms)
+        return retrying(lambda: self.request_once(method, url, body=body, max_bytes=max_bytes))
+
+    def request_once(
+        self, method: str, url: str, *, body: bytes | None = None, max_bytes: int = MAX_REPLY_BYTES
+    ) -> Reply:
+        """One attempt, for a caller that reads the reply inside `retrying`."""
+        sink, started = io.BytesIO(), time.monotonic()
+        headers = self._attempt(method, url, body, sink, max_bytes)
+        return Reply(headers, sink.getvalue(), (time.monotonic() - started) * 1000)
 
     def download(self, url: str, file: IO[bytes], *, max_bytes: int) -> None:
         """Write a reply that may not fit in memory to `file`, which must be seekable."""
-        self._retrying("GET", url, None, file, max_bytes)
+        retrying(lambda: self._attempt("GET", url, None, file, max_bytes))
 
     def json(self, reply: Reply) -> Any:
-        """The reply's value, less any secret that the server echoed, so that it can be stored."""
+        """The reply's value, unaltered. Pass what is to be stored to `refuse_echo` first."""
         try:
-            return _redacted(json.loads(reply.body), self._keys)
+            return json.loads(reply.body)
         except (ValueError, RecursionError):
             raise WebError("reply not JSON", self.excerpt(reply.body)) from None
+
+    def refuse_echo(self, value: object) -> None:
+        """An answer that holds a credential can be neither stored nor scored with a hole in it."""
+        if self.redacted(value) != value:
+            raise WebError(
+                "credential in reply",
+                "the reply repeats a credential of the request, so it was not stored. If that "
+                "value is no secret, write it in the arm's file in place of its variable.",
+            )
+
+    def redacted(self, value: Any) -> Any:
+        """A JSON value with a mark in place of each credential."""
+        try:
+            return _redacted(value, self._credentials)
+        except RecursionError:
+            raise WebError("reply too large", "it is nested too deeply") from None
 
     def excerpt(self, text: bytes | str) -> str:
         """The start of a server's words, fit for an error's detail."""
@@ -107,29 +131,12 @@ class Client:
             text = text[:_CHUNK_BYTES].decode(errors="replace")
         return " ".join(_redacted(text, self._secrets).split())[:_QUOTED_CHARACTERS]
 
-    def _retrying(
-        self, method: str, url: str, body: bytes | None, sink: IO[bytes], max_bytes: int
-    ) -> tuple[Mapping[str, str], float]:
-        attempt = 1
-        while True:
-            sink.seek(0)
-            sink.truncate()
-            started = time.monotonic()
-            deadline.set(started + self._timeout_s)
-            try:
-                headers = self._attempt(method, url, body, sink, max_bytes)
-            except WebError as error:
-                if attempt == ATTEMPTS or error.wait_s is None:
-                    raise
-                backoff_s = FIRST_BACKOFF_S * 2 ** (attempt - 1) * random.uniform(0.5, 1)
-                time.sleep(max(backoff_s, error.wait_s))
-                attempt += 1
-            else:
-                return headers, (time.monotonic() - started) * 1000
-
     def _attempt(
         self, method: str, url: str, body: bytes | None, sink: IO[bytes], max_bytes: int
     ) -> Mapping[str, str]:
+        sink.seek(0)
+        sink.truncate()
+        deadline.set(time.monotonic() + self._timeout_s)
         try:
             response = self._open(method, url, body)
             try:
@@ -182,9 +189,7 @@ class Client:
             said = self.excerpt(response.read(_CHUNK_BYTES))
         if location := response.get_redirect_location():
             said = f"redirected to {self.excerpt(location.partition('?')[0])}"
-        wait_s = _retry_after(response) if status in (408, 429) or status >= 500 else None
-        if "insufficient_quota" in said:
-            wait_s = None  # OpenAI's 429 for an empty account, which no wait will clear
+        wait_s = _retry_after(response) if may_pass(status, said) else None
         if wait_s is not None and wait_s > LONGEST_RETRY_AFTER_S:
             said, wait_s = f"the server asks for a wait of {wait_s:.0f} s. {said}", None
         return WebError(f"HTTP {status}", said, status=status, wait_s=wait_s)
@@ -200,6 +205,30 @@ class Client:
         return WebError(
             "connection failed", self.excerpt(f"{type(cause).__name__}: {cause}"), wait_s=0
         )
+
+
+def retrying(attempt: Callable[[], T]) -> T:
+    """Repeat `attempt`, with jittered back-off, while it raises a `WebError` that may pass."""
+    for n_failed in range(ATTEMPTS - 1):
+        try:
+            return attempt()
+        except WebError as error:
+            if error.wait_s is None:
+                raise
+            backoff_s = FIRST_BACKOFF_S * 2**n_failed * random.uniform(0.5, 1)
+            time.sleep(max(backoff_s, error.wait_s))
+    return attempt()
+
+
+def may_pass(status: int, said: str) -> bool:
+    """Whether a failure with this status is worth another attempt."""
+    # OpenAI answers 429 for an empty account too, which no wait will clear.
+    return (status in (408, 429) or status >= 500) and "insufficient_quota" not in said
+
+
+def json_body(value: object) -> bytes:
+    """A request's body, with keys in their author's order: a model fills a schema in that order."""
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
 
 
 def _join(url: str, location: str) -> str:

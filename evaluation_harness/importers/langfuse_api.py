@@ -33,7 +33,8 @@ class Api:
     def get(self, route: str, parameters: Mapping[str, object]) -> Any:
         given = {key: value for key, value in parameters.items() if value not in (None, [])}
         url = f"{self._base}/api/public/{route}?{urlencode(given, doseq=True)}"
-        return self._client.json(self._client.request("GET", url.removesuffix("?")))
+        reply = self._client.request("GET", url.removesuffix("?"))
+        return self._client.redacted(self._client.json(reply))
 
     def by_cursor(self, route: str, parameters: Mapping[str, object]) -> Iterator[dict[str, Any]]:
         """A page may be short or empty and still not be the last: only its cursor says."""

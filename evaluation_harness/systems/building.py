@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+
+from pydantic import JsonValue
 
 from evaluation_harness.store.arms import Arm, Chat
 from evaluation_harness.store.rows import Entry
+from evaluation_harness.systems.prompts import Prompts
 from evaluation_harness.systems.system import System
 from evaluation_harness.usercode import Watch
 
@@ -29,6 +32,12 @@ def build_system(
     from evaluation_harness.systems.function import FunctionSystem
 
     return FunctionSystem(watch, arm)
+
+
+def check_arm(arm: Arm, inputs: Collection[JsonValue]) -> None:
+    """Refuse settings that do not fit a dataset's inputs. This needs no key and runs no code."""
+    if arm.system.chat:
+        Prompts(arm.system.chat).check(inputs)
 
 
 def chat_of(arm: Arm) -> Chat | None:

@@ -7,34 +7,48 @@ from collections.abc import Mapping
 from evaluation_harness.store.arms import Chat
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.systems.chat_client import ChatClient
-from evaluation_harness.systems.prompts import messages_for
+from evaluation_harness.systems.completions import ChatReply
+from evaluation_harness.systems.placeholders import UnfilledError
+from evaluation_harness.systems.prompts import Prompts
 from evaluation_harness.systems.system import Call, System, answered, failed
 from evaluation_harness.web import WebError
 
 
 class ChatSystem(System):
     def __init__(self, chat: Chat, connections: int, environment: Mapping[str, str]) -> None:
-        self._chat = chat
+        self._prompts = Prompts(chat)
         self._client = ChatClient(chat, connections=connections, environment=environment)
 
     def answer(self, call: Call) -> OutputRow:
-        messages = messages_for(self._chat, call.input)
-        if messages is None:
-            return failed(call, "prompt not filled", "the input has no key that the prompt names")
         try:
-            reply = self._client.complete(messages)
+            reply = self._client.complete(self._prompts.messages(call.input))
+        except UnfilledError as error:
+            return failed(call, "prompt not filled", f"the input has nothing for `{error}`")
         except WebError as error:
             return failed(call, error.kind, error.detail)
-        usage = {
-            "cost_usd": reply.cost_usd,
-            "latency_ms": reply.latency_ms,
-            "tokens_in": reply.tokens_in,
-            "tokens_out": reply.tokens_out,
-            "served_model": reply.served_model,
-        }
-        if reply.text is None and reply.tool_calls is None:
-            return failed(call, "no content", f"finish_reason: {reply.finish_reason}", **usage)
-        artifacts: dict[str, object] = {"tool_calls": reply.tool_calls} if reply.tool_calls else {}
-        if reply.finish_reason not in (None, "stop"):
-            artifacts["finish_reason"] = reply.finish_reason
-        return answered(call, reply.text, artifacts, **usage)
+        return _row_of(call, reply)
+
+
+def _row_of(call: Call, reply: ChatReply) -> OutputRow:
+    """A refusal or a cut reply is what the model did with the item, so it is scored and reused."""
+    usage = {
+        "cost_usd": reply.cost_usd,
+        "latency_ms": reply.latency_ms,
+        "tokens_in": reply.tokens_in,
+        "tokens_cached": reply.tokens_cached,
+        "tokens_out": reply.tokens_out,
+        "served_model": reply.served_model,
+    }
+    if reply.is_filtered and not reply.refusal:
+        return failed(call, "content filter", f"finish_reason: {reply.finish_reason}", **usage)
+    output = reply.text or reply.refusal or reply.text
+    if output is None and reply.tool_calls is None:
+        return failed(call, "no content", f"finish_reason: {reply.finish_reason}", **usage)
+    beside = {
+        "reasoning": reply.reasoning,
+        "refusal": reply.refusal,
+        "tool_calls": reply.tool_calls,
+        "finish_reason": reply.finish_reason != "stop" and reply.finish_reason,
+    }
+    artifacts = {name: value for name, value in beside.items() if value}
+    return answered(call, output, artifacts, cut_short=reply.cut_short or None, **usage)

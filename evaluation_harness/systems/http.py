@@ -41,7 +41,7 @@ class HttpSystem(System):
         http = self._http
         try:
             reply = self._web.request(http.method, http.url, body=canonical_json(call.input))
-            body = self._web.json(reply)
+            body = self._web.redacted(self._web.json(reply))
         except web.WebError as error:
             return failed(call, error.kind, error.detail)
         latency_ms = round(reply.elapsed_ms, 3)
