@@ -9,6 +9,7 @@ from importlib import import_module
 
 import click
 
+from evaluation_harness.cli.repeats import refuse_repeats
 from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.environment import is_public_environment
 from evaluation_harness.errors import EvhError
@@ -47,7 +48,14 @@ class _Commands(click.Group):
             from evaluation_harness.spelling import suggest
 
             ctx.fail(f"No such command {args[0]!r}. {suggest(args[0], COMMANDS)}")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        refuse_repeats(ctx, args)
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))

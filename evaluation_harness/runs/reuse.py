@@ -20,6 +20,8 @@ class Reusable:
     rows: dict[Slot, OutputRow] = field(default_factory=dict)
     files: dict[str, str | None] = field(default_factory=dict)
     """Those that the outputs depend on, which the new run therefore does too."""
+    runs: set[str] = field(default_factory=set)
+    """The runs that the outputs were found in."""
 
 
 def find_reusable(
@@ -30,7 +32,7 @@ def find_reusable(
     entries: Sequence[Entry],
     runs: Sequence[Run],
 ) -> Reusable:
-    """`runs` are the arm's own, on any dataset."""
+    """`runs` are the arm's own, on any dataset, oldest first."""
     project, found = hashes.project, Reusable()
     inputs = {entry["item"]: entry["sha256"] for entry in entries}
     for run in _candidates(runs, dataset.dataset):
@@ -51,6 +53,7 @@ def find_reusable(
                 found.rows[slot] = _repriced(arm, {"reused_from": run.run, **row})
         if len(found.rows) > n_before:
             found.files |= run.system.files
+            found.runs.add(run.run)
     return found
 
 
@@ -66,18 +69,11 @@ def seal_killed(project: Project, runs: Sequence[Run]) -> None:
 
 def _candidates(runs: Sequence[Run], dataset: str) -> Iterator[Run]:
     """The dataset's own runs and then the others, newest first, back to the last `--fresh`."""
-    fresh = None
-    for run in reversed([run for run in runs if run.dataset == dataset]):
-        yield run
-        if run.fresh:
-            fresh = run
-            break
-    others = [run for run in runs if run.dataset != dataset]
+    fresh = max((at for at, r in enumerate(runs) if r.fresh and r.dataset == dataset), default=None)
+    since = runs[fresh:][::-1]
+    yield from (run for run in since if run.dataset == dataset)
     # A later run elsewhere may itself have reused what `--fresh` set aside.
-    later = (
-        run for run in others if not fresh or (run.fresh and run.started_at > fresh.started_at)
-    )
-    yield from sorted(later, key=lambda run: (run.started_at, run.number), reverse=True)
+    yield from (run for run in since if run.dataset != dataset and (fresh is None or run.fresh))
 
 
 def _dataset_of(project: Project, run: Run) -> Dataset | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -34,6 +34,7 @@ HEADER = "run.json"
 OUTPUTS = "outputs.jsonl"
 NUMBERS = "numbers.json"
 JOURNAL = "journal.jsonl"
+PREVIOUS = "previous"
 
 RunStatus = Literal["RUNNING", "DECIDED", "DECIDED_EARLY", "CANCELLED", "RUN_ERROR"]
 Completeness = Literal["COMPLETE", "PARTIAL"]
@@ -55,6 +56,8 @@ class SystemVersion(Part):
     """What changes a run and leaves its outputs reusable: replicates and prices."""
     files: dict[str, str | None] = Field(default_factory=dict)
     """The project files that the system imported or read; None for one it found absent."""
+    env: dict[str, str | None] = Field(default_factory=dict)
+    """The hash of each environment variable that is a setting of it; None for one not set."""
 
 
 class ImportedFrom(Part):
@@ -71,13 +74,17 @@ class Run(Stored):
     dataset: str
     dataset_sha256: str
     number: int
-    """Counts this arm's runs on this dataset, so that their order needs no clock."""
+    """Counts this arm's runs on this dataset. Two git branches may each have given a number."""
+    ordered_at: datetime | None = None
+    """When it began, but after every run of the arm that it knew of, whatever the clock said."""
     parent: str | None = None
     """The run that this one resumes or retries."""
     fresh: bool = False
     """Made with `--fresh`: no output from before it is reused on this dataset again."""
     system: SystemVersion | None = None
     imported: ImportedFrom | None = None
+    imported_as: SystemVersion | None = None
+    """For results imported under an authored arm's name: what that arm was at the time."""
     commit: str | None = None
     dirty: bool | None = None
     started_at: datetime
@@ -113,38 +120,71 @@ def run_folder(project: Project, run: str) -> Path:
     return project.data / "runs" / file_name(run)
 
 
+def is_leftover(folder: Path) -> bool:
+    """Whether the folder holds only what git leaves behind, untracked, of another branch's run."""
+    return not any((folder / name).exists() for name in (HEADER, OUTPUTS, NUMBERS))
+
+
 def list_runs(project: Project) -> list[Run]:
-    """Every run; an arm's runs on a dataset are oldest first. A killed run reads CANCELLED."""
-    runs = [_read(project, folder) for folder in entries_of(project.data / "runs", "*/")]
+    """Every run, oldest first. A killed run reads CANCELLED."""
+    folders = entries_of(project.data / "runs", "*/")
+    runs = [_read(project, folder) for folder in folders if not is_leftover(folder)]
     if any(run.status == "RUNNING" for run in runs) and not is_being_written(project):
         killed = {"status": "CANCELLED"}
         runs = [run.model_copy(update=killed) if run.status == "RUNNING" else run for run in runs]
-    return sorted(runs, key=lambda run: (run.number, run.started_at, run.run))
+    moments = _moments(runs)
+    return sorted(runs, key=lambda run: (moments[run.run], run.number, run.run))
 
 
 def pinned_run(runs: Sequence[Run], name: str) -> Run | None:
-    """The run that `ARM@RUN` names; None if `name` is only an arm's name, which may hold `@`."""
+    """The run that `ARM@RUN` or `ARM@previous` names; None for an arm's name, which may hold `@`.
+
+    Each dataset has its own previous run, so give the runs on one dataset.
+    """
     if any(run.arm == name for run in runs):
         return None
-    return next((run for run in runs if name == f"{run.arm}@{run.run}"), None)
+    arm, _, wanted = name.rpartition("@")
+    own = [run for run in runs if run.arm == arm]
+    if wanted == PREVIOUS:
+        return _previous(own)
+    return next((run for run in own if run.run == wanted), None)
 
 
-def pick_run(runs: Sequence[Run], name: str, dataset: str) -> Run:
-    """The run that `ARM@RUN` names, or else the arm's latest on the dataset."""
+def pick_run(runs: Sequence[Run], name: str, dataset: str, goal: str | None = None) -> Run:
+    """The run that `ARM@RUN` or `ARM@previous` names, or else the arm's latest on the dataset.
+
+    `goal` is for the hint on how to make a run.
+    """
     here = [run for run in runs if run.dataset == dataset]
     if run := pinned_run(here, name) or next((r for r in reversed(here) if r.arm == name), None):
         return run
     arm, _, wanted = name.rpartition("@")
-    if own := [run.run for run in here if run.arm == arm]:
+    own = [run.run for run in here if run.arm == arm]
+    if own and wanted == PREVIOUS:
+        raise EvhError(
+            f"the arm `{arm}` has no whole run before its current one on the dataset `{dataset}`",
+            "It has one once it is changed and run again. Until then, name another arm.",
+        )
+    if own:
         raise EvhError(
             f"the arm `{arm}` has no run `{wanted}` on the dataset `{dataset}`",
-            suggest(wanted, own),
+            suggest(wanted, [PREVIOUS, *own]),
         )
     hint = suggest(name, {run.arm for run in here})
+    command = f"`evh run --goal {goal}`" if goal else "`evh run` with a goal on that dataset"
     raise EvhError(
         f"the arm `{name}` has no run on the dataset `{dataset}`",
-        f"{hint} To run it, use `evh run --goal GOAL`.".strip(),
+        f"{hint} To run it, use {command}.".strip(),
     )
+
+
+def count_results(project: Project, run: Run) -> int:
+    """How many of the run's calls have ended, well or not, even if it was killed or is going on."""
+    if run.numbers_sha256 is not None:
+        return sum(status != "ABSENT" for status in read_numbers(project, run).status)
+    path = project.inside(run_folder(project, run.run) / JOURNAL)
+    whole_lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    return run.n_reused + sum(not line.startswith(b'{"touches"') for line in whole_lines)
 
 
 def read_numbers(project: Project, run: Run) -> Numbers:
@@ -157,9 +197,11 @@ def read_numbers(project: Project, run: Run) -> Numbers:
 
 def new_run(arm: str, dataset: Dataset, earlier: Sequence[Run], **details: object) -> Run:
     """The header of this arm's next run on the dataset. `earlier` is all the project's runs."""
-    own = [run.number for run in earlier if (run.arm, run.dataset) == (arm, dataset.dataset)]
-    number, started_at = max(own, default=0) + 1, now()
-    unique = short(digest([arm, dataset.dataset, number, started_at.isoformat()]), 8)
+    own = [run for run in earlier if run.arm == arm]
+    number = max((run.number for run in own if run.dataset == dataset.dataset), default=0) + 1
+    after_the_others = (moment + timedelta(microseconds=1) for moment in _moments(own).values())
+    started_at, ordered_at = now(), max([datetime.now(UTC), *after_the_others])
+    unique = short(digest([arm, dataset.dataset, number, ordered_at.isoformat()]), 8)
     stem = file_name(arm).partition("~")[0][:40]
     return Run.model_validate(
         {
@@ -168,6 +210,7 @@ def new_run(arm: str, dataset: Dataset, earlier: Sequence[Run], **details: objec
             "dataset": dataset.dataset,
             "dataset_sha256": dataset.sha256,
             "number": number,
+            "ordered_at": ordered_at,
             "started_at": started_at,
             "n_items": dataset.n_items,
             **details,
@@ -225,6 +268,43 @@ def write_finished_run(
         write_durably(folder / NUMBERS, numbers)
         write_durably(folder / HEADER, sealed.to_bytes())
     return sealed
+
+
+def _moments(runs: Sequence[Run]) -> dict[str, datetime]:
+    """Each run's place in time, by which the runs of two merged branches are put in one order.
+
+    A run of the first release has no `ordered_at`. It did follow some run of the number before its
+    own, so it is never placed before the earliest of those.
+    """
+    moments: dict[str, datetime] = {}
+    earliest: dict[tuple[str, str, int], datetime] = {}
+    for run in sorted(runs, key=lambda run: run.number):
+        followed = earliest.get((run.arm, run.dataset, run.number - 1), run.started_at)
+        moment = moments[run.run] = run.ordered_at or max(run.started_at, followed)
+        key = (run.arm, run.dataset, run.number)
+        earliest[key] = min(earliest.get(key, moment), moment)
+    return moments
+
+
+def _previous(own: Sequence[Run]) -> Run | None:
+    """The latest whole run that does not stem from the same first attempt as the last of `own`."""
+    by_id = {run.run: run for run in own}
+    first_attempts: dict[str, str] = {}
+    for run in own:
+        parent = by_id.get(run.parent or "")
+        goes_on = parent is not None and _continues(run, parent)
+        first_attempts[run.run] = first_attempts.get(run.parent or "", "") if goes_on else run.run
+    others = (r for r in reversed(own) if first_attempts[r.run] != first_attempts[own[-1].run])
+    return next((run for run in others if run.status == "DECIDED"), None)
+
+
+def _continues(run: Run, parent: Run) -> bool:
+    """After an edit was undone, the first release named the edited arm's run as the parent too."""
+    if run.format > 1 or run.system is None or parent.system is None:
+        return True
+    files = run.system.files
+    same_files = all(files.get(path, then) == then for path, then in parent.system.files.items())
+    return same_files and run.system.sha256 == parent.system.sha256
 
 
 def _read(project: Project, folder: Path) -> Run:

@@ -15,6 +15,7 @@ from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import (
+    PREVIOUS,
     Numbers,
     Run,
     SystemVersion,
@@ -44,6 +45,16 @@ class Evidence:
     def authored_arms(self) -> list[str]:
         return ARMS.names(self.project)
 
+    @cached_property
+    def known_arms(self) -> set[str]:
+        return {*self.authored_arms, *(run.arm for run in self.runs)}
+
+    def knows(self, arm: str) -> bool:
+        """Whether this names an arm or one of its runs. `ARM@previous` may be yet to come."""
+        return not self.known_arms.isdisjoint([arm, arm.removesuffix(f"@{PREVIOUS}")]) or bool(
+            self.pinned(arm)
+        )
+
     def goal(self, name: str) -> Goal:
         """The goal, once every dataset and arm that it names is known to exist."""
         goal = GOALS.read(self.project, name)
@@ -53,10 +64,9 @@ class Evidence:
             except EvhError as error:
                 key = "dataset" if dataset == goal.dataset else "also_on"
                 raise error if error.file else GOALS.blame(self.project, name, error, key) from None
-        known = {*self.authored_arms, *(run.arm for run in self.runs)}
         for arm in self.arms_of(goal):
-            if arm not in known and not self.pinned(arm):
-                remedy = f"{suggest(arm, known)} To add it, write data/arms/{arm}.yaml."
+            if not self.knows(arm):
+                remedy = f"{suggest(arm, self.known_arms)} To add it, write data/arms/{arm}.yaml."
                 unknown = EvhError(f"there is no arm `{arm}`", remedy.strip())
                 key = "arms" if arm in (goal.arms or ()) else "baseline"
                 raise GOALS.blame(self.project, name, unknown, key)
@@ -64,18 +74,26 @@ class Evidence:
 
     def arms_of(self, goal: Goal) -> list[str]:
         """The goal's arms, its baseline among them. One may be named as `ARM@RUN`."""
-        imported = (run.arm for run in self.runs if run.imported and run.dataset == goal.dataset)
-        arms = sorted({*self.authored_arms, *imported}) if goal.arms is None else goal.arms
+        arms = goal.arms
+        if arms is None:
+            latest = {run.arm: run for run in self.runs if run.dataset == goal.dataset}
+            imported = (arm for arm, run in latest.items() if run.imported)
+            arms = tuple(sorted({*self.authored_arms, *imported}))
         return list(dict.fromkeys([*arms, *filter(None, [goal.baseline])]))
 
-    def pinned(self, arm: str) -> Run | None:
-        """The run, if the arm is named as `ARM@RUN`."""
-        return pinned_run(self.runs, arm) if "@" in arm else None
+    def pinned(self, arm: str, dataset: str | None = None) -> Run | None:
+        """The run that `ARM@RUN` or `ARM@previous` names, on the dataset or else on any."""
+        if "@" not in arm or arm in self.known_arms:
+            return None
+        datasets = [dataset] if dataset else dict.fromkeys(run.dataset for run in self.runs)
+        found = (pinned_run([r for r in self.runs if r.dataset == one], arm) for one in datasets)
+        return next(filter(None, found), None)
 
     def runs_of(self, arm: str, dataset: str) -> list[Run]:
         """The arm's runs on the dataset, oldest first; for `ARM@RUN`, that run alone."""
-        runs = [run] if (run := self.pinned(arm)) else [r for r in self.runs if r.arm == arm]
-        return [run for run in runs if run.dataset == dataset]
+        if run := self.pinned(arm, dataset):
+            return [run]
+        return [run for run in self.runs if (run.arm, run.dataset) == (arm, dataset)]
 
     def run_for_goal(self, arm: str, dataset: str) -> Run | None:
         """The latest run, unless it is not whole and an earlier one is both whole and current."""

@@ -40,6 +40,11 @@ class Plan:
         return list(self.items.entries.values())
 
     @property
+    def continues(self) -> bool:
+        """Whether this retries, resumes or extends the latest run."""
+        return self.is_current or bool(self.latest and self.latest.run in self.reusable.runs)
+
+    @property
     def title(self) -> str:
         return f"{self.name} on {self.items.dataset.dataset}"
 

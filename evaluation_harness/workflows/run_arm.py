@@ -52,10 +52,11 @@ class ArmRun:
             plan.name,
             plan.items.dataset,
             earlier,
-            parent=plan.latest.run if plan.latest and (plan.is_current or self.rows) else None,
+            parent=plan.latest.run if plan.latest and plan.continues else None,
             fresh=fresh,
             system=plan.version.model_copy(update={"files": plan.reusable.files}),
             replicates=plan.arm.replicates,
+            n_reused=len(self.rows),
         )
         if hosting is None:
             return self._seal(run, "DECIDED")

@@ -62,6 +62,9 @@ class GoalRun:
             )
         # A comparison can stop early only against a baseline that is already whole.
         self.arms = list(dict.fromkeys([*filter(None, [baseline]), *named]))
+        if self.goal.baseline not in (None, *self.evidence.known_arms, *self.arms):
+            # A baseline that names a run costs no call, and needs today's scores.
+            self.arms.append(str(self.goal.baseline))
         candidates = [arm for arm in named if options.arms or arm != self.goal.baseline]
         self.gated = (candidates or named) if gating else []
         self._named = named
@@ -207,8 +210,7 @@ class GoalRun:
 
 
 def known_arms(evidence: Evidence, names: Sequence[str]) -> list[str]:
-    known = {*evidence.authored_arms, *(run.arm for run in evidence.runs)}
     for name in names:
-        if name not in known and not evidence.pinned(name):
-            raise EvhError(f"there is no arm `{name}`", suggest(name, known))
+        if not evidence.knows(name):
+            raise EvhError(f"there is no arm `{name}`", suggest(name, evidence.known_arms))
     return list(dict.fromkeys(names))

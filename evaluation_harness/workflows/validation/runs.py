@@ -15,6 +15,7 @@ from evaluation_harness.store.runs import (
     NUMBERS,
     OUTPUTS,
     Run,
+    is_leftover,
     numbers_of,
     read_numbers,
     run_folder,
@@ -30,6 +31,12 @@ def check_runs(report: Report, datasets: Mapping[str, SoundDataset]) -> list[Run
     project = report.project
     runs = []
     for folder in entries_of(project.data / "runs", "*/"):
+        if is_leftover(folder):
+            report.notes.append(
+                f"{project.relative(folder)} holds no run, only files that were left behind, as "
+                "by a switch of git branches. It is ignored, and may be deleted."
+            )
+            continue
         with report.checking(folder / HEADER, "run"):
             run = read_stored(project, folder / HEADER, Run)
             report.require_place(folder, run_folder(project, run.run), f"the run `{run.run}`")
@@ -58,7 +65,7 @@ def _check_header(report: Report, run: Run, dataset: SoundDataset | None) -> Non
         report.notes.append(
             f"The run `{run.run}` has not finished. If it was stopped, `evh run` resumes it."
         )
-    if run.parent is not None and not run_folder(report.project, run.parent).is_dir():
+    if run.parent is not None and is_leftover(run_folder(report.project, run.parent)):
         # A run holds every output that it reused, so clearing old runs away loses nothing.
         report.notes.append(f"The run `{run.run}` follows `{run.parent}`, which was removed.")
 
