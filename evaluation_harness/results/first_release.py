@@ -1,0 +1,46 @@
+"""What can be told, from the stored files alone, about logs that the first release misread."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from evaluation_harness.store.content import read_entries
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import Run
+
+REPEATS_AS_ITEMS = (
+    "it seems to count promptfoo's repeats as items, "
+    "so its log must be imported again with a new --dataset-id"
+)
+
+_MISREADINGS = {
+    "promptfoo": "cached replies at $0 and repeats as items",
+    "inspect": "a grader's tokens, cost and time as the arm's, and left out cached input",
+    "lm-eval": "a filter's result as the model's output, and another task's metrics as missing",
+}
+
+
+def first_release_tool(run: Run) -> str | None:
+    """The tool whose results the run holds, if the first release imported them."""
+    return run.imported.tool if run.imported and run.format == 1 else None
+
+
+def counts_repeats_as_items(project: Project, run: Run, dataset: Dataset) -> bool:
+    """Whether the run's items look like promptfoo's `--repeat`: most inputs come more than once.
+
+    Tests that differ only in their assertions look the same. Importing the log again settles it.
+    """
+    if first_release_tool(run) != "promptfoo" or dataset.made_from.kind != "import":
+        return False
+    copies = Counter(entry["sha256"] for entry in read_entries(project, dataset) if entry["sha256"])
+    return 2 * sum(n > 1 for n in copies.values()) > len(copies)
+
+
+def misreading_note(run: Run) -> str | None:
+    """A sentence for `validate`, if the run is of a log that may have been misread."""
+    misreading = _MISREADINGS.get(first_release_tool(run) or "")
+    return misreading and (
+        f"The run `{run.run}` was imported by the first release, which took {misreading}. "
+        f"To correct it, give its log to `evh import-run --dataset-id {run.dataset}` again."
+    )
