@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+MINIMUM := $(CURDIR)/.venv-minimum
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-minimum lint bench docs
 
 demo: .venv/core
 	@sh examples/triage-fleet/demo.sh
@@ -12,6 +13,13 @@ demo: .venv/core
 test: .venv/dev
 	@sh tests/ensure-chromium.sh
 	"$(BIN)/python" -m pytest -n auto --dist loadfile $(PYTEST_FLAGS)
+
+# The same tests, with every dependency at the lowest version that pyproject.toml allows.
+test-minimum: export PATH := $(MINIMUM)/bin:$(PATH)
+test-minimum: | .venv-minimum/ready
+	"$(MINIMUM)/bin/python" tests/minimum_versions.py
+	@sh tests/ensure-chromium.sh
+	"$(MINIMUM)/bin/python" -m pytest -n auto --dist loadfile $(PYTEST_FLAGS)
 
 lint: .venv/dev
 	"$(BIN)/ruff" check .
@@ -37,3 +45,8 @@ docs: .venv/core
 .venv/dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/core
+
+.venv-minimum/ready:
+	$(PYTHON) -m venv .venv-minimum
+	"$(MINIMUM)/bin/python" -m pip install --quiet packaging
+	@touch $@
