@@ -65,7 +65,7 @@ class Reply:
 class Client:
     """Sends the same headers with every request. Safe to share between threads.
 
-    `secrets` are kept out of errors, as the headers' values are. Any status outside 2xx is a
+    `credentials` are kept out of errors, as the headers' values are. Any status outside 2xx is a
     `WebError`. Time-outs, failed connections, 408, 429 and 5xx get four attempts in all.
     """
 
@@ -73,13 +73,13 @@ class Client:
         self,
         *,
         headers: Mapping[str, str] | None = None,
-        secrets: Collection[str] = (),
+        credentials: Collection[str] = (),
         timeout_s: float = 30,
         connections: int = 8,
     ) -> None:
         self._headers = _checked_headers(headers or {})
-        self._secrets = _spellings([*secrets, *self._headers.values()])
-        self._credentials = _spellings(one for one in secrets if len(one) >= _SHORTEST_KEY)
+        self._secrets = _spellings([*credentials, *self._headers.values()])
+        self._credentials = _spellings(one for one in credentials if len(one) >= _SHORTEST_KEY)
         self._timeout_s = min(timeout_s, 1e6)
         self._connections = connections
         self._pools: dict[tuple[object, ...], urllib3.PoolManager] = {}

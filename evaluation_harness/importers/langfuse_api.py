@@ -27,7 +27,7 @@ class Api:
         self._base = check_url(base.strip()).url.rstrip("/")
         login = b64encode(":".join(keys).encode()).decode()
         self._client = Client(
-            headers={"Authorization": f"Basic {login}"}, secrets=[*keys, login], timeout_s=120
+            headers={"Authorization": f"Basic {login}"}, credentials=[*keys, login], timeout_s=120
         )
 
     def get(self, route: str, parameters: Mapping[str, object]) -> Any:

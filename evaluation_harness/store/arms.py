@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
@@ -11,6 +12,11 @@ from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 
 SystemKind = Literal["callable", "http", "chat", "recorded"]
 _KINDS: tuple[SystemKind, ...] = ("callable", "http", "chat", "recorded")
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+CREDENTIAL_WORD = re.compile(
+    r"auth|bearer|key|token|secret|pass|pwd|credential|cookie|session|signature|jwt", re.IGNORECASE
+)
 
 
 def _code_reference(text: str) -> str:
@@ -41,6 +47,18 @@ class Http(Authored):
     timeout_s: float = Field(default=30, gt=0)
     headers: dict[str, str] = Field(default_factory=dict)
     """`${NAME}` in a value is read from the environment."""
+
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that the headers name."""
+        return VARIABLE.findall(" ".join(self.headers.values()))
+
+    @property
+    def settings(self) -> list[str]:
+        """The variables that are no credentials, as far as their names and headers tell."""
+        lines = (f"{name}: {value}" for name, value in self.headers.items())
+        credentials = VARIABLE.findall(" ".join(filter(CREDENTIAL_WORD.search, lines)))
+        return [name for name in self.variables if name not in credentials]
 
 
 class Price(Authored):
@@ -93,13 +111,22 @@ class System(Authored):
     setup: CodeReference | None = None
     """`f(**params)`, called once and untimed. The callable gets its result as `state=`."""
     timeout_s: float = Field(default=300, gt=0)
-    """How long one call of the callable may take."""
+    """How long one call may take. `http` and `chat` have defaults of their own."""
     files: tuple[str, ...] = ()
     """Patterns for more files whose change makes outputs stale."""
     env: tuple[str, ...] = ()
     """Environment variables whose change makes outputs stale."""
     version: str = ""
     """Change it when the system changes in a way that no file shows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hand_down_timeout(cls, given: object) -> object:
+        if isinstance(given, dict) and "timeout_s" in given:
+            for kind in ("http", "chat"):
+                if isinstance(given.get(kind), dict):
+                    return {**given, kind: {"timeout_s": given["timeout_s"], **given[kind]}}
+        return given
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -121,6 +148,7 @@ class Arm(Authored):
     """Markdown."""
     system: System
     params: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keyword arguments for a callable, or more keys for each request of `http` and `chat`."""
     replicates: int = Field(default=1, ge=1, le=1000)
     concurrency: int = Field(default=8, ge=1, le=1024)
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_NESTING, MAX_YAML_BYTES, MAX_YAML_VALUES, MIB
 from evaluation_harness.spelling import suggest
+from evaluation_harness.store.typed_text import Unquoted, as_wanted
 
 _TOO_DEEP = f"nesting is past the limit of {MAX_NESTING} levels"
 
@@ -26,9 +27,16 @@ class Authored(BaseModel):
         frozen=True,
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
-        defer_build=True,
         use_attribute_docstrings=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_typed_text(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        wanted = {one.alias or name: one.annotation for name, one in cls.model_fields.items()}
+        return {key: as_wanted(value, wanted.get(key)) for key, value in given.items()}
 
 
 A = TypeVar("A", bound=Authored)
@@ -44,7 +52,10 @@ class KeyFaultError(ValueError):
 
 
 class _Loader(yaml.CSafeLoader):
-    """Reads scalars so that `no`, `007`, `12:30` and dates stay text, and `1e-3` is a number."""
+    """Reads scalars so that keys, `no`, `007`, `12:30` and dates stay text.
+
+    A number, such as `1e-3`, or a truth value keeps its spelling until a model has read it.
+    """
 
     yaml_implicit_resolvers = {}  # noqa: RUF012
 
@@ -56,7 +67,15 @@ class _Loader(yaml.CSafeLoader):
                     problem = f"the key `{key.value}` appears twice"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
-        return super().construct_mapping(node, deep)
+        mapping = super().construct_mapping(node, deep)
+        return {k.text if isinstance(k, Unquoted) else k: value for k, value in mapping.items()}
+
+    def construct_unquoted(self, node: yaml.ScalarNode) -> Unquoted:
+        return Unquoted(yaml.CSafeLoader.yaml_constructors[node.tag](self, node), node.value)
+
+
+for _tag in ("bool", "int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_unquoted)
 
 
 for _tag, _pattern in {
@@ -85,7 +104,7 @@ def read_yaml(path: Path, model: type[A], shown_as: str) -> A:
             file=shown_as,
             line=error.problem_mark.line + 1 if error.problem_mark else None,
         ) from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError) as error:
         raise EvhError(
             "this is not valid YAML", "Save it as UTF-8 text.", file=shown_as, detail=str(error)
         ) from None
@@ -171,6 +190,9 @@ def _explain(fault: ErrorDetails, data: bytes, model: type[Authored], file: str)
             problem, remedy = f"{where}unknown type `{tag}`", suggest(tag, known)
         case "model_type" | "model_attributes_type" | "dict_type":
             problem = f"{where}expected keys with values, such as `key: value`"
+        case "string_type" if isinstance(fault["input"], dict | list):
+            problem = f"{where}expected text"
+            remedy = "Put text that starts with `{` or `[`, or holds `: `, in quotes."
         case _:
             message = str(cause or fault["msg"])
             problem = where + message[:1].lower() + message[1:]

@@ -7,8 +7,15 @@ from collections.abc import Collection, Mapping, Sequence
 from pydantic import JsonValue
 
 from evaluation_harness.store.arms import Arm, Chat
+from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.systems.prompts import Prompts
+from evaluation_harness.systems.checking import (
+    check_chat,
+    check_http,
+    check_recorded,
+    check_timeout,
+)
+from evaluation_harness.systems.http_params import check_params
 from evaluation_harness.systems.system import System
 from evaluation_harness.usercode import Watch
 
@@ -20,7 +27,7 @@ def build_system(
     if arm.system.http:
         from evaluation_harness.systems.http import HttpSystem
 
-        return HttpSystem(arm.system.http, arm.concurrency, environment)
+        return HttpSystem(arm.system.http, arm.params, arm.concurrency, environment)
     if chat := chat_of(arm):
         from evaluation_harness.systems.chat import ChatSystem
 
@@ -35,9 +42,19 @@ def build_system(
 
 
 def check_arm(arm: Arm, inputs: Collection[JsonValue]) -> None:
-    """Refuse settings that do not fit a dataset's inputs. This needs no key and runs no code."""
-    if arm.system.chat:
-        Prompts(arm.system.chat).check(inputs)
+    """Refuse settings that would be ignored, or that do not fit a dataset's inputs.
+
+    This needs no key and runs no one's code. With no inputs, it checks the settings alone.
+    """
+    check_timeout(arm)
+    if chat := chat_of(arm):
+        check_chat(chat)
+        Prompts(chat).check(inputs)
+    elif http := arm.system.http:
+        check_http(http, arm.params)
+        check_params(http, arm.params, inputs)
+    elif arm.system.recorded:
+        check_recorded(arm)
 
 
 def chat_of(arm: Arm) -> Chat | None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from evaluation_harness.store.arms import Chat
+from evaluation_harness.store.placeholders import UnfilledError
+from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.systems.chat_client import ChatClient
 from evaluation_harness.systems.completions import ChatReply
-from evaluation_harness.systems.placeholders import UnfilledError
-from evaluation_harness.systems.prompts import Prompts
 from evaluation_harness.systems.system import Call, System, answered, failed
 from evaluation_harness.web import WebError
 

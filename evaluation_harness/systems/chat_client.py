@@ -9,6 +9,7 @@ from evaluation_harness import web
 from evaluation_harness.connections import check_url
 from evaluation_harness.environment import read_secret
 from evaluation_harness.store.arms import Chat
+from evaluation_harness.systems.checking import check_chat
 from evaluation_harness.systems.completions import ChatReply, raise_reported_error, read_completion
 from evaluation_harness.systems.secrets import key_variable
 
@@ -16,11 +17,12 @@ _PATH = "/chat/completions"
 
 
 class ChatClient:
-    """Safe to share between threads. Building it raises EvhError for a bad address or no key."""
+    """Safe to share between threads. Building it raises EvhError for bad settings or no key."""
 
     def __init__(
         self, chat: Chat, *, connections: int = 8, environment: Mapping[str, str] = os.environ
     ) -> None:
+        check_chat(chat)
         address = check_url(chat.base_url)
         path = (address.path or "").rstrip("/").removesuffix(_PATH) + _PATH
         key = chat.api_key_env and read_secret(key_variable(chat.api_key_env), environment)
@@ -28,7 +30,7 @@ class ChatClient:
         self._url = address._replace(path=path).url
         self._web = web.Client(
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            secrets=[key] if key else [],
+            credentials=[key] if key else [],
             timeout_s=chat.timeout_s,
             connections=connections,
         )

@@ -9,41 +9,44 @@ from evaluation_harness.connections import check_url
 from evaluation_harness.dotted import at_path
 from evaluation_harness.environment import read_secret
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.arms import Http
-from evaluation_harness.store.hashing import canonical_json
+from evaluation_harness.store.arms import VARIABLE, Http
 from evaluation_harness.store.rows import OutputRow
-from evaluation_harness.systems.secrets import VARIABLE
+from evaluation_harness.systems.http_params import Params, request_for
+from evaluation_harness.systems.secrets import looks_like_a_key
 from evaluation_harness.systems.system import Call, System, answered, failed
 
 
 class HttpSystem(System):
-    def __init__(self, http: Http, connections: int, environment: Mapping[str, str]) -> None:
-        if VARIABLE.search(http.url):
-            raise EvhError(
-                "`${…}` is read in `headers`, and not in `url`",
-                "Write the address out: it is part of what tells one system from another.",
-            )
+    def __init__(
+        self, http: Http, params: Params, connections: int, environment: Mapping[str, str]
+    ) -> None:
         check_url(http.url)
-        names = VARIABLE.findall(" ".join(http.headers.values()))
-        secrets = {name: read_secret(name, environment) for name in names}
-        self._http = http
+        values = {name: read_secret(name, environment) for name in http.variables}
+        self._http, self._params = http, params
         self._web = web.Client(
             headers={
-                name: VARIABLE.sub(lambda found: secrets[found[1]], value)
-                for name, value in http.headers.items()
+                name: VARIABLE.sub(lambda found: values[found[1]], text)
+                for name, text in http.headers.items()
             },
-            secrets=secrets.values(),
+            credentials=[
+                value
+                for name, value in values.items()
+                if name not in http.settings or looks_like_a_key(value)
+            ],
             timeout_s=http.timeout_s,
             connections=connections,
         )
 
     def answer(self, call: Call) -> OutputRow:
-        http = self._http
+        url, sent = request_for(self._http, self._params, call.input)
         try:
-            reply = self._web.request(http.method, http.url, body=canonical_json(call.input))
-            body = self._web.redacted(self._web.json(reply))
+            reply = self._web.request(self._http.method, url, body=web.json_body(sent))
+            return self._row_of(call, reply)
         except web.WebError as error:
             return failed(call, error.kind, error.detail)
+
+    def _row_of(self, call: Call, reply: web.Reply) -> OutputRow:
+        http, body = self._http, self._web.json(reply)
         latency_ms = round(reply.elapsed_ms, 3)
         try:
             output = at_path(body, http.output_path) if http.output_path else body
@@ -51,6 +54,7 @@ class HttpSystem(System):
             detail = f"no `{http.output_path}` in the reply: {self._web.excerpt(reply.body)}"
             return failed(call, "output missing", detail, latency_ms=latency_ms)
         artifacts = {name: self._artifact(name, body, reply) for name in http.artifacts}
+        self._web.refuse_echo([output, artifacts])
         return answered(call, output, artifacts, latency_ms=latency_ms)
 
     def _artifact(self, name: str, body: object, reply: web.Reply) -> object:

@@ -1,51 +1,12 @@
-"""A chat arm's messages: its prompts, filled from an item's input."""
+"""A chat arm's messages for one item, for estimating their cost."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from functools import partial
-
 from pydantic import JsonValue
 
-from evaluation_harness.dotted import at_path
-from evaluation_harness.errors import EvhError
-from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import Chat
-from evaluation_harness.systems.placeholders import Placeholder, Template, UnfilledError
-from evaluation_harness.tables.cells import as_text
-
-
-class Prompts:
-    def __init__(self, chat: Chat) -> None:
-        texts = {"system": chat.system_prompt, "user": chat.prompt}
-        self._templates = {role: Template(text) for role, text in texts.items() if text is not None}
-        self.placeholders = list(
-            dict.fromkeys(found for one in self._templates.values() for found in one.placeholders)
-        )
-
-    def messages(self, item_input: JsonValue) -> list[dict[str, str]]:
-        """The messages to send. Raises UnfilledError if the input lacks a key that they name."""
-        text_of = partial(input_text, item_input)
-        return [
-            {"role": role, "content": template.fill(text_of)}
-            for role, template in self._templates.items()
-        ]
-
-    def check(self, inputs: Collection[JsonValue]) -> None:
-        """Refuse prompts that are wrong for the whole dataset, and not just for an item."""
-        is_used = False
-        for placeholder in self.placeholders:
-            can_fill = {_has(item_input, placeholder.name) for item_input in inputs}
-            if can_fill == {False} and placeholder.is_certain:
-                raise _unfilled(placeholder, "no item can fill", inputs)
-            if can_fill == {True, False} and not placeholder.is_certain:
-                raise _unfilled(placeholder, "only some items can fill", inputs)
-            is_used |= True in can_fill
-        if inputs and not is_used:
-            raise EvhError(
-                "the prompt has no placeholder, so every item would be asked the same thing",
-                "Write `{input}` where the item belongs, or `{key}` for one of its keys.",
-            )
+from evaluation_harness.store.placeholders import UnfilledError
+from evaluation_harness.store.prompts import Prompts
 
 
 def messages_for(chat: Chat, item_input: JsonValue) -> list[dict[str, str]] | None:
@@ -54,29 +15,3 @@ def messages_for(chat: Chat, item_input: JsonValue) -> list[dict[str, str]] | No
         return Prompts(chat).messages(item_input)
     except UnfilledError:
         return None
-
-
-def input_text(item_input: JsonValue, name: str) -> str:
-    """The text that a placeholder's name stands for. Raises LookupError if the input lacks it."""
-    if name == "input" or (name == "text" and isinstance(item_input, str)):
-        return as_text(item_input)
-    return as_text(at_path(item_input, name.removeprefix("input.")))
-
-
-def _has(item_input: JsonValue, name: str) -> bool:
-    try:
-        input_text(item_input, name)
-    except LookupError:
-        return False
-    return True
-
-
-def _unfilled(placeholder: Placeholder, fault: str, inputs: Collection[JsonValue]) -> EvhError:
-    keys = {key for one in inputs if isinstance(one, dict) for key in one}
-    written = placeholder.written
-    return EvhError(
-        f"{fault} the prompt's placeholder `{written}`",
-        "Write `{input}` for the whole input, or `{key}` for one of its keys. "
-        f"To send the braces as they are, write `\\{written}`.",
-        detail=suggest(placeholder.name, {"input", *keys} - {placeholder.name}),
-    )

@@ -5,7 +5,6 @@ import time
 import pytest
 
 from evaluation_harness import web
-from support.servers import completion, prompt_of
 
 KEY = "sk-a-long-and-secret-key"
 
@@ -116,31 +115,3 @@ def test_a_header_from_the_environment_reaches_no_file_or_message(project, serve
     assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
     assert KEY.encode() not in b"".join([*project.files(".").values(), said.stderr.encode()])
     assert "KEY is not set" in project.refused("run --goal g", env={"KEY": ""})
-
-
-def chat_arm(project, url, **chat):
-    settings = {"base_url": f"{url}/v1", "model": "m", "prompt": "Classify: {input}", **chat}
-    project.write("data/arms/a.yaml", {"system": {"chat": settings}, "params": {"temperature": 0}})
-
-
-def test_a_chat_prompt_is_filled_once_and_priced_from_its_usage(project, serve):
-    text = "use {{x}}, {input}, {label} and {# y"
-    project.create("d", [{"id": "x", "text": text, "label": "yes"}])
-    project.goal()
-    project.write(".env", f"CHAT_KEY={KEY}\n")
-    server = serve(lambda _: completion("yes", usage=(1000, 100)))
-    chat_arm(project, server.url, api_key_env="CHAT_KEY", price_per_mtok={"input": 1, "output": 4})
-    assert project.json("run --goal g --dry-run", env={"CHAT_KEY": None})["estimated_cost_usd"] > 0
-    arm = project.process.json("run", "--goal", "g")["arms"][0]
-    (request,) = server.requests
-    assert (request.path, prompt_of(request)) == ("/v1/chat/completions", f"Classify: {text}")
-    assert (request.body["temperature"], request.headers["Authorization"]) == (0, f"Bearer {KEY}")
-    assert (arm["metrics"]["ok"]["estimate"], arm["usage"]["cost_usd"]["estimate"]) == (1, 0.0014)
-
-
-def test_absent_usage_is_an_unknown_cost_and_no_content_is_an_error(project, serve):
-    project.echo_items(2)
-    server = serve(lambda r: completion(None if "t1" in prompt_of(r) else "t0", usage=None))
-    chat_arm(project, server.url, price_per_mtok={"input": 1, "output": 4})
-    assert project.json("run --goal g")["arms"][0]["usage"]["cost_usd"]["estimate"] is None
-    assert [one["error"] for one in project.outputs().values()] == [None, "no content"]

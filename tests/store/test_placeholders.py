@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation_harness.systems.placeholders import Template, UnfilledError
+from evaluation_harness.store.placeholders import Template, UnfilledError
 
 VALUES = {"input": "X", "Source Text": "S", "Price (€)": "9", "a": "A"}
 

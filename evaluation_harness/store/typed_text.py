@@ -1,0 +1,59 @@
+"""Keeping what was typed in a YAML file where text is wanted, so that `1.10` is not `1.1`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+
+@dataclass(frozen=True)
+class Unquoted:
+    """A number or a truth value in YAML. Only its key's type says whether it was meant as text."""
+
+    value: bool | int | float
+    text: str
+
+
+def as_wanted(value: object, annotation: object) -> object:
+    """`value` with each `Unquoted` read as `annotation` wants it. Nested models read their own."""
+    options = _options(annotation)
+    if isinstance(value, Unquoted):
+        return _scalar(value, options + _options_inside(options, list, tuple))
+    if isinstance(value, list):
+        wanted = _options_inside(options, list, tuple)
+        return [as_wanted(member, wanted) for member in value]
+    if isinstance(value, dict) and not any(map(_is_model, options)):
+        wanted = _options_inside(options, dict)
+        return {key: as_wanted(member, wanted) for key, member in value.items()}
+    return value
+
+
+def _scalar(scalar: Unquoted, options: list[Any]) -> object:
+    """Where text and a number would both do, it is a number only if that loses no character."""
+    value = scalar.value
+    is_exact = isinstance(value, bool) or repr(value) == scalar.text
+    return value if str not in options or (type(value) in options and is_exact) else scalar.text
+
+
+def _options(annotation: object) -> list[Any]:
+    """The types that an annotation, or a list of them, allows."""
+    if get_origin(annotation) is Annotated:
+        return _options(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return _options(list(get_args(annotation)))
+    if isinstance(annotation, list):
+        return [option for member in annotation for option in _options(member)]
+    return [annotation]
+
+
+def _options_inside(options: list[Any], *containers: type) -> list[Any]:
+    """The types of a list's members, or of a mapping's values."""
+    position = -1 if dict in containers else 0
+    return _options([get_args(one)[position] for one in options if get_origin(one) in containers])
+
+
+def _is_model(option: object) -> bool:
+    return isinstance(option, type) and issubclass(option, BaseModel)
