@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 
 from pydantic import JsonValue
@@ -13,9 +12,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import Chat
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.placeholders import Placeholder, Template, UnfilledError
-
-_FORMAT_1_PLACEHOLDER = re.compile(r"\{\{ *input *\}\}|\{(\w[\w.-]*)\}")
+from evaluation_harness.store.placeholders import Placeholder, Template
 
 
 class Prompts:
@@ -38,34 +35,17 @@ class Prompts:
         """Refuse prompts that are wrong for the whole dataset, and not just for an item."""
         is_used = False
         for placeholder in self.placeholders:
-            can_fill = {_has(item_input, placeholder.name) for item_input in inputs}
-            if can_fill == {False} and placeholder.is_certain:
+            fills = {can_fill(item_input, placeholder.name) for item_input in inputs}
+            if fills == {False} and placeholder.is_certain:
                 raise _unfilled(placeholder, "no item can fill", inputs)
-            if can_fill == {True, False} and not placeholder.is_certain:
+            if fills == {True, False} and not placeholder.is_certain:
                 raise _unfilled(placeholder, "only some items can fill", inputs)
-            is_used |= True in can_fill
+            is_used |= True in fills
         if inputs and not is_used:
             raise EvhError(
                 "the prompt has no placeholder, so every item would be asked the same thing",
                 "Write `{input}` where the item belongs, or `{key}` for one of its keys.",
             )
-
-
-def sent_unfilled(chat: Chat, read_inputs: Callable[[], Collection[JsonValue]]) -> bool:
-    """Whether a format 1 run sent other text than the prompts ask for, such as a placeholder."""
-    texts = [text for text in (chat.system_prompt, chat.prompt) if text is not None]
-    if not any("{" in text.replace("{input}", "") or "\\" in text for text in texts):
-        return False
-    prompts = Prompts(chat)
-    for item_input in read_inputs():
-        sent = [_as_in_format_1(text, item_input) for text in texts]
-        try:
-            # An input that filled nothing was not sent at all.
-            if sent != texts and sent != [one["content"] for one in prompts.messages(item_input)]:
-                return True
-        except UnfilledError:
-            return True
-    return False
 
 
 def input_text(item_input: JsonValue, name: str) -> str:
@@ -75,15 +55,7 @@ def input_text(item_input: JsonValue, name: str) -> str:
     return value_text(at_path(item_input, name.removeprefix("input.")))
 
 
-def _as_in_format_1(text: str, item_input: JsonValue) -> str:
-    def fill(found: re.Match[str]) -> str:
-        name = found[1] or "input"
-        return input_text(item_input, name) if _has(item_input, name) else found[0]
-
-    return _FORMAT_1_PLACEHOLDER.sub(fill, text)
-
-
-def _has(item_input: JsonValue, name: str) -> bool:
+def can_fill(item_input: JsonValue, name: str) -> bool:
     try:
         input_text(item_input, name)
     except LookupError:

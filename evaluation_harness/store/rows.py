@@ -72,3 +72,13 @@ class ScoreNote(TypedDict):
     replicate: int
     rationale: NotRequired[str]
     error_detail: NotRequired[str]
+
+
+def is_filtered(finish_reason: str | None) -> bool:
+    """Whether a chat server's content filter withheld the answer, or its end."""
+    return (finish_reason or "").startswith("content_filter")
+
+
+def is_broken_off(finish_reason: str | None) -> bool:
+    """Whether a chat server failed while the model was writing."""
+    return (finish_reason or "").lower() in ("error", "abort", "insufficient_system_resource")

@@ -12,11 +12,11 @@ from pydantic import JsonValue
 
 from evaluation_harness.reasoning import split_reasoning
 from evaluation_harness.store.arms import Chat
+from evaluation_harness.store.rows import is_broken_off, is_filtered
 from evaluation_harness.systems.system import amount, token_count
 from evaluation_harness.web import WebError, may_pass
 
 _CUT_SHORT = ("length", "max_tokens", "model_length")
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _PASSING_FAULT = re.compile(r"server.error|rate.limit|overloaded|time.?out|unavailable", re.I)
 _LASTING_FAULT = re.compile(r"invalid|authentication|permission|not.found|quota", re.I)
 
@@ -46,15 +46,6 @@ class ChatReply:
     def is_filtered(self) -> bool:
         """The server's content filter withheld the answer, or its end."""
         return is_filtered(self.finish_reason)
-
-
-def is_filtered(finish_reason: str | None) -> bool:
-    return (finish_reason or "").startswith("content_filter")
-
-
-def is_broken_off(finish_reason: str | None) -> bool:
-    """Whether the server, and not the model, ended the reply."""
-    return (finish_reason or "").lower() in _BROKEN_OFF
 
 
 def raise_reported_error(completion: Any, excerpt: Callable[[str], str]) -> None:
