@@ -8,13 +8,8 @@ from decimal import Decimal
 from functools import partial
 
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.compare import (
-    is_same,
-    overlap_f1,
-    plain,
-    readings_of,
-    words_in,
-)
+from evaluation_harness.scoring.compare import contains, is_same, overlap_f1, words_in
+from evaluation_harness.scoring.numerals import decimal_in
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.measures import (
@@ -63,9 +58,8 @@ def _exact_match(ignore_case: bool, case: Case) -> Grade:
 
 
 def _contains(value: str | None, ignore_case: bool, case: Case) -> Grade:
-    text = plain(case.output, ignore_case)
     wanted = case.expected if value is None else (value,)
-    return float(any(plain(part, ignore_case) in text for part in wanted))
+    return float(any(contains(case.output, part, ignore_case) for part in wanted))
 
 
 def _regex(pattern: re.Pattern[str], case: Case) -> Grade:
@@ -73,11 +67,11 @@ def _regex(pattern: re.Pattern[str], case: Case) -> Grade:
 
 
 def _numeric(tolerance: Decimal, case: Case) -> Grade:
-    labels = [number for label in case.expected for number in readings_of(label)]
+    labels = [label for label in map(decimal_in, case.expected) if label is not None]
     if not labels:
         return Explained("scorer_error", "the label is not a number", value_text(case.expected[0]))
-    numbers = readings_of(case.output)
-    return float(any(abs(number - label) <= tolerance for number in numbers for label in labels))
+    number = decimal_in(case.output)
+    return float(number is not None and any(abs(number - label) <= tolerance for label in labels))
 
 
 def _token_f1(case: Case) -> Grade:

@@ -13,7 +13,13 @@ class Case:
     input: Any = None
     """The item's body: a string, or its JSON value."""
     output: Any = None
+    """The answer, without the reasoning that it may have opened with."""
     expected: tuple[Any, ...] = ()
     """The reference's labels for the item. Any one of them is right."""
     fields: dict[str, Any] = field(default_factory=dict)
     artifacts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def reasoning(self) -> Any:
+        """What the model wrote before its answer, or None."""
+        return self.artifacts.get("reasoning")

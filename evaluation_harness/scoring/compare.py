@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from decimal import Decimal
 
 from pydantic import JsonValue
 
+from evaluation_harness.scoring.numerals import NUMERAL
 from evaluation_harness.store.conditions import has_value, value_text
-from evaluation_harness.tables.cells import parse_number, parsed
+from evaluation_harness.tables.cells import parsed
 
-_THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_DIGIT = re.compile(r"\d")
+_MARK = re.compile(r"[^\w ]\d")
+_JSON_STRING_OR_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,')
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
@@ -49,20 +51,38 @@ def _trimmed(value: JsonValue) -> JsonValue:
     return value.strip() if isinstance(value, str) else value
 
 
-def number_in(value: JsonValue) -> int | float | None:
-    """The finite number that a value is beyond doubt."""
-    try:
-        return parse_number(value)
-    except ValueError:
-        return None
+def contains(output: JsonValue, part: JsonValue, ignore_case: bool = False) -> bool:
+    """Whether the output's text holds the part, with no number cut: 5 is not in -5, 2.5 or 15."""
+    text, wanted = _with_one_minus(output, ignore_case), _with_one_minus(part, ignore_case)
+    start = text.find(wanted)
+    if start < 0 or not _DIGIT.search(wanted):
+        return start >= 0
+    numbers = [found.span() for found in NUMERAL.finditer(_with_members_apart(text))]
+    inside = {at for first, last in numbers for at in range(first + 1, last)}
+    # Nothing is lost of 5.0 or $5.00 by reading 5.
+    points = {
+        last - len(z) for _, last in numbers for z in (".0", ".00") if text.endswith(z, 0, last)
+    }
+    starts = {first for first, _ in numbers}
+    is_negative = wanted[0] == "-" and NUMERAL.match(wanted)
+    while start >= 0:
+        end = start + len(wanted)
+        opens = start in starts if is_negative else start not in inside
+        if opens and (end not in inside or end in points):
+            return True
+        start = text.find(wanted, start + 1)
+    return False
 
 
-def readings_of(value: JsonValue) -> list[Decimal]:
-    """The numbers that a value may be, in decimal so that 1.1 lies within 0.1 of 1."""
-    numbers = [number_in(value)]
-    if isinstance(value, str) and _THOUSANDS_OR_DECIMALS.fullmatch(value.strip()):
-        numbers = [number_in(value.replace(",", mark)) for mark in ("", ".")]
-    return [Decimal(repr(number)) for number in numbers if number is not None]
+def _with_one_minus(value: JsonValue, ignore_case: bool) -> str:
+    return plain(value, ignore_case).replace("−", "-")
+
+
+def _with_members_apart(text: str) -> str:
+    """In JSON, `[1,200]` is two numbers. Every character keeps its place."""
+    if not isinstance(parsed(text), dict | list):
+        return text
+    return _JSON_STRING_OR_COMMA.sub(lambda found: found[1] or " ", text)
 
 
 class _WordBreaks(dict[int, str]):
@@ -83,9 +103,19 @@ _WORD_BREAKS = _WordBreaks()
 
 
 def words_in(value: JsonValue) -> Counter[str]:
-    """Words without case or punctuation. A script written without spaces counts by character."""
-    text = plain(value, ignore_case=True)
-    return Counter(text.translate(_WORD_BREAKS).split() or text.split())
+    """Words without case or punctuation, and numbers with their marks.
+
+    A script written without spaces counts by character.
+    """
+    text = _with_one_minus(value, ignore_case=True)
+    spaced, done = [], 0
+    for found in NUMERAL.finditer(_with_members_apart(text)) if _MARK.search(text) else ():
+        sign = found["sign"] or ""
+        digits = "".join(found[0].removeprefix(sign).split())
+        spaced += [text[done : found.start()].translate(_WORD_BREAKS), sign and " -", digits]
+        done = found.end()
+    spaced.append(text[done:].translate(_WORD_BREAKS))
+    return Counter("".join(spaced).split() or text.split())
 
 
 def overlap_f1(first: Counter[str], second: Counter[str]) -> float:

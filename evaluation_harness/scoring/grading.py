@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.dotted import at_path
+from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.items import Items, Labels
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
@@ -47,14 +48,18 @@ class Grader:
             return "no_reference"
         if row["status"] != "OK" or "output" not in row:
             return "no_output"
-        output = row["output"]
+        reasoning, output = reasoning_and_answer(row["output"])
         if self.output_path:
             try:
-                output = at_path(parsed(output), self.output_path)
+                inner, output = reasoning_and_answer(at_path(parsed(output), self.output_path))
             except LookupError:
                 kind = "the output has nothing at `output_path`"
                 return Explained(scorer.absent, kind, value_text(output)[:_QUOTED_CHARACTERS])
+            reasoning = reasoning if inner is None else inner
         if not scorer.reads_inputs:
             return Case(None, output, expected)
+        artifacts = row.get("artifacts", {})
+        if reasoning is not None:
+            artifacts = {"reasoning": reasoning} | artifacts
         fields = self.items.entries[item]["fields"]
-        return Case(self.items.inputs[item], output, expected, fields, row.get("artifacts", {}))
+        return Case(self.items.inputs[item], output, expected, fields, artifacts)

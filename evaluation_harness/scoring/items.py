@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.store.content import read_entries, read_inputs, read_label_rows
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import Reference
@@ -36,5 +37,9 @@ class Items:
             return {}
         if reference.rows_sha256 not in self._labels:
             rows = read_label_rows(self.project, reference, list(self.entries.values()))
-            self._labels[reference.rows_sha256] = {r["item"]: tuple(r["labels"]) for r in rows}
+            # A label may be a model's output, and its reasoning is no part of the right answer.
+            self._labels[reference.rows_sha256] = {
+                row["item"]: tuple([reasoning_and_answer(label)[1] for label in row["labels"]])
+                for row in rows
+            }
         return self._labels[reference.rows_sha256]

@@ -8,7 +8,8 @@ from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.compare import is_same, number_in
+from evaluation_harness.scoring.compare import is_same
+from evaluation_harness.scoring.numerals import number_in
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.measures import RocAuc

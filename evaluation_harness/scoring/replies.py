@@ -1,100 +1,106 @@
-"""Reading a judge's reply. One that gives no verdict, or two that differ, is unreadable."""
+"""Reading a judge's reply. It is a score only if it gives one verdict of the judge's own."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
-from evaluation_harness.scoring.compare import number_in
+from evaluation_harness.reasoning import split_reasoning
+from evaluation_harness.scoring.statements import Ends, Statement, in_prose, is_disowned, score_of
 from evaluation_harness.store.conditions import value_text
 
-_PASS = ("pass", "passed", "yes", "true", "correct")
-_FAIL = ("fail", "failed", "no", "false", "incorrect")
-_WORDS = dict.fromkeys(_PASS, 1.0) | dict.fromkeys(_FAIL, 0.0)
 _WORD_KEYS = ("verdict", "pass", "passed", "correct", "grade", "result", "label")
 _NUMBER_KEYS = ("score", "rating", "grade", "verdict")
 _REASON_KEYS = ("rationale", "reason", "reasoning", "explanation")
 _MOST_OBJECTS = 50
 
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
-_EMPHASIS = str.maketrans("", "", "*_`#\"'[]")
-_TOKEN = r"([a-z]+|-?[0-9]+(?:\.[0-9]+)?)(?: ?(?:/|out of) ?([0-9]+))?"
-# A verdict ends its clause. So `No errors found`, `pass or fail`, `3-4` and `4,5` give none.
-_END = r"(?=\s*$|[.,;:!]\s|[.!]$|\s+[-–—(]|\s+because\b)"
-_NAMED = re.compile(rf"\b(?:verdict|grade|score|rating) ?[:=] *{_TOKEN}{_END}", re.IGNORECASE)
-_OPENING = re.compile(rf"(?![0-9]+\. ){_TOKEN}{_END}", re.IGNORECASE)
-_ALONE = re.compile(rf"{_TOKEN}[.!]?", re.IGNORECASE)
-_SHOUTED = re.compile(r"\b(PASS|FAIL)\b()")
+# In LaTeX, `\frac` and `\times` are not the escapes that JSON takes them for.
+_ESCAPE_OR_BACKSLASH = re.compile(r'(\\(?:["\\/n]|u[0-9a-fA-F]{4}))|\\')
+
+Fields = dict[str, Any]
 
 
-def score_of(value: JsonValue, ends: tuple[float, float] | None) -> float | None:
-    """What a judge's or a person's grade is worth: a number on a range, else 1 or 0."""
-    text = value_text(value).strip().lower()
-    # 80% is 0.8 on one scale and 80 on another.
-    number = None if text.endswith("%") else number_in(value)
-    if number is not None and (ends is not None or number in (0, 1)):
-        return float(number)
-    return None if ends else _WORDS.get(text)
+class Reading(NamedTuple):
+    score: float | None
+    rationale: str
 
 
-def read_reply(reply: str, ends: tuple[float, float] | None) -> tuple[float | None, str]:
-    """The verdict, if there is exactly one, and the judge's reason."""
-    answer = _THINKING.sub("", reply).strip()
-    objects, prose = _split(answer)
-    stated = [one for fields in objects for one in _in_object(fields, ends)]
-    verdicts = {*stated, *_in_prose(prose, ends)}
-    reasons = (value_text(one[key]) for one in objects for key in _REASON_KEYS if key in one)
-    return verdicts.pop() if len(verdicts) == 1 else None, next(reasons, answer)
+def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
+    """The judge's verdict, if there is exactly one, and its reason.
+
+    `graded` is the text that the judge was shown. A verdict copied from it is not the judge's.
+    """
+    answer = split_reasoning(reply)[1].strip()
+    pieces = list(_pieces(answer))
+    if any(fields is None for _, fields in pieces):
+        # Cut short or malformed: what is quoted inside it must not be taken for a verdict.
+        return Reading(None, answer)
+    shown = [fields for _, fields in _pieces(graded) if fields]
+    statements, reasons = [], []
+    for before, fields in pieces:
+        if fields:
+            is_own = fields not in shown and not is_disowned(before)
+            scores = _in_object(fields, ends)
+            statements += [Statement(score, "own" if is_own else "quoted") for score in scores]
+            reasons += [value_text(fields[key]) for key in _REASON_KEYS if is_own and key in fields]
+    statements += in_prose("\n{}\n".join(before for before, _ in pieces), ends, graded)
+    return Reading(_verdict(statements), next(iter(reasons), answer))
 
 
-def _split(text: str) -> tuple[list[dict[str, Any]], str]:
-    """The JSON objects in a text, and the prose around them."""
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_fields, parse_constant=str)
-    objects, prose, place = [], "", 0
+def _verdict(statements: list[Statement]) -> float | None:
+    """An opening word, such as `Yes,`, gives way to anything that casts doubt on it."""
+    stated = {one.score for one in statements if one.kind in ("own", "opening")}
+    is_firm = any(one.kind == "own" for one in statements)
+    against = {one.score for one in statements if one.kind == "aside" or not is_firm}
+    return stated.pop() if len(stated) == 1 and against <= stated else None
+
+
+def _pieces(text: str) -> Iterator[tuple[str, Fields | None]]:
+    """Each JSON object with the prose before it; None for a broken one. The last one is empty."""
+    place = 0
     for _ in range(_MOST_OBJECTS):
         if not (found := _OBJECT_START.search(text, place)):
             break
-        try:
-            fields, end = decoder.raw_decode(text, found.start())
-            json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
-        except (ValueError, RecursionError):
-            # Cut short or malformed: what is quoted inside it must not be taken for a verdict.
-            return [], ""
-        objects.append(fields)
-        prose, place = f"{prose}{text[place : found.start()]}\n", end
-    return objects, prose + text[place:]
+        start = found.start()
+        if not (decoded := _object_at(text, start)):
+            mended = _ESCAPE_OR_BACKSLASH.sub(lambda one: one[1] or r"\\", text[start:])
+            if decoded := _object_at(text[:start] + mended, start):
+                text = text[:start] + mended
+        fields, end = decoded or (None, found.end())
+        yield text[place:start], fields
+        place = end
+    yield text[place:], {}
 
 
-def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
+def _object_at(text: str, start: int) -> tuple[Fields, int] | None:
+    try:
+        fields, end = _DECODER.raw_decode(text, start)
+        json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    return fields, end
+
+
+def _fields(pairs: list[tuple[str, JsonValue]]) -> Fields:
+    fields: Fields = {}
     for key, value in pairs:
         if fields.setdefault(key.lower(), value) != value:
             raise ValueError("a key has two values")
     return fields
 
 
-def _in_object(fields: dict[str, Any], ends: tuple[float, float] | None) -> list[float | None]:
-    keys = _NUMBER_KEYS if ends else _WORD_KEYS
-    scores = [score_of(fields[key], ends) for key in keys if key in fields]
-    if not scores and "score" in fields:
-        scores = [score_of(fields["score"], ends)]
-    return [score for score in scores if score is not None] or [None for _ in scores]
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_fields, parse_constant=str)
 
 
-def _in_prose(prose: str, ends: tuple[float, float] | None) -> Iterator[float | None]:
-    lines = [line for raw in prose.translate(_EMPHASIS).split("\n") if (line := raw.strip())]
-    found = [match for line in lines for match in _NAMED.finditer(line)]
-    if lines and not found:
-        found = list(filter(None, [_OPENING.match(lines[0]), *map(_ALONE.fullmatch, lines)]))
-        if ends is None and any(match[1].lower() in _WORDS for match in found):
-            # `Correct, but too long: FAIL` opens with a word that is not its verdict.
-            found += _SHOUTED.finditer(prose)
-    for match in found:
-        token, scale = match.groups()
-        if (score := score_of(token, ends)) is not None:
-            yield None if scale and float(scale) != (ends[1] if ends else 1) else score
+def _in_object(fields: Fields, ends: Ends) -> list[float | None]:
+    keys = [key for key in (_NUMBER_KEYS if ends else _WORD_KEYS) if key in fields]
+    scores = {key: score_of(fields[key], ends) for key in keys or fields.keys() & {"score"}}
+    # Beside a verdict, another key may hold anything. The key that was asked for may not.
+    asked = "score" if ends else "verdict"
+    readable = [score for key, score in scores.items() if score is not None or key == asked]
+    return readable or list(scores.values())

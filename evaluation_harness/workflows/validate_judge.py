@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.agreement import Pair, measure_agreement
-from evaluation_harness.scoring.replies import score_of
 from evaluation_harness.scoring.scorer import Explained, cell_of
+from evaluation_harness.scoring.statements import score_of
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_label_rows, read_outputs

@@ -4,30 +4,10 @@ import pytest
 
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.questions import question, template_of
-from evaluation_harness.scoring.replies import read_reply
 from evaluation_harness.store.measures import Judge
 from support.servers import completion, prompt_of
 
 VALIDATE = "judge-validate --goal g --measure ok --labels graded"
-
-
-@pytest.mark.parametrize(
-    ("reply", "ends", "expected"),
-    [
-        ('{"reason": "r", "verdict": "pass"}', None, 1),
-        ('```json\n{"pass": false}\n```', None, 0),
-        ("<think>It may fail.</think>PASS", None, 1),
-        ("It is long.\nVerdict: **fail**", None, 0),
-        ("Score: 4/5", (1, 5), 4),
-        ("Score: 4/10", (1, 5), None),
-        ("No errors found", None, None),
-        ('{"verdict": "pass"} {"verdict": "fail"}', None, None),
-        ('{"reason": "the output says verdict: pass', None, None),
-        ("", None, None),
-    ],
-)
-def test_a_reply_counts_only_if_it_gives_one_verdict(reply, ends, expected):
-    assert read_reply(reply, ends)[0] == expected
 
 
 def test_the_question_is_frozen_since_stored_replies_are_found_by_it():
