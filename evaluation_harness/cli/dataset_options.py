@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from evaluation_harness.datasets.options import DatasetOptions, Reading
+from evaluation_harness.cli.terminal import warn
+from evaluation_harness.datasets.options import DatasetOptions
+from evaluation_harness.tables.options import Quoting, Reading
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -41,6 +43,9 @@ def tag_pairs(_context: click.Context, _flag: click.Parameter, pairs: tuple[str,
 
 date_format_option = click.option(
     "--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
+)
+decimal_mark_option = click.option(
+    "--decimal-mark", type=click.Choice([".", ","]), help="In numbers.  [default: detected]"
 )
 _FLAGS = [
     click.option("--fieldset", metavar="FS", help="Type the fields by data/fields/FS.yaml."),
@@ -93,8 +98,23 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--delimiter", metavar="CHAR", help="Between cells.  [default: detected]")
     @click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: utf-8]")
+    @click.option(
+        "--quoting",
+        type=click.Choice(get_args(Quoting), case_sensitive=False),
+        help="Whether quotation marks enclose cells, or are text.  [default: detected]",
+    )
+    @decimal_mark_option
+    @click.option("--sheet", metavar="NAME", help="Of a workbook.  [default: the one that fits]")
     @functools.wraps(command)
-    def with_reading(delimiter: str | None, encoding: str | None, **arguments: Any) -> None:
-        command(**arguments, reading=Reading(delimiter=delimiter, encoding=encoding))
+    def with_reading(**arguments: Any) -> None:
+        reading = Reading(
+            delimiter=arguments.pop("delimiter"),
+            encoding=arguments.pop("encoding"),
+            quoting=arguments.pop("quoting"),
+            decimal_mark=arguments.pop("decimal_mark"),
+            sheet=arguments.pop("sheet"),
+            warn=functools.cache(warn),  # A file may be read twice, and each thing is said once.
+        )
+        command(**arguments, reading=reading)
 
     return with_reading

@@ -7,12 +7,12 @@ from datetime import datetime, time
 
 from pydantic import JsonValue
 
-from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.conditions import loosely, value_text
 from evaluation_harness.store.fieldsets import FieldSpec
 from evaluation_harness.tables.cells import parse_boolean, parse_number, parse_time
 
 _URL = re.compile(r"(https?://[^\s/]+|(?=/[^/\\]))\S*", re.IGNORECASE)
-_SMALL_NUMBER = re.compile(r"-?\d{1,7}(\.\d+)?")
+_SMALL_NUMBER = re.compile(r"-?\d{1,5}(\.\d+)?")
 
 
 def typed_value(value: JsonValue, spec: FieldSpec, date_format: str | None = None) -> JsonValue:
@@ -64,7 +64,7 @@ def _url(text: str) -> str:
 def _choice(text: str, values: tuple[str, ...]) -> str:
     if text in values:
         return text
-    alike = [value for value in values if value.casefold() == text.casefold()]
+    alike = [value for value in values if loosely(value) == loosely(text)]
     if len(alike) != 1:
         raise ValueError("Write one of the field set's `values`, or add this one to them.")
     return alike[0]

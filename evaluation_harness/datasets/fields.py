@@ -11,8 +11,10 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.fieldsets import FieldSpec
-from evaluation_harness.tables.cells import DecimalMarks
 from evaluation_harness.tables.header import column_key
+from evaluation_harness.tables.marks import DecimalMarks
+
+_NUMBERS = ("number", "integer")
 
 
 def field_names(items: Iterable[Item]) -> list[str]:
@@ -61,26 +63,33 @@ def typed(
 ) -> Sequence[Item]:
     """The items, with each declared field checked and converted."""
     declared = {name: spec for name, spec in specs.items() if spec.type != "text"}
-    marks = {
-        n: DecimalMarks() for n, spec in declared.items() if spec.type in ("number", "integer")
-    }
-    return [_typed(item, declared, marks, date_format) for item in items] if declared else items
+    if not declared:
+        return items
+    unfiled = DecimalMarks()
+    if numbers := [name for name, spec in declared.items() if spec.type in _NUMBERS]:
+        _learn_marks(items, numbers, unfiled)
+    return [_typed(item, declared, item.marks or unfiled, date_format) for item in items]
+
+
+def _learn_marks(items: Sequence[Item], numbers: Sequence[str], unfiled: DecimalMarks) -> None:
+    """Show each file's marks all of its fields, before any one of them is read."""
+    by_file: dict[DecimalMarks, list[Item]] = {}
+    for item in items:
+        by_file.setdefault(item.marks or unfiled, []).append(item)
+    for marks, own in by_file.items():
+        if sum(marks.see(item.fields.get(name)) for item in own for name in numbers):
+            marks.see_other_columns(item.fields for item in own)
 
 
 def _typed(
-    item: Item,
-    specs: Mapping[str, FieldSpec],
-    marks: Mapping[str, DecimalMarks],
-    date_format: str | None,
+    item: Item, specs: Mapping[str, FieldSpec], marks: DecimalMarks, date_format: str | None
 ) -> Item:
     fields = dict(item.fields)
     for name, spec in specs.items():
         if name in fields:
             try:
-                value = typed_value(fields[name], spec, date_format)
-                if name in marks:
-                    marks[name].check(fields[name])
-                fields[name] = value
+                cell = marks.settled(fields[name]) if spec.type in _NUMBERS else fields[name]
+                fields[name] = typed_value(cell, spec, date_format)
             except ValueError as error:
                 problem = f"the field `{name}` does not hold a valid {spec.type}"
                 raise item.error(problem, str(error), value_text(fields[name])) from None

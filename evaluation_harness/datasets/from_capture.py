@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 
@@ -22,7 +21,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.phrasing import count
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.captures import capture_chain
-from evaluation_harness.store.conditions import matches, parse_where, value_text
+from evaluation_harness.store.conditions import loosely, matches, parse_where, value_text
 from evaluation_harness.store.datasets import Dataset, MadeFrom, Selection
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.project import Project
@@ -165,7 +164,7 @@ def _text_key(item: Item) -> str:
 def _plain(body: JsonValue) -> JsonValue:
     """The body, without what a reader would not count as a difference in its text."""
     if isinstance(body, str):
-        return " ".join(unicodedata.normalize("NFKC", body).casefold().split())
+        return loosely(body)
     if isinstance(body, dict):
         return {name: _plain(value) for name, value in body.items()}
     return [_plain(value) for value in body] if isinstance(body, list) else body

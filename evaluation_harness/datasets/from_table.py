@@ -24,7 +24,12 @@ class Columns:
 
 
 def read_table_items(
-    path: Path, columns: Columns, reading: Reading, also_fields: Collection[str] = ()
+    path: Path,
+    columns: Columns,
+    reading: Reading,
+    also_fields: Collection[str] = (),
+    *,
+    verbatim: bool = False,
 ) -> list[Item]:
     """Every other column becomes a field, and so does one of these that `also_fields` names."""
     named = _spellings(columns)
@@ -41,7 +46,10 @@ def read_table_items(
     kept = {column_key(name) for name in also_fields}
     spent = {name for name in [*named.values(), *optional] if column_key(name) not in kept}
     items = []
-    with open_table(path, required=named.values(), optional=optional, **reading) as table:
+    texts = [*named.values(), *optional]
+    with open_table(
+        path, required=named.values(), optional=optional, texts=texts, verbatim=verbatim, **reading
+    ) as table:
         for line, row in table:
             if all(_is_blank(row.get(name)) for name in inputs):
                 problem = f"the input, in the column `{inputs[0]}`, is blank"
@@ -53,6 +61,7 @@ def read_table_items(
                 labels=labels_in(row.get(label)) if label else (),
                 file=table.file,
                 line=line,
+                marks=table.marks,
             )
             items.append(item)
     if not items:

@@ -16,6 +16,8 @@ from evaluation_harness.store.hashing import canonical_json, digest, short
 from evaluation_harness.store.names import id_fault
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ItemOrigin
+from evaluation_harness.tables.marks import DecimalMarks
+from evaluation_harness.tables.text import with_line_feeds
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,8 @@ class Item:
     file: str = ""
     line: int | None = None
     """With `file`, where the item was read: for messages only."""
+    marks: DecimalMarks | None = field(default=None, compare=False)
+    """Shared by the items of one table, whose typed fields are read with its decimal mark."""
 
     def error(self, problem: str, remedy: str, detail: str = "") -> EvhError:
         quoted = ": ".join(filter(None, [f"item {self.id[:200]}", detail[:200]]))
@@ -43,6 +47,20 @@ def labels_in(cell: JsonValue) -> list[JsonValue]:
     members = cell if isinstance(cell, list) else [cell]
     trimmed = (label.strip() if isinstance(label, str) else label for label in members)
     return list({value_text(label): label for label in trimmed if value_text(label)}.values())
+
+
+def may_be_input(body: JsonValue, sha256: str | None) -> bool:
+    """Whether a stored item's hash is unknown, or is that of `body` with LF or CRLF line breaks."""
+    return sha256 in (None, digest(body)) or any(
+        sha256 == digest(with_line_breaks(body, end)) for end in ("\n", "\r\n")
+    )
+
+
+def with_line_breaks(body: JsonValue, end: str = "\n") -> JsonValue:
+    """An input with `end` for each line break in its text, or in its columns' texts."""
+    if isinstance(body, dict):
+        return {name: with_line_breaks(part, end) for name, part in body.items()}
+    return with_line_feeds(body).replace("\n", end) if isinstance(body, str) else body
 
 
 def read_items(project: Project, dataset: Dataset) -> list[Item]:

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypedDict
 
+from evaluation_harness.tables.options import Reading
 
-class Reading(TypedDict):
-    """How to read a table, where the reader cannot tell."""
-
-    delimiter: str | None
-    encoding: str | None
+__all__ = ["DatasetOptions", "Reading"]
 
 
 @dataclass(frozen=True)

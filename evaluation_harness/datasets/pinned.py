@@ -22,8 +22,9 @@ from evaluation_harness.limits import MAX_RECORD_BYTES
 from evaluation_harness.store.hashing import PREFIX, digest, digest_bytes, short
 from evaluation_harness.store.project import Project
 from evaluation_harness.tables.cells import as_text
-from evaluation_harness.tables.reading import open_table
-from evaluation_harness.tables.text import suffix_of, text_lines
+from evaluation_harness.tables.marks import DecimalMarks
+from evaluation_harness.tables.reading import is_workbook, open_table
+from evaluation_harness.tables.text import text_lines
 from evaluation_harness.web import Client
 
 _AT_ONCE = 8
@@ -45,6 +46,7 @@ class Pin:
     fields: dict[str, JsonValue] = field(default_factory=dict)
     file: str = ""
     line: int | None = None
+    marks: DecimalMarks | None = None
 
     @property
     def name(self) -> str:
@@ -93,18 +95,18 @@ def _fetch(project: Project, client: Client, pin: Pin) -> Item:
     except EvhError as error:
         raise pin.error(error.problem, error.remedy, error.detail) from None
     item = Item(pin.id, body, pin.fields, {"url": pin.url, "url_sha256": sha256})
-    return replace(item, file=pin.file, line=pin.line)
+    return replace(item, file=pin.file, line=pin.line, marks=pin.marks)
 
 
 def _written_lines(path: Path, reading: Reading) -> Iterator[tuple[int, str]]:
-    with closing(text_lines(path, str(path), reading["encoding"])) as lines:
+    with closing(text_lines(path, str(path), reading.get("encoding"))) as lines:
         for number, line in lines:
             if text := re.sub(r"(^|\s)#.*", "", line.strip()).strip():
                 yield number, text
 
 
 def _is_plain_list(path: Path, reading: Reading) -> bool:
-    if suffix_of(path) == ".xlsx":
+    if is_workbook(path):
         return False
     _, first = next(_written_lines(path, reading), (0, ""))
     return bool(re.match(r"(\S+[\s,;*]+)?(https?|file):", first, re.IGNORECASE))
@@ -124,10 +126,12 @@ def _from_lines(path: Path, reading: Reading) -> Iterator[Pin]:
 
 
 def _from_table(path: Path, reading: Reading) -> Iterator[Pin]:
-    with open_table(path, required=["url"], optional=["sha256", "id"], **reading) as table:
+    with open_table(
+        path, required=["url"], optional=["sha256", "id"], texts=["id"], **reading
+    ) as table:
         for line, row in table:
             url, sha256, item = (as_text(row.pop(n, "")).strip() for n in ("url", "sha256", "id"))
-            yield Pin(url, sha256, item, row, table.file, line)
+            yield Pin(url, sha256, item, row, table.file, line, table.marks)
 
 
 def _checked(project: Project, pin: Pin) -> Pin:

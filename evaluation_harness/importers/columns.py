@@ -15,6 +15,7 @@ from evaluation_harness.dotted import at_path
 from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import parsed
 from evaluation_harness.tables.header import column_key
+from evaluation_harness.tables.options import Quoting
 from evaluation_harness.tables.times import parse_time
 
 Names = str | list[str]
@@ -33,6 +34,8 @@ class FileQuery(Query):
     labels: str = "labels"
     delimiter: str | None = None
     encoding: str | None = None
+    quoting: Quoting | None = None
+    sheet: str | None = None
     date_format: str | None = None
 
     @property

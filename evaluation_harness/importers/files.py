@@ -23,6 +23,7 @@ class _Share(NamedTuple):
     records: list[tuple[int | None, Mapping[str, Any]]]
     n_unsampled: int
     unseen: set[str]
+    warnings: list[str]
     error: EvhError | None
 
 
@@ -89,6 +90,7 @@ class _Files(BuiltIn):
                 share: _Share = cluster.result_of(client, future)
                 self.n_unsampled += share.n_unsampled
                 columns.unseen &= share.unseen
+                self.warnings += share.warnings
                 for line, record in share.records:
                     self.place = (file, line)
                     yield record
@@ -111,8 +113,12 @@ class Delimited(_Files):
             path,
             required=query.required,
             optional=query.optional,
+            texts=query.required,
             delimiter=query.delimiter,
             encoding=query.encoding,
+            quoting=query.quoting,
+            sheet=query.sheet,
+            warn=self.warnings.append,
             shown_as=file,
         ) as table:
             yield from table
@@ -128,7 +134,7 @@ def _read_share(
             records.append((importer.place[1], record))
     except EvhError as error:
         fault = error.with_traceback(None)
-    return _Share(records, importer.n_unsampled, columns.unseen, fault)
+    return _Share(records, importer.n_unsampled, columns.unseen, importer.warnings, fault)
 
 
 def _matching(patterns: Iterable[str]) -> list[str]:

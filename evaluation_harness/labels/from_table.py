@@ -25,7 +25,8 @@ from evaluation_harness.tables.reading import open_table
 from evaluation_harness.tables.text import suffix_of
 from evaluation_harness.tables.writing import unguard
 
-_OPTIONAL = ("item", "id", "note", "arm", "input")
+_ITEM = ("item", "id")
+_OPTIONAL = (*_ITEM, "note", "arm", "input")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +81,15 @@ def import_labels(
 
 
 def _read_rows(path: Path, reading: Reading, known: Collection[str]) -> Iterator[_Given]:
-    with open_table(path, required=["label"], optional=_OPTIONAL, **reading) as table:
-        column = next((name for name in ("item", "id") if name in table.columns), None)
+    with open_table(
+        path,
+        required=["label"],
+        optional=_OPTIONAL,
+        one_of=_ITEM,
+        texts=["label", *_OPTIONAL],
+        **reading,
+    ) as table:
+        column = next((name for name in _ITEM if name in table.columns), None)
         if column is None:
             remedy = "Add it, with each item's id. `evh label-sheet` writes such a table."
             raise EvhError("there is no column named `item`", remedy, file=table.file, line=1)

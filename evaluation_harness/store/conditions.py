@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import JsonValue
@@ -20,6 +21,11 @@ def value_text(value: JsonValue) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else canonical_json(value).decode()
+
+
+def loosely(text: str) -> str:
+    """What texts share that differ only in letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def has_value(held: JsonValue, wanted: JsonValue) -> bool:

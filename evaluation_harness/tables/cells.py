@@ -35,7 +35,7 @@ def parse_number(value: JsonValue) -> int | float:
     text = as_text(value).strip()
     scale = 0
     if not _PLAIN.fullmatch(text):
-        text = " ".join(text.split()).translate(_TYPOGRAPHY)
+        text = plain_digits(text)
         if text.endswith("%"):
             text, scale = text[:-1].rstrip(), -2
         text = _without_grouping(text)
@@ -45,6 +45,11 @@ def parse_number(value: JsonValue) -> int | float:
         return number
     exact = Decimal(text).scaleb(scale) if scale else Decimal(text)
     return int(exact) if exact == exact.to_integral_value() else float(exact)
+
+
+def plain_digits(text: str) -> str:
+    """A number's text, with ASCII for its digits, signs and spaces."""
+    return " ".join(text.split()).translate(_TYPOGRAPHY)
 
 
 class DecimalMarks:

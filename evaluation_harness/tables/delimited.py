@@ -5,55 +5,59 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_RECORD_BYTES
-from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, Header, Wanted
-from evaluation_harness.tables.text import record_too_large
-
-_Lines = Iterator[tuple[int, str]]
+from evaluation_harness.tables.grid import Grid
+from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, Wanted
+from evaluation_harness.tables.marks import DecimalMarks
+from evaluation_harness.tables.options import Reading, warner
+from evaluation_harness.tables.quoting import Dialect, Line, Splitter
+from evaluation_harness.tables.text import text_lines
 
 _NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 # A table of one column has no delimiter: a comma in it is text.
 _NO_DELIMITER = "\x1f"
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    delimiter: str
-    padded: bool = False
-    """A space follows each delimiter, and is no part of the cell."""
-
-
 def read_delimited(
-    lines: _Lines, wanted: Wanted, delimiter: str | None, file: str
-) -> tuple[Header | None, Iterator[Cells]]:
-    """The header, and the rows below it."""
+    path: Path, lines: Iterator[Line], wanted: Wanted, reading: Reading, file: str
+) -> Grid | None:
+    """The table in these lines of `path`; None if they are empty."""
+    delimiter, quoting = reading.get("delimiter"), reading.get("quoting")
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES))
     first = _first_lines(lines)
     candidates = [_read_delimiter(delimiter)] if delimiter else list(_NAMED.values())
     readings = [
         (header, dialect)
-        for dialect in [_Dialect(one, padded) for one in candidates for padded in (False, True)]
+        for dialect in [Dialect(one, pad, quoting) for one in candidates for pad in (False, True)]
         if (header := wanted.find_header(_sample(first, dialect)))
     ]
     if not readings:
-        return None, iter(())
+        return None
     header, dialect = max(readings, key=lambda reading: reading[0].fit)
     rest = [(number, line) for number, line in first if number >= header.line]
     if len(header.cells) == 1 and not delimiter:
-        dialect = _Dialect(_NO_DELIMITER)
+        dialect = Dialect(_NO_DELIMITER, quoting=quoting)
     elif rest[0][1].count(dialect.delimiter + " ") >= len(header.cells) - 1 > 0:
         dialect = replace(dialect, padded=True)
-    rows = _rows(chain(rest, lines), dialect, file)
-    return replace(header, cells=next(rows)[1]), rows
+
+    def read_again() -> Iterator[Line]:
+        again = text_lines(path, file, reading.get("encoding"))
+        return (line for line in again if line[0] >= header.line)
+
+    splitter = Splitter(dialect, file, warner(reading), read_again if path.is_file() else None)
+    rows = splitter.rows(chain(rest, lines))
+    marks = DecimalMarks(reading.get("decimal_mark"), has_semicolons=dialect.delimiter == ";")
+    return Grid(replace(header, cells=next(rows)[1]), rows, marks)
 
 
-def _first_lines(lines: _Lines) -> list[tuple[int, str]]:
+def _first_lines(lines: Iterator[Line]) -> list[Line]:
     """Enough lines to hold the header, however many empty ones come first."""
-    first: list[tuple[int, str]] = []
+    first: list[Line] = []
     size = 0
     for number, line in lines:
         if first or line.strip():
@@ -74,10 +78,13 @@ def _read_delimiter(given: str) -> str:
     return delimiter
 
 
-def _sample(lines: Sequence[tuple[int, str]], dialect: _Dialect) -> list[Cells]:
+def _sample(lines: Sequence[Line], dialect: Dialect) -> list[Cells]:
     """Read leniently, since most of the dialects tried are wrong."""
     reader = csv.reader(
-        (line for _, line in lines), delimiter=dialect.delimiter, skipinitialspace=dialect.padded
+        (line for _, line in lines),
+        delimiter=dialect.delimiter,
+        skipinitialspace=dialect.padded,
+        quoting=csv.QUOTE_NONE if dialect.quoting == "none" else csv.QUOTE_MINIMAL,
     )
     rows, start = [], 0
     with suppress(csv.Error):
@@ -85,41 +92,3 @@ def _sample(lines: Sequence[tuple[int, str]], dialect: _Dialect) -> list[Cells]:
             rows.append((lines[start][0], cells))
             start = reader.line_num
     return rows
-
-
-def _rows(lines: _Lines, dialect: _Dialect, file: str) -> Iterator[Cells]:
-    delimiter, padded = dialect.delimiter, dialect.padded
-    for number, line in lines:
-        if padded or '"' in line:
-            yield number, _quoted_row(number, line, lines, dialect, file)
-        else:
-            yield number, line.rstrip("\r\n").split(delimiter)
-
-
-def _quoted_row(number: int, line: str, lines: _Lines, dialect: _Dialect, file: str) -> list[str]:
-    ran_on = False
-
-    def row_lines() -> Iterator[str]:
-        nonlocal ran_on
-        yield line
-        ran_on, size = True, len(line.encode())
-        for _, more in lines:
-            if (size := size + len(more.encode())) > MAX_RECORD_BYTES:
-                raise record_too_large(file, number, "Shorten it, or close its quotation mark.")
-            yield more
-
-    reader = csv.reader(
-        row_lines(), delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=True
-    )
-    try:
-        return next(reader)
-    except csv.Error:
-        if dialect.delimiter == "\t" and not ran_on:
-            # Many programs write TSV with no quoting, so `"Yes" she said` is just that.
-            return line.rstrip("\r\n").split("\t")
-        raise EvhError(
-            "a quotation mark opens a cell in this row, and none closes it at the cell's end",
-            'Put the whole cell in quotation marks, and double those inside it: "say ""hi""".',
-            file=file,
-            line=number,
-        ) from None

@@ -46,6 +46,19 @@ class Wanted:
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
+    one_of: tuple[str, ...] = ()
+    """Optional columns of which the caller needs one: a sheet with none is not the table."""
+    numbers: tuple[str, ...] = ()
+    """Those to be read as numbers. They come with no thousands mark that could mislead."""
+    texts: tuple[str, ...] = ()
+    """Those whose wording matters. From a workbook they come just as it displays them."""
+    verbatim: bool = False
+    """Keep line breaks and a workbook's values as stored, which is how the first release read."""
+
+    def is_met_by(self, header: Header) -> bool:
+        return not header.lacks_columns and (
+            not self.one_of or _n_matched(self.one_of, header.cells) > 0
+        )
 
     def find_header(self, rows: Sequence[Cells]) -> Header | None:
         """None if every row is empty. Titles and notes above the header are passed over."""

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.phrasing import count
 from evaluation_harness.tables.delimited import read_delimited
-from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, Header, Wanted, column_key
+from evaluation_harness.tables.grid import Grid, named_rows
+from evaluation_harness.tables.header import ROWS_SEARCHED, Wanted, column_key
 from evaluation_harness.tables.jsontext import json_lines
+from evaluation_harness.tables.marks import DecimalMarks, Row, settle_numbers
+from evaluation_harness.tables.options import Reading
 from evaluation_harness.tables.text import suffix_of, text_lines
 
-__all__ = ["Row", "Table", "column_key", "json_lines", "open_table"]
-
-Row = tuple[int, dict[str, Any]]
-"""The line that a row starts on, and its cells by column."""
+__all__ = ["Row", "Table", "column_key", "is_workbook", "json_lines", "open_table"]
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -30,15 +29,17 @@ _NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".zip")
 class Table:
     """Iterate once, for `(line, cells)`.
 
-    Cells are text, exactly as written; in JSON they are JSON values, and a row may lack any key.
+    Cells are text as written, with LF for each line break. In JSON they are JSON values, and a row
+    may lack any key.
     """
 
     file: str
     """The file's name in messages."""
     columns: list[str]
     """In JSON, the keys met so far: it grows as rows are read."""
-    is_json: bool
     rows: Iterator[Row]
+    marks: DecimalMarks
+    """What the rows so far have shown of the file's decimal mark."""
 
     def __iter__(self) -> Iterator[Row]:
         return self.rows
@@ -50,72 +51,74 @@ def open_table(
     *,
     required: Iterable[str] = (),
     optional: Iterable[str] = (),
-    delimiter: str | None = None,
-    encoding: str | None = None,
+    one_of: Iterable[str] = (),
+    numbers: Iterable[str] = (),
+    texts: Iterable[str] = (),
+    verbatim: bool = False,
     shown_as: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Iterator[Table]:
     """Columns named in `required` and `optional` come back in that spelling, whatever the file's.
 
-    A file with no header is refused. One with a header and no rows is the caller's to judge.
+    `Wanted` explains the other ways to name columns. A file with no header is refused. One with a
+    header and no rows is the caller's to judge.
     """
     file = shown_as or str(path)
-    wanted = Wanted(tuple(dict.fromkeys(required)), tuple(optional))
-    suffix = suffix_of(path)
+    wanted = Wanted(
+        tuple(dict.fromkeys(required)),
+        tuple(optional),
+        tuple(one_of),
+        tuple(dict.fromkeys(numbers)),
+        tuple(texts),
+        verbatim,
+    )
+    suffix, encoding = suffix_of(path), reading.get("encoding")
     if suffix in _NOT_READ:
         raise EvhError(
             f"{suffix} files are not read", "Save it as CSV, JSON Lines or .xlsx.", file=file
         )
+    if reading.get("sheet") and not is_workbook(path):
+        raise EvhError("only a workbook has sheets", "Name no sheet for this file.", file=file)
     if suffix in _JSON:
         with closing(json_lines(path, encoding=encoding, shown_as=file)) as records:
-            yield _json_table(records, wanted, file)
-    elif suffix in _WORKBOOKS:
+            marks = DecimalMarks(reading.get("decimal_mark"))
+            yield _table(*_json_rows(records, wanted, file), marks, wanted, file)
+    elif is_workbook(path):
         from evaluation_harness.tables.workbook import read_workbook
 
-        yield _grid_table(*read_workbook(path, wanted, file), wanted, file)
+        yield _grid_table(read_workbook(path, wanted, reading, file), wanted, file)
     else:
         with closing(text_lines(path, file, encoding)) as lines:
-            yield _grid_table(*read_delimited(lines, wanted, delimiter, file), wanted, file)
+            yield _grid_table(read_delimited(path, lines, wanted, reading, file), wanted, file)
+
+
+def is_workbook(path: Path) -> bool:
+    return suffix_of(path) in _WORKBOOKS
 
 
 def _empty(file: str) -> EvhError:
     return EvhError("this file is empty", "Export it again, or name another.", file=file)
 
 
-def _grid_table(header: Header | None, rows: Iterator[Cells], wanted: Wanted, file: str) -> Table:
-    if header is None:
+def _table(
+    columns: list[str], rows: Iterator[Row], marks: DecimalMarks, wanted: Wanted, file: str
+) -> Table:
+    if wanted.numbers:
+        rows = settle_numbers(rows, wanted.numbers, marks, file)
+    return Table(file, columns, rows, marks)
+
+
+def _grid_table(grid: Grid | None, wanted: Wanted, file: str) -> Table:
+    if grid is None:
         raise _empty(file)
-    names = wanted.name_columns(header, file)
-    named = _named_rows(rows, header, names, wanted, file)
-    return Table(file, list(filter(None, names)), False, named)
+    names = wanted.name_columns(grid.header, file)
+    rows = named_rows(grid, names, wanted, file)
+    return _table(list(filter(None, names)), rows, grid.marks, wanted, file)
 
 
-def _named_rows(
-    rows: Iterator[Cells], header: Header, names: Sequence[str], wanted: Wanted, file: str
-) -> Iterator[Row]:
-    width = len(names)
-    fewest = max((names.index(name) + 1 for name in wanted.required), default=1)
-    # Files joined end to end repeat their header.
-    repeated = header.cells if width > 1 else None
-    for line, cells in rows:
-        if not "".join(cells).strip() or cells == repeated:
-            continue
-        if len(cells) != width:
-            if len(cells) < fewest or "".join(cells[width:]).strip():
-                raise EvhError(
-                    f"this row has {count(len(cells), 'cell')}, "
-                    f"but the header on line {header.line} names {count(width, 'column')}",
-                    "Give each column a name and each row a cell for it. A cell that holds the "
-                    "delimiter or a line break goes in quotation marks.",
-                    file=file,
-                    line=line,
-                )
-            cells += [""] * (width - len(cells))
-        row = dict(zip(names, cells, strict=False))
-        row.pop("", None)
-        yield line, row
-
-
-def _json_table(records: Iterator[Row], wanted: Wanted, file: str) -> Table:
+def _json_rows(
+    records: Iterator[Row], wanted: Wanted, file: str
+) -> tuple[list[str], Iterator[Row]]:
     first = list(islice(records, ROWS_SEARCHED))
     if not first:
         raise _empty(file)
@@ -126,7 +129,7 @@ def _json_table(records: Iterator[Row], wanted: Wanted, file: str) -> Table:
     while not {*wanted.required} <= {*columns} and (more := list(islice(rows, ROWS_SEARCHED))):
         ahead += more
     wanted.check(columns, file, first[0][0])
-    return Table(file, columns, True, chain(ahead, rows))
+    return columns, chain(ahead, rows)
 
 
 def _respelt(

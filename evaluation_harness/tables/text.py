@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,13 @@ from evaluation_harness.errors import EvhError
 
 # Deflate packs no better than this, so a smaller file needs no measuring.
 _BEST_RATIO = 1032
+# Text that is converted for Windows twice ends its lines in CR CR LF.
+_LINE_BREAK = re.compile(r"\r\r?\n|\r")
+
+
+def with_line_feeds(text: str) -> str:
+    """`text` with LF for each line break, so that it is the same whichever system saved it."""
+    return _LINE_BREAK.sub("\n", text)
 
 
 def suffix_of(path: Path) -> str:

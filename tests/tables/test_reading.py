@@ -68,7 +68,13 @@ def test_only_a_line_feed_ends_a_json_line(tmp_path):
     assert read(tmp_path / "t.jsonl", json.dumps(row, ensure_ascii=False).encode()) == [row]
 
 
-CELL = st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=30)
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r", b"\r\r\n"])
+def test_a_line_break_in_a_cell_is_a_line_feed(tmp_path, ending):
+    data = b'id,text\n1,"one\n\ntwo"\n'.replace(b"\n", ending)
+    assert read(tmp_path / "t.csv", data) == [{"id": "1", "text": "one\n\ntwo"}]
+
+
+CELL = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"), max_size=30)
 
 
 @given(
@@ -103,12 +109,44 @@ def test_a_written_cell_is_never_a_formula_and_can_be_restored(text):
         "2025-03-04 06:06:07+01:00",
         "1741064767",
         "1741064767000",
+        "1741064767000000000",
+        "20250304050607",
+        "20250304050607000",
+        "20250304_050607",
+        "20250304T050607Z",
+        "20250304060607+0100",
         "Tue, 04 Mar 2025 05:06:07 GMT",
         "March 4, 2025 5:06:07 am",
     ],
 )
 def test_one_moment_in_many_spellings(text):
     assert parse_time(text) == datetime(2025, 3, 4, 5, 6, 7, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("202401", (2024, 1, 1)),
+        ("2024-02", (2024, 2, 1)),
+        ("20240131", (2024, 1, 31)),
+        ("20240131.0", (2024, 1, 31)),
+        ("202401310930", (2024, 1, 31, 9, 30)),
+    ],
+)
+def test_digits_that_spell_a_date_are_no_count_of_seconds(text, parts):
+    assert parse_time(text) == datetime(*parts, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("240131", "201203", "31012024", "20240231", "2024013109", "2401310930"),
+        *("240131093000", "31012024093000", "20240131253000", "2.02401E+13"),
+    ],
+)
+def test_digits_that_could_be_several_times_are_refused(text):
+    with pytest.raises(ValueError, match="digits"):
+        parse_time(text)
 
 
 def test_an_ambiguous_date_or_number_is_not_guessed():

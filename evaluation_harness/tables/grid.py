@@ -1,0 +1,46 @@
+"""A header and the rows below it, whether they come from a delimited file or a workbook."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import count
+from evaluation_harness.tables.header import Cells, Header, Wanted
+from evaluation_harness.tables.marks import DecimalMarks, Row
+from evaluation_harness.tables.text import with_line_feeds
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Header
+    rows: Iterator[Cells]
+    marks: DecimalMarks
+
+
+def named_rows(grid: Grid, names: Sequence[str], wanted: Wanted, file: str) -> Iterator[Row]:
+    """Each row that holds anything, by the `names` of the columns."""
+    header, width = grid.header, len(names)
+    fewest = max((names.index(name) + 1 for name in wanted.required), default=1)
+    # Files joined end to end repeat their header.
+    repeated = header.cells if width > 1 else None
+    for line, cells in grid.rows:
+        if not (joined := "".join(cells)).strip() or cells == repeated:
+            continue
+        if "\r" in joined and not wanted.verbatim:
+            cells = list(map(with_line_feeds, cells))
+        if len(cells) != width:
+            if len(cells) < fewest or "".join(cells[width:]).strip():
+                raise EvhError(
+                    f"this row has {count(len(cells), 'cell')}, "
+                    f"but the header on line {header.line} names {count(width, 'column')}",
+                    "Give each column a name and each row a cell for it. A cell that holds the "
+                    "delimiter or a line break goes in quotation marks.",
+                    file=file,
+                    line=line,
+                )
+            cells += [""] * (width - len(cells))
+        row = dict(zip(names, cells, strict=False))
+        row.pop("", None)
+        yield line, row

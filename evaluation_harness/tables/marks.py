@@ -1,0 +1,147 @@
+"""Which of `.` and `,` marks the decimals in a file. Beside `0,5`, the cell `1.250` is 1250."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.tables.cells import as_text, parse_number, plain_digits
+
+Row = tuple[int, dict[str, Any]]
+"""The line that a row starts on, and its cells by column."""
+
+_OTHER = {".": ",", ",": "."}
+_UNITS = "$€£% "
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_COMMONEST = re.compile(r"(?:0|[0-9]{4,})\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})").fullmatch
+_SAY_WHICH = "Pass `--decimal-mark .` or `--decimal-mark ,`, or write no thousands marks."
+
+
+class DecimalMarks:
+    """What one file's numbers show of its decimal mark, and the reading that follows from it.
+
+    Only a number with one mark before three digits, such as `1.250` or `1,250`, is in doubt.
+    """
+
+    def __init__(self, given: str | None = None, *, has_semicolons: bool = False) -> None:
+        self._given = given
+        self._has_semicolons = has_semicolons
+        self._seen: set[str] = set()
+        self._has_commas_elsewhere = self._has_points_elsewhere = False
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self._given or self._seen)
+
+    def see(self, cell: JsonValue) -> bool:
+        """Learn from a cell that is to be read as a number. Returns whether it is in doubt."""
+        if isinstance(cell, list):
+            return sum(map(self.see, cell)) > 0
+        if not isinstance(cell, str) or ("." not in cell and "," not in cell):
+            return False
+        mark, is_doubtful = (".", False) if _COMMONEST(cell) else _mark_in(cell)
+        if mark and not is_doubtful:
+            self._seen.add(mark)
+        return is_doubtful
+
+    def see_other_columns(self, rows: Iterable[Mapping[str, JsonValue]]) -> None:
+        """Learn from columns that merely look like numbers, as a version or a list `1,2` can."""
+        columns: dict[str, set[str]] = {}
+        for row in () if self.has_evidence else rows:
+            for name, cell in row.items():
+                if isinstance(cell, str) and cell.strip().lower() not in ("", "n/a"):
+                    columns.setdefault(name, set()).add(cell)
+        for cells in columns.values():
+            if all(map(_is_number, cells)):
+                marks = {mark for mark, is_doubtful in map(_mark_in, cells) if not is_doubtful}
+                self._has_commas_elsewhere |= "," in marks
+                self._has_points_elsewhere |= "." in marks
+
+    def settled(self, cell: JsonValue) -> JsonValue:
+        """The cell, spelt for `parse_number` if it is in doubt. A ValueError says what to do."""
+        if isinstance(cell, list):
+            return list(map(self.settled, cell))
+        if not isinstance(cell, str):
+            return cell
+        mark, is_doubtful = _mark_in(cell)
+        if not is_doubtful:
+            return cell
+        return plain_digits(cell).replace(mark, "." if mark == self._decimal_mark(mark) else "")
+
+    def _decimal_mark(self, doubted: str) -> str:
+        if self._given:
+            return self._given
+        if len(self._seen) == 1:
+            return next(iter(self._seen))
+        if self._seen:
+            reason = "The file has both decimal points and decimal commas"
+        elif self._has_semicolons and self._has_commas_elsewhere != self._has_points_elsewhere:
+            return "," if self._has_commas_elsewhere else "."
+        elif doubted == "." and not self._has_semicolons and not self._has_commas_elsewhere:
+            return "."
+        else:
+            reason = "No other number shows which mark the file uses"
+        raise ValueError(f"{reason}, so this one may mark thousands or decimals. {_SAY_WHICH}")
+
+
+def settle_numbers(
+    rows: Iterator[Row], columns: Collection[str], marks: DecimalMarks, file: str
+) -> Iterator[Row]:
+    """The rows, with no number in doubt in `columns`. They are held back until the file tells."""
+    held: list[Row] = []
+    first: tuple[int, dict[str, Any]] | None = None
+    for line, row in rows:
+        is_doubtful = False
+        for column in columns:
+            is_doubtful |= marks.see(row.get(column))
+        if not is_doubtful and not held:
+            yield line, row
+            continue
+        first = first or (line, dict(row))
+        held.append((line, row))
+        if marks.has_evidence:
+            yield from (_settled(one, columns, marks, file) for one in held)
+            held.clear()
+    marks.see_other_columns(row for _, row in held)
+    yield from (_settled(one, columns, marks, file) for one in held)
+    if first:
+        # A later row may have shown the other mark too, which puts the earlier reading in doubt.
+        _settled(first, columns, marks, file)
+
+
+def _settled(row: Row, columns: Collection[str], marks: DecimalMarks, file: str) -> Row:
+    line, cells = row
+    for column in columns:
+        try:
+            if column in cells:
+                cells[column] = marks.settled(cells[column])
+        except ValueError as error:
+            problem, quoted = f"a number in `{column}` is ambiguous", as_text(cells[column])[:200]
+            raise EvhError(problem, str(error), file=file, line=line, detail=quoted) from None
+    return row
+
+
+@lru_cache(maxsize=4096)
+def _mark_in(cell: str) -> tuple[str, bool]:
+    """The decimal mark that a cell shows, if any; or its one mark, and that this is in doubt."""
+    text = plain_digits(cell).strip(_UNITS)
+    if either := _EITHER_WAY.fullmatch(text):
+        return either[1], True
+    last = max(text.rfind("."), text.rfind(","))
+    if last < 0 or not _is_number(text):
+        return "", False
+    return (_OTHER[text[last]] if text.count(text[last]) > 1 else text[last]), False
+
+
+def _is_number(cell: str) -> bool:
+    text = plain_digits(cell).strip(_UNITS)
+    try:
+        parse_number(text)
+    except ValueError:
+        return bool(_EITHER_WAY.fullmatch(text))
+    return True
