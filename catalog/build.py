@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic_core import to_json as encode
 
+from evaluation_harness.decisions.recommendation import RULE_VERSION
 from evaluation_harness.export import site_files
 from evaluation_harness.export.folder import replacing, write_into
 from evaluation_harness.export.site_files import API, page_name
@@ -51,6 +52,7 @@ def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) 
         datasets=datasets,
         captures=captures,
         arm_names={arm.arm for arm in arms},
+        arm_kinds=_arm_kinds(arms, runs),
     )
     with replacing(project, out, site_files.is_site) as folder:
         site = Site(folder, renderer)
@@ -66,9 +68,20 @@ def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) 
         _write_search(site, goals, datasets, captures, arms, tables, starts)
         site.json(f"{API}/project.json", overview)
         site.check_links()
-        manifest = site_files.SiteManifest(goals=overview.goals, files=site.hashes)
+        manifest = site_files.SiteManifest(
+            rule_version=RULE_VERSION, goals=overview.goals, files=site.hashes
+        )
         write_into(folder, site_files.MANIFEST, manifest.to_bytes())
     return len(site.hashes) + 1
+
+
+def _arm_kinds(arms: Sequence[ArmView], runs: Sequence[RunView]) -> dict[str, str]:
+    """`runs` are newest first. An arm with runs and no file was imported, or has lost its file."""
+    is_imported = {run.arm: bool(run.imported_from) for run in reversed(runs)}
+    return {
+        arm.arm: arm.kind or ("imported" if is_imported[arm.arm] else "file removed")
+        for arm in arms
+    }
 
 
 def _write_assets(site: Site, theme: Mapping[str, bytes]) -> None:
@@ -191,7 +204,8 @@ def _write_listings(
         "captures": (captures, "capture n_records importer continues datasets captured_at"),
         "runs": (
             runs[::-1],
-            "run arm dataset status completeness n_items n_errors cost_usd latency_ms commit dirty",
+            "run arm dataset status completeness n_items n_errors cost_usd latency_ms commit dirty"
+            " n_calls n_finished n_cut_short",
         ),
     }
     for name, (views, columns) in listings.items():

@@ -90,7 +90,7 @@ def forest_of(view: GoalView, arms: Sequence[str]) -> Forest | None:
         (arm, metric, metric.estimate)
         for arm in view.arms
         if arm.arm in arms
-        and (metric := arm.metrics.get(view.primary))
+        and (metric := arm.figures.get(view.primary))
         and metric.estimate is not None
     ]
     if not shown:
@@ -100,9 +100,9 @@ def forest_of(view: GoalView, arms: Sequence[str]) -> Forest | None:
     for arm, metric, point in shown:
         low, high = metric.interval or (point, point)
         start, end = 0 if low is None else axis.at(low), 100 if high is None else axis.at(high)
-        bars.append(
-            Bar(arm.arm, role_of(view, arm), measure.show(point), axis.at(point), start, end)
-        )
+        failures = view.unanswered_by(arm)
+        text = measure.show(point) + (f" ({failures})" if failures else "")
+        bars.append(Bar(arm.arm, role_of(view, arm), text, axis.at(point), start, end))
     return Forest(axis, bars, next((bar.point for bar in bars if bar.arm == view.baseline), None))
 
 
@@ -128,8 +128,7 @@ def role_of(view: GoalView, arm: ArmStanding) -> Role:
 
 
 def _estimate(arm: ArmStanding, name: str) -> float | None:
-    metric = arm.metrics.get(name) or arm.usage.get(name)
-    return arm.ranked.get(name, metric.estimate if metric else None)
+    return arm.figures[name].estimate if name in arm.figures else None
 
 
 def _frontier(

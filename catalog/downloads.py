@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from evaluation_harness.decisions.metrics import Metric
+from evaluation_harness.decisions.metrics import Figure
 from evaluation_harness.tables.writing import write_csv
 from evaluation_harness.views.goal import GoalView
 from evaluation_harness.views.serial import to_json
@@ -19,30 +19,35 @@ def listing_csv(views: Sequence[object], columns: str) -> bytes:
 
 def arms_csv(view: GoalView) -> bytes:
     rows = (
-        [arm.arm, arm.rank, arm.ruled_out, *_figures(view, arm.metrics | arm.usage)]
+        [arm.arm, arm.rank, arm.ruled_out, *_figures(view, arm.figures), *_answer(view, arm.arm)]
         for arm in view.arms
     )
-    return write_csv(["arm", "rank", "ruled_out", *_columns(view)], rows)
+    columns = ["arm", "rank", "ruled_out", *_columns(view), "recommendation", "cautions"]
+    return write_csv(columns, rows)
 
 
 def slices_csv(view: GoalView) -> bytes:
     rows = (
-        [one.field, one.value.value, arm.arm, *_figures(view, arm.metrics)]
+        [one.field, one.value.value, arm.arm, *_figures(view, arm.figures)]
         for one in view.slices
         for arm in one.arms
     )
     return write_csv(["field", "value", "arm", *_columns(view)], rows)
 
 
+def _answer(view: GoalView, arm: str) -> list[str | None]:
+    if view.recommendation is None or view.recommendation.arm != arm:
+        return [None, None]
+    return [view.recommendation.evidence, " ".join(one.text for one in view.cautions)]
+
+
 def _columns(view: GoalView) -> list[str]:
-    return [name + part for name in view.measures for part in _PARTS]
+    return [*(name + part for name in view.measures for part in _PARTS), "n_unanswered"]
 
 
-def _figures(view: GoalView, metrics: dict[str, Metric]) -> list[Any]:
+def _figures(view: GoalView, figures: dict[str, Figure]) -> list[Any]:
     cells: list[Any] = []
-    for metric in map(metrics.get, view.measures):
-        ends = metric.interval if metric and metric.interval else (None, None)
-        cells += (
-            [metric.estimate, *ends, metric.n_observed, metric.n_eligible] if metric else [None] * 5
-        )
-    return cells
+    for one in map(figures.get, view.measures):
+        ends = one.interval if one and one.interval else (None, None)
+        cells += [one.estimate, *ends, one.n_scored, one.n_eligible] if one else [None] * 5
+    return [*cells, figures[view.primary].n_unanswered if view.primary in figures else None]

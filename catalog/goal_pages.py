@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from evaluation_harness.export import site_files
-from evaluation_harness.views.goal import GoalView, SliceView
+from evaluation_harness.phrasing import some_of
+from evaluation_harness.views.arm_figures import SliceView
+from evaluation_harness.views.goal import GoalView
 from evaluation_harness.views.goal_shapes import ScoredGoal
 from evaluation_harness.views.packing import goal_files
 
@@ -30,13 +33,7 @@ class SliceTable:
 
 
 def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
-    known = {
-        name
-        for arm in view.arms
-        for name, metric in (arm.metrics | arm.usage).items()
-        if metric.estimate is not None
-    }
-    columns = [name for name in view.measures if name in known and name != view.primary]
+    columns = view.other_measures
     longest = max((len(arm.arm.encode()) for arm in view.arms), default=0)
     row_bytes = 700 + 190 * len(columns) + (5 + len(columns)) * longest
     frontier, in_forest = frontier_of(view), foremost(view, _FOREST_ARMS * 40 // max(longest, 40))
@@ -62,6 +59,7 @@ def write_goal(site: Site, scored: ScoredGoal, view: GoalView) -> None:
         more_forest=forest_of(view, in_forest[_FIRST_FOREST_ARMS:]),
         frontier=frontier,
         slices=_slice_tables(view),
+        not_gated={one.policy: _by_reason(one.not_gated) for one in view.policies},
         n_beside=max(_BESIDE_ROWS // max(len(view.beside), 1), 3),
     )
     site.json(paths.goal_api(view.goal), view)
@@ -78,8 +76,16 @@ def foremost(view: GoalView, most: int | None = None) -> list[str]:
     return list(dict.fromkeys(filter(None, [*first, *(arm.arm for arm in view.arms)])))[:most]
 
 
+def _by_reason(not_gated: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Each reason for having no gate, after the arms that it holds for."""
+    return [
+        (some_of([arm for arm, why in not_gated.items() if why == reason]), reason)
+        for reason in dict.fromkeys(not_gated.values())
+    ]
+
+
 def _slice_tables(view: GoalView) -> list[SliceTable]:
-    scored = {arm.arm for arm in view.arms if view.primary in arm.metrics}
+    scored = {arm.arm for arm in view.arms if view.primary in arm.figures}
     arms = [arm for arm in foremost(view) if arm in scored][:_SLICE_ARMS]
     tables: list[SliceTable] = []
     for field in dict.fromkeys(one.field for one in view.slices) if arms else ():

@@ -16,7 +16,7 @@ from markupsafe import Markup, escape
 
 from evaluation_harness import figures
 from evaluation_harness.errors import EvhError
-from evaluation_harness.phrasing import count, listed
+from evaluation_harness.phrasing import count, evh_command, listed
 from evaluation_harness.store.theme import THEME_FOLDER
 from evaluation_harness.views import listing
 from evaluation_harness.views.text import Ground, Shown, shown_or
@@ -59,7 +59,9 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._jinja.globals.update(everywhere, paths=paths, listing=listing, count=count)
+        self._jinja.globals.update(
+            everywhere, paths=paths, listing=listing, count=count, evh_command=evh_command
+        )
         self._jinja.tests.update(shown=lambda value: isinstance(value, Shown))
         self._jinja.tests.update(web_address=lambda text: bool(_WEB_ADDRESS.match(text)))
         self._jinja.filters.update(

@@ -12,6 +12,8 @@ def number(value: float | None, decimals: int | None = None, *, signed: bool = F
     """With `decimals` places, or else three significant digits and never an exponent."""
     if value is None:
         return UNKNOWN
+    if math.isinf(value):
+        return "−∞" if value < 0 else "∞"
     if decimals is None:
         magnitude = math.floor(math.log10(abs(value))) if value else _SIGNIFICANT
         decimals = min(max(_SIGNIFICANT - 1 - magnitude, 0), 12)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Sequence
 
 
@@ -14,6 +15,17 @@ def listed(words: Iterable[str]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     *first, last = list(words) or [""]
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """`a, b, c and 2 others`."""
+    more = [count(len(names) - most, "other")] if len(names) > most else []
+    return listed([*names[:most], *more])
+
+
+def evh_command(*words: str) -> str:
+    """A command for a sentence, ready to be pasted into a shell."""
+    return f"`evh {shlex.join(words)}`"
 
 
 def excerpt(names: Sequence[str], most: int = 20) -> str:

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import sys
-import textwrap
 from collections.abc import Sequence
 
 import click
 
 from evaluation_harness.cli.context import json_option, open_project, read_facts
 from evaluation_harness.cli.gate_report import gate_markdown, print_gate
+from evaluation_harness.cli.goal_report import print_answer, print_in_full
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import print_json, print_table, say
 from evaluation_harness.decisions.gate import worst_exit_code
+from evaluation_harness.decisions.metrics import Comparison
 from evaluation_harness.figures import number, percent
-from evaluation_harness.phrasing import count
 from evaluation_harness.store.project import Project
 from evaluation_harness.views.compare import compare_view
 from evaluation_harness.views.facts import open_facts
-from evaluation_harness.views.goal import GoalView, goal_view
+from evaluation_harness.views.goal import goal_view
+from evaluation_harness.views.goal_shapes import MeasureView
 from evaluation_harness.views.serial import to_json
-
-_WIDTH = 100
 
 
 @click.command()
@@ -39,7 +37,7 @@ def goals(goal: str | None, as_json: bool) -> None:
     elif not views:
         say("No goals yet. Write data/goals/NAME.yaml.")
     for view in () if as_json else views:
-        _print_answer(view)
+        print_answer(view)
         say()
 
 
@@ -56,22 +54,25 @@ def compare(a: str, b: str, goal: str, as_json: bool) -> None:
         return
     rows = []
     for name, measure in view.measures.items():
-        ways = {name: view.metrics[name], "  unanswered as worst": view.ranked.get(name)}
-        for title, one in ways.items():
-            if one:
-                own = map(measure.show, view.estimates[name]) if title == name else ("", "")
-                p = (
-                    ""
-                    if one.p_value is None
-                    else "< 0.0001"
-                    if one.p_value < 1e-4
-                    else number(one.p_value)
-                )
-                counts = (f"{n:,}" for n in (one.wins, one.losses, one.ties, one.n_missing))
-                rows.append([title, measure.better, *own, measure.show_metric(one), p, *counts])
+        counted = view.ranked.get(name, view.metrics[name])
+        own = map(measure.show, view.figures[name])
+        rows.append([measure.heading, measure.better, *own, *_difference(measure, counted)])
+        if name in view.ranked and measure.type != "usage":
+            bounds = measure.show_interval(view.metrics[name])
+            _, *counts = _difference(measure, view.metrics[name])
+            rows.append(["  unanswered left open", "", "", "", bounds, *counts])
     say(f"A is {a} and B is {b}. Intervals are {percent(view.confidence_level)}; wins are A's.")
     columns = ["Measure", "Better", "A", "B", "A − B", "p", "Wins", "Losses", "Ties", "Missing"]
     print_table(columns, rows, right=columns[2:])
+    if view.ranked:
+        say("An unanswered item counts as worst, as in a goal. A gate leaves it open.")
+
+
+def _difference(measure: MeasureView, one: Comparison) -> list[str]:
+    """The cells from `A − B` on. Where no test applies, p is blank."""
+    p = "" if one.p_value is None else "< 0.0001" if one.p_value < 1e-4 else number(one.p_value)
+    counts = (f"{n:,}" for n in (one.wins, one.losses, one.ties, one.n_missing))
+    return [measure.show_metric(one), p, *counts]
 
 
 @click.command()
@@ -107,7 +108,7 @@ def print_gates(project: Project, policy: str, arms: Sequence[str], as_json: boo
         worst = min(views, key=lambda view: (view.exit_code != code, view.action != "WARN"))
         print_json(to_json(worst) | {"gates": to_json(views)})
         return code
-    _print_answer(goal_view(facts.goal(views[0].goal)))
+    print_answer(goal_view(facts.goal(views[0].goal)))
     for view in views:
         say()
         print_gate(view)
@@ -119,61 +120,4 @@ def print_goal(project: Project, name: str, as_json: bool) -> None:
     if as_json:
         print_json(to_json(view))
         return
-    _print_answer(view)
-    if view.arms:
-        say()
-        _print_arms(view)
-    for beside in view.beside:
-        reference = f", {beside.reference.reference}" if beside.reference else ""
-        _wrap(f"On {beside.dataset}{reference}: {beside.leader or 'no arm'} leads. {beside.caveat}")
-
-
-def _print_answer(view: GoalView) -> None:
-    say(f"{view.goal}: {view.title}" if view.title else view.goal)
-    if (found := view.recommendation) is None:
-        _wrap(f"No recommendation. {view.advice}")
-        return
-    say(f"Recommendation: {found.arm} ({found.evidence})")
-    caveat = view.reference.caveat if view.reference else ""
-    for sentence in filter(None, [found.summary, *found.reasons, caveat]):
-        _wrap(sentence, "  ")
-
-
-def _print_arms(view: GoalView) -> None:
-    figures = {arm.arm: arm.metrics | arm.usage for arm in view.arms}
-    known = {n for own in figures.values() for n, one in own.items() if one.estimate is not None}
-    names = [view.primary, *(n for n in view.measures if n in known and n != view.primary)]
-    rows = []
-    for arm in view.arms:
-        own, primary = figures[arm.arm], view.measures[view.primary]
-        cells = [view.measures[n].show(own[n].estimate) if n in own else "" for n in names[1:]]
-        metric = own.get(view.primary)
-        notes = {
-            "baseline": arm.arm == view.baseline,
-            "contender": arm.arm in view.contenders[1:],
-            "out": arm.ruled_out,
-            f"ranked at {primary.show(arm.ranked.get(view.primary))}": view.primary in arm.ranked,
-        }
-        rows.append(
-            [
-                arm.rank,
-                arm.arm,
-                metric and primary.show_metric(metric),
-                metric and f"{metric.n_observed:,}/{metric.n_eligible:,}",
-                *cells,
-                ", ".join(note for note, applies in notes.items() if applies),
-            ]
-        )
-    columns = ["Rank", "Arm", view.primary, "Scored", *names[1:], "Notes"]
-    print_table(columns, rows, right=["Rank", "Scored", *names])
-    say(f"On {count(view.n_items, 'item')} of {view.dataset}.")
-    for arm in view.arms:
-        if arm.ruled_out:
-            _wrap(f"{arm.arm} is out. {arm.ruled_out}")
-
-
-def _wrap(text: str, indent: str = "") -> None:
-    # A pipe gets whole sentences, for grep.
-    if sys.stdout.isatty():
-        text = textwrap.fill(text, _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
-    say(indent + text)
+    print_in_full(view)

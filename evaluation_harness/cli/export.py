@@ -48,5 +48,10 @@ def verify(folder: Path, as_json: bool) -> None:
         summary += (
             f" Not recomputed, since they read private fields: {listed(check.stated_policies)}."
         )
+    if check.is_of_first_rule:
+        summary += " An earlier release built this site, so its own goal rule was applied."
+    if check.changed_by_todays_rule:
+        goals = listed(check.changed_by_todays_rule)
+        summary += f" Today's rule gives another answer for {goals}: run `evh catalog` again."
     facts = {key: value for key, value in vars(check).items() if key not in ("site", "findings")}
     print_findings(check.findings, summary, facts, as_json=as_json)

@@ -30,7 +30,10 @@ _LINE = 160
 @click.option("--where", metavar="F:V", multiple=True, help="Only items whose field F is V.")
 @click.option("--by", metavar="F", help="Each arm's figures for each value of this field.")
 @click.option("--disagree", is_flag=True, help="Only items on which the arms differ.")
-@click.option("--arm", "arms", metavar="A", multiple=True, help="Only this arm. Repeats.")
+@click.option("--failed", is_flag=True, help="Only items with a failed call or a missing score.")
+@click.option(
+    "--arm", "arms", metavar="ARM[@RUN]", multiple=True, help="Only this arm or run. Repeats."
+)
 @click.option(
     "--limit", type=click.IntRange(0), help=f"At most so many.  [default: {ITEMS_SHOWN}; JSON: all]"
 )
@@ -48,7 +51,9 @@ def inspect(goal: str, as_json: bool, **flags: Any) -> None:
     for item in view.items:
         _print_item(item, None if flags["item"] else _LINE)
     if view.groups:
-        _print_groups(view, facts.goal(goal).record)
+        _print_groups(view, facts.goal(goal, flags["arms"]).record)
+    for arm, why in view.left_out.items():
+        say(f"{arm} is not shown. {why}")
     shown = f"; showing {len(view.items):,}" if 0 < len(view.items) < view.n_matching else ""
     say(f"{view.n_matching:,} of {count(view.n_items, 'item')} of {view.dataset} match{shown}.")
 
@@ -94,7 +99,7 @@ def _print_groups(view: InspectView, record: GoalRecord) -> None:
             f"{group.n_items:,}",
             arm.arm,
             *(
-                record.measures[n].show_metric(arm.metrics[n]) if n in arm.metrics else ""
+                record.measures[n].show_metric(arm.figures[n]) if n in arm.figures else ""
                 for n in names
             ),
         ]

@@ -9,7 +9,6 @@ import click
 from evaluation_harness.cli.context import json_option, read_facts
 from evaluation_harness.cli.dataset_options import tag_pairs
 from evaluation_harness.cli.terminal import brief, print_json, print_table, say
-from evaluation_harness.figures import dollars
 from evaluation_harness.phrasing import count
 from evaluation_harness.views.items import item_view, rows_where
 from evaluation_harness.views.listing import (
@@ -36,7 +35,8 @@ def _print(
     if as_json:
         print_json(to_json(views))
     elif views:
-        print_table(columns.split(), rows, right=["Records", "Items", "Errors", "Cost", "Labelled"])
+        titles = [title.replace("_", " ") for title in columns.split()]
+        print_table(titles, rows, right=["Records", "Items", "Errors", "Total cost", "Labelled"])
     else:
         say(empty)
 
@@ -160,14 +160,14 @@ def runs(arm: str | None, dataset_id: str | None, as_json: bool) -> None:
             run.arm,
             run.dataset,
             run.status,
-            f"{run.n_items:,}",
+            run.items_done,
             f"{run.n_errors:,}",
-            dollars(run.cost_usd),
+            run.total_cost,
             (run.commit or "")[:8],
             ", ".join(run_notes(run)),
         ]
         for run in found
     ]
-    columns = "Run Arm Dataset Status Items Errors Cost Commit Notes"
+    columns = "Run Arm Dataset Status Items Errors Total_cost Commit Notes"
     empty = "No run matches." if arm or dataset_id else "No runs yet. Use `evh run`."
     _print(found, as_json, empty, columns, rows)

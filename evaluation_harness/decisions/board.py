@@ -37,6 +37,7 @@ FIRST_UNANSWERED = CODE["absent"]
 FIRST_EXCLUDED = CODE["not_applicable"]
 
 Unit = Literal["usd", "ms", "tokens"]
+ArmSource = Literal["file", "import", "deleted_file", "earlier_run"]
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,11 @@ class Column:
         gaps[np.isnan(values) & (gaps == OBSERVED)] = CODE["unknown"]
         return cls(values.reshape(-1, replicates), gaps.reshape(-1, replicates))
 
+    @property
+    def n_failed(self) -> int:
+        """How many calls ended in an error or a time-out."""
+        return int(np.count_nonzero(self.gaps == CODE["error"]))
+
     def cells(self) -> list[float | Gap]:
         """What `of` reads."""
         cells: list[float | Gap] = [*self.values.ravel().tolist()]
@@ -121,6 +127,14 @@ class Entrant:
     wrote_reference: bool = False
     columns: Mapping[str, Column] = field(default_factory=dict)
     """A measure that lacks current scores has no column."""
+    source: ArmSource = "file"
+    """Where a new run would come from, which decides how a lack of one is mended."""
+    n_cut_short: int = 0
+
+    @property
+    def is_old_by_choice(self) -> bool:
+        """A stale run keeps its scores only when it is named on purpose, as `ARM@RUN`."""
+        return bool(self.stale and self.columns)
 
 
 @dataclass(frozen=True)

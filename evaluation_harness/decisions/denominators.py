@@ -31,6 +31,13 @@ def measured(
     return _per_item(column, scale, groups, sequential)
 
 
+def with_failures_as_worst(column: Column, scale: Scale) -> Sample:
+    """A gate's items, with the worst value for each call that failed or was never made."""
+    failed = (column.gaps >= FIRST_UNANSWERED) & (column.gaps < FIRST_EXCLUDED)
+    worst = scale.worst if math.isfinite(scale.worst) else None
+    return _with_unanswered(column, failed, worst, scale, groups=None)
+
+
 def ranked(columns: Mapping[str, Column], scale: Scale, groups: Codes | None) -> dict[str, Sample]:
     """A goal's count: one set of items for all arms, and the worst value for one left unanswered.
 
@@ -45,13 +52,21 @@ def ranked(columns: Mapping[str, Column], scale: Scale, groups: Codes | None) ->
     samples = {}
     for arm, column in columns.items():
         column = replace(column, gaps=np.where(left_out, reasons[:, None], column.gaps))
+        stand_in: float | Floats | None = worst if (column.gaps == OBSERVED).any() else None
         if column.positive is not None:
-            last = np.where(column.positive, -math.inf, math.inf)[:, None]
-            column = _filled(column, ~left_out & (column.gaps >= FIRST_UNANSWERED), last)
-        elif worst is not None and (column.gaps == OBSERVED).any():
-            column = _filled(column, ~left_out & (column.gaps >= FIRST_UNANSWERED), worst)
-        samples[arm] = _per_item(column, scale, groups, sequential=False)
+            stand_in = np.where(column.positive, -math.inf, math.inf)[:, None]
+        unanswered = ~left_out & (column.gaps >= FIRST_UNANSWERED)
+        samples[arm] = _with_unanswered(column, unanswered, stand_in, scale, groups)
     return samples
+
+
+def _with_unanswered(
+    column: Column, cells: Bools, value: float | Floats | None, scale: Scale, groups: Codes | None
+) -> Sample:
+    if value is None or not cells.any():
+        return _per_item(column, scale, groups, sequential=False)
+    sample = _per_item(_filled(column, cells, value), scale, groups, sequential=False)
+    return replace(sample, unanswered=np.where(cells, column.gaps, 0).max(axis=1).astype(np.uint8))
 
 
 def _worst_value(columns: Mapping[str, Column], scale: Scale) -> float | None:

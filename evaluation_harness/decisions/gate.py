@@ -34,7 +34,7 @@ def decide_gate(
     policy: Policy, board: Board, arm: str, baseline: str | None, slices: Mapping[str, Bools]
 ) -> Gate:
     """`slices` holds the items of each rule that names a slice, by the rule's id."""
-    pair = [arm, baseline] if baseline and any(rule.compares for rule in policy.rules) else [arm]
+    pair = [arm, baseline] if baseline and policy.compares else [arm]
     decisions = [
         decide_rule(rule, policy, board, pair if rule.compares else [arm], slices.get(rule.id))
         for rule in policy.rules

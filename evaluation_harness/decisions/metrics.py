@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,9 +37,25 @@ class Metric:
 
 
 @dataclass(frozen=True)
+class Figure(Metric):
+    """An arm's one headline figure, which a goal ranks by: an unanswered item counts as worst."""
+
+    n_scored: int
+    """The items with a score of the arm's own."""
+    unanswered: dict[Gap, int]
+    """The items that took the worst value for at least one replicate, by cause."""
+
+    @property
+    def n_unanswered(self) -> int:
+        return sum(self.unanswered.values())
+
+
+@dataclass(frozen=True)
 class Comparison(Metric):
     """The first arm's figure less the second's, on the same items."""
 
+    estimate_on_pairs: float | None = field(default=None, kw_only=True)
+    """The mean difference on only the items that both arms have. The interval is not about it."""
     p_value: float | None
     wins: int
     """Items on which the first arm did better, whichever way the measure runs."""
@@ -52,8 +68,7 @@ def metric_of(sample: Sample, confidence: float | None) -> Metric:
     law = sample.law if confidence else None
     bounds = interval(law, confidence) if law and confidence else (-math.inf, math.inf)
     low, high = map(finite, bounds)
-    counts = np.bincount(sample.gaps, minlength=len(GAPS) + 1)
-    gaps = {gap: int(counts[CODE[gap]]) for gap in GAPS if counts[CODE[gap]]}
+    gaps = _counted(sample.gaps)
     bounded = law is not None and (low, high) != (None, None)
     return Metric(
         estimate=finite(sample.estimate),
@@ -70,25 +85,47 @@ def metric_of(sample: Sample, confidence: float | None) -> Metric:
     )
 
 
+def figure_of(ranked: Sample, metric: Metric, confidence: float | None) -> Figure:
+    """`metric` is the same scores with a gate's denominators. Mostly the two are the same."""
+    unanswered = {} if ranked.unanswered is None else _counted(ranked.unanswered)
+    is_same = not unanswered and _counted(ranked.gaps) == metric.missing | metric.exclusions
+    own = metric if is_same else metric_of(ranked, confidence)
+    n_scored = min(metric.n_observed, own.n_observed)
+    return Figure(**vars(own), n_scored=n_scored, unanswered=unanswered)
+
+
 def comparison_of(
     first: Sample, second: Sample, confidence: float, *, as_gain: bool = False
 ) -> Comparison:
     """`as_gain` turns the difference so that above zero is better."""
     difference = first.gain_over(second) if as_gain else first.minus(second)
-    figures = vars(metric_of(difference, confidence))
-    if first.scale.kind != "mean":
-        ours, theirs = first.estimate, second.estimate
-        apart = None if ours is None or theirs is None else ours - theirs
-        turned = apart and apart * (first.scale.sign if as_gain else 1)
-        figures = figures | {"estimate": finite(turned)}
+    metric = metric_of(difference, confidence)
     outcomes = outcomes_of(first, second)
     return Comparison(
-        **figures,
-        p_value=p_value(difference.law) if difference.law else None,
+        **vars(replace(metric, estimate=difference_between(first, second, as_gain=as_gain))),
+        estimate_on_pairs=finite(difference.estimate) if first.scale.kind == "mean" else None,
+        p_value=p_value(difference.law) if difference.law and difference.has_test else None,
         wins=int(np.count_nonzero(outcomes == WIN)),
         losses=int(np.count_nonzero(outcomes == LOSS)),
         ties=int(np.count_nonzero(outcomes == TIE)),
     )
+
+
+def difference_between(first: Sample, second: Sample, *, as_gain: bool = False) -> float | None:
+    """The first's estimate less the second's, on the items that the paired interval is about.
+
+    That interval covers items which only one arm has. The mean over whole pairs would ignore
+    those items, and so could lie outside it.
+    """
+    if as_gain and first.scale.sign < 0:
+        first, second = second, first
+    if first.scale.kind == "mean":
+        difference = first.minus(second)
+        if difference.has_no_range or difference.n_observed == difference.n_eligible:
+            return finite(difference.estimate)
+        first, second = first.where(difference.eligible), second.where(difference.eligible)
+    ours, theirs = first.estimate, second.estimate
+    return None if ours is None or theirs is None else finite(ours - theirs)
 
 
 def outcomes_of(first: Sample, second: Sample) -> NDArray[np.int_]:
@@ -98,6 +135,11 @@ def outcomes_of(first: Sample, second: Sample) -> NDArray[np.int_]:
     tied = np.isclose(first.points, second.points, rtol=10.0**-_DIGITS, atol=0)
     better = first.scale.sign * first.points > first.scale.sign * second.points
     return np.select([~both, tied, better], [UNPAIRED, TIE, WIN], LOSS)
+
+
+def _counted(codes: NDArray[np.uint8]) -> dict[Gap, int]:
+    counts = np.bincount(codes, minlength=len(GAPS) + 1)
+    return {gap: int(counts[CODE[gap]]) for gap in GAPS if counts[CODE[gap]]}
 
 
 def finite(value: float | None) -> float | None:

@@ -62,12 +62,16 @@ MEANINGS: dict[Reason, str] = {
     "insufficient_clusters": "There are fewer groups than `min_clusters`.",
     "insufficient_support": "There are fewer items than the rule's `min_support`.",
     "interval_monte_carlo_uncertain": "The bound is too near the threshold for a bootstrap.",
-    "interval_overlaps_threshold": "The interval holds the threshold.",
+    "interval_overlaps_threshold": "Undecided: the interval reaches both sides of the threshold.",
     "interval_unbounded": "The interval has no end on the side that the rule reads.",
     "missing_could_change_outcome": "The missing items could take the failures past the limit.",
-    "interval_overlaps_zero": "The interval holds zero.",
-    "interval_overlaps_margin": "The interval holds the margin.",
-    "interval_overlaps_margins": "The interval crosses a margin.",
+    "interval_overlaps_zero": "Undecided: it may be better than the baseline, or not.",
+    "interval_overlaps_margin": (
+        "Undecided: it may be worse than the baseline by more than the margin."
+    ),
+    "interval_overlaps_margins": (
+        "Undecided: it may differ from the baseline by more than the margin."
+    ),
     "family_correction_withheld": "The result does not survive its family's Holm correction.",
     "lower_bound_meets_minimum": "The whole interval meets the minimum.",
     "upper_bound_meets_maximum": "The whole interval meets the maximum.",

@@ -10,7 +10,13 @@ from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.cluster import ClusteredMean
 from evaluation_harness.store.policies import MIN_CLUSTERS
 
+RULE_VERSION = 2
+"""Raise it whenever the same scores would give another verdict, figure or sentence, and teach
+`verify` the version that was left behind."""
+
 Obstacle = Literal[
+    "absent_arm",
+    "unchecked_limit",
     "lone_arm",
     "measure_may_not_decide",
     "no_paired_method",
@@ -32,6 +38,8 @@ class Choice:
     not_shown: dict[str, str]
     """Each arm that would be preferred and is not shown good enough, with the arm in its way."""
     more_items: int | Literal["none"] | None = None
+    passed_over: str | None = None
+    """The arm that would have been established, could its limits be checked."""
 
 
 def choose(standings: Standings) -> Choice | None:
@@ -45,6 +53,8 @@ def choose(standings: Standings) -> Choice | None:
     not_shown: dict[str, str] = {}
     for arm in sorted(standings.order, key=standings.preference):
         rival = _first_rival(standings, arm)
+        if rival is None and standings.unchecked(arm):
+            return Choice(leader, "unchecked_limit", {}, passed_over=arm)
         if rival is None:
             return Choice(arm, None, not_shown)
         not_shown[arm] = rival
@@ -54,6 +64,10 @@ def choose(standings: Standings) -> Choice | None:
 def _obstacle(standings: Standings) -> Obstacle | None:
     if not standings.may_decide(standings.question.primary):
         return "measure_may_not_decide"
+    if standings.absent:
+        return "absent_arm"
+    if standings.unchecked(standings.order[0]):
+        return "unchecked_limit"
     if len(standings.order) == 1:
         return "lone_arm"
     gain = standings.gain(*standings.order[:2])
@@ -67,7 +81,8 @@ def _obstacle(standings: Standings) -> Obstacle | None:
     return "insufficient_clusters" if too_few else None
 
 
-def _level(standings: Standings) -> float:
+def level_of_each_test(standings: Standings) -> float:
+    """The one-sided chance of error that each comparison gets, so that all hold together."""
     return standings.alpha / (2 * (len(standings.order) - 1))
 
 
@@ -78,7 +93,7 @@ def _first_rival(standings: Standings, arm: str) -> str | None:
 
 
 def _is_shown(standings: Standings, gain: Sample) -> bool:
-    level, floor = _level(standings), -standings.question.decide.margin
+    level, floor = level_of_each_test(standings), -standings.question.decide.margin
     if not standings.is_permitted(gain) or _doubt(standings, gain) > level:
         return False
     return not (isinstance(gain.law, ClusteredMean) and gain.law.uncertain_at(floor, level))
@@ -92,7 +107,7 @@ def _more_items(standings: Standings) -> int | Literal["none"] | None:
     leader, *others = standings.order
     gains = [standings.gain(leader, other) for other in others]
     gains.sort(key=lambda gain: -_doubt(standings, gain))
-    floor, level = -standings.question.decide.margin, _level(standings)
+    floor, level = -standings.question.decide.margin, level_of_each_test(standings)
     needs = [gain.more_items(1, floor, level) for gain in gains[:_RIVALS_PLANNED_FOR]]
     if None in needs:
         return "none"

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Board, Bools, Column
-from evaluation_harness.decisions.denominators import measured
-from evaluation_harness.decisions.metrics import Metric, comparison_of, metric_of
+from evaluation_harness.decisions.denominators import measured, with_failures_as_worst
+from evaluation_harness.decisions.metrics import (
+    Metric,
+    comparison_of,
+    difference_between,
+    metric_of,
+)
 from evaluation_harness.decisions.reasons import Reason
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.stats.cluster import ClusteredMean
@@ -30,6 +35,12 @@ class Decision:
     failures: int | None = None
     more_items: int | Literal["none"] | None = None
     """About how many more items would decide the rule, or that none would."""
+    heading_for: Literal["PASS", "FAIL"] | None = None
+    """How those items would decide it, or how the items that are not missing do already."""
+    estimate: float | None = None
+    """The metric's estimate with each failed call counted as worst, as a goal shows it."""
+    n_failed: int = 0
+    """The items that count as worst in `estimate`, for either arm."""
 
 
 class _Edge(NamedTuple):
@@ -63,8 +74,25 @@ def decide_rule(
         measured(column, scale, board.groups, sequential=_is_sequential(board, arm, policy))
         for arm, column in zip(arms, columns, strict=True)
     ]
+    counted = [with_failures_as_worst(column, scale) for column in columns]
     if kept is not None:
-        samples = [sample.where(kept) for sample in samples]
+        samples, counted = ([one.where(kept) for one in own] for own in (samples, counted))
+        columns = [column.take(np.flatnonzero(kept)) for column in columns]
+    decision = _decide(rule, policy, samples, columns)
+    failed = [one.unanswered > 0 for one in counted if one.unanswered is not None]
+    if not failed:
+        return replace(decision, estimate=decision.metric.estimate)
+    counts = np.all([one.eligible for one in counted], axis=0)
+    return replace(
+        decision,
+        estimate=difference_between(*counted, as_gain=True)
+        if rule.compares
+        else counted[0].estimate,
+        n_failed=int(np.count_nonzero(np.any(failed, axis=0) & counts)),
+    )
+
+
+def _decide(rule: Rule, policy: Policy, samples: list[Sample], columns: list[Column]) -> Decision:
     sample = samples[0].gain_over(samples[1]) if rule.compares else samples[0]
     metric = (
         comparison_of(samples[0], samples[1], policy.confidence_level, as_gain=True)
@@ -72,13 +100,12 @@ def decide_rule(
         else metric_of(sample, policy.confidence_level)
     )
     beside: tuple[Reason, ...] = ("cost_ceiling_exceeded",) if sample.ceiling_exceeded else ()
-    if reasons := _review_reasons(rule, policy, sample, retired=scale.retired):
+    if reasons := _review_reasons(rule, policy, sample, retired=samples[0].scale.retired):
         return Decision(rule.id, "MANUAL_REVIEW", (*reasons, *beside), metric)
     if reasons := _evidence_reasons(rule, policy, sample, metric, columns):
         return Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric)
     if rule.max_failures is not None:
-        column = columns[0] if kept is None else columns[0].take(np.flatnonzero(kept))
-        return _count_failures(rule, column, sample, metric)
+        return _count_failures(rule, columns[0], sample, metric)
     return _read_interval(rule, policy, sample, metric, beside)
 
 
@@ -111,7 +138,7 @@ def _evidence_reasons(
     allowed, reads_interval = rule.max_missing_fraction, rule.max_failures is None
     faults = {column.fault for column in columns} if policy.require_validated_evaluators else set()
     support = policy.min_slice_support if rule.slice else 0
-    unreadable = metric.interval is None or metric.estimate is None
+    unreadable = metric.interval is None or (metric.n_observed > 0 and metric.estimate is None)
     found: dict[Reason, bool] = {
         "no_observations": not metric.n_observed,
         "missingness_exceeds_policy": (
@@ -120,7 +147,7 @@ def _evidence_reasons(
         "missingness_unbounded": sample.scale.kind == "auc" and allowed is None,
         "evaluator_not_validated": "evaluator_not_validated" in faults,
         "evaluator_recalibration_required": "evaluator_recalibration_required" in faults,
-        "interval_unavailable": reads_interval and metric.n_observed > 0 and unreadable,
+        "interval_unavailable": reads_interval and unreadable,
         "insufficient_clusters": (
             reads_interval
             and metric.n_clusters is not None
@@ -170,17 +197,38 @@ def _read_interval(
         edge.overlaps if math.isfinite(low if edge.side > 0 else high) else "interval_unbounded"
         for edge in undecided
     )
-    more = _more_items(sample, undecided, alpha) if law.method == "gaffke" else None
-    return Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric, more_items=more)
+    decision = Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric)
+    if state := _state_without_missing(sample, edges, policy.confidence_level):
+        # It is the missing items that stand in the way, and more items are not the cure.
+        return replace(decision, heading_for=state)
+    if law.method != "gaffke":
+        return decision
+    more_items, state = _more_items(sample, edges, alpha)
+    return replace(decision, more_items=more_items, heading_for=state)
 
 
-def _more_items(sample: Sample, edges: list[_Edge], alpha: float) -> int | Literal["none"]:
+def _state_without_missing(
+    sample: Sample, edges: list[_Edge], confidence: float
+) -> Literal["PASS", "FAIL"] | None:
+    if sample.is_complete:
+        return None
+    known = replace(sample, lows=sample.points, highs=sample.points).where(sample.observed)
+    if known.law is None:
+        return None
+    states = {edge.state(*interval(known.law, confidence)) for edge in edges}
+    return "FAIL" if "FAIL" in states else "PASS" if states == {"PASS"} else None
+
+
+def _more_items(
+    sample: Sample, edges: list[_Edge], alpha: float
+) -> tuple[int | Literal["none"], Literal["PASS", "FAIL"] | None]:
     """To pass, every edge must hold; to fail, one broken edge is enough."""
     to_pass = [sample.more_items(edge.side, edge.value, alpha) for edge in edges]
-    ways = [sample.more_items(-edge.side, edge.value, alpha) for edge in edges]
-    if None not in to_pass:
-        ways.append(max(filter(None, to_pass), default=0))
-    return min(filter(None, ways), default="none")
+    to_fail = [sample.more_items(-edge.side, edge.value, alpha) for edge in edges]
+    ways: list[tuple[int, Literal["PASS", "FAIL"]]] = [(n, "FAIL") for n in to_fail if n]
+    if None not in to_pass and any(to_pass):
+        ways.append((max(filter(None, to_pass)), "PASS"))
+    return min(ways) if ways else ("none", None)
 
 
 def _edges(rule: Rule) -> list[_Edge]:

@@ -36,6 +36,8 @@ class Sample:
     sequential: bool = False
     paired: bool = False
     ceiling_exceeded: bool = False
+    unanswered: NDArray[np.uint8] | None = None
+    """Where the worst value stands in for an answer: for each item, the gap that it filled."""
 
     @cached_property
     def eligible(self) -> Bools:
@@ -60,6 +62,24 @@ class Sample:
     @property
     def has_no_range(self) -> bool:
         return self.scale.low is None and self.scale.high is None
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every replicate of every item that counts has a value."""
+        return self.n_observed == self.n_eligible and np.array_equal(self.lows, self.highs)
+
+    @property
+    def has_test(self) -> bool:
+        """False with no method, and for values with no range that do not vary."""
+        if self.law is None:
+            return False
+        return not self.has_no_range or math.isfinite(self.law.lower(0.25))
+
+    def may_confirm(self, *, allow_approximate: bool) -> bool:
+        """Whether the sample's method may confirm a claim."""
+        if self.law is None or (self.has_no_range and self.scale.kind == "mean"):
+            return False
+        return allow_approximate or not self.law.approximate
 
     @cached_property
     def estimate(self) -> float | None:
@@ -107,6 +127,25 @@ class Sample:
         lows, highs = sample.lows[self.eligible], sample.highs[self.eligible]
         return more_items(lows, highs, *sample.scale.ends, above=side * value, alpha=alpha)
 
+    def at_worst(self) -> Self:
+        """The sample with every missing value as bad as it can be."""
+        return self._assuming(self.lows if self.scale.sign > 0 else self.highs)
+
+    def at_best(self) -> Self:
+        return self._assuming(self.highs if self.scale.sign > 0 else self.lows)
+
+    def possible_estimates(self) -> tuple[float, float]:
+        """The least and the most that the estimate could be, were the missing values known."""
+        ends = (self.lows, self.highs)
+        if self.positive is not None:
+            ends = (np.where(self.positive, *ends), np.where(self.positive, *ends[::-1]))
+        least, most = (self._assuming(end).estimate for end in ends)
+        return -math.inf if least is None else least, math.inf if most is None else most
+
+    def _assuming(self, values: Floats) -> Self:
+        gaps = np.where(self.eligible, np.uint8(OBSERVED), self.gaps)
+        return replace(self, points=values, lows=values, highs=values, gaps=gaps)
+
     def where(self, kept: Bools) -> Self:
         return replace(
             self,
@@ -116,6 +155,7 @@ class Sample:
             gaps=self.gaps[kept],
             groups=None if self.groups is None else self.groups[kept],
             positive=None if self.positive is None else self.positive[kept],
+            unanswered=None if self.unanswered is None else self.unanswered[kept],
         )
 
     def negated(self) -> Self:

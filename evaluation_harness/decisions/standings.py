@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Literal
 
-from evaluation_harness.decisions.board import OBSERVED, Board
-from evaluation_harness.decisions.denominators import ranked
+from evaluation_harness.decisions.board import CODE, OBSERVED, Board, Bools, Column
+from evaluation_harness.decisions.denominators import measured, ranked
+from evaluation_harness.decisions.limits import LimitCheck, LimitTester
 from evaluation_harness.decisions.metrics import settled
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.stats.holm import holm
@@ -25,7 +26,6 @@ Cause = Literal[
     "limit",
     "wrote_reference",
 ]
-LimitState = Literal["confirmed", "unconfirmed", "broken"]
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,27 @@ class Standings:
         self.alpha = 1 - question.decide.confidence_level
         self.samples = cache(self._samples)
         self.limits = cache(self._limits)
+        self._tester = LimitTester(self.alpha / 2, question.decide.allow_approximate_methods)
 
     def value(self, arm: str, measure: str) -> float | None:
         """The figure that the goal judges the arm by."""
         sample = self.samples(measure).get(arm)
         return sample.estimate if sample else None
+
+    def counted(self, arm: str, measure: str) -> Sample | None:
+        """The sample behind an arm's figure, for any arm with a whole run, in or out."""
+        if arm in self._judged:
+            return self.samples(measure).get(arm)
+        column = self.board.column(arm, measure)
+        if column is None or self.board.arms[arm].state != "whole":
+            return None
+        columns = self._columns(measure) | {arm: column}
+        return ranked(columns, self.board.scales[measure], self.board.groups)[arm]
+
+    def n_counted(self, kept: Bools) -> int:
+        """How many of these items count for the primary measure. It is the same for every arm."""
+        sample = next(iter(self.samples(self.question.primary).values()), None)
+        return int((kept & sample.eligible if sample else kept).sum())
 
     def gain(self, arm: str, other: str) -> Sample:
         samples = self.samples(self.question.primary)
@@ -63,6 +79,27 @@ class Standings:
     def ruled_out(self) -> dict[str, Cause]:
         causes = {arm: self._unfit(arm) or self._disqualified(arm) for arm in self.board.arms}
         return {arm: cause for arm, cause in causes.items() if cause}
+
+    @cached_property
+    def absent(self) -> list[str]:
+        """The arms that are out only for lack of evidence. Any of them might be the best."""
+        return [arm for arm, cause in self.ruled_out.items() if self._is_absent(arm, cause)]
+
+    def unchecked(self, recommended: str) -> list[tuple[str, str]]:
+        """Each arm and measure whose limit cannot be checked, where that bears on the answer.
+
+        A baseline that stays in and is not recommended needs to meet no limit. What production
+        did, for one, has no latency to check.
+        """
+        return [
+            (arm, measure)
+            for arm in self._judged
+            if self.ruled_out.get(arm) == "limit"
+            or (arm in self.order and (arm == recommended or arm != self.question.baseline))
+            if not any(one == LimitCheck("broken") for one in self.limits(arm).values())
+            for measure, check in self.limits(arm).items()
+            if check.hindrance
+        ]
 
     @cached_property
     def order(self) -> list[str]:
@@ -109,13 +146,14 @@ class Standings:
             arm
             for arm, entrant in self.board.arms.items()
             if self._unfit(arm) is None
-            or (arm == baseline and entrant.stale and entrant.state == "whole")
+            or (arm == baseline and entrant.is_old_by_choice and entrant.state == "whole")
         ]
 
+    def _columns(self, measure: str) -> dict[str, Column]:
+        return {arm: found for arm in self._judged if (found := self.board.column(arm, measure))}
+
     def _samples(self, measure: str) -> dict[str, Sample]:
-        columns = {arm: self.board.column(arm, measure) for arm in self._judged}
-        present = {arm: column for arm, column in columns.items() if column}
-        return ranked(present, self.board.scales[measure], self.board.groups)
+        return ranked(self._columns(measure), self.board.scales[measure], self.board.groups)
 
     def _unfit(self, arm: str) -> Cause | None:
         entrant, decide = self.board.arms[arm], self.question.decide
@@ -134,43 +172,43 @@ class Standings:
             return "wrote_reference"
         if self.value(arm, self.question.primary) is None:
             return "no_scores"
-        return "limit" if "broken" in self.limits(arm).values() else None
+        is_broken = any(check.state == "broken" for check in self.limits(arm).values())
+        return "limit" if is_broken else None
 
-    def _limits(self, arm: str) -> dict[str, LimitState]:
-        states: dict[str, LimitState] = {}
-        for measure, limit in self.question.decide.limits.items():
-            sample = self.samples(measure).get(arm)
-            if sample is None or sample.estimate is None or not self.may_decide(measure):
-                states[measure] = "unconfirmed"
-            elif isinstance(limit, Bounds):
-                states[measure] = self._within(sample, settled(sample.estimate), limit)
-            else:
-                states[measure] = self._no_worse(arm, sample, measure)
-        return states
+    def _is_absent(self, arm: str, cause: Cause) -> bool:
+        entrant = self.board.arms[arm]
+        if cause == "limit" or entrant.wrote_reference or entrant.is_old_by_choice:
+            return False
+        if entrant.source == "earlier_run":
+            # `ARM@previous`, while the arm has run only once.
+            return False
+        if cause == "no_scores" and (column := self.board.column(arm, self.question.primary)):
+            # Failing or abstaining on every item is evidence, and must not block the other arms.
+            return bool((column.gaps < CODE["error"]).any())
+        return True
 
-    def _within(self, sample: Sample, value: float, limit: Bounds) -> LimitState:
-        low = -math.inf if limit.min is None else limit.min
-        high = math.inf if limit.max is None else limit.max
-        if not low <= value <= high:
-            return "broken"
-        law = sample.law
-        shown = law is not None and max(law.p_above(low), law.p_below(high)) <= self.alpha / 2
-        return "confirmed" if shown and self.is_permitted(sample) else "unconfirmed"
+    def _limits(self, arm: str) -> dict[str, LimitCheck]:
+        return {name: self._check_limit(arm, name) for name in self.question.decide.limits}
 
-    def _no_worse(self, arm: str, sample: Sample, measure: str) -> LimitState:
-        if arm == self.question.baseline:
-            return "confirmed"
-        baseline = self.samples(measure).get(self.question.baseline or "")
-        gain = sample.gain_over(baseline) if baseline else None
-        if gain is None or gain.law is None:
-            return "unconfirmed"
-        if gain.law.p_below(0.0) <= self.alpha / 2:
-            return "broken"
-        shown = gain.law.p_above(0.0) <= self.alpha / 2 and self.is_permitted(gain)
-        return "confirmed" if shown else "unconfirmed"
+    def _check_limit(self, arm: str, measure: str) -> LimitCheck:
+        limit, baseline = self.question.decide.limits[measure], self.question.baseline or ""
+        samples = self.samples(measure)
+        if not self.may_decide(measure):
+            return LimitCheck(hindrance="measure_may_not_decide")
+        if self.value(arm, measure) is None:
+            return LimitCheck(hindrance="missing_values")
+        if isinstance(limit, Bounds):
+            return self._tester.within(samples[arm], limit)
+        if arm == baseline:
+            return LimitCheck("confirmed")
+        if baseline not in samples:
+            return LimitCheck(hindrance="no_baseline")
+        column, scale = self._columns(measure)[baseline], self.board.scales[measure]
+        answers = measured(column, scale, self.board.groups)
+        if not answers.n_observed:
+            return LimitCheck(hindrance="baseline_incomplete")
+        return self._tester.no_worse(samples[arm], samples[baseline], answers)
 
     def is_permitted(self, sample: Sample) -> bool:
-        """Whether the sample's method may confirm a claim."""
-        if sample.law is None or (sample.has_no_range and sample.scale.kind == "mean"):
-            return False
-        return not sample.law.approximate or self.question.decide.allow_approximate_methods
+        """Whether this goal lets the sample's method confirm a claim."""
+        return sample.may_confirm(allow_approximate=self.question.decide.allow_approximate_methods)

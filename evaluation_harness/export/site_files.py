@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
+from evaluation_harness.decisions.metrics import Metric
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.stored import Stored
-from evaluation_harness.views.goal import IN_BRIEF, GoalView
+from evaluation_harness.views.goal import IN_BRIEF, ArmStanding, GoalView
 
 API = "api"
 MANIFEST = f"{API}/manifest.json"
@@ -16,7 +18,10 @@ FIGURE_ATTRIBUTE = "data-figure"
 
 
 class SiteManifest(Stored):
+    format: int = 2
     generator: Literal["evh"] = "evh"
+    rule_version: int = 1
+    """The version of the goal rule that decided. The first release did not record it."""
     goals: list[str]
     files: dict[str, str]
     """Every other file's hash."""
@@ -48,12 +53,21 @@ def goal_brief(view: GoalView) -> dict[str, object]:
 
 def figure_texts(view: GoalView) -> dict[str, str]:
     """The text of each figure that a page marks, by the key that marks it."""
+    # A page shows a command as code, without the marks around it.
+    cautions = {f"caution.{n}": one.text.replace("`", "") for n, one in enumerate(view.cautions)}
+    return table_texts(view, lambda arm: arm.figures) | cautions
+
+
+def table_texts(
+    view: GoalView, shown: Callable[[ArmStanding], Mapping[str, Metric]]
+) -> dict[str, str]:
+    """The recommendation's texts, and those of the figures that are `shown` for each arm."""
     texts = {}
     if found := view.recommendation:
         texts = {"arm": found.arm, "evidence": found.evidence, "summary": found.summary}
     for board, arms in enumerate([view.arms, *(beside.arms for beside in view.beside)]):
         for row, arm in enumerate(arms):
-            figures = arm.metrics | arm.usage
+            figures = shown(arm)
             for column, (name, measure) in enumerate(view.measures.items()):
                 if name in figures:
                     texts[f"{board}.{row}.{column}"] = measure.show_metric(figures[name])

@@ -5,24 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json
 
+from evaluation_harness.decisions.recommendation import RULE_VERSION
 from evaluation_harness.errors import EvhError
-from evaluation_harness.export import site_files
+from evaluation_harness.export import first_rule, site_files
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import read_stored
-from evaluation_harness.views.gate import gate_from_scores
+from evaluation_harness.views.gate import with_gates_recomputed
 from evaluation_harness.views.goal import GoalView, goal_view
-from evaluation_harness.views.goal_shapes import ScoredGoal
 from evaluation_harness.views.packing import read_goal
 from evaluation_harness.views.serial import to_json
-from evaluation_harness.views.text import Shown
+from evaluation_harness.views.text import Withheld
 
 _REBUILD = "Do not trust this site. Build it again with `evh catalog`."
 _MOST_NAMED = 3
@@ -40,6 +40,13 @@ class Verification:
     n_figures: int = 0
     stated_policies: list[str] = field(default_factory=list)
     """Those on a private field, whose gates cannot be recomputed from what is published."""
+    rule_version: int = RULE_VERSION
+    changed_by_todays_rule: list[str] = field(default_factory=list)
+    """On a site of an earlier rule: the goals whose answer a new build would change."""
+
+    @property
+    def is_of_first_rule(self) -> bool:
+        return self.rule_version == 1
 
     def read(self, name: str) -> bytes:
         path = self.site.inside(self.site.root / name)
@@ -68,7 +75,10 @@ def verify_site(folder: Path) -> Verification:
     manifest = read_stored(
         check.site, check.site.root / site_files.MANIFEST, site_files.SiteManifest
     )
-    views = []
+    if manifest.rule_version > RULE_VERSION:
+        problem = f"this site was decided by version {manifest.rule_version} of the goal rule"
+        raise EvhError(f"{problem}, which this evh does not know", "Upgrade evh.")
+    check.rule_version, views = manifest.rule_version, []
     for name in manifest.goals:
         with check.checking(site_files.goal_json(name)):
             views.append(_check_goal(check, name))
@@ -76,7 +86,8 @@ def verify_site(folder: Path) -> Verification:
         if len(views) == len(manifest.goals):
             _compare(check, site_files.GOAL_LIST, to_json(list(map(site_files.goal_brief, views))))
     texts: dict[str, dict[str, str] | None] = dict.fromkeys(manifest.goals)
-    texts |= {view.goal: site_files.figure_texts(view) for view in views}
+    texts_of = first_rule.first_texts if check.is_of_first_rule else site_files.figure_texts
+    texts |= {view.goal: texts_of(view) for view in views}
     for name, sha256 in manifest.files.items():
         with check.checking(name):
             data, check.n_files = check.read(name), check.n_files + 1
@@ -89,27 +100,27 @@ def verify_site(folder: Path) -> Verification:
 
 def _check_goal(check: Verification, name: str) -> GoalView:
     scored = read_goal(lambda path: check.read(f"{site_files.API}/{path}"), name)
-    view = goal_view(_with_gates_recomputed(check, scored))
+    view = goal_view(with_gates_recomputed(scored))
+    if check.is_of_first_rule:
+        todays, view = _verdict(view), first_rule.first_view(scored)
+        check.changed_by_todays_rule += [name] * (todays != _verdict(view))
+    policies = scored.record.policies
+    check.stated_policies += [one.policy for one in policies if isinstance(one.rules, Withheld)]
     _compare(check, site_files.goal_json(name), to_json(view))
     check.n_goals += 1
     return view
 
 
-def _with_gates_recomputed(check: Verification, scored: ScoredGoal) -> ScoredGoal:
-    policies = []
-    for one in scored.record.policies:
-        if isinstance(one.rules, Shown):
-            rules = one.rules.value
-            gates = [gate_from_scores(scored, one.policy, rules, g.arm, None) for g in one.gates]
-            one = replace(one, gates=gates)
-        else:
-            check.stated_policies.append(one.policy)
-        policies.append(one)
-    return replace(scored, record=replace(scored.record, policies=policies))
+def _verdict(view: GoalView) -> tuple[str, str] | None:
+    found = view.recommendation
+    return (found.arm, found.evidence) if found else None
 
 
 def _compare(check: Verification, file: str, recomputed: Any) -> None:
-    differences = list(_differences(from_json(check.read(file)), recomputed, ""))
+    stated = from_json(check.read(file))
+    if check.is_of_first_rule:
+        recomputed = first_rule.as_first_stated(recomputed, stated)
+    differences = list(_differences(stated, recomputed, ""))
     for path, ours in differences[:_MOST_NAMED]:
         said = f", which give {ours:.6g}" if isinstance(ours, float) else ""
         check.fault(file, f"`{path}` does not follow from the published scores{said}")

@@ -86,6 +86,11 @@ class Policy(Authored):
     rules: tuple[Rule, ...] = Field(min_length=1)
     families: tuple[Family, ...] = ()
 
+    @property
+    def compares(self) -> bool:
+        """Whether any rule needs a baseline."""
+        return any(rule.compares for rule in self.rules)
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         for key in ("block_on", "warn_on"):

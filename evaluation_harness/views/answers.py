@@ -25,8 +25,10 @@ def output_texts(outputs: Outputs, n_named: int) -> list[str]:
 def answer_keys(board: Board, primary: str, arm: str, texts: Sequence[str]) -> list[int]:
     """For each item, a number that two arms share if they gave the same outputs and scores."""
     column = board.column(arm, primary)
+    # Numbers are hashed as text, since Python gives -1 and -2 one hash.
     cells = column.cells() if column else []
-    keys = list(map(hash, zip_longest(texts, cells))) or [0] * board.n_items
+    spelt = {cell: str(cell if isinstance(cell, str) else cell + 0.0) for cell in set(cells)}
+    keys = list(map(hash, zip_longest(texts, map(spelt.get, cells)))) or [0] * board.n_items
     if (replicates := len(keys) // board.n_items) <= 1:
         return keys + [0] * (board.n_items - len(keys))
     distinct = (frozenset(keys[at : at + replicates]) for at in range(0, len(keys), replicates))

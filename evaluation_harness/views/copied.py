@@ -15,7 +15,7 @@ from evaluation_harness.store.project import COPY_FOLDER, COPY_MANIFEST, Project
 from evaluation_harness.store.stored import RESTORE, read_bytes
 from evaluation_harness.views import shapes
 from evaluation_harness.views.facts import Facts, require_known
-from evaluation_harness.views.gate import gate_from_scores
+from evaluation_harness.views.gate import Gatekeeper, with_gates_recomputed
 from evaluation_harness.views.goal_shapes import GateView, ScoredGoal
 from evaluation_harness.views.packing import goal_files, pack, read_goal, unpack
 from evaluation_harness.views.text import Withheld
@@ -98,16 +98,16 @@ class CopiedFacts:
     def outputs(self, run: str) -> shapes.Outputs:
         return unpack(self.read, _outputs_path(run), shapes.Outputs)
 
-    def goal(self, name: str) -> ScoredGoal:
+    def goal(self, name: str, also: Sequence[str] = ()) -> ScoredGoal:
+        for arm in also:
+            require_known("arm in this copy named", arm, list(self._goal(name).boards[0].arms))
         return self._goal(name)
 
     def notes(self, goal: str, run: str) -> dict[str, shapes.Notes]:
         return unpack(self.read, _notes_path(goal, run), dict[str, shapes.Notes])
 
     def board(self, goal: str, arms: Sequence[str]) -> Board:
-        board = self.goal(goal).boards[0]
-        for arm in arms:
-            require_known("arm in this copy named", arm, list(board.arms))
+        board = self.goal(goal, arms).boards[0]
         return replace(board, arms={arm: board.arms[arm] for arm in arms})
 
     def gate(self, policy: str, arm: str, baseline: str | None) -> GateView:
@@ -120,12 +120,14 @@ class CopiedFacts:
         if isinstance(rules, Withheld):
             problem = f"the policy `{policy}` reads a private field, which a copy does not hold"
             raise EvhError(problem, "Run the gate in the project itself.")
-        self.board(scored.record.goal, list(filter(None, [arm, baseline])))
-        return gate_from_scores(scored, policy, rules.value, arm, baseline)
+        self.goal(scored.record.goal, list(filter(None, [arm, baseline])))
+        keeper = Gatekeeper.published(scored, policy, rules.value)
+        return keeper.gate(arm, baseline or scored.record.baseline)
 
     def _read_goal(self, name: str) -> ScoredGoal:
         require_known("goal", name, self.overview().goals)
-        return read_goal(self.read, name)
+        # An earlier release may have made the copy, and gated by its own rules.
+        return with_gates_recomputed(read_goal(self.read, name))
 
 
 def _items_path(dataset: str) -> str:

@@ -34,7 +34,8 @@ class Facts(Protocol):
 
     def outputs(self, run: str) -> shapes.Outputs: ...
 
-    def goal(self, name: str) -> ScoredGoal: ...
+    def goal(self, name: str, also: Sequence[str] = ()) -> ScoredGoal:
+        """`also` names arms or runs to put on the boards beside the goal's own."""
 
     def notes(self, goal: str, run: str) -> dict[str, shapes.Notes]:
         """By measure, for the scores that decide the goal."""

@@ -1,94 +1,175 @@
-"""A gate's decisions, in words."""
+"""Holding arms to a policy, and putting the decisions into words."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evaluation_harness.decisions.board import Board
-from evaluation_harness.decisions.gate import Gate, decide_gate
+from evaluation_harness.decisions.board import Board, Bools
+from evaluation_harness.decisions.gate import decide_gate
 from evaluation_harness.decisions.reasons import MEANINGS
 from evaluation_harness.decisions.rules import Decision
+from evaluation_harness.errors import EvhError
 from evaluation_harness.phrasing import count, listed
 from evaluation_harness.store.policies import Policy, Rule
 from evaluation_harness.views.goal_shapes import (
     DecisionView,
     GateView,
     MeasureView,
+    PolicyRecord,
     PolicyRules,
     ScoredGoal,
 )
 from evaluation_harness.views.text import Guarded, Shown, Withheld
-from evaluation_harness.views.wording import more_items_sentence
 from evaluation_harness.workflows.gating import baseline_for, require_gateable
 
 Slice = Guarded[dict[str, str | bool]]
 
 
-def gate_view(
-    name: str,
-    policy: Policy,
-    gate: Gate,
-    board: Board,
-    arms: tuple[str, str | None],
-    measures: Mapping[str, MeasureView],
-    slices: Mapping[str, Slice],
-) -> GateView:
-    """`arms` is the candidate and its baseline. `slices` has the guard's word on each rule."""
-    decisions = [
-        _decision(rule, decision, measures[rule.metric], slices[rule.id])
-        for rule, decision in zip(policy.rules, gate.decisions, strict=True)
-    ]
-    return GateView(
-        action=gate.action,
-        exit_code=gate.exit_code,
-        policy=name,
-        goal=policy.goal,
-        arm=arms[0],
-        run=board.arms[arms[0]].run,
-        baseline=arms[1],
-        partial=gate.partial,
-        confidence_level=policy.confidence_level,
-        decisions=decisions,
-    )
+@dataclass(frozen=True)
+class Gatekeeper:
+    """A policy, with all that it takes to hold a board's arms to it."""
+
+    name: str
+    policy: Policy
+    board: Board
+    measures: Mapping[str, MeasureView]
+    rows: Mapping[str, Bools]
+    """For each rule with a slice, which items are in it."""
+    slices: Mapping[str, Slice]
+    """For each rule, the guard's word on its slice."""
+
+    @classmethod
+    def published(cls, scored: ScoredGoal, name: str, rules: PolicyRules) -> Gatekeeper:
+        """From published scores alone."""
+        board, every_row = scored.boards[0], np.arange(scored.boards[0].n_items)
+        rows = {rule: np.isin(every_row, own) for rule, own in rules.slices.items()}
+        slices = {rule.id: Shown(rule.slice) for rule in rules.policy.rules}
+        return cls(name, rules.policy, board, scored.record.measures, rows, slices)
+
+    def gate(self, arm: str, baseline: str | None) -> GateView:
+        """Raises EvhError where the evidence at hand may not be gated."""
+        baseline = baseline_for(self.name, self.policy, baseline)
+        require_gateable(self.policy, self.board, arm, baseline)
+        return self.decide(arm, baseline)
+
+    def gate_every_arm(self, baseline: str | None) -> tuple[list[GateView], dict[str, str]]:
+        """The gates, and why each of the other arms has none.
+
+        An arm that cannot be compared with the baseline still gets a gate if the rules that need
+        no baseline object to it: no comparison could lift that.
+        """
+        gates, not_gated = [], {}
+        for arm in self.board.arms:
+            try:
+                gates.append(self.gate(arm, baseline))
+            except EvhError as error:
+                if gate := self._objection_without_baseline(arm):
+                    gates.append(gate)
+                elif arm == baseline and not self.board.arms[arm].stale:
+                    not_gated[arm] = "It is the baseline, which the other arms are compared with."
+                else:
+                    problem = error.problem[:1].upper() + error.problem[1:]
+                    not_gated[arm] = f"{problem}. {error.remedy}"
+        return gates, not_gated
+
+    def decide(self, arm: str, baseline: str | None) -> GateView:
+        policy = self.policy
+        gate = decide_gate(policy, self.board, arm, baseline, self.rows)
+        decisions = [
+            _decision(rule, decision, self.measures[rule.metric], self.slices[rule.id])
+            for rule, decision in zip(policy.rules, gate.decisions, strict=True)
+        ]
+        return GateView(
+            action=gate.action,
+            exit_code=gate.exit_code,
+            policy=self.name,
+            goal=policy.goal,
+            arm=arm,
+            run=self.board.arms[arm].run,
+            baseline=baseline,
+            partial=gate.partial,
+            confidence_level=policy.confidence_level,
+            decisions=decisions,
+        )
+
+    def _objection_without_baseline(self, arm: str) -> GateView | None:
+        own_rules = tuple(rule for rule in self.policy.rules if not rule.compares)
+        lesser = replace(self, policy=self.policy.model_copy(update={"rules": own_rules}))
+        try:
+            gate = lesser.gate(arm, None) if own_rules else None
+        except EvhError:
+            return None
+        skipped = [rule.id for rule in self.policy.rules if rule.compares]
+        return replace(gate, rules_skipped=skipped) if gate and gate.action != "ALLOW" else None
 
 
-def gate_from_scores(
-    scored: ScoredGoal, name: str, rules: PolicyRules, arm: str, baseline: str | None
-) -> GateView:
-    """The same gate from published scores alone."""
-    board, policy = scored.boards[0], rules.policy
-    baseline = baseline_for(name, policy, baseline or scored.record.baseline)
-    require_gateable(policy, board, arm, baseline)
-    masks = {rule: np.isin(np.arange(board.n_items), rows) for rule, rows in rules.slices.items()}
-    gate = decide_gate(policy, board, arm, baseline, masks)
-    slices = {rule.id: Shown(rule.slice) for rule in policy.rules}
-    return gate_view(name, policy, gate, board, (arm, baseline), scored.record.measures, slices)
+def with_gates_recomputed(scored: ScoredGoal) -> ScoredGoal:
+    """Every gate decided again from published scores, but for policies on private fields."""
+
+    def recomputed(one: PolicyRecord) -> PolicyRecord:
+        if isinstance(one.rules, Withheld):
+            return one
+        keeper = Gatekeeper.published(scored, one.policy, one.rules.value)
+        gates, not_gated = keeper.gate_every_arm(scored.record.baseline)
+        return replace(one, gates=gates, not_gated=not_gated)
+
+    policies = list(map(recomputed, scored.record.policies))
+    return replace(scored, record=replace(scored.record, policies=policies))
 
 
 def _decision(rule: Rule, decision: Decision, measure: MeasureView, where: Slice) -> DecisionView:
-    metric = decision.metric
-    observed = "a gain of " * rule.compares + measure.show_metric(metric)
-    if decision.failures is not None:
-        observed = count(decision.failures, "failure")
-    observed += f" on {metric.n_observed:,} of {count(metric.n_eligible, 'item')}"
     # The figures of a slice are counts of a field's value, so they go where the field goes.
     withheld = where if isinstance(where, Withheld) else None
-    more_items = decision.more_items if withheld is None else None
     sentences = [MEANINGS[code] for code in decision.reason_codes]
+    if withheld is None and decision.status == "INSUFFICIENT_EVIDENCE":
+        sentences.append(_what_would_settle(decision))
     return DecisionView(
         rule=rule.id,
         status=decision.status,
         reason_codes=list(decision.reason_codes),
-        metric=Shown(metric) if withheld is None else withheld,
+        metric=Shown(decision.metric) if withheld is None else withheld,
         measure=rule.metric,
         slice=where,
         requirement=f"{rule.metric} {_requirement(rule)}",
-        observed=Shown(observed) if withheld is None else withheld,
-        explanation=" ".join([*sentences, more_items_sentence(more_items)]).strip(),
-        more_items=more_items,
+        observed=Shown(_observed(rule, decision, measure)) if withheld is None else withheld,
+        explanation=" ".join(filter(None, sentences)),
+        more_items=decision.more_items if withheld is None else None,
     )
+
+
+def _observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
+    metric, n_failed = decision.metric, decision.n_failed
+    if decision.failures is not None:
+        said, n_failed = count(decision.failures, "failure"), 0
+    else:
+        figure = replace(metric, estimate=decision.estimate)
+        said = "a gain of " * rule.compares + measure.show_metric(figure)
+    items = count(metric.n_eligible, "item")
+    if n_failed:
+        said += f" on {items}, counting {n_failed:,} with no answer as worst"
+    else:
+        said += f" on {metric.n_observed:,} of {items}"
+    n_excluded = metric.n_total - metric.n_eligible - metric.exclusions.get("not_reached", 0)
+    return said + (f"; {n_excluded:,} more excluded" if n_excluded else "")
+
+
+def _what_would_settle(decision: Decision) -> str:
+    outcome = {"PASS": "a pass", "FAIL": "a fail", None: ""}[decision.heading_for]
+    n_missing = max(decision.metric.n_missing, decision.n_failed)
+    gaps = count(n_missing, "item") if n_missing else "some replicates"
+    cure = f"Fix what left {gaps} without a score, and run again."
+    if decision.more_items is None and outcome:
+        return f"The items that have scores would give {outcome}, so it needs no new ones. {cure}"
+    said = ""
+    if decision.more_items == "none":
+        said = "At these scores, no number of further items would settle it."
+    elif decision.more_items:
+        more = count(decision.more_items, "more item")
+        said = f"About {more} like these would give an even chance of settling it, as {outcome}."
+    return f"{cure} {said}".strip() if n_missing else said
 
 
 def _requirement(rule: Rule) -> str:

@@ -8,24 +8,26 @@ from typing import Literal
 
 import numpy as np
 
-from evaluation_harness.decisions.board import Board
-from evaluation_harness.decisions.denominators import measured
-from evaluation_harness.decisions.metrics import Comparison, Metric, comparison_of, metric_of
-from evaluation_harness.decisions.recommendation import choose
-from evaluation_harness.decisions.sample import Sample
-from evaluation_harness.decisions.standings import Cause, LimitState, Question, Standings
+from evaluation_harness.decisions.board import Board, Gap
+from evaluation_harness.decisions.limits import LimitState
+from evaluation_harness.decisions.metrics import Comparison, Figure, Metric, comparison_of
+from evaluation_harness.decisions.recommendation import Choice, choose
+from evaluation_harness.decisions.standings import Cause, Question, Standings
+from evaluation_harness.phrasing import evh_command, some_of
 from evaluation_harness.store.goals import Decide
-from evaluation_harness.store.policies import MIN_SLICE_SUPPORT
 from evaluation_harness.views import wording
+from evaluation_harness.views.arm_figures import ArmFigures, ConfidenceLevels, SliceView
+from evaluation_harness.views.cautions import Caution, cautions_of
 from evaluation_harness.views.goal_shapes import (
     GateView,
     GoalRecord,
     MeasureView,
+    PolicyRecord,
     ScoredGoal,
     Setting,
 )
 from evaluation_harness.views.shapes import ReferenceView
-from evaluation_harness.views.text import Name, Phrase, Prose, Shown
+from evaluation_harness.views.text import Name, Phrase, Prose
 
 IN_BRIEF = (
     "goal",
@@ -33,14 +35,12 @@ IN_BRIEF = (
     "dataset",
     "primary",
     "recommendation",
+    "cautions",
     "advice",
     "leader",
     "contenders",
 )
 """The keys of a goal in a list of goals."""
-
-_Samples = dict[str, dict[str, Sample]]
-"""By arm, then by measure."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,9 @@ class Recommendation:
     evidence: Literal["established", "provisional"]
     summary: Phrase
     reasons: list[Phrase]
+    """They open with the goal's cautions."""
+    blocked_by: list[Name]
+    """The policies that block the arm's release."""
     more_items: int | Literal["none"] | None
 
 
@@ -59,28 +62,19 @@ class ArmStanding:
     rank: int | None
     ruled_out: Phrase | None
     ruled_out_code: Cause | None
+    figures: dict[Name, Figure]
+    """What every page and table shows, usage included: an unanswered item counts as worst."""
     metrics: dict[Name, Metric]
     """With a gate's denominators: an unanswered item is missing."""
     ranked: dict[Name, float]
-    """Where it differs, the value that the goal judges by: an unanswered item counts as worst."""
+    """Each figure's estimate, where it differs from the metric's."""
     usage: dict[Name, Metric]
     limits: dict[Name, LimitState]
     against_baseline: Comparison | None
     """On the primary measure: this arm's ranked value less the baseline's."""
-
-
-@dataclass(frozen=True)
-class SliceArm:
-    arm: Name
-    metrics: dict[Name, Metric]
-
-
-@dataclass(frozen=True)
-class SliceView:
-    field: Name
-    value: Shown[str]
-    n_items: int
-    arms: list[SliceArm]
+    n_failed: int
+    """The calls that ended in an error or a time-out, on items that count."""
+    n_cut_short: int
 
 
 @dataclass(frozen=True)
@@ -100,6 +94,7 @@ class PolicyView:
     policy: Name
     description: Prose
     gates: list[GateView]
+    not_gated: dict[Name, Phrase]
 
 
 @dataclass(frozen=True)
@@ -107,12 +102,15 @@ class GoalView:
     goal: Name
     title: Prose
     recommendation: Recommendation | None
+    cautions: list[Caution]
     advice: Phrase | None
     leader: Name | None
     contenders: list[Name]
     statement: Prose
     dataset: Name
     n_items: int
+    exclusions: dict[Gap, int]
+    """Those of the items that count for no arm on the primary measure, by cause."""
     reference: ReferenceView | None
     baseline: Name | None
     primary: Name
@@ -123,140 +121,160 @@ class GoalView:
     beside: list[Beside]
     policies: list[PolicyView]
 
+    @property
+    def items_counted(self) -> str:
+        return wording.items_counted(self.n_items, self.exclusions)
 
-def goal_view(scored: ScoredGoal) -> GoalView:
+    @property
+    def other_measures(self) -> list[str]:
+        """The measures beside the primary one for which some arm has a figure."""
+        known = {
+            n for arm in self.arms for n, one in arm.figures.items() if one.estimate is not None
+        }
+        return [name for name in self.measures if name in known and name != self.primary]
+
+    @property
+    def lacks_evidence(self) -> bool:
+        return any(one.kind in ("absent_arm", "unchecked_limit") for one in self.cautions)
+
+    def is_blocked(self, arm: str) -> bool:
+        gates = (gate for policy in self.policies for gate in policy.gates)
+        return any(gate.arm == arm and gate.action == "BLOCK" for gate in gates)
+
+    def unanswered_by(self, arm: ArmStanding) -> str:
+        """What stands beside an arm's figure: `20 failed`, or nothing."""
+        return wording.unanswered(arm.figures.get(self.primary))
+
+    @property
+    def further_reasons(self) -> list[str]:
+        """The recommendation's reasons without the cautions, which surfaces set apart."""
+        return self.recommendation.reasons[len(self.cautions) :] if self.recommendation else []
+
+
+def goal_view(scored: ScoredGoal, rule: type[Standings] = Standings) -> GoalView:
+    """`rule` is for checking what an earlier release decided."""
     record, board = scored.record, scored.boards[0]
-    standings, samples = standings_of(record, board), measured_samples(board)
-    arms = _arms(record, standings, samples, is_deciding=True)
-    recommendation = _recommendation(record, standings, arms)
+    standings = standings_of(record, board, rule)
+    figures, choice = ArmFigures(standings), choose(standings)
+    arms = _arms(record, standings, figures, is_deciding=True)
+    cautions = cautions_of(record, standings, choice)
+    primaries = (arm.figures[record.primary] for arm in arms if record.primary in arm.figures)
     return GoalView(
         goal=record.goal,
         title=record.title,
-        recommendation=recommendation,
-        advice=None if recommendation else wording.advice(record, standings),
+        recommendation=_recommendation(record, standings, choice, arms, cautions)
+        if choice
+        else None,
+        cautions=cautions,
+        advice=None if choice else wording.advice(record, standings),
         leader=next(iter(standings.order), None),
         contenders=standings.contenders,
         statement=record.statement,
         dataset=record.settings[0].dataset,
         n_items=board.n_items,
+        exclusions=next((figure.exclusions for figure in primaries), {}),
         reference=record.settings[0].reference,
         baseline=record.baseline,
         primary=record.primary,
         decide=record.decide,
         measures=record.measures,
         arms=arms,
-        slices=list(_slices(record, {arm.arm: samples[arm.arm] for arm in arms if arm.metrics})),
+        slices=list(_slices(record, figures, [arm.arm for arm in arms if arm.metrics])),
         beside=[
-            _beside(record, *one)
-            for one in zip(record.settings[1:], scored.boards[1:], strict=True)
+            _beside(record, setting, standings_of(record, other, rule))
+            for setting, other in zip(record.settings[1:], scored.boards[1:], strict=True)
         ],
-        policies=[PolicyView(one.policy, one.description, one.gates) for one in record.policies],
+        policies=[_policy(one, [arm.arm for arm in arms]) for one in record.policies],
     )
 
 
-def measured_samples(board: Board) -> _Samples:
-    return {
-        arm: {
-            name: measured(column, scale, board.groups, sequential=entrant.state == "stopped_early")
-            for name, scale in board.scales.items()
-            if (column := board.column(arm, name))
-        }
-        for arm, entrant in board.arms.items()
-    }
-
-
-def standings_of(record: GoalRecord, board: Board) -> Standings:
-    return Standings(Question(record.primary, record.baseline, record.decide), board)
+def standings_of(record: GoalRecord, board: Board, rule: type[Standings] = Standings) -> Standings:
+    return rule(Question(record.primary, record.baseline, record.decide), board)
 
 
 def _recommendation(
-    record: GoalRecord, standings: Standings, arms: list[ArmStanding]
-) -> Recommendation | None:
-    if (choice := choose(standings)) is None:
-        return None
+    record: GoalRecord,
+    standings: Standings,
+    choice: Choice,
+    arms: list[ArmStanding],
+    cautions: list[Caution],
+) -> Recommendation:
     arm = next(one for one in arms if one.arm == choice.arm)
-    metric = arm.metrics[record.primary]
-    reasons = list(wording.reasons(record, standings, choice))
-    if record.primary in arm.ranked:
-        ranked = record.measures[record.primary].show(arm.ranked[record.primary])
-        reasons.append(f"Items that it left unanswered count as worst, which ranks it at {ranked}.")
+    gates = (gate for one in record.policies for gate in one.gates if gate.arm == choice.arm)
+    figure = arm.figures[record.primary]
     return Recommendation(
         arm=choice.arm,
         evidence="provisional" if choice.obstacle else "established",
-        summary=wording.headline(record, arm.arm, metric, arm.against_baseline),
-        reasons=reasons,
+        summary=wording.headline(record, arm.arm, figure, arm.against_baseline),
+        reasons=[*(one.text for one in cautions), *wording.reasons(record, standings, choice)],
+        blocked_by=[gate.policy for gate in gates if gate.action == "BLOCK"],
         more_items=choice.more_items,
     )
 
 
 def _arms(
-    record: GoalRecord, standings: Standings, samples: _Samples, *, is_deciding: bool
+    record: GoalRecord, standings: Standings, arm_figures: ArmFigures, *, is_deciding: bool
 ) -> list[ArmStanding]:
-    level, primary = record.decide.confidence_level, record.primary
-    judged = standings.samples(primary)
+    level, board = record.decide.confidence_level, standings.board
+    levels = {n: None if one.type == "usage" else level for n, one in record.measures.items()}
+    judged = standings.samples(record.primary)
     arms = []
     for arm in [*standings.order, *standings.ruled_out]:
-        own = {n: s for n, s in samples[arm].items() if record.measures[n].type != "usage"}
-        usage = {n: s for n, s in samples[arm].items() if n not in own}
-        values = {name: standings.value(arm, name) for name in samples[arm]}
+        metrics, figures = arm_figures.of(arm, levels)
         baseline = judged.get(record.baseline or "") if arm != record.baseline else None
-        compares = is_deciding and arm in judged
+        compares, column = is_deciding and arm in judged, board.column(arm, record.primary)
+        limits = standings.limits(arm) if arm in judged else {}
         arms.append(
             ArmStanding(
                 arm=arm,
-                run=standings.board.arms[arm].run,
+                run=board.arms[arm].run,
                 rank=standings.ranks.get(arm),
                 ruled_out=wording.why_out(record, standings, arm),
                 ruled_out_code=standings.ruled_out.get(arm),
-                metrics={name: metric_of(sample, level) for name, sample in own.items()},
+                figures=figures,
+                metrics={name: one for name, one in metrics.items() if levels[name]},
                 ranked={
-                    name: value
-                    for name, value in values.items()
-                    if value is not None
-                    and np.isfinite(value)
-                    and value != samples[arm][name].estimate
+                    name: one.estimate
+                    for name, one in figures.items()
+                    if one.estimate is not None and one.estimate != metrics[name].estimate
                 },
-                usage={name: metric_of(sample, None) for name, sample in usage.items()},
-                limits=standings.limits(arm) if arm in judged else {},
+                usage={name: one for name, one in metrics.items() if not levels[name]},
+                limits={name: check.state for name, check in limits.items()},
                 against_baseline=comparison_of(judged[arm], baseline, level)
                 if compares and baseline
                 else None,
+                n_failed=column.n_failed if column else 0,
+                n_cut_short=board.arms[arm].n_cut_short,
             )
         )
     return arms
 
 
-def _slices(record: GoalRecord, samples: _Samples) -> Iterator[SliceView]:
-    """Exploratory: only the primary measure gets an interval, and only with enough items."""
-    names = [name for name, measure in record.measures.items() if measure.type != "usage"]
+def _slices(record: GoalRecord, figures: ArmFigures, arms: list[str]) -> Iterator[SliceView]:
+    """Only the primary measure gets an interval."""
+    levels: ConfidenceLevels = {n: None for n, m in record.measures.items() if m.type != "usage"}
+    levels[record.primary] = record.decide.confidence_level
     for slicing in record.settings[0].slicings:
         codes = np.array(slicing.codes)
         for code, value in enumerate(slicing.values.value):
-            kept = codes == code
-            n_items = int(kept.sum())
-            levels = {
-                record.primary: record.decide.confidence_level
-                if n_items >= MIN_SLICE_SUPPORT
-                else None
-            }
-            arms = [
-                SliceArm(
-                    arm,
-                    {n: metric_of(own[n].where(kept), levels.get(n)) for n in names if n in own},
-                )
-                for arm, own in samples.items()
-            ]
-            yield SliceView(slicing.field, Shown(value), n_items, arms)
+            yield figures.on_slice(slicing.field, value, codes == code, arms, levels)
 
 
-def _beside(record: GoalRecord, setting: Setting, board: Board) -> Beside:
-    standings, reference = standings_of(record, board), setting.reference
+def _policy(record: PolicyRecord, order: list[str]) -> PolicyView:
+    gates = sorted(record.gates, key=lambda gate: order.index(gate.arm))
+    return PolicyView(record.policy, record.description, gates, record.not_gated)
+
+
+def _beside(record: GoalRecord, setting: Setting, standings: Standings) -> Beside:
+    reference = setting.reference
     is_silver = reference is not None and reference.tier == "silver"
     role = "A silver reference" if is_silver else "This dataset"
     caveat = f"{role} is shown, and never decides. {reference.caveat if reference else ''}".strip()
-    arms = _arms(record, standings, measured_samples(board), is_deciding=False)
+    arms = _arms(record, standings, ArmFigures(standings), is_deciding=False)
     leader = next(iter(standings.order), None)
     if leader is None and is_silver and reference:
-        rescore = f"evh rescore --goal {record.goal} --reference-id {reference.reference}"
-        caveat += f" To score it, run `{rescore}`."
-    return Beside(setting.dataset, reference, board.n_items, leader, caveat, arms)
+        rescore = ("rescore", "--goal", record.goal, "--reference-id", reference.reference)
+        caveat += f" To score it, run {evh_command(*rescore)}."
+    elif leader and standings.absent:
+        caveat += f" There is no current evidence here for {some_of(standings.absent)}."
+    return Beside(setting.dataset, reference, standings.board.n_items, leader, caveat, arms)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import JsonValue
@@ -45,6 +45,11 @@ class MeasureView:
     description: Prose
     config: Guarded[dict[str, JsonValue]]
     validation: JudgeView | None
+
+    @property
+    def heading(self) -> str:
+        """Its name over a column. Usage is a mean here, where a run's cost is a total."""
+        return f"{self.measure} per call" if self.type == "usage" else self.measure
 
     def show(self, value: float | None, *, signed: bool = False) -> str:
         if self.unit == "usd":
@@ -115,6 +120,8 @@ class GateView:
     partial: bool
     confidence_level: float
     decisions: list[DecisionView]
+    rules_skipped: list[Name] = field(default_factory=list)
+    """On a goal's page: comparisons that could not be made, where other rules already object."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +138,8 @@ class PolicyRecord:
     gates: list[GateView]
     rules: Guarded[PolicyRules]
     """Withheld if a rule names a private field. Its gates can then be stated, and not checked."""
+    not_gated: dict[Name, Phrase] = field(default_factory=dict)
+    """Why each arm that has no gate has none."""
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,23 @@ from typing import TypeVar
 import numpy as np
 from pydantic import JsonValue
 
-from evaluation_harness.decisions.board import GAPS, Board, Column, Gap
-from evaluation_harness.decisions.metrics import metric_of
+from evaluation_harness.decisions.board import (
+    FIRST_EXCLUDED,
+    GAPS,
+    OBSERVED,
+    Board,
+    Bools,
+    Column,
+    Gap,
+)
+from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.policies import MIN_SLICE_SUPPORT
+from evaluation_harness.views import wording
 from evaluation_harness.views.answers import answer_keys, output_texts
-from evaluation_harness.views.facts import Facts, require_known
-from evaluation_harness.views.goal import SliceArm, SliceView, measured_samples
+from evaluation_harness.views.arm_figures import ArmFigures, ConfidenceLevels, SliceView
+from evaluation_harness.views.facts import Facts
+from evaluation_harness.views.goal import standings_of
 from evaluation_harness.views.goal_shapes import GoalRecord, ScoredGoal
 from evaluation_harness.views.items import ItemView, cell, field_values, item_view, rows_where
 from evaluation_harness.views.shapes import Items, Notes, Outputs
@@ -52,6 +61,8 @@ class InspectView:
     offset: int
     items: list[InspectedItem]
     groups: list[SliceView]
+    left_out: dict[Name, Phrase]
+    """The arms that have no answers to show, and why."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Looking:
     arms: Sequence[str] = ()
     offset: int = 0
     limit: int | None = None
+    failed: bool = False
 
 
 def items_on_board(facts: Facts, scored: ScoredGoal) -> Items:
@@ -87,19 +99,19 @@ def items_on_board(facts: Facts, scored: ScoredGoal) -> Items:
 
 
 def inspect_view(facts: Facts, goal: str, looking: Looking) -> InspectView:
-    scored = facts.goal(goal)
+    scored = facts.goal(goal, looking.arms)
     record, board, items = scored.record, scored.boards[0], items_on_board(facts, scored)
-    for arm in looking.arms:
-        require_known("arm of this goal named", arm, list(board.arms))
-    runs = {
-        arm: entrant.run
-        for arm, entrant in board.arms.items()
-        if entrant.run and entrant.columns and arm in (looking.arms or board.arms)
-    }
+    standings = standings_of(record, board)
+    wanted = {arm: one for arm, one in board.arms.items() if arm in (looking.arms or board.arms)}
+    runs = {arm: one.run for arm, one in wanted.items() if one.run and one.columns}
+    left_out = {a: wording.why_out(record, standings, a) or "" for a in wanted if a not in runs}
     rows = rows_where(items, looking.where)
     by = field_values(items.fields, looking.by) if looking.by else None
     if looking.item is not None:
         rows = [row for row in [_row_of(items, looking.item)] if row in rows]
+    if looking.failed:
+        failed = _lacking_scores(record, board, list(runs))
+        rows = [row for row in rows if failed[row]]
     outputs = {arm: facts.outputs(run) for arm, run in runs.items()}
     n_named = len(items.ids.value)
     if looking.disagree:
@@ -120,8 +132,20 @@ def inspect_view(facts: Facts, goal: str, looking: Looking) -> InspectView:
         )
         for row in rows[looking.offset :][: looking.limit]
     ]
-    groups = _groups(record, board, list(runs), looking.by or "", by, rows) if by else []
-    return InspectView(goal, items.dataset, items.n_items, len(rows), looking.offset, page, groups)
+    groups = _groups(record, standings, list(runs), looking.by or "", by, rows) if by else []
+    return InspectView(
+        goal, items.dataset, items.n_items, len(rows), looking.offset, page, groups, left_out
+    )
+
+
+def _lacking_scores(record: GoalRecord, board: Board, arms: Sequence[str]) -> Bools:
+    """The items that one of these arms failed on, or that a measure could not score for it."""
+    names = [name for name, measure in record.measures.items() if measure.unit is None]
+    lacking = np.zeros(board.n_items, dtype=bool)
+    for column in filter(None, (board.column(arm, name) for arm in arms for name in names)):
+        is_excluded = column.gaps >= FIRST_EXCLUDED
+        lacking |= ((column.gaps != OBSERVED) & ~is_excluded).any(axis=1)
+    return lacking
 
 
 def _row_of(items: Items, item: str) -> int:
@@ -177,7 +201,7 @@ def _answers(
 
 def _groups(
     record: GoalRecord,
-    board: Board,
+    standings: Standings,
     arms: Sequence[str],
     field: str,
     values: Sequence[JsonValue],
@@ -186,21 +210,10 @@ def _groups(
     members: dict[str, list[int]] = {}
     for row in rows:
         members.setdefault(value_text(values[row]), []).append(row)
-    samples, groups = measured_samples(board), []
+    figures, every_row = ArmFigures(standings), np.arange(standings.board.n_items)
     names = [name for name, measure in record.measures.items() if measure.type != "usage"]
-    for value, own in sorted(members.items()):
-        kept = np.isin(np.arange(board.n_items), own)
-        level = record.decide.confidence_level if len(own) >= MIN_SLICE_SUPPORT else None
-        figures = [
-            SliceArm(
-                arm,
-                {
-                    n: metric_of(samples[arm][n].where(kept), level)
-                    for n in names
-                    if n in samples[arm]
-                },
-            )
-            for arm in arms
-        ]
-        groups.append(SliceView(field, Shown(value), len(own), figures))
-    return groups
+    levels: ConfidenceLevels = dict.fromkeys(names, record.decide.confidence_level)
+    return [
+        figures.on_slice(field, value, np.isin(every_row, own), arms, levels)
+        for value, own in sorted(members.items())
+    ]

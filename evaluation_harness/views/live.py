@@ -11,7 +11,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.store.captures import Capture, is_fetched, list_captures
 from evaluation_harness.store.goals import GOALS
 from evaluation_harness.store.project import SETTINGS_FILE, Project
-from evaluation_harness.store.runs import Run
+from evaluation_harness.store.runs import Run, count_results
 from evaluation_harness.views import live_datasets, shapes
 from evaluation_harness.views.facts import require_known
 from evaluation_harness.views.guard import Guard
@@ -57,7 +57,7 @@ class LiveFacts:
 
     def runs(self) -> list[shapes.RunView]:
         """Oldest first."""
-        return [self._run(run) for run in sorted(self._evidence.runs, key=lambda r: r.started_at)]
+        return [self._run(run) for run in self._evidence.runs]
 
     def arms(self) -> list[shapes.ArmView]:
         evidence = self._evidence
@@ -67,8 +67,8 @@ class LiveFacts:
     def outputs(self, run: str) -> shapes.Outputs:
         return self._guard.outputs(self._runs_by_id(run))
 
-    def goal(self, name: str) -> ScoredGoal:
-        return self._goals.scored(name)
+    def goal(self, name: str, also: Sequence[str] = ()) -> ScoredGoal:
+        return self._goals.scored(name, tuple(also))
 
     def notes(self, goal: str, run: str) -> dict[str, shapes.Notes]:
         return self._goals.notes(goal, self._runs_by_id(run))
@@ -142,4 +142,8 @@ class LiveFacts:
             stale=stale,
             cost_usd=fmean(costs) * len(costs) if costs else None,
             latency_ms=fmean(latencies) if latencies else None,
+            n_calls=len(numbers.status),
+            n_finished=count_results(self._project, run),
+            n_priced=len(costs),
+            n_cut_short=run.n_cut_short,
         )

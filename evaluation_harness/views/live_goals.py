@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 
 import numpy as np
 
 from evaluation_harness.decisions.board import Board, Codes, Scale
-from evaluation_harness.decisions.gate import Gate, decide_gate
-from evaluation_harness.decisions.standings import Standings
-from evaluation_harness.errors import EvhError
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import GOALS, Goal
@@ -23,19 +19,17 @@ from evaluation_harness.store.runs import Run, pick_run
 from evaluation_harness.views import goal_shapes as shapes
 from evaluation_harness.views.anonymous import published_order, reordered
 from evaluation_harness.views.config import config_of
-from evaluation_harness.views.gate import gate_view
+from evaluation_harness.views.gate import Gatekeeper
 from evaluation_harness.views.guard import Guard
 from evaluation_harness.views.live_datasets import reference_view
 from evaluation_harness.views.shapes import Notes
 from evaluation_harness.views.text import Shown, Withheld
 from evaluation_harness.workflows.boards import read_board
 from evaluation_harness.workflows.evidence import Evidence
-from evaluation_harness.workflows.gating import Gating, require_gateable
-from evaluation_harness.workflows.scales import question_of
+from evaluation_harness.workflows.gating import Gating, policies_of
 
 MOST_SLICE_VALUES = 24
 MOST_SLICED_FIELDS = 8
-MOST_GATED_ARMS = 12
 _LONGEST_SLICE_VALUE = 80
 
 
@@ -48,7 +42,7 @@ class LiveGoals:
     def board(self, name: str, arms: Sequence[str]) -> Board:
         goal, evidence = self._goal(name), self._evidence
         dataset = evidence.dataset(goal.dataset)
-        runs = {arm: pick_run(evidence.runs, arm, goal.dataset) for arm in arms}
+        runs = {arm: pick_run(evidence.runs, arm, goal.dataset, name) for arm in arms}
         return read_board(evidence, goal, dataset, find_gold(self._project, dataset), runs)
 
     def notes(self, name: str, run: Run) -> dict[str, Notes]:
@@ -64,15 +58,15 @@ class LiveGoals:
     def gate(self, policy: str, arm: str, baseline: str | None) -> shapes.GateView:
         gating = Gating.read(self._evidence, policy)
         baseline = gating.baseline(baseline)
-        gate, board = gating.decide(arm, baseline)
-        return self._gate_view(gating, gate, board, arm, baseline)
+        board = gating.board(*filter(None, [arm, baseline]))
+        return self._gatekeeper(gating, board).gate(arm, baseline)
 
-    def _scored(self, name: str) -> shapes.ScoredGoal:
+    def _scored(self, name: str, also: tuple[str, ...]) -> shapes.ScoredGoal:
         goal, guard = self._goal(name), self._guard
         file = self._project.relative(GOALS.path(self._project, name))
         boards: list[Board] = []
         settings, policies = [], []
-        for dataset, reference, board in self._boards(goal):
+        for dataset, reference, board in self._boards(goal, also):
             named, unnamed = guard.named(dataset.dataset), guard.unnamed_keys(dataset.dataset)
             if self._tells_text(goal, dataset.dataset):
                 named, unnamed = [], guard.unnamed_keys(dataset.dataset, every=True)
@@ -102,9 +96,14 @@ class LiveGoals:
         )
         return shapes.ScoredGoal(record, boards)
 
-    def _boards(self, goal: Goal) -> Iterator[tuple[Dataset, Reference | None, Board]]:
+    def _boards(
+        self, goal: Goal, also: Sequence[str]
+    ) -> Iterator[tuple[Dataset, Reference | None, Board]]:
         evidence, project = self._evidence, self._project
         arms = evidence.arms_of(goal)
+        arms += [
+            arm for arm in also if arm not in arms and pick_run(evidence.runs, arm, goal.dataset)
+        ]
         reads_labels = any(
             isinstance(m, Scored) and m.may_read_reference for m in goal.measures.values()
         )
@@ -168,44 +167,28 @@ class LiveGoals:
     def _policies(
         self, name: str, goal: Goal, board: Board, rows: Codes
     ) -> Iterator[shapes.PolicyRecord]:
-        """A faulty policy is left to `gate` and `validate`: the goal stands without it."""
-        for policy in POLICIES.names(self._project):
-            try:
-                if POLICIES.read(self._project, policy).goal != name:
-                    continue
-                gating = Gating.read(self._evidence, policy)
-                gating.check(board)
-            except EvhError:
-                continue
-            slices = gating.slices()
+        for gating in policies_of(self._evidence, name):
+            keeper = self._gatekeeper(gating, board)
+            gates, not_gated = keeper.gate_every_arm(goal.baseline)
             rules = shapes.PolicyRules(
                 gating.policy,
-                {rule: np.flatnonzero(kept[rows]).tolist() for rule, kept in slices.items()},
+                {rule: np.flatnonzero(kept[rows]).tolist() for rule, kept in keeper.rows.items()},
             )
-            baseline, gates = goal.baseline if gating.compares else None, []
-            order = Standings(question_of(goal), board).order
-            for arm in [a for a in dict.fromkeys([*order, *board.arms]) if a != baseline][
-                :MOST_GATED_ARMS
-            ]:
-                with suppress(EvhError):
-                    require_gateable(gating.policy, board, arm, gating.baseline(None))
-                    gate = decide_gate(gating.policy, board, arm, baseline, slices)
-                    gates.append(self._gate_view(gating, gate, board, arm, baseline))
             fields = [field for rule in gating.policy.rules for field in rule.slice]
-            file = self._project.relative(POLICIES.path(self._project, policy))
+            file = self._project.relative(POLICIES.path(self._project, gating.name))
             yield shapes.PolicyRecord(
-                policy,
+                gating.name,
                 self._guard.prose(gating.policy.description, file),
                 gates,
                 self._guard.about_fields(goal.dataset, fields, rules),
+                not_gated,
             )
 
-    def _gate_view(
-        self, gating: Gating, gate: Gate, board: Board, arm: str, baseline: str | None
-    ) -> shapes.GateView:
+    def _gatekeeper(self, gating: Gating, board: Board) -> Gatekeeper:
+        gating.check(board)
         slices = {
             rule.id: self._guard.about_fields(gating.goal.dataset, rule.slice, rule.slice)
             for rule in gating.policy.rules
         }
         measures = self._measures(gating.policy.goal, board)
-        return gate_view(gating.name, gating.policy, gate, board, (arm, baseline), measures, slices)
+        return Gatekeeper(gating.name, gating.policy, board, measures, gating.slices(), slices)

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
-from evaluation_harness.decisions.board import GAPS, Board, Column, Entrant, Gap, Scale
+from evaluation_harness.decisions.board import GAPS, ArmSource, Board, Column, Entrant, Gap, Scale
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.names import file_name
@@ -39,6 +39,8 @@ class _ArmScores:
     wrote_reference: bool
     replicates: int
     columns: dict[str, _Cells]
+    source: ArmSource = "file"
+    n_cut_short: int = 0
 
 
 @dataclass(frozen=True)
@@ -129,9 +131,8 @@ def _entrant(read: Read, path: str, n_items: int) -> Entrant:
         columns[name] = replace(
             Column.of(cells, scores.replicates), fault=packed.fault, positive=positive
         )
-    return Entrant(
-        scores.run, scores.state, scores.stale, scores.could_stop, scores.wrote_reference, columns
-    )
+    stated = {key: value for key, value in vars(scores).items() if key != "replicates"}
+    return replace(Entrant(**stated), columns=columns)
 
 
 @cache

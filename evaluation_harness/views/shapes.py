@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from evaluation_harness.figures import dollars
 from evaluation_harness.store.arms import SystemKind
 from evaluation_harness.store.datasets import Origin
 from evaluation_harness.store.fieldsets import FieldType
@@ -209,6 +210,25 @@ class RunView:
     """The sum over the calls whose cost is known, reused ones included."""
     latency_ms: float | None
     """The mean."""
+    n_calls: int | None = None
+    """Items times replicates. These last counts are None in a copy from the first release."""
+    n_finished: int | None = None
+    """The calls that have a result, good or failed."""
+    n_priced: int | None = None
+    """The calls whose cost is known."""
+    n_cut_short: int | None = None
+
+    @property
+    def items_done(self) -> str:
+        """`60`, or for a run that did not reach them all, `20 of 60`."""
+        if self.n_finished is None or self.n_finished == self.n_calls:
+            return f"{self.n_items:,}"
+        return f"{self.n_finished:,} of {self.n_calls:,}" + " calls" * (self.replicates > 1)
+
+    @property
+    def total_cost(self) -> str:
+        is_partly_known = 0 < (self.n_priced or 0) < (self.n_finished or 0) - self.n_errors
+        return "at least " * is_partly_known + dollars(self.cost_usd)
 
 
 @dataclass(frozen=True)

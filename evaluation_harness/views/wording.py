@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
-from evaluation_harness.decisions.metrics import Comparison, Metric, settled
-from evaluation_harness.decisions.recommendation import Choice, Obstacle
+from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, Board, Gap
+from evaluation_harness.decisions.metrics import Comparison, Figure, settled
+from evaluation_harness.decisions.recommendation import Choice, Obstacle, level_of_each_test
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.figures import percent
-from evaluation_harness.phrasing import count, listed
+from evaluation_harness.phrasing import count, evh_command, listed, some_of
 from evaluation_harness.store.goals import Bounds
 from evaluation_harness.store.policies import MIN_CLUSTERS
 from evaluation_harness.views.goal_shapes import GoalRecord
 
-_MOST_NAMED = 3
 _OBSTACLES: dict[Obstacle, str] = {
+    "absent_arm": "It is the best of the arms that have current evidence.",
+    "unchecked_limit": "It is the best so far. Nothing is established with a limit unchecked.",
     "lone_arm": "No other arm remains to compare it with.",
-    "measure_may_not_decide": (
-        "{primary} may not decide: it is retired, or its judge needs `evh judge-validate`."
-    ),
     "no_paired_method": "No audited test compares two arms on {primary}: it is not a mean.",
     "no_range": "{primary} declares no `range`, so no interval on it can decide.",
     "approximate_method_not_permitted": (
@@ -27,24 +25,27 @@ _OBSTACLES: dict[Obstacle, str] = {
         "`allow_approximate_methods: true` lets them decide."
     ),
     "insufficient_clusters": f"The items fall into fewer than {MIN_CLUSTERS} groups.",
-    "too_close": "It is the best so far, but {doubt}.",
+}
+_EXCLUSIONS: dict[Gap, str] = {
+    "no_reference": "with no label",
+    "not_applicable": "that the measure excludes",
+    "not_reached": "that a run never reached",
 }
 
 
-def more_items_sentence(more_items: int | Literal["none"] | None) -> str:
-    if more_items == "none":
-        return "At these scores, no number of further items would settle it."
-    return f"About {count(more_items, 'more item')} would settle it." if more_items else ""
-
-
-def headline(record: GoalRecord, arm: str, metric: Metric, versus: Comparison | None) -> str:
+def headline(record: GoalRecord, arm: str, figure: Figure, versus: Comparison | None) -> str:
     measure, level = record.measures[record.primary], percent(record.decide.confidence_level)
-    said = f"{arm} scores {measure.show(metric.estimate)} on {record.primary}"
+    said = f"{arm} scores {measure.show(figure.estimate)} on {record.primary}"
     said += (
-        f", with a {level} interval of {measure.show_interval(metric)}" if metric.interval else ""
+        f", with a {level} interval of {measure.show_interval(figure)}" if figure.interval else ""
     )
     said += "; lower is better." if measure.better == "lower" else "."
-    if versus:
+    if figure.n_unanswered:
+        verb = "failed on" if set(figure.unanswered) == {"error"} else "did not answer"
+        worst = "wrong" if measure.pass_fail and measure.better == "higher" else "the worst value"
+        items = f"{figure.n_unanswered:,} of {count(figure.n_eligible, 'item')}"
+        said += f" It {verb} {items}, and each failure counts as {worst}."
+    if versus and versus.estimate is not None:
         said += f" Against the baseline {record.baseline}, that is {measure.show_metric(versus)}"
         if versus.wins + versus.losses + versus.ties:
             said += f": better on {count(versus.wins, 'item')}, worse on {versus.losses:,}"
@@ -52,97 +53,194 @@ def headline(record: GoalRecord, arm: str, metric: Metric, versus: Comparison | 
     return f"{said} It is the baseline." if arm == record.baseline else said
 
 
+def unanswered(figure: Figure | None) -> str:
+    """`20 failed`, `3 unanswered`, or nothing."""
+    if figure is None:
+        return ""
+    gaps = figure.unanswered or {g: n for g, n in figure.missing.items() if g == "error"}
+    word = "failed" if set(gaps) == {"error"} else "unanswered"
+    return f"{sum(gaps.values()):,} {word}" if gaps else ""
+
+
+def items_counted(n_items: int, exclusions: dict[Gap, int]) -> str:
+    """`60 items`, or `517 of 570 items (53 with no label are left out)`."""
+    n_excluded = sum(exclusions.values())
+    if not n_excluded:
+        return count(n_items, "item")
+    why = listed(f"{n:,} {_EXCLUSIONS[gap]}" for gap, n in exclusions.items())
+    verb = "is" if n_excluded == 1 else "are"
+    return f"{n_items - n_excluded:,} of {count(n_items, 'item')} ({why} {verb} left out)"
+
+
 def reasons(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
-    primary, margin, leader = record.primary, record.decide.margin, standings.order[0]
-    others = count(len(standings.order) - 1, "other arm")
-    level = f"{percent(record.decide.confidence_level)} confidence"
-    if choice.obstacle:
-        rival = choice.not_shown.get(leader)
-        doubt = f"within {margin:g} of {rival}" if margin else f"as good as {rival}"
-        doubt = f"it is not shown to be {doubt} at {level}"
-        yield _OBSTACLES[choice.obstacle].format(primary=primary, doubt=doubt)
-        yield from filter(None, [more_items_sentence(choice.more_items)])
-        if choice.obstacle == "too_close" and choice.more_items is None:
-            yield "It is more groups, and not more items in the same groups, that would settle it."
+    primary, leader = record.primary, standings.order[0]
+    if choice.obstacle is None:
+        yield from _why_established(record, standings, choice)
+    elif choice.obstacle == "too_close":
+        yield from _why_too_close(record, standings, choice)
+    elif choice.obstacle == "measure_may_not_decide":
+        yield f"{primary} may not decide: {why_not_deciding(record, primary)}."
     else:
-        claim = f"within {margin:g} of the best" if margin else "the best"
-        yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}."
-        if choice.arm != leader:
-            why = _preferred_for(standings, choice.arm, leader)
-            yield f"{leader} leads on {primary}, but {choice.arm} is good enough and {why}."
-        if passed_over := list(choice.not_shown):
-            verb = "is" if len(passed_over) == 1 else "are"
-            yield (
-                f"{_some(passed_over)} would win the tie-break, "
-                f"but {verb} not shown to be good enough."
-            )
+        yield _OBSTACLES[choice.obstacle].format(primary=primary)
     tied = [arm for arm in standings.order[1:] if standings.ranks[arm] == 1]
     if tied and choice.arm == leader:
         why = _preferred_for(standings, leader, tied[0])
-        yield f"It ties exactly with {_some(tied)}, and {why}."
-    unconfirmed = [m for m, state in standings.limits(choice.arm).items() if state == "unconfirmed"]
-    if unconfirmed:
+        yield f"It ties exactly with {some_of(tied)}, and {why}."
+    limits = standings.limits(choice.arm)
+    if unconfirmed := [name for name, check in limits.items() if check.state == "unconfirmed"]:
         yield f"Its limit on {listed(unconfirmed)} is unconfirmed: no interval shows that it holds."
     sample = standings.samples(primary)[choice.arm]
     if n_missing := sample.n_eligible - sample.n_observed:
         yield f"{primary} gave no score for {count(n_missing, 'item')}, which widens the intervals."
 
 
+def why_not_deciding(record: GoalRecord, measure: str) -> str:
+    if record.measures[measure].retired:
+        return "it is retired"
+    validate = evh_command("judge-validate", "--goal", record.goal, "--measure", measure)
+    return f"its judge is not validated, which {validate} does with a person's grades"
+
+
 def why_out(record: GoalRecord, standings: Standings, arm: str) -> str | None:
-    entrant, rerun = standings.board.arms[arm], f"`evh run --goal {record.goal}`"
+    """Why an arm is ruled out, and what mends that. Arms with one cause get the same words."""
+    entrant, run = standings.board.arms[arm], evh_command("run", "--goal", record.goal)
+    cure = f"Run {run}."
+    if entrant.source == "import":
+        cure = "Bring whole results with `evh import-run`."
+    elif entrant.source == "deleted_file":
+        cure = f"Restore the file and run {run}, or take the arm out of the goal."
     match standings.ruled_out.get(arm):
         case None:
             return None
+        case "not_run" if entrant.source == "earlier_run":
+            return "There is no such earlier run yet."
         case "not_run":
-            return f"Not run yet: use {rerun}."
+            return f"Not run yet. {cure}"
+        case "stale" if entrant.is_old_by_choice:
+            return "It names an old run, which is shown for comparison and is never recommended."
         case "stale":
-            return f"Its run is stale, since {entrant.stale}: use {rerun}."
+            return f"The run is stale, since {entrant.stale}. {cure}"
         case "partial":
-            return "Its run is partial, and only a finished one counts."
+            return f"The run is partial, and only a finished one counts. {cure}"
         case "stopped_early":
-            return f"Its run stopped early, for a gate: {rerun} finishes it."
+            return f"The run stopped early, for a gate, and only a whole one counts. {cure}"
         case "stale_scores":
-            return f"Its scores are stale: run `evh rescore --goal {record.goal}`."
+            rescore = evh_command("rescore", "--goal", record.goal)
+            return f"The scores are stale, or were never made. Run {rescore}."
         case "no_scores":
-            return f"It has no observed score on {record.primary}."
+            return _why_no_scores(record, standings, arm)
         case "wrote_reference":
             return "It wrote the reference, so its scores would only measure it against itself."
         case "limit":
-            broken = (m for m, state in standings.limits(arm).items() if state == "broken")
+            broken = (m for m, check in standings.limits(arm).items() if check.state == "broken")
             return " ".join(_broken(record, standings, arm, measure) for measure in broken)
+
+
+def cure_for_failures(goal: str, arms: Sequence[str], board: Board) -> str:
+    only = ["--arm", arms[0]] if len(arms) == 1 else []
+    said = f"{evh_command('inspect', '--goal', goal, *only, '--failed')} lists the failures."
+    if all(board.arms[arm].source == "import" for arm in arms):
+        return f"{said} Fix the system, and import its results again."
+    return f"{said} Fix the arm, and run {evh_command('run', '--goal', goal)} again."
 
 
 def advice(record: GoalRecord, standings: Standings) -> str:
     """What to do when there is no recommendation."""
     setting, causes = record.settings[0], set(standings.ruled_out.values())
     if not causes:
-        return "The goal has no arm. Write data/arms/NAME.yaml, or use `evh import-run`."
-    if setting.reference is None and "no_scores" in causes:
+        return "The goal has no arm. Write a file in data/arms/, or use `evh import-run`."
+    if setting.reference is None and "no_scores" in causes and _lacks_labels(record, standings):
+        promote = ("reference-promote", "--dataset-id", setting.dataset, "--tier", "gold")
         return (
             f"{setting.dataset} has no gold reference, and only gold decides. Promote labels with "
-            f"`evh reference-promote --dataset-id {setting.dataset} --tier gold`, and then "
-            f"`evh rescore --goal {record.goal}`."
+            f"{evh_command(*promote)}, and then {evh_command('rescore', '--goal', record.goal)}."
         )
-    if causes & {"not_run", "stale", "partial", "stopped_early"}:
-        return (
-            f"No arm has a finished, current run that counts. Use `evh run --goal {record.goal}`."
-        )
-    if "stale_scores" in causes:
-        return f"The scores are stale. Run `evh rescore --goal {record.goal}`."
     if causes == {"no_scores"}:
-        return f"No item has a score. `evh inspect --goal {record.goal}` shows why."
-    return "Every arm is ruled out. Add an arm, or reconsider the goal's limits."
+        return f"No item has a score. {evh_command('inspect', '--goal', record.goal)} shows why."
+    if not standings.absent:
+        return "Every arm is ruled out. Add an arm, or reconsider the goal's limits."
+    only_scores = {standings.ruled_out[arm] for arm in standings.absent} == {"stale_scores"}
+    cure = evh_command("rescore" if only_scores else "run", "--goal", record.goal)
+    if len(standings.absent) == len(standings.ruled_out):
+        return f"No arm has current evidence. Run {cure}."
+    return f"Every arm that has current evidence is ruled out. For the others, run {cure}."
+
+
+def _why_established(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
+    primary, margin, leader = record.primary, record.decide.margin, standings.order[0]
+    others = count(len(standings.order) - 1, "other arm")
+    level = f"{percent(record.decide.confidence_level)} confidence"
+    claim = f"within {margin:g} of the best" if margin else "the best"
+    yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}."
+    if choice.arm != leader:
+        why = _preferred_for(standings, choice.arm, leader)
+        yield f"{leader} leads on {primary}, but {choice.arm} is good enough and {why}."
+    if passed_over := list(choice.not_shown):
+        verb = "is" if len(passed_over) == 1 else "are"
+        yield (
+            f"{some_of(passed_over)} would win the tie-break, "
+            f"but {verb} not shown to be good enough."
+        )
+
+
+def _why_too_close(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
+    margin, rival = record.decide.margin, choice.not_shown[choice.arm]
+    claim = f"within {margin:g} of {rival}" if margin else f"as good as {rival}"
+    level, n_others = percent(record.decide.confidence_level), len(standings.order) - 1
+    if n_others == 1:
+        yield f"It is the best so far, but it is not shown to be {claim} at {level} confidence."
+    else:
+        stricter = percent(round(1 - 2 * level_of_each_test(standings), 6))
+        yield (
+            f"It is the best so far. For {n_others:,} comparisons to hold together at {level}, "
+            f"each is tested at the stricter level of {stricter}, which is wider than the "
+            f"intervals shown. At that level it is not shown to be {claim}."
+        )
+    if choice.more_items == "none":
+        yield "At these scores, no number of further items would settle it."
+    elif choice.more_items:
+        more = count(choice.more_items, "more item")
+        yield f"About {more} like these would give an even chance of establishing it."
+    else:
+        yield "It is more groups, and not more items in the same groups, that would settle it."
+
+
+def _lacks_labels(record: GoalRecord, standings: Standings) -> bool:
+    columns = (standings.board.column(arm, record.primary) for arm in standings.board.arms)
+    return any(column and (column.gaps == CODE["no_reference"]).any() for column in columns)
+
+
+def _why_no_scores(record: GoalRecord, standings: Standings, arm: str) -> str:
+    primary = record.primary
+    column = standings.board.column(arm, primary)
+    gaps = set() if column is None else set(column.gaps.ravel().tolist())
+    if column and CODE["error"] in gaps and min(gaps) >= CODE["error"]:
+        cure = cure_for_failures(record.goal, [arm], standings.board)
+        return f"It failed on all {count(column.n_failed, 'call')} that count. {cure}"
+    if arm not in standings.absent:
+        return f"It has no score on {primary}, which applies to none of its items."
+    if min(gaps) < FIRST_UNANSWERED:
+        inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+        run = evh_command("run", "--goal", record.goal)
+        return f"{primary} could score no output. {inspect} shows why; mend that, and run {run}."
+    return (
+        f"The results hold nothing for {primary} to read. Bring it with `evh import-run`, "
+        "or list only the other arms under the goal's `arms`."
+    )
 
 
 def _broken(record: GoalRecord, standings: Standings, arm: str, name: str) -> str:
     limit, measure = record.decide.limits[name], record.measures[name]
-    said = f"It breaks the limit on {name}: {measure.show(standings.value(arm, name))} is"
+    value = standings.value(arm, name) or 0.0
+    said = f"It breaks the limit on {name}: {measure.show(value)} is"
     if isinstance(limit, Bounds):
-        value = standings.value(arm, name) or 0.0
         is_over = limit.max is not None and value > limit.max
-        return f"{said} {'above' if is_over else 'below'} {limit.max if is_over else limit.min:g}."
-    theirs = measure.show(standings.value(record.baseline or "", name))
-    return f"{said} significantly worse than the baseline's {theirs}."
+        said += f" {'above' if is_over else 'below'} {limit.max if is_over else limit.min:g}"
+    else:
+        theirs = measure.show(standings.value(record.baseline or "", name))
+        said += f" significantly worse than the baseline's {theirs}"
+    has_failures = standings.samples(name)[arm].unanswered is not None
+    return said + (", with its failures counted as worst." if has_failures else ".")
 
 
 def _preferred_for(standings: Standings, arm: str, other: str) -> str:
@@ -151,8 +249,3 @@ def _preferred_for(standings: Standings, arm: str, other: str) -> str:
         if len({None if value is None else settled(value) for value in values}) > 1:
             return f"wins the tie-break on {measure}"
     return "is the baseline" if arm == standings.question.baseline else "comes first by name"
-
-
-def _some(arms: list[str]) -> str:
-    more = [count(len(arms) - _MOST_NAMED, "other")] if len(arms) > _MOST_NAMED else []
-    return listed([*arms[:_MOST_NAMED], *more])

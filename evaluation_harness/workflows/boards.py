@@ -11,6 +11,7 @@ from evaluation_harness.decisions.board import (
     CODE,
     FIRST_EXCLUDED,
     OBSERVED,
+    ArmSource,
     Board,
     Codes,
     Column,
@@ -51,9 +52,9 @@ def read_board(
     arms = {}
     for arm, run in runs.items():
         if run is None:
-            arms[arm] = Entrant()
+            arms[arm] = Entrant(source=_source(evidence, arm))
             continue
-        entrant = entrant_of(run)
+        entrant = _entrant_of(run, _source(evidence, run.arm))
         if arm in usable:
             numbers = evidence.numbers(run)
             cells = {name: found.cells for name, found in scores[arm].items()}
@@ -68,10 +69,18 @@ def read_board(
     return Board(dataset.n_items, scales, arms, group_codes(evidence.project, dataset))
 
 
-def entrant_of(run: Run) -> Entrant:
+def _source(evidence: Evidence, arm: str) -> ArmSource:
+    if arm in evidence.authored_arms:
+        return "file"
+    latest = next((run for run in reversed(evidence.runs) if run.arm == arm), None)
+    return "earlier_run" if latest is None else "import" if latest.imported else "deleted_file"
+
+
+def _entrant_of(run: Run, source: ArmSource) -> Entrant:
+    entrant = Entrant(run.run, "whole", source=source, n_cut_short=run.n_cut_short)
     if run.completeness == "PARTIAL":
-        return Entrant(run.run, "partial")
-    return Entrant(run.run, "stopped_early" if run.status == "DECIDED_EARLY" else "whole")
+        return replace(entrant, state="partial")
+    return replace(entrant, state="stopped_early") if run.status == "DECIDED_EARLY" else entrant
 
 
 def columns_of(

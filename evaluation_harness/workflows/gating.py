@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from evaluation_harness.decisions.board import OBSERVED, Board, Bools
 from evaluation_harness.decisions.gate import Gate, decide_gate
 from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import evh_command
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.conditions import matches
 from evaluation_harness.store.content import read_entries
@@ -17,6 +19,7 @@ from evaluation_harness.store.goals import GOALS, Goal, margin_fault, threshold_
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.measures import Python
 from evaluation_harness.store.policies import POLICIES, Policy, Rule
+from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import pick_run
 from evaluation_harness.workflows.boards import read_board
 from evaluation_harness.workflows.evidence import Evidence
@@ -35,12 +38,7 @@ class Gating:
 
     @classmethod
     def read(cls, evidence: Evidence, name: str) -> Gating:
-        project = evidence.project
-        policy = POLICIES.read(project, name)
-        try:
-            GOALS.path(project, policy.goal)
-        except EvhError as error:
-            raise POLICIES.blame(project, name, error, "goal") from None
+        policy = _read_policy(evidence.project, name)
         goal = evidence.goal(policy.goal)
         gating = cls(evidence, name, policy, goal, evidence.dataset(goal.dataset))
         gating.check(None)
@@ -48,7 +46,7 @@ class Gating:
 
     @property
     def compares(self) -> bool:
-        return any(rule.compares for rule in self.policy.rules)
+        return self.policy.compares
 
     def baseline(self, named: str | None) -> str | None:
         """The arm to compare with, if any rule compares: the one named, or else the goal's."""
@@ -65,7 +63,10 @@ class Gating:
 
     def board(self, *arms: str) -> Board:
         evidence = self.evidence
-        runs = {arm: pick_run(evidence.runs, arm, self.dataset.dataset) for arm in arms}
+        runs = {
+            arm: pick_run(evidence.runs, arm, self.dataset.dataset, self.policy.goal)
+            for arm in arms
+        }
         gold = find_gold(evidence.project, self.dataset)
         return read_board(evidence, self.goal, self.dataset, gold, runs)
 
@@ -112,21 +113,42 @@ class Gating:
         return None
 
 
+def policies_of(evidence: Evidence, goal: str) -> list[Gating]:
+    """The goal's policies. A faulty one is refused, since it might have blocked the answer."""
+    project = evidence.project
+    own = [name for name in POLICIES.names(project) if _read_policy(project, name).goal == goal]
+    return [Gating.read(evidence, name) for name in own]
+
+
+def _read_policy(project: Project, name: str) -> Policy:
+    policy = POLICIES.read(project, name)
+    try:
+        GOALS.path(project, policy.goal)
+    except EvhError as error:
+        raise POLICIES.blame(project, name, error, "goal") from None
+    return policy
+
+
 def baseline_for(name: str, policy: Policy, baseline: str | None) -> str | None:
-    compares = any(rule.compares for rule in policy.rules)
-    if compares and not baseline:
+    if policy.compares and not baseline:
         raise EvhError(
             f"the policy `{name}` compares with a baseline, and none is named",
             "Pass `--baseline ARM`, or give the goal a `baseline`.",
         )
-    return baseline if compares else None
+    return baseline if policy.compares else None
 
 
 def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | None) -> None:
+    """Refuse to gate on old evidence, or to compare a run with itself."""
+    if baseline and board.arms[arm].run and board.arms[arm].run == board.arms[baseline].run:
+        previous = f"{arm.removesuffix(f'@{board.arms[arm].run}')}@previous"
+        raise EvhError(
+            f"`{arm}` is its own baseline here, and a run compared with itself shows nothing",
+            f"To hold it to its earlier run, pass `--baseline {shlex.quote(previous)}`.",
+        )
     require_current(board, arm, policy.goal, [rule.metric for rule in policy.rules], False)
     if baseline:
-        # Naming an old run as the baseline is how a change is held to the last release. Only a
-        # run that is named so keeps its scores once it is stale.
+        # Naming an old run as the baseline is how a change is held to the last release.
         compared = [rule.metric for rule in policy.rules if rule.compares]
         require_current(board, baseline, policy.goal, compared, may_be_stale=True)
 
@@ -134,16 +156,17 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
 def require_current(
     board: Board, arm: str, goal: str, measures: list[str], may_be_stale: bool
 ) -> None:
-    entrant = board.arms[arm]
-    if entrant.stale and not (may_be_stale and entrant.columns):
-        raise EvhError(
-            f"the run of `{arm}` is stale: {entrant.stale}", f"Run `evh run --goal {goal}`."
-        )
+    entrant, run = board.arms[arm], evh_command("run", "--goal", goal)
+    if entrant.run is None:
+        raise EvhError(f"`{arm}` has no run", f"Run {run}.")
+    if entrant.stale and not (may_be_stale and entrant.is_old_by_choice):
+        cure = "Restore the file, and run" if entrant.source == "deleted_file" else "Run"
+        raise EvhError(f"the run of `{arm}` is stale: {entrant.stale}", f"{cure} {run}.")
     for measure in measures:
         if board.column(arm, measure) is None:
             raise EvhError(
                 f"the `{measure}` scores of `{arm}` are stale, or were never made",
-                f"Run `evh rescore --goal {goal} --arm {arm}`.",
+                f"Run {evh_command('rescore', '--goal', goal, '--arm', arm)}.",
             )
 
 

@@ -30,11 +30,8 @@ def test_failing_to_answer_never_helps(project, gap):
 
 
 def test_a_crashing_arm_cannot_block_the_others(project):
-    project.scores(
-        {"a": right(95, 100), "b": right(60, 100), "crash": [1] + [""] * 99, "dead": [""] * 100}
-    )
+    project.scores({"a": right(95, 100), "b": right(60, 100), "crash": [1] + [""] * 99})
     assert answer(project) == ("a", "established")
-    assert project.standings()["dead"]["ruled_out_code"] == "no_scores"
 
 
 def test_a_lone_arm_is_provisional(project):

@@ -1,0 +1,86 @@
+"""A goal's answer, for a terminal."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+
+from evaluation_harness.cli.terminal import print_table, say
+from evaluation_harness.phrasing import listed
+from evaluation_harness.views.goal import ArmStanding, GoalView
+
+_WIDTH = 100
+
+
+def print_answer(view: GoalView) -> None:
+    """The recommendation, and all that must stand beside it."""
+    say(f"{view.goal}: {view.title}" if view.title else view.goal)
+    if found := view.recommendation:
+        blocked = f", but BLOCKED by {listed(found.blocked_by)}" if found.blocked_by else ""
+        say(f"Recommendation: {found.arm} ({found.evidence}){blocked}")
+        _wrap(found.summary, "  ")
+    else:
+        _wrap(f"No recommendation. {view.advice}")
+    for caution in view.cautions:
+        _wrap(f"! {caution.text}", "  ")
+    caveat = view.reference.caveat if found and view.reference else ""
+    for sentence in filter(None, [*view.further_reasons, caveat]):
+        _wrap(sentence, "  ")
+
+
+def print_in_full(view: GoalView) -> None:
+    print_answer(view)
+    if view.arms:
+        say()
+        _print_arms(view)
+    for beside in view.beside:
+        reference = f", {beside.reference.reference}" if beside.reference else ""
+        _wrap(f"On {beside.dataset}{reference}: {beside.leader or 'no arm'} leads. {beside.caveat}")
+
+
+def _print_arms(view: GoalView) -> None:
+    names = [view.primary, *view.other_measures]
+    rows = []
+    for arm in view.arms:
+        figure, own = arm.figures.get(view.primary), arm.figures
+        is_known = figure and figure.estimate is not None
+        rows.append(
+            [
+                arm.rank,
+                arm.arm,
+                view.measures[view.primary].show_metric(figure) if figure and is_known else "",
+                figure and f"{figure.n_scored:,}/{figure.n_eligible:,}",
+                *(view.measures[n].show(own[n].estimate) if n in own else "" for n in names[1:]),
+                ", ".join(_notes(view, arm)),
+            ]
+        )
+    titles = [view.measures[name].heading for name in names]
+    columns = ["Rank", "Arm", titles[0], "Scored", *titles[1:], "Notes"]
+    print_table(columns, rows, right=["Rank", "Scored", *titles])
+    say(f"On {view.dataset}: {view.items_counted}.")
+    if any(one.unanswered for arm in view.arms for one in arm.figures.values()):
+        say("An item that an arm left unanswered counts as its worst, in every column.")
+    cautioned = {arm for one in view.cautions if one.kind == "absent_arm" for arm in one.arms}
+    for arm in view.arms:
+        if arm.ruled_out and (arm.arm not in cautioned or len(cautioned) > 1):
+            _wrap(f"{arm.arm} is out. {arm.ruled_out}")
+
+
+def _notes(view: GoalView, arm: ArmStanding) -> list[str]:
+    notes = {
+        "baseline": arm.arm == view.baseline,
+        "contender": arm.arm in view.contenders[1:],
+        "out": arm.ruled_out,
+        "blocked": view.is_blocked(arm.arm),
+        view.unanswered_by(arm): True,
+        f"{arm.n_cut_short:,} cut short": arm.n_cut_short,
+        "limit unchecked": "unchecked" in arm.limits.values(),
+    }
+    return [note for note, applies in notes.items() if note and applies]
+
+
+def _wrap(text: str, indent: str = "") -> None:
+    # A pipe gets whole sentences, for grep.
+    if sys.stdout.isatty():
+        text = textwrap.fill(text, _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    say(indent + text)

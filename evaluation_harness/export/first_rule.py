@@ -1,0 +1,107 @@
+"""What a site of the first release claims, so that `verify` can hold it to its own rule.
+
+Under that rule an arm without current evidence, or a limit that could not be checked, did not
+make an answer provisional. Its pages showed metrics, where today's show headline figures.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from evaluation_harness.decisions.board import Bools
+from evaluation_harness.decisions.limits import LimitCheck
+from evaluation_harness.decisions.metrics import Comparison, Metric
+from evaluation_harness.decisions.standings import Cause, Standings
+from evaluation_harness.export.site_files import table_texts
+from evaluation_harness.figures import percent
+from evaluation_harness.phrasing import count
+from evaluation_harness.views.gate import Gatekeeper
+from evaluation_harness.views.goal import ArmStanding, GoalView, goal_view
+from evaluation_harness.views.goal_shapes import PolicyRecord, ScoredGoal
+from evaluation_harness.views.text import Shown
+
+# Advice in the words of that release. The figures and verdicts beside it are all recomputed.
+_ADVICE = ("advice", "reasons", "ruled_out", "caveat", "explanation", "observed", "more_items")
+
+
+class _FirstStandings(Standings):
+    def n_counted(self, kept: Bools) -> int:
+        return int(kept.sum())
+
+    def _is_absent(self, arm: str, cause: Cause) -> bool:
+        return False
+
+    def _check_limit(self, arm: str, measure: str) -> LimitCheck:
+        finding = super()._check_limit(arm, measure).finding
+        if finding == "broken" and self.question.decide.limits[measure] == "baseline":
+            samples = self.samples(measure)
+            if not samples[arm].gain_over(samples[self.question.baseline or ""]).has_test:
+                return LimitCheck("unconfirmed")
+        return LimitCheck(finding)
+
+
+def first_view(scored: ScoredGoal) -> GoalView:
+    """The goal as the first rule decides it."""
+
+    def regated(one: PolicyRecord) -> PolicyRecord:
+        if not isinstance(one.rules, Shown):
+            return one
+        keeper = Gatekeeper.published(scored, one.policy, one.rules.value)
+        baseline = scored.record.baseline if one.rules.value.policy.compares else None
+        return replace(one, gates=[keeper.decide(gate.arm, baseline) for gate in one.gates])
+
+    record = replace(scored.record, policies=list(map(regated, scored.record.policies)))
+    view = goal_view(replace(scored, record=record), _FirstStandings)
+    arms = [
+        replace(arm, against_baseline=arm.against_baseline and _on_pairs(arm.against_baseline))
+        for arm in view.arms
+    ]
+    found = view.recommendation
+    if found:
+        chosen = next(arm for arm in arms if arm.arm == found.arm)
+        found = replace(found, summary=_summary(view, chosen))
+    return replace(view, arms=arms, recommendation=found)
+
+
+def first_texts(view: GoalView) -> dict[str, str]:
+    """The text of each figure that its pages mark."""
+    return table_texts(view, lambda arm: arm.metrics | arm.usage)
+
+
+def as_first_stated(ours: Any, stated: Any) -> Any:
+    """Today's JSON of a first-rule view, in the terms that the first release used."""
+    if isinstance(ours, list) and isinstance(stated, list) and len(ours) == len(stated):
+        return [as_first_stated(*pair) for pair in zip(ours, stated, strict=True)]
+    if not (isinstance(ours, dict) and isinstance(stated, dict)):
+        return ours
+    then = {key: as_first_stated(value, stated.get(key)) for key, value in ours.items()}
+    then |= {key: stated[key] for key in _ADVICE if key in stated}
+    if then.get("estimate_on_pairs") is not None or then.get("n_observed") == 0:
+        then["estimate"] = then.get("estimate_on_pairs")
+    if "p_value" in then and then["p_value"] is None and stated.get("p_value") == 1:
+        then["p_value"] = 1.0
+    if "no_observations" in then.get("reason_codes", ()):
+        then["reason_codes"] = [c for c in then["reason_codes"] if c != "interval_unavailable"]
+    return then
+
+
+def _on_pairs(difference: Comparison) -> Comparison:
+    is_mean = difference.estimate_on_pairs is not None or difference.method is not None
+    return replace(difference, estimate=difference.estimate_on_pairs) if is_mean else difference
+
+
+def _summary(view: GoalView, arm: ArmStanding) -> str:
+    measure, versus = view.measures[view.primary], arm.against_baseline
+    metric: Metric = arm.metrics[view.primary]
+    said = f"{arm.arm} scores {measure.show(metric.estimate)} on {view.primary}"
+    if metric.interval:
+        level = percent(view.decide.confidence_level)
+        said += f", with a {level} interval of {measure.show_interval(metric)}"
+    said += "; lower is better." if measure.better == "lower" else "."
+    if not versus:
+        return f"{said} It is the baseline." if arm.arm == view.baseline else said
+    said += f" Against the baseline {view.baseline}, that is {measure.show_metric(versus)}"
+    if versus.wins + versus.losses + versus.ties:
+        said += f": better on {count(versus.wins, 'item')}, worse on {versus.losses:,}"
+    return f"{said}."

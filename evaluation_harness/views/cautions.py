@@ -1,0 +1,165 @@
+"""What must stand beside a goal's answer on every surface: blocks, absent evidence and failures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from evaluation_harness.decisions.denominators import measured
+from evaluation_harness.decisions.limits import Hindrance
+from evaluation_harness.decisions.recommendation import Choice
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.phrasing import count, evh_command, listed, some_of
+from evaluation_harness.store.policies import State
+from evaluation_harness.views import wording
+from evaluation_harness.views.goal_shapes import GateView, GoalRecord
+from evaluation_harness.views.text import Name, Phrase
+
+Key = TypeVar("Key")
+CautionKind = Literal[
+    "blocked", "warned", "not_gated", "absent_arm", "unchecked_limit", "failures", "cut_short"
+]
+
+_MOST_NAMED = 12
+_STATE_WORDS: dict[State, str] = {
+    "FAIL": "fails",
+    "INSUFFICIENT_EVIDENCE": "is undecided on",
+    "MANUAL_REVIEW": "needs a person's review of",
+}
+
+
+@dataclass(frozen=True)
+class Caution:
+    kind: CautionKind
+    arms: list[Name]
+    text: Phrase
+
+
+def cautions_of(record: GoalRecord, standings: Standings, choice: Choice | None) -> list[Caution]:
+    """The gravest first. With no choice, they say why there is none."""
+    if choice is None:
+        return [*_absent_arms(record, standings), *_failures(record, standings, None)]
+    return [
+        *_policies(record, choice.arm),
+        *_absent_arms(record, standings),
+        *_unchecked_limits(record, standings, choice.passed_over or choice.arm),
+        *_failures(record, standings, choice.arm),
+        *_cut_replies(standings, choice.arm),
+    ]
+
+
+def _policies(record: GoalRecord, arm: str) -> Iterator[Caution]:
+    for one in record.policies:
+        gate = next((gate for gate in one.gates if gate.arm == arm), None)
+        if gate and gate.action == "BLOCK":
+            text = f"BLOCK: the policy {one.policy} blocks {arm}, which {_objections(gate)}."
+            yield Caution("blocked", [arm], text)
+        elif gate and gate.action == "WARN":
+            text = f"WARN: the policy {one.policy} warns of {arm}, which {_objections(gate)}."
+            yield Caution("warned", [arm], text)
+        elif arm in one.not_gated and arm != record.baseline:
+            text = f"{arm} has not passed the policy {one.policy}. {one.not_gated[arm]}"
+            yield Caution("not_gated", [arm], text)
+
+
+def _objections(gate: GateView) -> str:
+    rules = _grouped((one.rule, one.status) for one in gate.decisions)
+    said = [
+        f"{words} the {'rules' if len(rules[state]) > 1 else 'rule'} {listed(rules[state])}"
+        for state, words in _STATE_WORDS.items()
+        if state in rules
+    ]
+    return ", and ".join([*said, *["is judged on a partial run"] * gate.partial])
+
+
+def _absent_arms(record: GoalRecord, standings: Standings) -> Iterator[Caution]:
+    whys = ((arm, wording.why_out(record, standings, arm) or "") for arm in standings.absent)
+    for why, arms in _grouped(whys).items():
+        has = "has" if len(arms) == 1 else "have"
+        text = f"{some_of(arms, _MOST_NAMED)} {has} no current evidence. {why}"
+        yield Caution("absent_arm", arms, text)
+
+
+def _unchecked_limits(record: GoalRecord, standings: Standings, arm: str) -> Iterator[Caution]:
+    for measure, arms in _grouped(standings.unchecked(arm)).items():
+        checks = {one: standings.limits(one)[measure] for one in arms}
+        hindrances = ((one, check.hindrance) for one, check in checks.items() if check.hindrance)
+        for hindrance, own in _grouped(hindrances).items():
+            why = _why_unchecked(record, measure)[hindrance]
+            names = some_of(own, _MOST_NAMED)
+            text = f"The limit on {measure} cannot be checked for {names}, so it is not met: {why}"
+            yield Caution("unchecked_limit", own, text)
+
+
+def _why_unchecked(record: GoalRecord, measure: str) -> dict[Hindrance, str]:
+    run, baseline = evh_command("run", "--goal", record.goal), record.baseline
+    inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+    is_usage = record.measures[measure].unit is not None
+    return {
+        "measure_may_not_decide": f"{wording.why_not_deciding(record, measure)}.",
+        "missing_values": (
+            "it is not known for every call. Have the system report it, or remove the limit."
+            if is_usage
+            else f"too many items have no score. {inspect} shows why; mend that, and run {run}."
+        ),
+        "no_baseline": f"the baseline {baseline} has no current figure. Mend it, and run {run}.",
+        "baseline_incomplete": (
+            f"the baseline {baseline} lacks too many values. Mend it, and run {run}."
+        ),
+        "no_paired_method": (
+            "it may be worse than the baseline's, and no test compares two arms on such a "
+            "measure. Give the limit as a number."
+        ),
+    }
+
+
+def _failures(record: GoalRecord, standings: Standings, chosen: str | None) -> Iterator[Caution]:
+    """The chosen arm's failures, and those that have put another arm out or cost it the lead."""
+    board, sample = standings.board, standings.samples(record.primary).get(chosen or "")
+    if chosen and sample and sample.unanswered is not None:
+        items = f"{int((sample.unanswered > 0).sum()):,} of {count(sample.n_eligible, 'item')}"
+        cure = wording.cure_for_failures(record.goal, [chosen], board)
+        yield Caution("failures", [chosen], f"{chosen} gave no answer for {items}. {cure}")
+    columns = {arm: board.column(arm, record.primary) for arm in board.arms if arm != chosen}
+    failing = {arm: column for arm, column in columns.items() if column and column.n_failed}
+    out = [arm for arm in failing if standings.ruled_out.get(arm) == "no_scores"]
+    if out := [arm for arm in out if arm not in standings.absent]:
+        cure = wording.cure_for_failures(record.goal, out, board)
+        yield Caution("failures", out, f"{some_of(out, _MOST_NAMED)} failed on every item. {cure}")
+    scale, to_beat = board.scales[record.primary], sample.estimate if sample else None
+    at_best = {
+        arm: measured(column, scale, None).at_best().estimate
+        for arm, column in failing.items()
+        if arm in standings.order
+    }
+    rivals = [
+        arm
+        for arm, best in at_best.items()
+        if best is not None and to_beat is not None and scale.sign * (best - to_beat) > 0
+    ]
+    if rivals:
+        calls = count(sum(failing[arm].n_failed for arm in rivals), "call")
+        said = f"{some_of(rivals, _MOST_NAMED)} failed on {calls}, and could lead without that."
+        cure = wording.cure_for_failures(record.goal, rivals, board)
+        yield Caution("failures", rivals, f"{said} {cure}")
+
+
+def _cut_replies(standings: Standings, chosen: str) -> Iterator[Caution]:
+    cut = {arm: one.n_cut_short for arm, one in standings.board.arms.items() if one.n_cut_short}
+    if arms := [arm for arm in dict.fromkeys([chosen, *standings.order]) if arm in cut]:
+        total = sum(map(cut.__getitem__, arms))
+        text = (
+            f"{count(total, 'reply', 'replies')} of {some_of(arms, _MOST_NAMED)} "
+            f"{'was' if total == 1 else 'were'} cut short at the token limit, and scored as cut. "
+            "A higher limit may change the answer."
+        )
+        yield Caution("cut_short", arms, text)
+
+
+def _grouped(pairs: Iterable[tuple[str, Key]]) -> dict[Key, list[str]]:
+    """The first members of the pairs, by their second."""
+    groups: dict[Key, list[str]] = {}
+    for member, key in pairs:
+        groups.setdefault(key, []).append(member)
+    return groups
