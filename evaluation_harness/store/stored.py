@@ -22,7 +22,7 @@ RESTORE = "Restore it from version control; `evh validate` checks the whole proj
 class Part(BaseModel):
     """A piece of a written file."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Stored(Part):
