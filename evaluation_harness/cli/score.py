@@ -63,7 +63,7 @@ def judge_validate(goal: str, measure: str, labels: str, as_json: bool) -> None:
         found = validate_judge(scoring, measure, labels)
     report_scoring(scoring.summary)
     if as_json:
-        facts = found.model_dump(mode="json", exclude={"format", "number"})
+        facts = found.model_dump(mode="json", exclude={"format", "number", "revision", "key_order"})
         print_json({"measure": measure, "validated": found.passed, **facts})
         return
     low, high = found.interval

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean, pvariance
 from typing import NamedTuple
 
@@ -22,9 +21,10 @@ class Pair(NamedTuple):
     """None where the judge gave no score."""
 
 
-@dataclass(frozen=True)
-class Agreement:
-    estimate: float
+class Agreement(NamedTuple):
+    """The figures of a validation."""
+
+    agreement: float
     interval: tuple[float, float]
     kappa: float | None
     bias: float
@@ -49,7 +49,7 @@ def measure_agreement(pairs: Sequence[Pair], ends: tuple[float, float]) -> Agree
     observed = [[agrees(pair, ends) for pair in item if pair.judge is not None] for item in items]
     scored = [(pair.judge, pair.person) for pair in pairs if pair.judge is not None]
     return Agreement(
-        estimate=fmean(fmean(item) for item in observed if item),
+        agreement=fmean(fmean(item) for item in observed if item),
         interval=interval(BoundedMean(lows, highs, 0.0, 1.0), CONFIDENCE),
         kappa=_kappa(scored),
         bias=fmean(judge - person for judge, person in scored),

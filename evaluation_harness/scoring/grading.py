@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydantic import JsonValue
+
 from evaluation_harness.dotted import at_path
 from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.scoring.case import Case
@@ -48,14 +50,11 @@ class Grader:
             return "no_reference"
         if row["status"] != "OK" or "output" not in row:
             return "no_output"
-        reasoning, output = reasoning_and_answer(row["output"])
-        if self.output_path:
-            try:
-                inner, output = reasoning_and_answer(at_path(parsed(output), self.output_path))
-            except LookupError:
-                kind = "the output has nothing at `output_path`"
-                return Explained(scorer.absent, kind, value_text(output)[:_QUOTED_CHARACTERS])
-            reasoning = reasoning if inner is None else inner
+        try:
+            reasoning, output = part_to_score(row["output"], self.output_path)
+        except LookupError:
+            quoted = value_text(reasoning_and_answer(row["output"])[1])[:_QUOTED_CHARACTERS]
+            return Explained(scorer.absent, "the output has nothing at `output_path`", quoted)
         if not scorer.reads_inputs:
             return Case(None, output, expected)
         artifacts = row.get("artifacts", {})
@@ -63,3 +62,12 @@ class Grader:
             artifacts = {"reasoning": reasoning} | artifacts
         fields = self.items.entries[item]["fields"]
         return Case(self.items.inputs[item], output, expected, fields, artifacts)
+
+
+def part_to_score(output: JsonValue, path: str | None) -> tuple[str | None, JsonValue]:
+    """An output's reasoning, and its answer. Raises LookupError if nothing is at `path`."""
+    reasoning, answer = reasoning_and_answer(output)
+    if not path:
+        return reasoning, answer
+    inner, part = reasoning_and_answer(at_path(parsed(answer), path))
+    return reasoning if inner is None else inner, part

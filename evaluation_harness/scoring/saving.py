@@ -8,17 +8,18 @@ from typing import get_args
 
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.ranking import RankingScorer
-from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
+from evaluation_harness.scoring.scorer import Explained, Grade, cell_of, scoring_models
 from evaluation_harness.store.content import read_score_notes
+from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow, ScoreNote
 from evaluation_harness.store.runs import Cell, Run, ScorerFailure
-from evaluation_harness.store.scores import Scores, list_scores, write_scores
+from evaluation_harness.store.scores import Scores, fitting_scores, write_scores
 
 
-def places_to_retry(scores: Scores, *, is_paid: bool) -> list[int]:
-    """A judge that answered is not asked again, however bad its answer: that one was paid for."""
-    failures = {"scorer_error"} if is_paid else set(get_args(ScorerFailure))
+def places_to_retry(scores: Scores) -> list[int]:
+    failures = set(get_args(ScorerFailure))
     return [place for place, cell in enumerate(scores.cells) if cell in failures]
 
 
@@ -38,6 +39,7 @@ class ScoreFile:
 
     project: Project
     run: Run
+    measure: Scored
     key: str
     rows: Sequence[OutputRow]
     grader: Grader
@@ -50,14 +52,22 @@ class ScoreFile:
             cells[place] = cell_of(grade)
         notes = self._notes(grades, kept)
         details = self._details(list(grades.values()), kept)
+        fitting = fitting_scores(FileHashes(self.project), self.run, self.measure, self.key)
         if earlier and earlier.cells == cells:
             same = all(getattr(earlier, name) == value for name, value in details.items())
             # A failure's message may hold a time or an address, and is no reason for a new file.
             if same and (kept or notes == read_score_notes(self.project, self.run, earlier)):
                 return False
-        attempts = (scores.attempt for scores in list_scores(self.project, self.run, self.key))
-        attempt = max(attempts, default=0) + 1
-        write_scores(self.project, self.run, self.key, cells, notes, attempt=attempt, **details)
+        if self.grader.scorer.is_paid:
+            replies = (g for g in grades.values() if isinstance(g, Explained) and g.served_model)
+            costs = [kept.cost_usd if kept else 0.0, *(reply.cost_usd for reply in replies)]
+            details["cost_usd"] = total_cost(costs)
+        details |= {
+            "revision": self.measure.revision,
+            "key_order": self.measure.key_order,
+            "replaces": [scores.name for scores in fitting],
+        }
+        write_scores(self.project, self.run, self.key, cells, notes, **details)
         return True
 
     def _notes(self, grades: Mapping[int, Grade], kept: Scores | None) -> list[ScoreNote]:
@@ -79,11 +89,10 @@ class ScoreFile:
             labels = (self.grader.labels.get(item, ()) for item in self.grader.items.entries)
             details["positive"] = list(map(scorer.is_positive, labels))
         if scorer.is_paid:
-            verdicts = [g for g in grades if isinstance(g, Explained) and g.served_model]
-            models = {str(grade.served_model) for grade in verdicts}
-            costs = [kept.cost_usd if kept else 0.0, *(grade.cost_usd for grade in verdicts)]
-            details["served_models"] = sorted(models.union(kept.served_models if kept else ()))
-            details["cost_usd"] = total_cost(costs)
+            models = scoring_models(grades).union(kept.served_models if kept else ())
+            details["served_models"] = sorted(models)
+            has_failed = "scorer_error" in map(cell_of, grades)
+            details["owes_fresh_replies"] = scorer.asks_again and has_failed
         return details
 
 

@@ -16,7 +16,7 @@ from referencing.jsonschema import DRAFT202012
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
-from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.measures import JsonSchema
 from evaluation_harness.store.project import Project
 from evaluation_harness.tables.cells import parsed
@@ -64,10 +64,10 @@ class SchemaScorer(Scorer):
                 "Give the path of a JSON file, or write the schema in place as a mapping.",
                 detail=name,
             )
-        data, file = path.read_bytes(), project.relative(path)
-        self._files[file] = digest_bytes(data)
+        file = project.relative(path)
+        self._files[file] = FileHashes(project).of(file)
         try:
-            schema = json.loads(data)
+            schema = json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
             line = error.lineno if isinstance(error, json.JSONDecodeError) else None
             problem = "this schema is not valid JSON"

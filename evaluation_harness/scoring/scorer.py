@@ -34,6 +34,12 @@ def cell_of(grade: Grade) -> Cell:
     return float(grade) if isinstance(grade, bool) else grade
 
 
+def scoring_models(grades: Iterable[Grade]) -> set[str]:
+    """The models that gave these scores. One whose replies were all unreadable gave none."""
+    explained = (grade for grade in grades if isinstance(grade, Explained))
+    return {one.served_model for one in explained if one.served_model and type(one.cell) is float}
+
+
 def within(number: float, ends: tuple[float, float] | None) -> float | Explained:
     """The number, unless it must not be averaged."""
     if not math.isfinite(number):

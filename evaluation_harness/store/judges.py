@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from evaluation_harness.store.hashing import digest, digest_bytes, short
@@ -18,9 +18,14 @@ JudgeFault = Literal["evaluator_not_validated", "evaluator_recalibration_require
 
 
 class Validation(Stored):
+    """For each served model, the latest validation counts."""
+
+    format: int = 2
     rubric_sha256: str
+    revision: int = 1
+    key_order: str | None = None
     number: int
-    """Counts the validations of this rubric. For each served model, the last one counts."""
+    """Counts the validations of this rubric on one git branch, and so only breaks ties in time."""
     served_models: list[str]
     dataset: str
     label_set: str
@@ -45,17 +50,32 @@ def rubric_sha256(judge: Judge) -> str:
 
 
 def list_validations(project: Project, judge: Judge | None = None) -> list[Validation]:
-    """Every validation, or those of one judge's rubric, oldest first."""
+    """Every stored validation, or those of one judge's rubric, oldest first."""
     stem = short(rubric_sha256(judge)) if judge else ""
     paths = entries_of(project.data / "judges", f"{stem}*.json")
     validations = [read_stored(project, path, Validation) for path in paths]
-    return sorted(validations, key=lambda found: (found.number, found.validated_at))
+    return sorted(
+        validations, key=lambda found: (found.validated_at, found.number, -found.interval[0])
+    )
 
 
-def write_validation(project: Project, validation: Validation) -> None:
+def write_validation(project: Project, judge: Judge, **findings: object) -> Validation:
+    earlier = list_validations(project, judge)
+    validation = Validation.model_validate(
+        {
+            "rubric_sha256": rubric_sha256(judge),
+            "revision": judge.revision,
+            "key_order": judge.key_order,
+            "number": len(earlier) + 1,
+            # It follows every validation that is here, even one made by a clock that was ahead.
+            "validated_at": max([datetime.now(UTC), *(one.validated_at for one in earlier)]),
+            **findings,
+        }
+    )
     data = validation.to_bytes()
     name = f"{short(validation.rubric_sha256)}-{short(digest_bytes(data), 8)}.json"
     write_file(project, project.data / "judges" / name, data)
+    return validation
 
 
 def judge_fault(validations: list[Validation], served: Collection[str]) -> JudgeFault | None:

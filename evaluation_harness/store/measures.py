@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from evaluation_harness.store.arms import Chat, CodeReference
+from evaluation_harness.store.first_release import has_unsorted_schema
+from evaluation_harness.store.hashing import digest, short
+from evaluation_harness.store.placeholders import Template
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 
 Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out"]
@@ -24,6 +29,24 @@ def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 
 
+def _mappings_in(value: JsonValue) -> Iterator[dict[str, JsonValue]]:
+    if isinstance(value, dict):
+        yield value
+        value = [value[key] for key in sorted(value)]
+    for member in value if isinstance(value, list) else ():
+        yield from _mappings_in(member)
+
+
+def _key_order(params: dict[str, JsonValue]) -> str:
+    """The params themselves are passed by name, so only the order within their values counts."""
+    return short(digest([list(one) for one in _mappings_in(params)][1:]))
+
+
+@cache
+def _places_expected(*texts: str) -> bool:
+    return any(one.name == "expected" for text in texts for one in Template(text).placeholders)
+
+
 class BaseMeasure(Authored):
     description: str = ""
     better: Better = "higher"
@@ -38,6 +61,18 @@ class Scored(BaseMeasure):
 
     output_path: str | None = None
     """A dotted path to the part of a structured output to score."""
+
+    revision: ClassVar[int] = 2
+    """Raise it on a measure that is corrected. Scores of another revision are checked again."""
+
+    @property
+    def key_order(self) -> str | None:
+        """A hash of the order of keys inside its params, which every other hash leaves out."""
+        return None
+
+    def has_key_order(self, recorded: str | None) -> bool:
+        """Whether a stored result fits today's order. The first release recorded none."""
+        return recorded in (None, self.key_order)
 
     @property
     def may_read_reference(self) -> bool:
@@ -124,6 +159,10 @@ class Python(Scored):
     needs_reference: bool | None = None
     """By default, an unlabelled item is excluded if the function reads `case.expected`."""
 
+    @property
+    def key_order(self) -> str:
+        return _key_order(self.params)
+
 
 class Judge(Scored):
     """A chat model grades each output: pass or fail, or a number if there is a `range`."""
@@ -133,14 +172,23 @@ class Judge(Scored):
     chat: Chat
     range: Range | None = None
     needs_reference: bool | None = None
-    """By default, true if the rubric or the chat's prompt holds `{expected}`."""
+    """By default, true if the rubric or one of the chat's prompts holds `{expected}`."""
     concurrency: int = Field(default=8, ge=1, le=1024)
 
     @property
     def may_read_reference(self) -> bool:
         if self.needs_reference is None:
-            return "{expected}" in self.rubric or "{expected}" in self.chat.prompt
+            return _places_expected(self.rubric, self.chat.prompt, self.chat.system_prompt or "")
         return self.needs_reference
+
+    @property
+    def key_order(self) -> str:
+        return _key_order(self.chat.params)
+
+    def has_key_order(self, recorded: str | None) -> bool:
+        if recorded is None:
+            return not has_unsorted_schema(self.chat.params)
+        return recorded == self.key_order
 
 
 class RocAuc(Scored):

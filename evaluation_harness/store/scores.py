@@ -1,12 +1,14 @@
 """`data/runs/<run>/scores/`: write-once score files, keyed by everything that made them.
 
-There is no "latest" score. Either a file exists for today's key, or the measure is stale.
+There is no "latest" score. Either a file exists for today's key, or the measure is stale. A file's
+name holds the hash of its content, so two git branches never write different files of one name.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from pydantic import Field
 
@@ -27,11 +29,19 @@ _TRANSPORT = {"api_key_env", "price_per_mtok", "timeout_s"}
 
 
 class Scores(Columns):
+    format: int = 2
     key: str
+    revision: int = 1
+    """The revision of the measure that made them."""
+    key_order: str | None = None
     files: dict[str, str | None] = Field(default_factory=dict)
     """The project files that the measure imported or read."""
+    replaces: list[str] = Field(default_factory=list)
+    """Scoring again writes a further file, which names those whose place it takes."""
     attempt: int = 1
-    """Scoring again after a scorer's failures writes a further file; the last attempt counts."""
+    """The first release counted the files for a key instead."""
+    owes_fresh_replies: bool = False
+    """Made with `--fresh`, and some requests failed: older replies must not fill those gaps."""
     cells: list[Cell]
     """Laid out as the run's numbers are."""
     cells_sha256: str
@@ -42,6 +52,13 @@ class Scores(Columns):
     cost_usd: float | None = None
     """What a judge's verdicts cost."""
     notes_sha256: str | None = None
+
+    @property
+    def name(self) -> str:
+        if self.format == 1:
+            return f"{short(self.key)}-{short(digest(self.files), 8)}-{self.attempt}"
+        header = self.model_dump(exclude={"format", "cells"}, exclude_defaults=True)
+        return f"{short(self.key)}-{short(digest(header))}"
 
 
 def definition_sha256(measure: Scored) -> str:
@@ -58,8 +75,7 @@ def score_key(run: Run, measure: Scored, reference: Reference | None) -> str:
 
 
 def scores_file(project: Project, run: Run, scores: Scores) -> Path:
-    name = f"{short(scores.key)}-{short(digest(scores.files), 8)}-{scores.attempt}.json"
-    return run_folder(project, run.run) / "scores" / name
+    return run_folder(project, run.run) / "scores" / f"{scores.name}.json"
 
 
 def notes_file(project: Project, run: Run, scores: Scores) -> Path:
@@ -72,17 +88,50 @@ def list_scores(project: Project, run: Run, key: str = "") -> list[Scores]:
     return [read_stored(project, path, Scores) for path in paths]
 
 
+def fitting_scores(hashes: FileHashes, run: Run, measure: Scored, key: str) -> list[Scores]:
+    """The files for this key that were made with today's code."""
+    return [
+        scores
+        for scores in list_scores(hashes.project, run, key)
+        if measure.has_key_order(scores.key_order) and not hashes.changed(scores.files)
+    ]
+
+
+def standing_scores(hashes: FileHashes, run: Run, measure: Scored, key: str) -> list[Scores]:
+    """The fitting files that no later one replaced, with the worst scores first.
+
+    There are several only after a git merge. `scoring.current` tells whether one still holds.
+    """
+    fitting = fitting_scores(hashes, run, measure, key)
+    replaced = {name for scores in fitting for name in scores.replaces}
+    last_attempt = max((scores.attempt for scores in fitting), default=1)
+    standing = [
+        scores
+        for scores in fitting
+        if scores.name not in replaced and (scores.format > 1 or scores.attempt == last_attempt)
+    ]
+    for scores in standing:
+        if digest(scores.cells) != scores.cells_sha256:
+            file = hashes.project.relative(scores_file(hashes.project, run, scores))
+            raise EvhError("this file has changed since it was written", RESTORE, file=file)
+    if len(standing) > 1:
+        sign = 1 if measure.better == "higher" else -1
+        standing.sort(key=lambda scores: _worst_first(scores, sign))
+    return standing
+
+
+def _worst_first(scores: Scores, sign: int) -> tuple[bool, float]:
+    """A file with no score at all comes last."""
+    values = [sign * cell for cell in scores.cells if isinstance(cell, float)]
+    return not values, fmean(values or [0])
+
+
 def find_scores(
     hashes: FileHashes, run: Run, measure: Scored, reference: Reference | None
 ) -> Scores | None:
-    """The scores for today's measure, code and reference, or None if they are stale."""
-    candidates = list_scores(hashes.project, run, score_key(run, measure, reference))
-    current = [scores for scores in candidates if not hashes.changed(scores.files)]
-    found = max(current, key=lambda scores: scores.attempt, default=None)
-    if found and digest(found.cells) != found.cells_sha256:
-        file = hashes.project.relative(scores_file(hashes.project, run, found))
-        raise EvhError("this file has changed since it was written", RESTORE, file=file)
-    return found
+    return next(
+        iter(standing_scores(hashes, run, measure, score_key(run, measure, reference))), None
+    )
 
 
 def write_scores(

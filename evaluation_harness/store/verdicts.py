@@ -1,67 +1,163 @@
-"""`data/judges/verdicts/`: every reply that a judge was paid for. It is text: no view reads it.
+"""`data/judges/verdicts/`: every reply that a judge was paid for. It is text: no view shows it.
 
-A file holds one judge's replies, a line each. They are appended as they arrive, so that a kill
-loses none, and sorted afterwards, so that the file diffs and merges well.
+Each command keeps its replies in a file of its own, a line each, so that two git branches never
+change one file. They are appended to an open file as they arrive, so that a kill loses none, and
+then sealed under a name that holds their hash. The first release kept one file for each judge.
 """
 
 from __future__ import annotations
 
-from pydantic import ValidationError
+import uuid
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from pydantic_core import from_json
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.hashing import digest, short
+from evaluation_harness.store.hashing import digest, digest_bytes, short
 from evaluation_harness.store.judges import rubric_sha256
 from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.stored import FORMAT, RESTORE, Stored, read_bytes, rows_to_bytes
+from evaluation_harness.store.stored import (
+    RESTORE,
+    Stored,
+    check_format,
+    entries_of,
+    read_bytes,
+    rows_to_bytes,
+)
 from evaluation_harness.store.writing import write_file
+
+_OPEN = "open"
+_ROW_START, _LAST_KEY = b'{"cost_usd":', b',"served_model":"'
+_CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
 class Verdict(Stored):
+    format: int = 2
     request: str
     """The hash of everything that was sent, and of where it went."""
+    key_order: str | None = None
+    """The judge's `key_order`, which that hash leaves out."""
     reply: str
     served_model: str
     cut_short: bool = False
+    """Stopped by the token limit or by a content filter."""
+    refused: bool = False
     cost_usd: float | None = None
+    replaces: tuple[str, ...] = ()
+    """The ids of the replies to this request that stood when it was asked again."""
+
+    @property
+    def id(self) -> str:
+        return short(digest([self.reply, self.served_model, self.cut_short, self.replaces]))
 
 
-class VerdictFile:
-    """One judge's replies by request. Of two replies to one request, the later counts."""
+def list_verdict_files(project: Project, stem: str = "") -> list[Path]:
+    return entries_of(_folder(project), f"{stem}*.jsonl")
+
+
+def read_verdicts(project: Project, path: Path) -> list[Verdict]:
+    """The replies in one file, but for a last line that a kill has torn."""
+    file, lines = project.relative(path), read_bytes(project, path).splitlines(keepends=True)
+    if lines and _is_torn(lines[-1]):
+        lines.pop()
+    verdicts = [_parse(line, file, number) for number, line in enumerate(lines, 1)]
+    if _is_sealed(path) and not path.stem.endswith(_seal(b"".join(lines))):
+        problem = "this file has changed since it was written: its name no longer matches its hash"
+        raise EvhError(problem, RESTORE, file=file)
+    return verdicts
+
+
+def verdicts_stem(judge: Judge) -> str:
+    """How the names of one judge's files begin."""
+    return f"{short(rubric_sha256(judge))}-{short(digest(judge.chat.model), 8)}"
+
+
+class Verdicts:
+    """One judge's replies, by request."""
 
     def __init__(self, project: Project, judge: Judge) -> None:
-        self._project = project
-        name = f"{short(rubric_sha256(judge))}-{short(digest(judge.chat.model), 8)}.jsonl"
-        self._path = project.inside(project.data / "judges" / "verdicts" / name)
-        data = read_bytes(project, self._path) if self._path.exists() else b""
-        # What follows the last line break was torn by a kill.
-        verdicts = self._parse(data.split(b"\n")[:-1])
-        self.by_request = {verdict.request: verdict for verdict in verdicts}
-        self._is_tidy = data == self._sorted()
+        self._project, self._stem = project, verdicts_stem(judge)
+        self._open = _folder(project) / f"{self._stem}-{_OPEN}-{uuid.uuid4().hex[:16]}.jsonl"
+        self._sealed: Path | None = None
+        self._added: list[Verdict] = []
+        self.by_request: dict[str, list[Verdict]] = {}
+        self.asked_twice: set[str] = set()
+        """The requests that have more than one reply."""
+        fits = cache(judge.has_key_order)
+        for path in list_verdict_files(project, self._stem):
+            for verdict in read_verdicts(project, path):
+                if fits(verdict.key_order):
+                    self._index(verdict)
+
+    def standing(self, request: str) -> Sequence[Verdict]:
+        """The replies that no later one replaced. There are several only after a git merge."""
+        replies = self.by_request.get(request, ())
+        if len(replies) < 2:
+            return replies
+        replaced = {earlier for reply in replies for earlier in reply.replaces}
+        by_id = {reply.id: reply for reply in replies}
+        return [by_id[name] for name in sorted(by_id.keys() - replaced)]
 
     def add(self, verdict: Verdict) -> None:
-        """Call `tidy` before the first of these, to drop a torn line, and after the last."""
-        self._is_tidy = False
-        self.by_request[verdict.request] = verdict
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("ab") as file:
+        """Keep a reply in place of those that stand, unless it repeats the only one."""
+        standing = self.standing(verdict.request)
+        if [_said(one) for one in standing] == [_said(verdict)]:
+            return
+        verdict = verdict.model_copy(update={"replaces": tuple(one.id for one in standing)})
+        self._index(verdict)
+        self._added.append(verdict)
+        self._project.inside(self._open).parent.mkdir(parents=True, exist_ok=True)
+        with self._open.open("ab") as file:
             file.write(rows_to_bytes([verdict.model_dump()]))
 
-    def tidy(self) -> None:
-        if not self._is_tidy:
-            write_file(self._project, self._path, self._sorted())
-            self._is_tidy = True
+    def seal(self) -> None:
+        """Gather all that was added into one sorted file."""
+        if not self._open.exists():
+            return
+        added = sorted(self._added, key=lambda verdict: verdict.request)
+        data = rows_to_bytes(verdict.model_dump() for verdict in added)
+        earlier, self._sealed = self._sealed, self._open.with_stem(f"{self._stem}-{_seal(data)}")
+        write_file(self._project, self._sealed, data)
+        for path in {self._open, earlier or self._open} - {self._sealed}:
+            path.unlink()
 
-    def _sorted(self) -> bytes:
-        return rows_to_bytes(self.by_request[key].model_dump() for key in sorted(self.by_request))
+    def _index(self, verdict: Verdict) -> None:
+        if verdict.request in self.by_request:
+            self.asked_twice.add(verdict.request)
+        self.by_request.setdefault(verdict.request, []).append(verdict)
 
-    def _parse(self, lines: list[bytes]) -> list[Verdict]:
-        file, verdicts = self._project.relative(self._path), []
-        for number, line in enumerate(lines, 1):
-            try:
-                verdicts.append(Verdict.model_validate_json(line))
-            except ValidationError:
-                raise EvhError("this line is damaged", RESTORE, file=file, line=number) from None
-            if verdicts[-1].format > FORMAT:
-                raise EvhError("this file is from a newer evh", "Upgrade evh.", file=file)
-        return verdicts
+
+def _folder(project: Project) -> Path:
+    return project.data / "judges" / "verdicts"
+
+
+def _said(verdict: Verdict) -> tuple[object, ...]:
+    return verdict.reply, verdict.served_model, verdict.cut_short, verdict.refused
+
+
+def _seal(data: bytes) -> str:
+    return short(digest_bytes(data.replace(b"\r\n", b"\n")))
+
+
+def _is_sealed(path: Path) -> bool:
+    return path.stem.count("-") == 2
+
+
+def _is_torn(line: bytes) -> bool:
+    is_whole = line.endswith(b"\n") or (_LAST_KEY in line and line.endswith(b'"}'))
+    return not is_whole and line.startswith(_ROW_START[: len(line)])
+
+
+def _parse(line: bytes, file: str, number: int) -> Verdict:
+    if line.startswith(_CONFLICT_MARKERS):
+        remedy = "Delete the marker lines, and keep the replies of both sides."
+        raise EvhError("this line is a git conflict marker", remedy, file=file, line=number)
+    try:
+        fields = from_json(line)
+        check_format(fields, file, Verdict.model_fields["format"].default)
+        return Verdict.model_validate(fields)
+    except ValueError:
+        raise EvhError("this line is damaged", RESTORE, file=file, line=number) from None

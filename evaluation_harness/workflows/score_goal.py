@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
+from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.python import PythonScorer
@@ -22,8 +23,9 @@ from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.labels import Reference, find_gold, list_silver, read_reference
 from evaluation_harness.store.measures import JsonSchema, Judge, Python, RocAuc, Scored
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
-from evaluation_harness.store.scores import Scores, find_scores, score_key
+from evaluation_harness.store.scores import Scores, score_key
 from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.progress import Progress
 
@@ -38,7 +40,7 @@ class Scoring:
         self.summary = Summary()
         self.measures = {n: m for n, m in goal.measures.items() if isinstance(m, Scored)}
         self._budget, self._progress = budget, progress
-        self._items: dict[str, Items] = {}
+        self._current = CurrentScores(project)
         self.scorers: dict[str, Scorer] = {}
         for measure in self.measures:
             try:
@@ -47,7 +49,7 @@ class Scoring:
                 raise self._blamed(error, measure) from None
 
     def items(self, dataset: Dataset) -> Items:
-        return self._items.setdefault(dataset.dataset, Items(self.project, dataset))
+        return self._current.items(dataset)
 
     def grader(self, measure: str, dataset: Dataset, reference: Reference | None) -> Grader:
         items, declared = self.items(dataset), self.measures[measure]
@@ -91,18 +93,34 @@ class Scoring:
                         if key in done or (scorer.is_paid and (is_extra or not pays)):
                             continue
                         done.add(key)
-                        earlier = find_scores(
-                            FileHashes(self.project), run, self.measures[measure], reference
-                        )
-                        places: Sequence[int] = range(run.n_items * run.replicates)
-                        if earlier and not (afresh and (scorer.asks_again or not scorer.is_paid)):
-                            places = places_to_retry(earlier, is_paid=scorer.is_paid)
-                        if not places:
-                            self.summary.n_unchanged += 1
-                            continue
-                        grader = self.grader(measure, dataset, reference)
-                        file = ScoreFile(self.project, run, key, rows(), grader)
-                        self._grade(measure, file, places, earlier)
+                        self._update(measure, run, rows, dataset, reference, afresh=afresh)
+
+    def _update(
+        self,
+        name: str,
+        run: Run,
+        rows: Callable[[], list[OutputRow]],
+        dataset: Dataset,
+        reference: Reference | None,
+        *,
+        afresh: bool,
+    ) -> None:
+        """Score all of a run that has no current scores; else try its failures once more."""
+        measure, scorer = self.measures[name], self.scorers[name]
+        earlier = self._current.scores(FileHashes(self.project), run, measure, reference)
+        places: Sequence[int] = range(run.n_items * run.replicates)
+        asks_again = scorer.asks_again
+        if earlier and not (afresh and (asks_again or not scorer.is_paid)):
+            places = places_to_retry(earlier)
+        if not places:
+            self.summary.n_unchanged += 1
+            return
+        key, grader = score_key(run, measure, reference), self.grader(name, dataset, reference)
+        scorer.asks_again |= bool(earlier and earlier.owes_fresh_replies)
+        self._grade(
+            name, ScoreFile(self.project, run, measure, key, rows(), grader), places, earlier
+        )
+        scorer.asks_again = asks_again
 
     def _grade(
         self, measure: str, file: ScoreFile, places: Sequence[int], earlier: Scores | None
@@ -148,7 +166,7 @@ class Scoring:
             from evaluation_harness.scoring.judge import JudgeScorer
 
             spending = self.summary.judges[name] = Spending()
-            judge = JudgeScorer(self.project, measure, self._budget, spending)
+            judge = JudgeScorer(measure, self._current.verdicts(measure), self._budget, spending)
             judge.on_progress = partial(self._progress.update, f"judge {name}")
             return judge
         assert isinstance(measure, BuiltIn)

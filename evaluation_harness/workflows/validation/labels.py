@@ -1,4 +1,4 @@
-"""Label sets, references and judges' validations."""
+"""Label sets, references, and judges' validations and replies."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from evaluation_harness.store.labels import (
     reference_folder,
 )
 from evaluation_harness.store.stored import entries_of, read_bytes, read_rows, read_stored
+from evaluation_harness.store.verdicts import list_verdict_files, read_verdicts
 from evaluation_harness.workflows.validation.datasets import SoundDataset, note_unfinished
 from evaluation_harness.workflows.validation.report import Report
 
@@ -70,6 +71,9 @@ def check_judges(report: Report, datasets: Datasets) -> None:
                     path, f"it was made on the dataset `{found.dataset}`, which is missing"
                 )
             _check_set_exists(report, path, found.dataset, found.label_set, datasets)
+    for path in list_verdict_files(project):
+        with report.checking(path, "verdict file"):
+            read_verdicts(project, path)
 
 
 def _check_rows(

@@ -1,0 +1,70 @@
+"""Which stored scores and validations are current. This calls nothing and runs no one's code."""
+
+from __future__ import annotations
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.store.datasets import Dataset, read_dataset
+from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.judges import Validation, list_validations
+from evaluation_harness.store.labels import Reference
+from evaluation_harness.store.measures import Judge, Scored
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import Run
+from evaluation_harness.store.scores import Scores, score_key, standing_scores
+from evaluation_harness.store.verdicts import Verdicts, verdicts_stem
+
+
+class CurrentScores:
+    """Reads each dataset and each judge's replies once, and only if a score needs them."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._items: dict[str, Items] = {}
+        self._verdicts: dict[tuple[str, str], Verdicts] = {}
+        self._validations: dict[str, list[Validation]] = {}
+
+    def items(self, dataset: Dataset) -> Items:
+        return self._items.setdefault(dataset.dataset, Items(self._project, dataset))
+
+    def verdicts(self, judge: Judge) -> Verdicts:
+        if (key := (verdicts_stem(judge), judge.key_order)) not in self._verdicts:
+            self._verdicts[key] = Verdicts(self._project, judge)
+        return self._verdicts[key]
+
+    def scores(
+        self, hashes: FileHashes, run: Run, measure: Scored, reference: Reference | None
+    ) -> Scores | None:
+        """The scores for today's measure, code and reference, or None if they are stale."""
+        standing = standing_scores(hashes, run, measure, score_key(run, measure, reference))
+        return next((one for one in standing if self._hold(one, run, measure, reference)), None)
+
+    def validations(self, judge: Judge) -> list[Validation]:
+        """Those that vouch for the judge as it is asked and read today, oldest first."""
+        if (key := judge.model_dump_json()) not in self._validations:
+            stored = list_validations(self._project, judge)
+            fitting = (one for one in stored if judge.has_key_order(one.key_order))
+            self._validations[key] = [
+                found for one in fitting if (found := self._as_of_today(one, judge))
+            ]
+        return self._validations[key]
+
+    def _hold(self, scores: Scores, run: Run, measure: Scored, reference: Reference | None) -> bool:
+        verdicts = self.verdicts(measure) if isinstance(measure, Judge) else None
+        if scores.revision == measure.revision and not (verdicts and verdicts.asked_twice):
+            return True
+        from evaluation_harness.scoring.recheck import scores_hold
+
+        items = self.items(read_dataset(self._project, run.dataset))
+        return scores_hold(scores, run, measure, items, reference, verdicts)
+
+    def _as_of_today(self, validation: Validation, judge: Judge) -> Validation | None:
+        if validation.revision == judge.revision:
+            return validation
+        from evaluation_harness.scoring.recheck import validation_today
+
+        try:
+            items = self.items(read_dataset(self._project, validation.dataset))
+        except EvhError:
+            items = None
+        return validation_today(validation, judge, items, self.verdicts(judge))
