@@ -8,53 +8,109 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from evaluation_harness.errors import EvhError
 
 ATTEMPTS = 4
+_LARGEST_PAGE = 50
+_PAGES_BEFORE_GROWING = 10
 _NOT_LOGGED_IN = 4
 _SECONDARY_WAIT_S = 60
+_FEW_POINTS = 10
 _LONGEST_WAIT_S = 3700
 _TIMEOUT_S = 120
 # Either would put colour codes into piped JSON.
 _COLOUR = ("CLICOLOR_FORCE", "GH_FORCE_TTY")
 _HEAD = re.compile(r"HTTP/\S+ (\d+).*?\n\n", re.DOTALL)
+_RATE_LIMIT = re.compile(r"RATE_LIMIT|[Rr]ate limit|abuse detection")
+_TOO_HEAVY = re.compile(
+    r"resource.limits|node.limit|timed?.?out|in time|something went wrong", re.IGNORECASE
+)
+_LASTING = re.compile(r"NOT_FOUND|FORBIDDEN|INSUFFICIENT_SCOPES")
+_SERVER_FAULT = re.compile(r"INTERNAL|SERVICE_UNAVAILABLE")
 
 
-def graphql(query: str, variables: Mapping[str, object]) -> Any:
-    """The reply's `data`. Data that comes with errors is partial, and is never used."""
-    request = json.dumps({"query": query, "variables": variables})
-    attempt = 1
-    while True:
-        done = _call(request)
-        status, headers, reply = _parse(done.stdout)
-        errors = [error for error in reply.get("errors") or [] if isinstance(error, dict)]
-        if not done.returncode and not errors and reply.get("data"):
-            return reply["data"]
-        if done.returncode == _NOT_LOGGED_IN or status == 401:
-            raise EvhError("`gh` is not logged in", "Run `gh auth login`, or set GH_TOKEN.")
-        said = "; ".join(str(error.get("message")) for error in errors) or done.stderr.strip()
-        kinds = {str(error.get("type")) for error in errors}
-        is_limited = bool(kinds & {"RATE_LIMITED", "RATE_LIMIT"}) or "rate limit" in said.lower()
-        wait_s = _wait_s(headers, attempt) if is_limited else 2.0 ** (attempt - 1)
-        if attempt == ATTEMPTS or wait_s > _LONGEST_WAIT_S or not (is_limited or status >= 500):
-            problem = "GitHub's rate limit is spent" if is_limited else "GitHub refused the query"
-            remedy = "Try again later." if is_limited else "Check `repo`, and `gh auth status`."
-            raise EvhError(problem, remedy, detail=said[:500])
-        if is_limited:
-            print(f"GitHub's rate limit is spent: waiting {wait_s:.0f} s.", file=sys.stderr)
-        time.sleep(wait_s)
-        attempt += 1
+class _Fault(Enum):
+    RATE_LIMIT = auto()
+    TOO_HEAVY = auto()
+    NO_ANSWER = auto()
+    REFUSED = auto()
 
 
-def _call(request: str) -> subprocess.CompletedProcess[str]:
+_MESSAGES = {
+    _Fault.RATE_LIMIT: ("GitHub's rate limit is spent", "Try again later."),
+    _Fault.TOO_HEAVY: ("GitHub could not answer, even for a small page", "Try again later."),
+    _Fault.NO_ANSWER: ("GitHub gave no whole answer", "Check the network, and try again."),
+    _Fault.REFUSED: ("GitHub refused the query", "Check `repo`, and `gh auth status`."),
+}
+
+
+@dataclass(frozen=True)
+class _Reply:
+    status: int
+    """0 if no response arrived."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    data: Any = None
+    """None if there were errors: data that comes with them is partial."""
+    errors: str = ""
+    """The types and messages of GraphQL's errors."""
+    said: str = ""
+
+    @property
+    def fault(self) -> _Fault:
+        if _LASTING.search(self.errors):
+            return _Fault.REFUSED
+        if self.status == 429 or "retry-after" in self.headers or _RATE_LIMIT.search(self.said):
+            return _Fault.RATE_LIMIT
+        if self.status in (502, 504) or _TOO_HEAVY.search(self.errors):
+            return _Fault.TOO_HEAVY
+        is_cut_off = self.status in (0, 200) and not self.errors
+        if is_cut_off or self.status >= 500 or _SERVER_FAULT.search(self.errors):
+            return _Fault.NO_ANSWER
+        return _Fault.REFUSED
+
+
+class GraphQl:
+    """Asks one kind of query, in pages that shrink after a failure and slowly grow back."""
+
+    def __init__(self, query_for: Callable[[int], str]) -> None:
+        self._query_for = query_for
+        self._page_size = _LARGEST_PAGE
+        self._n_answered = 0
+
+    def data(self, variables: Mapping[str, object]) -> Any:
+        failures: Counter[_Fault] = Counter()
+        while not (reply := _call(self._query_for(self._page_size), variables)).data:
+            fault = reply.fault
+            wait_s = 2.0 ** failures[fault]
+            # Only the smallest page can show that a query is too heavy for good.
+            failures[fault] += fault is not _Fault.TOO_HEAVY or self._page_size == 1
+            if fault is _Fault.RATE_LIMIT:
+                wait_s = _stated_wait_s(reply, otherwise=_SECONDARY_WAIT_S * wait_s)
+            if fault is _Fault.REFUSED or failures[fault] == ATTEMPTS or wait_s > _LONGEST_WAIT_S:
+                raise EvhError(*_MESSAGES[fault], detail=reply.said[:500])
+            if fault is _Fault.RATE_LIMIT:
+                print(f"GitHub's rate limit is spent: waiting {wait_s:.0f} s.", file=sys.stderr)
+            else:
+                self._page_size, self._n_answered = max(self._page_size // 2, 1), 0
+            time.sleep(wait_s)
+        self._n_answered += 1
+        if self._n_answered % _PAGES_BEFORE_GROWING == 0:
+            self._page_size = min(self._page_size * 2, _LARGEST_PAGE)
+        return reply.data
+
+
+def _call(query: str, variables: Mapping[str, object]) -> _Reply:
     try:
         # The body goes in whole: `-F` would turn a repository named 2048 into a number.
-        return subprocess.run(
+        done = subprocess.run(
             ["gh", "api", "graphql", "--include", "--input", "-"],
-            input=request,
+            input=json.dumps({"query": query, "variables": variables}),
             env={name: value for name, value in os.environ.items() if name not in _COLOUR},
             capture_output=True,
             encoding="utf-8",
@@ -66,7 +122,14 @@ def _call(request: str) -> subprocess.CompletedProcess[str]:
         remedy = "Install GitHub's command line, and run `gh auth login`."
         raise EvhError("the github importer needs `gh`, which is not on PATH", remedy) from None
     except subprocess.TimeoutExpired:
-        raise EvhError(f"`gh` gave no answer within {_TIMEOUT_S} s", "Try again.") from None
+        return _Reply(0, said=f"`gh` gave no answer within {_TIMEOUT_S} s")
+    status, headers, body = _parse(done.stdout)
+    if done.returncode == _NOT_LOGGED_IN or status == 401:
+        raise EvhError("`gh` is not logged in", "Run `gh auth login`, or set GH_TOKEN.")
+    errors = "; ".join(dict.fromkeys(map(_error_text, body.get("errors") or [])))
+    data = None if done.returncode or errors else body.get("data")
+    said = errors or str(body.get("message") or done.stderr.strip())
+    return _Reply(status, headers, data, errors, said)
 
 
 def _parse(output: str) -> tuple[int, dict[str, str], dict[str, Any]]:
@@ -74,15 +137,26 @@ def _parse(output: str) -> tuple[int, dict[str, str], dict[str, Any]]:
     pairs = (line.partition(":") for line in (head[0].split("\n")[1:] if head else []))
     headers = {name.lower(): value.strip() for name, _, value in pairs}
     try:
-        reply = json.loads(output[head.end() if head else 0 :])
+        body = json.loads(output[head.end() if head else 0 :])
     except (ValueError, RecursionError):
-        reply = None
-    return int(head[1]) if head else 0, headers, reply if isinstance(reply, dict) else {}
+        body = None
+    return int(head[1]) if head else 0, headers, body if isinstance(body, dict) else {}
 
 
-def _wait_s(headers: Mapping[str, str], attempt: int) -> float:
-    if headers.get("retry-after", "").isdecimal():
-        return float(headers["retry-after"])
-    if headers.get("x-ratelimit-reset", "").isdecimal():
-        return max(0.0, float(headers["x-ratelimit-reset"]) - time.time()) + 1
-    return _SECONDARY_WAIT_S * 2.0 ** (attempt - 1)
+def _error_text(error: object) -> str:
+    if not isinstance(error, dict):
+        return str(error)
+    return ": ".join(str(error[key]) for key in ("type", "message") if error.get(key))
+
+
+def _stated_wait_s(reply: _Reply, otherwise: float) -> float:
+    """Every reply names the hour's reset, but only the primary limit has to wait for it."""
+    retry_after, reset = (reply.headers.get(n, "") for n in ("retry-after", "x-ratelimit-reset"))
+    if retry_after.isdecimal():
+        return float(retry_after)
+    left = reply.headers.get("x-ratelimit-remaining", "0")
+    # The primary limit also refuses a query that costs more than the few points that are left.
+    is_low = left.isdecimal() and int(left) < _FEW_POINTS and "secondary" not in reply.said.lower()
+    if reset.isdecimal() and (is_low or reply.headers.get("x-ratelimit-remaining") == "0"):
+        return max(0.0, float(reset) - time.time()) + 1
+    return otherwise

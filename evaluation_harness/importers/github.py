@@ -13,7 +13,7 @@ from evaluation_harness.captures.contract import Record
 from evaluation_harness.captures.records import time_text
 from evaluation_harness.captures.window import Window
 from evaluation_harness.errors import EvhError
-from evaluation_harness.importers.gh import graphql
+from evaluation_harness.importers.gh import GraphQl
 from evaluation_harness.tables.times import parse_time
 
 Node = dict[str, Any]
@@ -22,7 +22,7 @@ Node = dict[str, Any]
 BESIDE = timedelta(minutes=10)
 
 _TIMELINE = """
-timelineItems(first: 100, %sitemTypes: [CLOSED_EVENT, REOPENED_EVENT, ISSUE_COMMENT]) {
+timelineItems(first: %d, %sitemTypes: [CLOSED_EVENT, REOPENED_EVENT, ISSUE_COMMENT]) {
   pageInfo { hasNextPage endCursor }
   nodes {
     __typename
@@ -31,26 +31,32 @@ timelineItems(first: 100, %sitemTypes: [CLOSED_EVENT, REOPENED_EVENT, ISSUE_COMM
     ... on IssueComment { createdAt body author { __typename login } }
   }
 }"""
-_ISSUES = f"""
+
+
+def _issues_query(page_size: int) -> str:
+    return f"""
 query($owner: String!, $name: String!, $after: String, $labels: [String!],
       $states: [IssueState!], $since: DateTime) {{
   repository(owner: $owner, name: $name) {{
-    issues(first: 50, after: $after, labels: $labels, states: $states, filterBy: {{since: $since}},
-           orderBy: {{field: CREATED_AT, direction: ASC}}) {{
+    issues(first: {page_size}, after: $after, labels: $labels, states: $states,
+           filterBy: {{since: $since}}, orderBy: {{field: CREATED_AT, direction: ASC}}) {{
       pageInfo {{ hasNextPage endCursor }}
       nodes {{
         number title body url createdAt closedAt state stateReason
         author {{ __typename login }}
         labels(first: 100) {{ nodes {{ name }} }}
-        {_TIMELINE % ""}
+        {_TIMELINE % (2 * page_size, "")}
       }}
     }}
   }}
 }}"""
-_MORE_TIMELINE = f"""
+
+
+def _timeline_query(page_size: int) -> str:
+    return f"""
 query($owner: String!, $name: String!, $number: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{
-    issue(number: $number) {{ {_TIMELINE % "after: $after, "} }}
+    issue(number: $number) {{ {_TIMELINE % (2 * page_size, "after: $after, ")} }}
   }}
 }}"""
 
@@ -89,8 +95,9 @@ def _issues(repo: dict[str, str], asked: IssueQuery, window: Window) -> Iterator
         # This means "updated since", so it only narrows the search for those created since.
         "since": window.since and time_text(window.since),
     }
+    pages = GraphQl(_issues_query)
     while True:
-        page = graphql(_ISSUES, variables)["repository"]["issues"]
+        page = pages.data(variables)["repository"]["issues"]
         issues = list(filter(None, page["nodes"]))
         yield from issues
         is_past = issues and window.until and parse_time(issues[-1]["createdAt"]) >= window.until
@@ -101,10 +108,10 @@ def _issues(repo: dict[str, str], asked: IssueQuery, window: Window) -> Iterator
 
 def _timeline(repo: dict[str, str], issue: Node) -> list[Node]:
     page = issue["timelineItems"]
-    nodes = list(page["nodes"])
+    nodes, pages = list(page["nodes"]), GraphQl(_timeline_query)
     while page["pageInfo"]["hasNextPage"]:
         variables = {**repo, "number": issue["number"], "after": page["pageInfo"]["endCursor"]}
-        page = graphql(_MORE_TIMELINE, variables)["repository"]["issue"]["timelineItems"]
+        page = pages.data(variables)["repository"]["issue"]["timelineItems"]
         nodes += page["nodes"]
     return list(filter(None, nodes))
 

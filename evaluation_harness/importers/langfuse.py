@@ -146,8 +146,11 @@ def _scores(api: Api, ids: Sequence[str]) -> dict[str, list[Row]]:
     except WebError as error:
         if error.status != 404:
             raise
+        # By default a trace comes with all its observations, and may be too large to send.
+        routes = {one: f"{_TRACES}/{quote(one, safe='')}" for one in ids}
         return {
-            one: api.get(f"{_TRACES}/{quote(one, safe='')}", {}).get("scores", []) for one in ids
+            one: api.get(route, {"fields": "core,scores"}).get("scores", [])
+            for one, route in routes.items()
         }
     return scores
 

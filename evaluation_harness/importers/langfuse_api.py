@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from itertools import count
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,9 +14,11 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.web import Client, WebError
 
 _CLOUD = "https://cloud.langfuse.com"
-# The most that scores and traces allow; observations with their text must fit a 5 MB reply.
-_PAGE = 100
-_TOO_LARGE = 413
+# 100 is the most that scores and traces allow. Each size divides the one before it, so that paging
+# by number can change size without losing its place.
+_PAGE_SIZES = (100, 50, 25, 5, 1)
+# 422 is the answer when the database runs out of time or memory; 504 and 524 are its proxies'.
+_TOO_LARGE = (413, 422, 504, 524)
 
 
 class Api:
@@ -38,14 +39,12 @@ class Api:
 
     def by_cursor(self, route: str, parameters: Mapping[str, object]) -> Iterator[dict[str, Any]]:
         """A page may be short or empty and still not be the last: only its cursor says."""
-        cursor, limit = None, _PAGE
+        cursor, limit = None, _PAGE_SIZES[0]
         while True:
             try:
                 page = self.get(route, {**parameters, "limit": limit, "cursor": cursor})
             except WebError as error:
-                if error.status != _TOO_LARGE or limit == 1:
-                    raise
-                limit //= 2
+                limit = _smaller_page(limit, error)
                 continue
             yield from page["data"]
             cursor, earlier = (page.get("meta") or {}).get("cursor"), cursor
@@ -55,8 +54,28 @@ class Api:
                 raise EvhError("Langfuse sent the same cursor twice", "Try again.")
 
     def by_number(self, route: str, parameters: Mapping[str, object]) -> Iterator[dict[str, Any]]:
-        for number in count(1):
-            page = self.get(route, {**parameters, "limit": _PAGE, "page": number})
+        offset, limit = 0, _PAGE_SIZES[0]
+        while True:
+            number = offset // limit + 1
+            try:
+                page = self.get(route, {**parameters, "limit": limit, "page": number})
+            except WebError as error:
+                limit = _smaller_page(limit, error)
+                continue
             yield from page["data"]
             if not page["data"] or number >= page["meta"]["totalPages"]:
                 return
+            offset += limit
+
+
+def _smaller_page(limit: int, error: WebError) -> int:
+    """The next size to try, if the page's size may be why the request failed."""
+    if error.status not in _TOO_LARGE and error.kind not in ("timeout", "reply too large"):
+        raise error
+    if limit == _PAGE_SIZES[-1]:
+        raise EvhError(
+            f"Langfuse could not send even one row at a time: {error.kind}",
+            "Narrow the query with `since`, `until` or `name`, or try again later.",
+            detail=error.detail,
+        )
+    return _PAGE_SIZES[_PAGE_SIZES.index(limit) + 1]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -26,13 +27,20 @@ def answer(variables):
 if __name__ == "__main__":
     assert sys.argv[1:] == ["api", "graphql", "--include", "--input", "-"]
     assert "GH_FORCE_TTY" not in os.environ
-    variables = json.load(sys.stdin)["variables"]
+    request = json.load(sys.stdin)
+    variables = request["variables"]
+    with (HERE / "sizes.txt").open("a") as log:
+        print(re.search(r"first: (\d+)", request["query"])[1], file=log)
     with (HERE / "requests.jsonl").open("a") as log:
         print(json.dumps(variables), file=log)
     if fault := next(iter(sorted(HERE.glob("fault*.json"))), None):
-        code, headers, body = json.loads(fault.read_text())
+        code, status, headers, body = json.loads(fault.read_text())
         fault.unlink()
-        print(f"HTTP/2.0 200 OK\n{headers}\r\n\r\n{json.dumps(body)}")
+        if status:
+            text = body if isinstance(body, str) else json.dumps(body)
+            print(f"HTTP/2.0 {status} Status\n{headers}\r\n\r\n{text}")
+        else:
+            print(body, file=sys.stderr)
         sys.exit(code)
     print("HTTP/2.0 200 OK\nContent-Type: application/json\r\n\r")
     print(json.dumps({"data": {"repository": answer(variables)}}))

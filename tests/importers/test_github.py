@@ -2,10 +2,12 @@ import json
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from evaluation_harness.captures.records import read_chain
+from evaluation_harness.importers import gh
 
 OWNER = {"__typename": "User", "login": "owner"}
 
@@ -98,24 +100,80 @@ def test_the_window_applies_to_creation_and_filters_reach_github(project, captur
     }
 
 
-@pytest.mark.parametrize(
-    ("kind", "header"), [("RATE_LIMITED", "X-Ratelimit-Reset: 1"), ("RATE_LIMIT", "Retry-After: 0")]
-)
-def test_a_rate_limit_that_arrives_as_200_is_waited_out(project, capture, kind, header):
-    project.write(
-        "fault.json", json.dumps([1, header, {"errors": [{"type": kind, "message": "Slow"}]}])
-    )
-    assert "rate limit" in capture().stderr
-    assert len(records(project)) == 4
+@pytest.fixture
+def waits(monkeypatch):
+    """The importer's pauses, on a clock that stands at 0."""
+    asked = []
+    monkeypatch.setattr(gh, "time", SimpleNamespace(time=lambda: 0, sleep=asked.append))
+    return asked
+
+
+def fail_with(project, *faults):
+    for number, fault in enumerate(faults):
+        project.write(f"fault{number}.json", json.dumps(fault))
+
+
+def errors(kind, message):
+    return {"data": {"repository": {}}, "errors": [{"type": kind, "message": message}]}
+
+
+def points(left):
+    return f"X-Ratelimit-Remaining: {left}\r\nX-Ratelimit-Reset: 3000"
+
+
+SECONDARY = "You have exceeded a secondary rate limit."
+DROPPED = [1, 0, "", 'Post "https://example.org/graphql": read: connection reset by peer']
+HEAVY = [1, 200, "A: b", errors("RESOURCE_LIMITS_EXCEEDED", "Too much.")]
 
 
 @pytest.mark.parametrize(
-    ("code", "body", "expected"),
+    ("status", "headers", "body", "expected"),
     [
-        (4, None, "gh auth login"),
-        (1, {"data": {"repository": {}}, "errors": [{"message": "Too heavy"}]}, "Too heavy"),
+        (200, points(0), errors("RATE_LIMITED", "API rate limit exceeded"), [3001, 3001]),
+        (200, points(1), errors("RATE_LIMIT", "Slow"), [3001, 3001]),
+        (403, points(4800), {"message": SECONDARY}, [60, 120]),
+        (200, points(4800), errors("RATE_LIMITED", SECONDARY), [60, 120]),
+        (403, points(0), {"message": SECONDARY}, [3001, 3001]),
+        (403, f"Retry-After: 7\r\n{points(4800)}", {"message": SECONDARY}, [7, 7]),
+        (429, points(4800), "<html>", [60, 120]),
     ],
 )
-def test_partial_data_and_a_missing_login_write_nothing(project, capture, code, body, expected):
-    project.write("fault.json", json.dumps([code, "A: b", body]))
+def test_each_rate_limit_is_waited_out_for_as_long_as_github_says(
+    project, capture, waits, status, headers, body, expected
+):
+    fail_with(project, *[[1, status, headers, body]] * 2)
+    assert "rate limit" in capture().stderr
+    assert (waits, len(records(project))) == (expected, 4)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        DROPPED,
+        HEAVY,
+        [1, 200, "A: b", '{"data": {"repos'],
+        [1, 502, "A: b", "<html>"],
+        [1, 503, "A: b", "<html>"],
+        [1, 200, "A: b", errors(None, "Something went wrong. It may be a timeout.")],
+    ],
+)
+def test_a_passing_fault_is_retried_with_a_smaller_page(project, capture, waits, fault):
+    fail_with(project, fault)
+    capture()
+    assert len(records(project)) == 4
+    assert (project.root / "sizes.txt").read_text().split()[:2] == ["50", "25"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "expected"),
+    [
+        ([[4, 0, "", "Log in"]], "gh auth login"),
+        ([[1, 200, "A: b", errors("NOT_FOUND", "No repository acme/timeout")]], "Check `repo`"),
+        ([DROPPED] * 4, "Check the network"),
+        ([HEAVY] * 9, "even for a small page"),
+    ],
+)
+def test_a_lasting_fault_is_named_and_nothing_is_written(project, capture, waits, faults, expected):
+    fail_with(project, *faults)
     assert expected in capture(how="refused")
+    assert len((project.root / "sizes.txt").read_text().split()) == len(faults)

@@ -1,5 +1,6 @@
 import base64
 import json
+import math
 
 import pytest
 
@@ -67,6 +68,35 @@ def test_a_429_in_plain_text_is_waited_out(project, serve):
     replies, usual = [(429, b"Slow down", {"Retry-After": "1"})], version_4([[observation("t1")]])
     capture(project, serve(lambda request: replies.pop() if replies else usual(request)))
     assert list(records(project)) == ["t1"]
+
+
+@pytest.mark.parametrize("status", [413, 422])
+def test_a_reply_that_is_too_large_is_asked_for_in_smaller_pages(project, serve, status):
+    usual = version_4([[observation("t1")]])
+    too_large = (status, {"error": "PayloadTooLargeError"})
+    capture(project, serve(lambda r: too_large if int(r.query["limit"][0]) > 5 else usual(r)))
+    assert list(records(project)) == ["t1"]
+
+
+def test_a_row_that_is_too_large_alone_is_named_as_the_cause(project, serve):
+    assert "even one row" in capture(project, serve(lambda _: (422, {})), how="refused")
+
+
+def test_the_older_route_keeps_its_place_when_its_pages_shrink(project, serve):
+    trace = {"timestamp": "2025-01-01T00:00:00Z", "input": "x"}
+    traces = [trace | {"id": f"t{n:03}"} for n in range(130)]
+
+    def handle(request):
+        if request.path != "/api/public/traces":
+            return {"data": []} if request.path.endswith("scores") else (404, {})
+        limit, number = (int(request.query[key][0]) for key in ("limit", "page"))
+        if number > 1 and limit > 5:
+            return 422, {}
+        rows = traces[(number - 1) * limit :][:limit]
+        return {"data": rows, "meta": {"totalPages": math.ceil(len(traces) / limit)}}
+
+    capture(project, serve(handle))
+    assert list(records(project)) == [trace["id"] for trace in traces]
 
 
 def test_the_older_route_is_read_on_a_404(project, serve, shared_data):
