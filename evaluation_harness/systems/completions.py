@@ -51,7 +51,7 @@ class ChatReply:
 def raise_reported_error(completion: Any, excerpt: Callable[[str], str]) -> None:
     """A gateway that has already sent HTTP 200 reports its provider's failure in the body."""
     choice = (completion.get("choices") or [{}])[0]
-    if error := completion.get("error") or choice.get("error"):
+    if error := next(filter(_says_something, [completion.get("error"), choice.get("error")]), None):
         said = excerpt(error if isinstance(error, str) else json.dumps(error, ensure_ascii=False))
         code = str(error.get("code")) if isinstance(error, dict) else ""
         if re.fullmatch(r"[45]\d\d", code):
@@ -91,6 +91,11 @@ def read_completion(completion: Any, chat: Chat, latency_ms: float) -> ChatReply
         cost_usd=amount(usage.get("cost")) if cost_usd is None else cost_usd,
         latency_ms=round(latency_ms, 3),
     )
+
+
+def _says_something(error: object) -> bool:
+    """An error whose fields are all empty is no error."""
+    return any(error.values()) if isinstance(error, dict) else bool(error)
 
 
 def _reasoning_and_answer(message: Any) -> tuple[str | None, str | None]:

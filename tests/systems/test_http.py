@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 import time
@@ -115,3 +116,64 @@ def test_a_header_from_the_environment_reaches_no_file_or_message(project, serve
     assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
     assert KEY.encode() not in b"".join([*project.files(".").values(), said.stderr.encode()])
     assert "KEY is not set" in project.refused("run --goal g", env={"KEY": ""})
+
+
+@pytest.mark.parametrize(
+    ("header", "variable", "value", "is_secret"),
+    [
+        ("X-Stage", "STAGE", "production", False),
+        ("X-Region", "REGION", "eu-west-1", False),
+        ("X-Api-Key", "VALUE", "swordfish", True),
+        ("X-Caller", "MY_TOKEN", "swordfish", True),
+        ("X-Caller", "VALUE", "9fB2c41d07aa", True),
+    ],
+)
+def test_a_setting_stays_in_an_answer_and_a_credential_makes_it_an_error(
+    project, serve, header, variable, value, is_secret
+):
+    project.echo_items(2)
+    server = serve(lambda r: {"answer": value if r.body == "t0" else "t1", "unread": value})
+    http = {"url": server.url, "output_path": "answer", "headers": {header: f"${{{variable}}}"}}
+    project.write("data/arms/a.yaml", {"system": {"http": http}})
+    said = project.evh("run --goal g", env={variable: value})
+    stored = b"".join([*project.files(".").values(), said.stderr.encode()])
+    answers = project.json("inspect --goal g", env={variable: value})["items"]
+    first, second = (item["answers"][0] for item in answers)
+    expected = (None, "credential in reply") if is_secret else (value, None)
+    assert (first["output"], first["error"], second["output"]) == (*expected, "t1")
+    assert (value.encode() in stored) is not is_secret
+
+
+def arm_with_params(project, url, body, params, **http):
+    project.capture("c", [{"id": "x", "body": body}])
+    project.evh("dataset-from-capture c --dataset-id d")
+    project.goal(measures={"ok": {"type": "contains", "value": "yes"}})
+    project.write("data/arms/a.yaml", {"system": {"http": {"url": url, **http}}, "params": params})
+
+
+def test_params_join_an_object_input_in_their_authors_order(project, serve):
+    server = serve(lambda _: "yes")
+    arm_with_params(project, server.url, {"q": "Why?"}, {"top": 3, "form": {"why": 1, "answer": 2}})
+    project.evh("run --goal g")
+    sent = '{"q": "Why?", "top": 3, "form": {"why": 1, "answer": 2}}'
+    assert (json.dumps(server.requests[0].body), server.requests[0].query) == (sent, {})
+
+
+@pytest.mark.parametrize(("method", "body"), [("POST", "Why?"), ("GET", {"q": "Why?"})])
+def test_params_go_in_the_address_where_the_body_has_no_room(project, serve, method, body):
+    server = serve(lambda _: "yes")
+    params = {"mode": "a&b é", "exact": True, "tag": [1, 2]}
+    arm_with_params(project, f"{server.url}/ask?v=2", body, params, method=method)
+    project.evh("run --goal g")
+    query = {"v": ["2"], "mode": ["a&b é"], "exact": ["true"], "tag": ["1", "2"]}
+    assert (server.requests[0].body, server.requests[0].query) == (body, query)
+
+
+def test_a_timeout_beside_the_kind_applies_to_it(project, serve):
+    answered = threading.Event()
+    project.echo_items(1)
+    system = {"http": {"url": serve(lambda _: answered.wait(20)).url}, "timeout_s": 0.05}
+    project.write("data/arms/a.yaml", {"system": system})
+    project.evh("run --goal g")
+    answered.set()
+    assert project.outputs()["i0"]["error"] == "timeout"
