@@ -6,9 +6,6 @@ import re
 
 from evaluation_harness.store.arms import CREDENTIAL_WORD, System
 
-_WORD = re.compile(
-    r"auth|bearer|key|token|secret|pass|pwd|credential|cookie|session|signature|jwt", re.IGNORECASE
-)
 _WORD = r"([A-Z]?[a-z]+|[A-Z]+|[A-Za-z\d]{1,4})"
 _PLAIN_WORDS = re.compile(rf"{_WORD}([-_./ ]{_WORD})*")
 _LONGEST_SETTING = 23
