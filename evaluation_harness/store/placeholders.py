@@ -15,7 +15,8 @@ _BRACES = re.compile(
         "INSIDE", r"[^{}\\\n]+"
     )
 )
-_NAME = r"\d*[^\W\d][\w.\[\] -]*"
+# `\w` leaves out the combining marks of scripts such as Hindi and Thai.
+_NAME = r"\d*[^\W\d][\w\u0300-\u0e7f.\[\] -]*(\?| \(\w+\))?"
 # These also match what other template languages allow, so that it is refused and not sent.
 _IN_ONE_PAIR = re.compile(rf"(?!return ){_NAME}(![rsa]|:[<>^.]\d+[a-z%]?)?|%.+%")
 _IN_TWO_PAIRS = re.compile(rf"[#/$.]?{_NAME}([|('\"].*)?")
@@ -25,12 +26,14 @@ _LATEX_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _LATEX = re.compile(rf"\\[A-Za-z]{{2,}}\*?(?:\[[^\]\n]*\])?(?:{_LATEX_GROUP})+")
 _BEFORE_LATEX_ARGUMENT = re.compile(r"[A-Za-z*\]}^_]")
 _CODE = re.compile(
-    r"""(?s:```.*?```) | `[^`\n]+`      # Markdown
-    | \bf"[^"\n]*" | \bf'[^'\n]*'       # Python
-    | \$\{[A-Z_]+\}                     # a shell's variable
-    | \\[pP]\{\w+\}                     # a regular expression's class
-    | [_^]\{[\w -]{1,3}\}               # a subscript or a power
-    | \{\ \w+\ [\w ]+\ \}               # a block of statements
+    r"""```(?!json|text|txt|xml|yaml|markdown|md)\w(?s:.*?)```  # a fence that names a language
+    | `[^`\n]+`
+    | \bf"[^"\n]*" | \bf'[^'\n]*'                 # Python's format strings
+    | \$\{[A-Z_]+\}                               # a shell's variable
+    | \\[pP]\{\w+\}                               # a regular expression's class
+    | [_^]\{[\w -]{1,3}\}                         # a subscript or a power
+    | \{\ \w+\ [\w ]+\ \}                         # a block of statements
+    | (\)|=>|\b(const|let|import|export))\ ?\{\ \w+\ \}
     """,
     re.VERBOSE,
 )

@@ -39,6 +39,7 @@ def test_a_placeholder_is_filled_in_each_spelling(text, sent):
         r"[a-z]{3} \d{2,4} \p{L}",
         "function f() { return x } function g() {return y} echo ${HOME}",
         'print(f"Hello, {name}")',
+        "import { useState } from 'react'; const { a1 } = b; for (;;) { break }",
         "```js\nimport {useState} from 'react'\n<p>{{ title }}</p>\n``` and `/users/{id}`",
     ],
 )
@@ -52,9 +53,12 @@ def test_json_latex_and_code_are_sent_as_they_are(text):
         *("{qestion}", "{Target Text}", "{{text}}", "{{ expected }}", "{{{text}}}", "{ context }"),
         *("{input.q}", "{choices[0]}", "{質問}", "{{ input | trim }}", "{{ doc['q'] }}"),
         *("{input!r}", "{score:.2f}", "{% if context %}"),
+        *("{प्रश्न}", "{Question (EN)}", "{Why?}"),
     ],
 )
-@pytest.mark.parametrize("around", ["Read @.", '{"q": "@"}', "```\n@\n```", "`@`", r"Q:\n@"])
+@pytest.mark.parametrize(
+    "around", ["Read @.", '{"q": "@"}', "```python\n@\n```", "```\nQ: @\n```", "`@`", r"Q:\n@"]
+)
 def test_a_placeholder_without_a_value_is_never_sent(written, around):
     with pytest.raises(UnfilledError) as caught:
         fill(around.replace("@", written))
