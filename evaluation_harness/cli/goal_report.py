@@ -6,7 +6,7 @@ import sys
 import textwrap
 
 from evaluation_harness.cli.terminal import print_table, say
-from evaluation_harness.phrasing import listed
+from evaluation_harness.phrasing import count, listed
 from evaluation_harness.views.goal import ArmStanding, GoalView
 
 _WIDTH = 100
@@ -57,7 +57,7 @@ def _print_arms(view: GoalView) -> None:
     titles = [view.measures[name].heading for name in names]
     columns = ["Rank", "Arm", titles[0], "Scored", *titles[1:], "Notes"]
     print_table(columns, rows, right=["Rank", "Scored", *titles])
-    say(f"On {view.dataset}: {view.items_counted}.")
+    say(f"On {count(view.n_counted, 'item')} of {view.dataset}. {view.left_out}".strip())
     if any(one.unanswered for arm in view.arms for one in arm.figures.values()):
         say("An item that an arm left unanswered counts as its worst, in every column.")
     cautioned = {arm for one in view.cautions if one.kind == "absent_arm" for arm in one.arms}

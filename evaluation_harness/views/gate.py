@@ -9,6 +9,7 @@ import numpy as np
 
 from evaluation_harness.decisions.board import Board, Bools
 from evaluation_harness.decisions.gate import decide_gate
+from evaluation_harness.decisions.metrics import finite
 from evaluation_harness.decisions.reasons import MEANINGS
 from evaluation_harness.decisions.rules import Decision
 from evaluation_harness.errors import EvhError
@@ -137,6 +138,7 @@ def _decision(rule: Rule, decision: Decision, measure: MeasureView, where: Slice
         observed=Shown(_observed(rule, decision, measure)) if withheld is None else withheld,
         explanation=" ".join(filter(None, sentences)),
         more_items=decision.more_items if withheld is None else None,
+        figure=Shown(finite(decision.estimate)) if withheld is None else withheld,
     )
 
 
@@ -162,7 +164,8 @@ def _what_would_settle(decision: Decision) -> str:
     gaps = count(n_missing, "item") if n_missing else "some replicates"
     cure = f"Fix what left {gaps} without a score, and run again."
     if decision.more_items is None and outcome:
-        return f"The items that have scores would give {outcome}, so it needs no new ones. {cure}"
+        alone = " By themselves, the other items would fail." * (decision.heading_for == "FAIL")
+        return f"It is missing scores that keep it undecided, not too few items.{alone} {cure}"
     said = ""
     if decision.more_items == "none":
         said = "At these scores, no number of further items would settle it."

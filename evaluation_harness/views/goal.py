@@ -122,8 +122,12 @@ class GoalView:
     policies: list[PolicyView]
 
     @property
-    def items_counted(self) -> str:
-        return wording.items_counted(self.n_items, self.exclusions)
+    def n_counted(self) -> int:
+        return self.n_items - sum(self.exclusions.values())
+
+    @property
+    def left_out(self) -> str:
+        return wording.left_out(self.exclusions)
 
     @property
     def other_measures(self) -> list[str]:

@@ -62,14 +62,12 @@ def unanswered(figure: Figure | None) -> str:
     return f"{sum(gaps.values()):,} {word}" if gaps else ""
 
 
-def items_counted(n_items: int, exclusions: dict[Gap, int]) -> str:
-    """`60 items`, or `517 of 570 items (53 with no label are left out)`."""
-    n_excluded = sum(exclusions.values())
-    if not n_excluded:
-        return count(n_items, "item")
+def left_out(exclusions: dict[Gap, int]) -> str:
+    """What became of the items that count for no arm, or nothing if there are none."""
+    n_items = sum(exclusions.values())
+    more = f"{count(n_items, 'more item')} {'is' if n_items == 1 else 'are'} left out"
     why = listed(f"{n:,} {_EXCLUSIONS[gap]}" for gap, n in exclusions.items())
-    verb = "is" if n_excluded == 1 else "are"
-    return f"{n_items - n_excluded:,} of {count(n_items, 'item')} ({why} {verb} left out)"
+    return f"{more}: {why}." if n_items else ""
 
 
 def reasons(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
