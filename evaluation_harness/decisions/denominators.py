@@ -55,7 +55,8 @@ def ranked(columns: Mapping[str, Column], scale: Scale, groups: Codes | None) ->
         stand_in: float | Floats | None = worst if (column.gaps == OBSERVED).any() else None
         if column.positive is not None:
             stand_in = np.where(column.positive, -math.inf, math.inf)[:, None]
-        unanswered = ~left_out & (column.gaps >= FIRST_UNANSWERED)
+        is_wanted = ~left_out & (column.gaps != CODE["not_reached"])
+        unanswered = is_wanted & (column.gaps >= FIRST_UNANSWERED)
         samples[arm] = _with_unanswered(column, unanswered, stand_in, scale, groups)
     return samples
 

@@ -13,6 +13,7 @@ from evaluation_harness.decisions.board import (
     OBSERVED,
     ArmSource,
     Board,
+    Bools,
     Codes,
     Column,
     Entrant,
@@ -92,9 +93,7 @@ def columns_of(
 ) -> dict[str, Column]:
     """A column for each scale whose cells are here: `scored`, imported, or the run's own usage."""
     unanswered = Column.of([_STATUS_GAPS[status] for status in numbers.status], replicates)
-    unreached = np.zeros(unanswered.gaps.shape, dtype=bool)
-    if numbers.order is not None:
-        unreached[np.setdiff1d(np.arange(len(unreached)), numbers.order)] = True
+    unreached = _unreached(numbers, unanswered.gaps == CODE["absent"])
     columns = {}
     for key in dict.fromkeys(scale.column for scale in scales.values()):
         measure = goal.measures.get(key)
@@ -134,6 +133,19 @@ _STATUS_GAPS: dict[str, float | str] = {
     "TIMEOUT": "error",
     "ABSENT": "absent",
 }
+
+
+def _unreached(numbers: Numbers, absent: Bools) -> Bools:
+    """The calls that a run never meant to make. They are neither missing nor failures."""
+    unreached = np.zeros(absent.shape, dtype=bool)
+    if numbers.order is not None:
+        unreached[np.setdiff1d(np.arange(len(unreached)), numbers.order)] = True
+    if numbers.imported and absent.any():
+        # Another tool may repeat some items fewer times. Their other slots are absent and excluded.
+        excluded = [[cell == "not_applicable" for cell in own] for own in numbers.imported.values()]
+        unplanned = absent & np.all(excluded, axis=0).reshape(absent.shape)
+        unreached |= unplanned & ~absent.all(axis=1, keepdims=True)
+    return unreached
 
 
 def _scores(
