@@ -11,18 +11,20 @@ from evaluation_harness.cli.context import writing
 from evaluation_harness.cli.dataset_options import (
     dataset_options,
     date_format_option,
+    decimal_mark_option,
     reading_options,
 )
-from evaluation_harness.cli.label_reports import report_conflicts, warn_of_case
+from evaluation_harness.cli.goal_hints import goals_on, next_step
+from evaluation_harness.cli.label_reports import report_conflicts, warn_of_slips
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.create import Draft, draft_dataset, write_dataset
 from evaluation_harness.datasets.directory import read_directory
-from evaluation_harness.datasets.from_table import Columns, read_table_items
+from evaluation_harness.datasets.from_table import Columns, TableSource
 from evaluation_harness.datasets.items import Item
 from evaluation_harness.datasets.options import DatasetOptions, Reading
 from evaluation_harness.datasets.split import draft_split
-from evaluation_harness.labels.with_table import write_table_labels
+from evaluation_harness.labels.with_table import draft_with_labels
 from evaluation_harness.phrasing import count, listed
 from evaluation_harness.store.content import read_label_rows
 from evaluation_harness.store.datasets import MadeFrom, Selection, read_dataset
@@ -75,25 +77,27 @@ def dataset_create(
     if not table and (inputs or id_column or label):
         raise click.UsageError("--input, --id and --label name columns, so they go with --table.")
     check_name(dataset_id, "dataset")
+    made_from = MadeFrom(
+        kind="table" if table else "directory" if source_dir else "urls",
+        parent=parent,
+        file=_file_name(sources[0]),
+    )
     with writing() as project:
+        labels = None
         if table:
-            columns = Columns(inputs, id_column, label)
-            items = read_table_items(table, columns, reading, options.named_fields)
-        elif source_dir:
-            items = read_directory(source_dir)
+            source = TableSource(table, Columns(inputs, id_column, label), reading)
+            draft, labels = draft_with_labels(project, dataset_id, source, options, made_from)
+        elif manifest:
+            items = _read_urls(project, manifest, reading)
+            draft = draft_dataset(project, dataset_id, items, options, made_from)
         else:
-            items = _read_urls(project, sources[0], reading)
-        made_from = MadeFrom(
-            kind="table" if table else "directory" if source_dir else "urls",
-            parent=parent,
-            file=_file_name(sources[0]),
-        )
-        draft = draft_dataset(project, dataset_id, items, options, made_from)
-        labels = write_table_labels(project, draft, items, label) if label else None
+            draft = draft_dataset(
+                project, dataset_id, read_directory(sources[0]), options, made_from
+            )
         _report(project, draft, write_dataset(project, draft))
         if labels:
             report_conflicts(labels.conflicts)
-            warn_of_case(labels.rows)
+            warn_of_slips(labels.rows)
         _suggest_next(project, draft)
 
 
@@ -110,6 +114,7 @@ def dataset_create(
     help="One record of each body; `text` ignores letter case and spacing.",
 )
 @click.option("--one-per", metavar="F", help="One record for each value of this field.")
+@decimal_mark_option
 @dataset_options
 def dataset_from_capture(
     capture: str,
@@ -118,6 +123,7 @@ def dataset_from_capture(
     where: tuple[str, ...],
     dedup: Literal["exact", "text"] | None,
     one_per: str | None,
+    decimal_mark: str | None,
     options: DatasetOptions,
 ) -> None:
     """Make a dataset from the capture C and those that it continues.
@@ -128,7 +134,9 @@ def dataset_from_capture(
 
     selection = Selection(where=list(where), dedup=dedup, one_per=one_per)
     with writing() as project:
-        draft, tally = draft_from_capture(project, dataset_id, capture, selection, options, parent)
+        draft, tally = draft_from_capture(
+            project, dataset_id, capture, selection, options, parent, decimal_mark
+        )
         _report(project, draft, write_dataset(project, draft), tally)
         _suggest_next(project, draft)
 
@@ -244,12 +252,14 @@ def _report(project: Project, draft: Draft, wrote: bool, tally: str = "") -> Non
         n_labelled = len(read_label_rows(project, gold, draft.entries))
         inherited = f", inherited from `{gold.dataset}`" if gold.dataset != dataset.dataset else ""
         say(f"  gold/{dataset.dataset} labels {n_labelled:,} of them{inherited}.")
+    for warning in draft.warnings:
+        warn(warning)
 
 
 def _suggest_next(project: Project, draft: Draft) -> None:
     name, capture = draft.dataset.dataset, draft.dataset.made_from.capture
     if find_gold(project, draft.dataset):
-        say(f"Next: name `dataset: {name}` in data/goals/GOAL.yaml, then evh run --goal GOAL")
+        say(next_step([f"evh run --goal {goal}" for goal in goals_on(project, [name])], name))
     elif capture:
         flags = f"--dataset-id {name} --capture {capture} --map RULES --set SET"
         say(f"Next: evh label-from-capture {flags}, or evh label-sheet")

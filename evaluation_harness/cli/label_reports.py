@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
-from evaluation_harness.labels.sets import case_variants
 from evaluation_harness.phrasing import count, listed
-from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.conditions import near_spellings, value_text
 from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.tables.cells import is_sheet_error
 
 _MOST_QUOTED = 10
 
@@ -27,7 +27,12 @@ def report_conflicts(conflicts: Sequence[Sequence[LabelRow]]) -> None:
         say(f"  … and {len(conflicts) - _MOST_QUOTED:,} more.")
 
 
-def warn_of_case(rows: Iterable[LabelRow]) -> None:
-    if variants := case_variants(rows):
+def warn_of_slips(rows: Iterable[LabelRow]) -> None:
+    labels = [label for row in rows for label in row["labels"] if isinstance(label, str)]
+    if variants := near_spellings(labels):
         quoted = "" if is_public() else f", such as {listed(map(repr, variants[0]))}"
-        warn(f"Some labels differ only by letter case{quoted}. They are kept as they are.")
+        warn(
+            f"Some labels differ only by letter case or spacing{quoted}. They are kept as they are."
+        )
+    if number := sum(map(is_sheet_error, labels)):
+        warn(f"Kept {count(number, 'label')} that a spreadsheet wrote as an error, such as #N/A.")

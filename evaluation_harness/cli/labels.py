@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,8 @@ import click
 
 from evaluation_harness.cli.context import open_project, writing
 from evaluation_harness.cli.dataset_options import TEXT, reading_options
-from evaluation_harness.cli.label_reports import report_conflicts, warn_of_case
+from evaluation_harness.cli.goal_hints import goals_on, next_step
+from evaluation_harness.cli.label_reports import report_conflicts, warn_of_slips
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.options import Reading
@@ -20,12 +21,14 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.labels import outputs
 from evaluation_harness.labels.from_capture import label_by_rules
 from evaluation_harness.labels.from_table import import_labels
-from evaluation_harness.labels.references import Promotion, promote
+from evaluation_harness.labels.inheritance import unreached_by
+from evaluation_harness.labels.references import Promotion, labels_flags, promote
 from evaluation_harness.labels.sets import Labelled
 from evaluation_harness.labels.sheet import make_sheet, write_sheet
 from evaluation_harness.phrasing import count, listed
-from evaluation_harness.store.datasets import Dataset, dataset_exists, read_dataset
+from evaluation_harness.store.datasets import Dataset, dataset_exists, descendants, read_dataset
 from evaluation_harness.store.labels import Provenance, find_gold, list_label_sets
+from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
 
 _PATH = click.Path(path_type=Path)
@@ -172,7 +175,7 @@ def reference_promote(
     with writing() as project:
         dataset = read_dataset(project, dataset_id)
         promotion = promote(project, dataset, sets, silver=silver, by=by, reason=reason)
-    _report_promotion(dataset, promotion)
+        _report_promotion(project, dataset, promotion)
 
 
 def _report(project: Project, dataset: Dataset, labelled: Labelled, tally: str = "") -> None:
@@ -187,13 +190,21 @@ def _report(project: Project, dataset: Dataset, labelled: Labelled, tally: str =
         say(line)
     for warning in labelled.warnings:
         warn(warning)
-    warn_of_case(labelled.rows)
+    warn_of_slips(labelled.rows)
     if parent := dataset.made_from.parent:
         _warn_of_shadow(project, parent, provenance.set)
     if n_items:
         say(f"Next: {_promotion_command(project, dataset, provenance)}")
     if n_grades:
-        say(f"Next: evh judge-validate --goal GOAL --measure MEASURE --labels {provenance.set}")
+        commands = [
+            f"evh judge-validate --goal {key} --measure {shlex.quote(measure)} "
+            f"--labels {provenance.set}"
+            for key, goal in goals_on(project, [name]).items()
+            for measure, definition in goal.measures.items()
+            if isinstance(definition, Judge)
+        ]
+        no_judge = "Next: give a goal on it a `judge` measure, and run `evh judge-validate`."
+        say(next_step(commands, name) if commands else no_judge)
 
 
 def _warn_of_shadow(project: Project, parent: str, name: str) -> None:
@@ -205,19 +216,17 @@ def _warn_of_shadow(project: Project, parent: str, name: str) -> None:
 
 def _promotion_command(project: Project, dataset: Dataset, provenance: Provenance) -> str:
     """A set with a caveat is offered as silver. Any other joins the sets that gold has now."""
-    gold = None if provenance.caveat else find_gold(project, dataset)
+    gold = None
+    with suppress(EvhError):  # After a merge, this set may be what settles gold.
+        gold = None if provenance.caveat else find_gold(project, dataset)
     names = dict.fromkeys([provenance.set, *(one.set for one in (gold.sets if gold else []))])
     return (
-        f"evh reference-promote --dataset-id {dataset.dataset} {_labels_flags(names)} "
+        f"evh reference-promote --dataset-id {dataset.dataset} {labels_flags(names)} "
         f"--tier {'silver' if provenance.caveat else 'gold'} --by NAME --reason TEXT"
     )
 
 
-def _labels_flags(names: Iterable[str]) -> str:
-    return " ".join(f"--labels {name}" for name in names)
-
-
-def _report_promotion(dataset: Dataset, promotion: Promotion) -> None:
+def _report_promotion(project: Project, dataset: Dataset, promotion: Promotion) -> None:
     reference, merged = promotion.reference, promotion.merged
     made = "Made" if promotion.is_new else "Nothing to do: this already is"
     say(
@@ -230,10 +239,18 @@ def _report_promotion(dataset: Dataset, promotion: Promotion) -> None:
     report_conflicts(merged.conflicts)
     if promotion.lost:
         _warn_of_loss(promotion)
-    if reference.tier == "gold":
-        say("Next: evh rescore --goal GOAL, or evh run --goal GOAL")
-    else:
-        say(f"Next: evh rescore --goal GOAL --reference-id {reference.id}")
+    warn_of_slips(merged.rows)
+    # The revision is written by now, so another dataset's damage must not fail the command.
+    family = [dataset.dataset]
+    try:
+        family += [one.dataset for one in descendants(project, dataset)]
+        for unreached in unreached_by(project, dataset, reference):
+            warn(f"Warning: {unreached}")
+    except EvhError as error:
+        warn(f"Its versions and splits could not be checked: {error}")
+    silver = f" --reference-id {reference.id}" if reference.silver else ""
+    commands = [f"evh rescore --goal {goal}{silver}" for goal in goals_on(project, family)]
+    say(next_step(commands, dataset.dataset))
 
 
 def _warn_of_loss(promotion: Promotion) -> None:
@@ -242,5 +259,5 @@ def _warn_of_loss(promotion: Promotion) -> None:
     warn(
         f"Warning: this revision drops {count(promotion.lost.total(), 'item')} that the one it "
         f"replaces labelled, from {listed(f'`{name}`' for name in promotion.lost)}."
-        + (f" To keep them, promote again and add: {_labels_flags(to_add)}" if to_add else "")
+        + (f" To keep them, promote again and add: {labels_flags(to_add)}" if to_add else "")
     )

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evaluation_harness.datasets.doubts import doubts_on_items
 from evaluation_harness.datasets.fields import field_names, find_field, respelt, typed
 from evaluation_harness.datasets.items import Item, check_ids, read_items
 from evaluation_harness.datasets.options import DatasetOptions
@@ -25,10 +26,11 @@ from evaluation_harness.store.datasets import (
 )
 from evaluation_harness.store.fieldsets import FIELDSETS, FieldSpec
 from evaluation_harness.store.hashing import digest, digest_bytes, digest_file
+from evaluation_harness.store.labels import SET_HEADER, LabelSet, label_sets_folder
 from evaluation_harness.store.names import check_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.store.stored import rows_to_bytes
+from evaluation_harness.store.stored import entries_of, read_stored, rows_to_bytes
 from evaluation_harness.store.writing import write_file
 
 # What a refusal calls each part of a header that can differ.
@@ -57,6 +59,7 @@ class Draft:
     n_added: int
     n_replaced: int
     """With `n_added`, how a version differs from its parent."""
+    warnings: Sequence[str] = ()
 
 
 def draft_dataset(
@@ -79,7 +82,8 @@ def draft_dataset(
     spellings = [*declared, *options.named_fields]
     merged = list({item.id: item for item in [*kept, *respelt(items, spellings)]}.values())
     specs = _field_specs(merged, declared, options)
-    entries, sources = _rows(typed(merged, specs, options.date_format))
+    final = typed(merged, specs, options.date_format)
+    entries, sources = _rows(final)
     entries_data = rows_to_bytes(entries)
     group_by = find_field(options.group_by, specs) if options.group_by else None
     dataset = Dataset(
@@ -101,9 +105,14 @@ def draft_dataset(
     exists = dataset_exists(project, name)
     if exists:
         dataset = _same_as_stored(project, dataset, options)
+    elif any(entry["sha256"] is None for entry in entries):
+        _require_no_old_labels(project, name)
     n_replaced = sum(old.input != new.input for old, new in zip(kept, merged, strict=False))
     n_added = len(merged) - len(kept)
-    return Draft(dataset, entries, entries_data, sources, parent, exists, n_added, n_replaced)
+    doubts = [] if made_from.kind == "split" else list(doubts_on_items(final, len(kept)))
+    return Draft(
+        dataset, entries, entries_data, sources, parent, exists, n_added, n_replaced, doubts
+    )
 
 
 def write_dataset(project: Project, draft: Draft) -> bool:
@@ -149,6 +158,19 @@ def already_exists(name: str, difference: str) -> EvhError:
         "A dataset never changes. Give this one another --dataset-id; "
         f"with `--from {name}` it is a new version, which keeps the items and labels.",
     )
+
+
+def _require_no_old_labels(project: Project, name: str) -> None:
+    """With no input to compare, an id alone would take the label of a deleted dataset's item."""
+    for folder in entries_of(label_sets_folder(project, name), "*/"):
+        # A table's labels are written first, so those may be this command's own earlier attempt.
+        if read_stored(project, folder / SET_HEADER, LabelSet).provenance.source != "table":
+            raise EvhError(
+                f"these labels are of an earlier dataset `{name}`, and the new items have no "
+                "inputs to show that they are the same",
+                "Give another --dataset-id, or delete that dataset's labels and references.",
+                file=project.relative(folder),
+            )
 
 
 def _inherits_hiding(project: Project, parent: Dataset | None) -> bool:

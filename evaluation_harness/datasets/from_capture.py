@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from pydantic import JsonValue
@@ -16,6 +17,7 @@ from evaluation_harness.captures.records import (
 from evaluation_harness.datasets.create import Draft, draft_dataset, read_parent
 from evaluation_harness.datasets.fields import find_field, same_field
 from evaluation_harness.datasets.items import Item, read_items
+from evaluation_harness.datasets.matching import with_kept_line_breaks
 from evaluation_harness.datasets.options import DatasetOptions
 from evaluation_harness.errors import EvhError
 from evaluation_harness.phrasing import count
@@ -26,6 +28,7 @@ from evaluation_harness.store.datasets import Dataset, MadeFrom, Selection
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ItemOrigin
+from evaluation_harness.tables.marks import DecimalMarks
 
 _UNDATED = datetime.max.replace(tzinfo=UTC)
 
@@ -37,6 +40,7 @@ def draft_from_capture(
     selection: Selection,
     options: DatasetOptions,
     parent_name: str | None,
+    decimal_mark: str | None = None,
 ) -> tuple[Draft, str]:
     """The dataset, and a sentence on what each step of the selection left out."""
     parent = read_parent(project, name, parent_name)
@@ -48,10 +52,19 @@ def draft_from_capture(
     items, left_out = _select(records, selection, kept)
     if options.fields:
         items = _with_named_fields(items, options, parent)
+    items = with_kept_line_breaks(_with_marks(items, records, decimal_mark), kept)
     made_from = MadeFrom(kind="capture", parent=parent_name, capture=capture, selection=selection)
     steps = [f"{flag} left out {number:,}" for flag, number in left_out.items()]
     tally = "; ".join([f"Read {count(len(records), 'record')}", *steps]) + "."
     return draft_dataset(project, name, items, options, made_from), tally
+
+
+def _with_marks(
+    items: Sequence[Item], records: Sequence[Captured], decimal_mark: str | None
+) -> list[Item]:
+    """A capture keeps its cells as text, so their decimal mark is decided here, for all of it."""
+    marks = DecimalMarks(decimal_mark, other_rows=lambda: map(_facts, records))
+    return [replace(item, marks=marks) for item in items]
 
 
 def _select(

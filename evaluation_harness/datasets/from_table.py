@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from evaluation_harness.datasets.items import Item, labels_in, with_content_ids
+from evaluation_harness.datasets.matching import with_kept_ids, with_kept_line_breaks
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
-from evaluation_harness.tables.cells import as_text
-from evaluation_harness.tables.reading import column_key, open_table
+from evaluation_harness.tables.cells import as_text, trimmed_fields
+from evaluation_harness.tables.reading import column_key, is_json, open_table
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,34 @@ class Columns:
     id: str | None = None
     """None for the column `id` if there is one; empty for no column at all."""
     label: str | None = None
+
+
+@dataclass(frozen=True)
+class TableSource:
+    path: Path
+    columns: Columns
+    reading: Reading
+
+
+def read_version_items(
+    source: TableSource, also_fields: Collection[str], kept: Sequence[Item]
+) -> list[Item]:
+    """The table's items, where those that the parent holds as `kept` are named as it has them."""
+    items = read_table_items(source.path, source.columns, source.reading, also_fields)
+    if not kept:
+        return items
+    verbatim = [] if is_json(source.path) else read_verbatim_items(source, also_fields)
+    items = with_kept_ids(items, verbatim, kept)
+    return items if is_json(source.path) else with_kept_line_breaks(items, kept)
+
+
+def read_verbatim_items(source: TableSource, also_fields: Collection[str]) -> list[Item]:
+    """The items that the first release made of this table; none if it could not."""
+    reading: Reading = {**source.reading, "quoting": "csv", "warn": lambda _: None}
+    try:
+        return read_table_items(source.path, source.columns, reading, also_fields, verbatim=True)
+    except EvhError:
+        return []
 
 
 def read_table_items(
@@ -54,10 +83,11 @@ def read_table_items(
             if all(_is_blank(row.get(name)) for name in inputs):
                 problem = f"the input, in the column `{inputs[0]}`, is blank"
                 raise EvhError(problem, "Fill it in, or remove the row.", file=str(path), line=line)
+            fields = {name: cell for name, cell in row.items() if name not in spent}
             item = Item(
                 as_text(row.get(id_column)).strip() if id_column else "",
                 row[inputs[0]] if len(inputs) == 1 else {name: row.get(name) for name in inputs},
-                {name: cell for name, cell in row.items() if name not in spent},
+                fields if verbatim or table.is_json else trimmed_fields(fields),
                 labels=labels_in(row.get(label)) if label else (),
                 file=table.file,
                 line=line,

@@ -71,6 +71,10 @@ def read_items(project: Project, dataset: Dataset) -> list[Item]:
     ]
 
 
+def content_id(body: JsonValue) -> str:
+    return f"i-{short(digest(body))}"
+
+
 def with_content_ids(items: Sequence[Item]) -> list[Item]:
     """The items, where each one with an empty id gets one from its input. Golden tests freeze it.
 
@@ -80,7 +84,7 @@ def with_content_ids(items: Sequence[Item]) -> list[Item]:
     twins: dict[str, list[int]] = defaultdict(list)
     for place, item in enumerate(items):
         if not item.id:
-            twins[f"i-{short(digest(item.input))}"].append(place)
+            twins[content_id(item.input)].append(place)
     named = list(items)
     for stem, places in twins.items():
         if len(places) > 1:

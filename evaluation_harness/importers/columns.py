@@ -13,7 +13,7 @@ from evaluation_harness.captures.builtin import Query
 from evaluation_harness.captures.checking import checked_id
 from evaluation_harness.dotted import at_path
 from evaluation_harness.errors import EvhError
-from evaluation_harness.tables.cells import parsed
+from evaluation_harness.tables.cells import parsed, trimmed_fields
 from evaluation_harness.tables.header import column_key
 from evaluation_harness.tables.options import Quoting
 from evaluation_harness.tables.times import parse_time
@@ -55,6 +55,7 @@ class Columns:
     def __init__(self, query: FileQuery, system: str) -> None:
         self.query = query
         self._system = system
+        self._tidied = trimmed_fields if system == "tsv" else dict[str, Any]
         named = query.model_fields_set.intersection(_OPTIONAL)
         self.unseen = {name for key in named for name in _as_list(getattr(query, key))}
         """The columns that the query names, and that no row has had so far."""
@@ -87,7 +88,7 @@ class Columns:
         return {
             "id": record_id,
             "body": body,
-            "fields": _group(row, query.fields),
+            "fields": self._tidied(_group(row, query.fields)),
             "created_at": self._time(row),
             "source": {"system": self._system, "url": str(url).strip() if url else None},
             "labels": labels if isinstance(labels, list | dict) else [labels],

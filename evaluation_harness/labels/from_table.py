@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
 from evaluation_harness.labels.sets import Labelled, write_label_set
+from evaluation_harness.labels.sheet_inputs import hashes_in_other_versions, may_show
 from evaluation_harness.phrasing import count
+from evaluation_harness.store.conditions import loosely
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.hashing import digest
@@ -29,7 +31,7 @@ _ITEM = ("item", "id")
 _OPTIONAL = (*_ITEM, "note", "arm", "input")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Given:
     """One row of the table."""
 
@@ -38,6 +40,8 @@ class _Given:
     labels: list[JsonValue]
     note: str
     arm: str
+    shown: JsonValue
+    """The input that the labeller saw, if the table has it."""
 
 
 def import_labels(
@@ -49,7 +53,14 @@ def import_labels(
     if not given:
         remedy = "Fill in the column `label`, and save the file."
         raise EvhError("this table holds no label", remedy, file=str(path))
-    _check_items(path, dataset, [row for row in given if row.item not in hashes])
+    _check_items(path, dataset, [row for row in given if row.item not in hashes], hashes)
+    n_blank = len(table) - len(given)
+    unlike = [row for row in given if not may_show(row.shown, hashes[row.item])]
+    outdated = _of_other_versions(project, dataset, unlike, hashes)
+    if not (given := [row for row in given if row not in outdated]):
+        problem = f"these rows label inputs that `{dataset.dataset}` has replaced"
+        remedy = "Import them on the version that the sheet was made from."
+        raise EvhError(problem, remedy, file=str(path))
     outputs = _graded_outputs(project, dataset, path, given)
     gathered: dict[tuple[str, str, str], list[_Given]] = {}
     for row in given:
@@ -66,7 +77,15 @@ def import_labels(
         for key in sorted(gathered, key=lambda key: (places[key[0]], key))
     ]
     notes = {
-        "Passed over {} with a blank label.": (len(table) - len(given), "row"),
+        "Passed over {} with a blank label.": (n_blank, "row"),
+        "Passed over {} whose `input` is that of another version of the item.": (
+            len(outdated),
+            "row",
+        ),
+        "In {}, `input` differs from the item's. Check that the ids mean the same items.": (
+            len(unlike) - len(outdated),
+            "row",
+        ),
         "Passed over {} for an item on which the arm has no output.": (
             len(given) - sum(map(len, gathered.values())),
             "row",
@@ -102,13 +121,29 @@ def _read_rows(path: Path, reading: Reading, known: Collection[str]) -> Iterator
             item = next((one for one in readings if one in known), cell.strip())
             note = as_text(row.get("note")).strip()
             arm = unguard(arm) if is_csv_sheet else arm
-            yield _Given(line, item, labels_in(row.get("label")), note, arm)
+            yield _Given(line, item, labels_in(row.get("label")), note, arm, row.get("input"))
 
 
-def _check_items(path: Path, dataset: Dataset, unknown: list[_Given]) -> None:
+def _of_other_versions(
+    project: Project, dataset: Dataset, unlike: list[_Given], hashes: Mapping[str, str | None]
+) -> set[_Given]:
+    """The rows that were labelled before an item's input was changed, or after."""
+    others = hashes_in_other_versions(project, dataset, hashes) if unlike else {}
+    return {
+        row
+        for row in unlike
+        if any(may_show(row.shown, sha256) for sha256 in others.get(row.item, ()))
+    }
+
+
+def _check_items(
+    path: Path, dataset: Dataset, unknown: list[_Given], known: Collection[str]
+) -> None:
     if not unknown:
         return
     first = unknown[0]
+    gist = loosely(first.item).lstrip("0")
+    alike = [one for one in known if gist and loosely(one).lstrip("0") == gist]
     lacking = f"the dataset `{dataset.dataset}` has no such item"
     more = f", nor those of {count(len(unknown) - 1, 'more row')}" if len(unknown) > 1 else ""
     raise EvhError(
@@ -117,7 +152,7 @@ def _check_items(path: Path, dataset: Dataset, unknown: list[_Given]) -> None:
         "Labels for a whole dataset are imported on it, and its splits inherit them.",
         file=str(path),
         line=first.line,
-        detail=first.item[:200],
+        detail=" ".join([first.item[:200], *(f"(it has {one})" for one in alike[:1])]),
     )
 
 

@@ -19,6 +19,8 @@ from evaluation_harness.store.labels import (
     Provenance,
     Reference,
     find_gold,
+    history,
+    is_interleaved,
     list_silver,
     read_label_set,
     read_revisions,
@@ -86,9 +88,18 @@ def merge(entries: Sequence[Entry], rows: Iterable[LabelRow]) -> Merged:
     conflicts = [
         offered
         for offered in offers.values()
-        if len(offered) > 1 and len({frozenset(map(value_text, r["labels"])) for r in offered}) > 1
+        if len(offered) > 1 and len(set(map(answers_in, offered))) > 1
     ]
     return Merged([offered[0] for offered in offers.values() if offered], conflicts)
+
+
+def answers_in(row: LabelRow) -> frozenset[str]:
+    """What two rows have in common when they accept the same answers."""
+    return frozenset(map(value_text, row["labels"]))
+
+
+def labels_flags(names: Iterable[str]) -> str:
+    return " ".join(f"--labels {name}" for name in names)
 
 
 def next_revision(
@@ -115,6 +126,7 @@ def next_revision(
         n_rows=len(merged.rows),
         n_conflicts=len(merged.conflicts),
         rows_sha256=digest_bytes(rows_to_bytes(merged.rows)),
+        follows=history(revisions),
     )
 
 
@@ -142,10 +154,14 @@ def _item_rows(project: Project, label_set: LabelSet, entries: Sequence[Entry]) 
 
 
 def _current(project: Project, dataset: Dataset, silver: str | None) -> Reference | None:
+    """None too where a merge left it unsettled, so that any promotion makes a new revision."""
+    if is_interleaved(read_revisions(project, revisions_folder(project, dataset.dataset, silver))):
+        return None
     if silver is None:
         return find_gold(project, dataset)
     return next((one for one in list_silver(project, dataset) if one.name == silver), None)
 
 
 def _undated(reference: Reference) -> Reference:
-    return reference.model_copy(update={"revision": 0, "promoted_at": None})
+    blank = {"format": 0, "revision": 0, "promoted_at": None, "follows": None}
+    return reference.model_copy(update=blank)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
@@ -29,10 +29,13 @@ def _scalars(value: object) -> object:
 
 _Scalar = str | float | bool | None
 _Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+# A decimal in a condition stays as typed, so that 1.1 is not 1.10.
 _Values = Annotated[
-    list[JsonValue], BeforeValidator(_scalars, json_schema_input_type=_Scalar | list[_Scalar])
+    list[str | int | bool | None],
+    BeforeValidator(_scalars, json_schema_input_type=_Scalar | list[_Scalar]),
 ]
-_Labels = Annotated[list[JsonValue], BeforeValidator(_as_list, json_schema_input_type=JsonValue)]
+_Label = str | int | float | bool | list[JsonValue] | dict[str, JsonValue] | None
+_Labels = Annotated[list[_Label], BeforeValidator(_as_list, json_schema_input_type=JsonValue)]
 
 
 class Range(Authored):
@@ -98,6 +101,8 @@ class Rules(Authored):
     """An ordered list, in which the first match wins."""
 
     description: str = ""
+    decimal_mark: Literal[".", ","] | None = None
+    """For the numbers that a `range` tests, where the outcomes themselves do not show it."""
     rules: list[Rule] = Field(min_length=1)
 
     def first_match(self, outcome: Outcome, age: timedelta | None) -> int | None:

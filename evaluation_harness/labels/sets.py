@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
@@ -69,11 +69,3 @@ def write_label_set(
         write_durably(folder / ROWS, data)
         write_durably(folder / SET_HEADER, label_set.to_bytes())
     return Labelled(label_set, rows, True, warnings)
-
-
-def case_variants(rows: Iterable[LabelRow]) -> list[list[str]]:
-    """Labels that differ only by letter case, which is usually a slip of the hand."""
-    spellings: dict[str, set[str]] = {}
-    for label in {label for row in rows for label in row["labels"] if isinstance(label, str)}:
-        spellings.setdefault(label.casefold(), set()).add(label)
-    return sorted(sorted(alike) for alike in spellings.values() if len(alike) > 1)

@@ -22,7 +22,7 @@ from evaluation_harness.tables.writing import MAX_XLSX_CELL, MAX_XLSX_ROWS, writ
 
 _NAMING_COLUMNS = ("item", "arm")
 _WIDTHS = {"input": 80, "output": 60, "note": 40}
-_CUT = " … [cut]"
+CUT = " … [cut]"
 
 
 @dataclass(frozen=True)
@@ -94,4 +94,4 @@ def _fitted(text: str) -> str:
     units = text.encode("utf-16-le")
     if len(units) // 2 < MAX_XLSX_CELL:
         return text
-    return units[: 2 * (MAX_XLSX_CELL - len(_CUT) - 1)].decode("utf-16-le", "ignore") + _CUT
+    return units[: 2 * (MAX_XLSX_CELL - len(CUT) - 1)].decode("utf-16-le", "ignore") + CUT

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import count
 
-from evaluation_harness.datasets.create import Draft
-from evaluation_harness.datasets.items import Item
+from evaluation_harness.datasets.create import Draft, draft_dataset, read_parent
+from evaluation_harness.datasets.from_table import (
+    TableSource,
+    read_verbatim_items,
+    read_version_items,
+)
+from evaluation_harness.datasets.items import Item, read_items
+from evaluation_harness.datasets.options import DatasetOptions
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.references import merge, next_revision, write_revision
 from evaluation_harness.labels.sets import write_label_set
 from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.datasets import MadeFrom, dataset_exists
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.labels import (
     Provenance,
@@ -25,13 +33,41 @@ from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.stored import rows_to_bytes
 
 _REASON = "The labels came with the table that the dataset was made from."
+_READ_OTHERWISE = (
+    "`{0}` holds this table's cells as they are stored, with their own line breaks and spaces and "
+    "no number formats. A version made with `--from {0}` reads them as they are displayed."
+)
 
 
 @dataclass(frozen=True)
 class TableLabels:
     rows: list[LabelRow]
+    """Those of the gold that it makes, the parent's among them."""
     conflicts: list[list[LabelRow]]
     """Where the table overrules the gold of the dataset's parent."""
+
+
+def draft_with_labels(
+    project: Project, name: str, source: TableSource, options: DatasetOptions, made_from: MadeFrom
+) -> tuple[Draft, TableLabels | None]:
+    """The dataset of a table, ready to write. Its labels, if it has any, are written here."""
+
+    def attempt(items: Sequence[Item]) -> tuple[Draft, TableLabels | None]:
+        draft, label = draft_dataset(project, name, items, options, made_from), source.columns.label
+        return draft, write_table_labels(project, draft, items, label) if label else None
+
+    parent = read_parent(project, name, made_from.parent)
+    kept = read_items(project, parent) if parent else []
+    items = read_version_items(source, options.named_fields, kept)
+    try:
+        return attempt(items)
+    except EvhError:
+        # Repeating the command that made a dataset restores its inputs, whichever release ran it.
+        if dataset_exists(project, name):
+            with suppress(EvhError):
+                draft, labels = attempt(read_verbatim_items(source, options.named_fields))
+                return replace(draft, warnings=[_READ_OTHERWISE.format(name)]), labels
+        raise
 
 
 def write_table_labels(
@@ -63,7 +99,7 @@ def write_table_labels(
         project, name, None, sets, merged, by=provenance.by, reason=_REASON, at=None
     )
     write_revision(project, gold, merged)
-    return TableLabels(rows, merged.conflicts)
+    return TableLabels(merged.rows, merged.conflicts)
 
 
 def _provenance(project: Project, draft: Draft, rows: Sequence[LabelRow], by: str) -> Provenance:

@@ -28,6 +28,14 @@ def loosely(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def near_spellings(texts: Iterable[str]) -> list[list[str]]:
+    """The groups of texts that differ only so, which is usually a slip of the hand."""
+    spellings: dict[str, list[str]] = {}
+    for text in set(texts):
+        spellings.setdefault(loosely(text), []).append(text)
+    return sorted(sorted(alike) for alike in spellings.values() if len(alike) > 1)
+
+
 def has_value(held: JsonValue, wanted: JsonValue) -> bool:
     """Whether a field holds the wanted value, alone or in a list."""
     if isinstance(held, list) and any(has_value(member, wanted) for member in held):

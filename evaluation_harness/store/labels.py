@@ -6,7 +6,7 @@ by that name, it uses its nearest ancestor's, for the items that are unchanged.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,7 @@ from typing import Literal
 from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.datasets import Dataset, lineage
+from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import Part, Stored, entries_of, read_stored
@@ -55,6 +56,7 @@ class LabelSet(Stored):
 
 
 class Reference(Stored):
+    format: int = 2
     dataset: str
     tier: Literal["gold", "silver"]
     name: str
@@ -69,14 +71,24 @@ class Reference(Stored):
     n_rows: int
     n_conflicts: int = 0
     rows_sha256: str
+    follows: str | None = None
+    """The `history` of the revisions before this one. None in format 1."""
+
+    @property
+    def silver(self) -> str | None:
+        return self.name if self.tier == "silver" else None
 
     @property
     def id(self) -> str:
         return f"{self.tier}/{self.name}"
 
 
+def label_sets_folder(project: Project, dataset: str) -> Path:
+    return project.data / "labels" / file_name(dataset)
+
+
 def label_set_folder(project: Project, dataset: str, name: str) -> Path:
-    return project.data / "labels" / file_name(dataset) / file_name(name)
+    return label_sets_folder(project, dataset) / file_name(name)
 
 
 def revisions_folder(project: Project, dataset: str, silver: str | None) -> Path:
@@ -86,15 +98,14 @@ def revisions_folder(project: Project, dataset: str, silver: str | None) -> Path
 
 
 def reference_folder(project: Project, reference: Reference) -> Path:
-    silver = reference.name if reference.tier == "silver" else None
-    return revisions_folder(project, reference.dataset, silver) / str(reference.revision)
+    return revisions_folder(project, reference.dataset, reference.silver) / str(reference.revision)
 
 
 def list_label_sets(project: Project, dataset: Dataset) -> dict[str, LabelSet]:
     """The dataset's own and inherited label sets, by name."""
     sets: dict[str, LabelSet] = {}
     for member in lineage(project, dataset):
-        for folder in entries_of(project.data / "labels" / file_name(member.dataset), "*/"):
+        for folder in entries_of(label_sets_folder(project, member.dataset), "*/"):
             label_set = read_stored(project, folder / SET_HEADER, LabelSet)
             sets.setdefault(label_set.provenance.set, label_set)
     return sets
@@ -115,6 +126,26 @@ def read_revisions(project: Project, folder: Path) -> list[Reference]:
     headers = (path / REFERENCE_HEADER for path in entries_of(folder, "*/"))
     revisions = [read_stored(project, header, Reference) for header in headers]
     return sorted(revisions, key=lambda reference: reference.revision)
+
+
+def history(revisions: Sequence[Reference]) -> str:
+    return digest([one.rows_sha256 for one in revisions])
+
+
+def is_interleaved(revisions: Sequence[Reference]) -> bool:
+    """Whether the latest was made on other revisions than these, as after a merge of branches."""
+    is_whole = bool(revisions) and revisions[-1].revision == len(revisions)
+    return is_whole and revisions[-1].follows not in (None, history(revisions[:-1]))
+
+
+def interleaved_error(project: Project, latest: Reference) -> EvhError:
+    return EvhError(
+        f"the revisions of {latest.id} come from two branches: revision {latest.revision} was "
+        "made without one that is now before it",
+        f"Promote the label sets that you mean: `evh reference-promote --dataset-id "
+        f"{latest.dataset}` makes a revision that settles it.",
+        file=project.relative(reference_folder(project, latest)),
+    )
 
 
 def find_gold(project: Project, dataset: Dataset) -> Reference | None:
@@ -143,4 +174,7 @@ def read_reference(project: Project, dataset: Dataset, reference_id: str) -> Ref
 def _latest(project: Project, dataset: Dataset, tier: Path) -> Iterator[Reference]:
     """The latest revision that each member of the lineage has under `tier`, nearest first."""
     for member in lineage(project, dataset):
-        yield from read_revisions(project, tier / file_name(member.dataset))[-1:]
+        revisions = read_revisions(project, tier / file_name(member.dataset))
+        if is_interleaved(revisions):
+            raise interleaved_error(project, revisions[-1])
+        yield from revisions[-1:]

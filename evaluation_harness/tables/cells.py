@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 
 from pydantic import JsonValue
@@ -24,6 +25,7 @@ _GROUPED = re.compile(
     r"((?!(?P=mark))[.,](?P<part>\d+))?"
 )
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，＋－％−’", "0123456789.,+-%-'")
+_SHEET_ERRORS = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 _BOOLEANS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
@@ -67,6 +69,19 @@ class DecimalMarks:
                     "This column has decimal commas, and a number such as 1.000 whose point may "
                     "mark thousands. Write its numbers with no thousands mark."
                 )
+
+
+def is_sheet_error(cell: JsonValue) -> bool:
+    """Whether a cell is what a spreadsheet shows for a formula that failed."""
+    return isinstance(cell, str) and cell in _SHEET_ERRORS
+
+
+def trimmed_fields(cells: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+    """`web ` is the field value `web`. In text of several lines, indenting may be meant."""
+    return {
+        name: cell.strip() if isinstance(cell, str) and "\n" not in cell.strip() else cell
+        for name, cell in cells.items()
+    }
 
 
 def parse_boolean(value: JsonValue) -> bool:

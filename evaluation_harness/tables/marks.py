@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from pydantic import JsonValue
@@ -28,7 +29,15 @@ class DecimalMarks:
     Only a number with one mark before three digits, such as `1.250` or `1,250`, is in doubt.
     """
 
-    def __init__(self, given: str | None = None, *, has_semicolons: bool = False) -> None:
+    def __init__(
+        self,
+        given: str | None = None,
+        *,
+        has_semicolons: bool = False,
+        other_rows: Callable[[], Iterable[Mapping[str, JsonValue]]] = tuple,
+    ) -> None:
+        """`other_rows` gives more of the file than the caller of `see_other_columns` has."""
+        self._other_rows = other_rows
         self._given = given
         self._has_semicolons = has_semicolons
         self._seen: set[str] = set()
@@ -52,7 +61,7 @@ class DecimalMarks:
     def see_other_columns(self, rows: Iterable[Mapping[str, JsonValue]]) -> None:
         """Learn from columns that merely look like numbers, as a version or a list `1,2` can."""
         columns: dict[str, set[str]] = {}
-        for row in () if self.has_evidence else rows:
+        for row in () if self.has_evidence else chain(rows, self._other_rows()):
             for name, cell in row.items():
                 if isinstance(cell, str) and cell.strip().lower() not in ("", "n/a"):
                     columns.setdefault(name, set()).add(cell)
@@ -94,7 +103,7 @@ def settle_numbers(
 ) -> Iterator[Row]:
     """The rows, with no number in doubt in `columns`. They are held back until the file tells."""
     held: list[Row] = []
-    first: tuple[int, dict[str, Any]] | None = None
+    first: Row | None = None
     for line, row in rows:
         is_doubtful = False
         for column in columns:

@@ -18,7 +18,7 @@ from evaluation_harness.tables.marks import DecimalMarks, Row, settle_numbers
 from evaluation_harness.tables.options import Reading
 from evaluation_harness.tables.text import suffix_of, text_lines
 
-__all__ = ["Row", "Table", "column_key", "is_workbook", "json_lines", "open_table"]
+__all__ = ["Row", "Table", "column_key", "is_json", "is_workbook", "json_lines", "open_table"]
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -37,6 +37,7 @@ class Table:
     """The file's name in messages."""
     columns: list[str]
     """In JSON, the keys met so far: it grows as rows are read."""
+    is_json: bool
     rows: Iterator[Row]
     marks: DecimalMarks
     """What the rows so far have shown of the file's decimal mark."""
@@ -79,10 +80,10 @@ def open_table(
         )
     if reading.get("sheet") and not is_workbook(path):
         raise EvhError("only a workbook has sheets", "Name no sheet for this file.", file=file)
-    if suffix in _JSON:
+    if is_json(path):
         with closing(json_lines(path, encoding=encoding, shown_as=file)) as records:
             marks = DecimalMarks(reading.get("decimal_mark"))
-            yield _table(*_json_rows(records, wanted, file), marks, wanted, file)
+            yield _table(*_json_rows(records, wanted, file), marks, wanted, file, is_json=True)
     elif is_workbook(path):
         from evaluation_harness.tables.workbook import read_workbook
 
@@ -90,6 +91,10 @@ def open_table(
     else:
         with closing(text_lines(path, file, encoding)) as lines:
             yield _grid_table(read_delimited(path, lines, wanted, reading, file), wanted, file)
+
+
+def is_json(path: Path) -> bool:
+    return suffix_of(path) in _JSON
 
 
 def is_workbook(path: Path) -> bool:
@@ -101,11 +106,17 @@ def _empty(file: str) -> EvhError:
 
 
 def _table(
-    columns: list[str], rows: Iterator[Row], marks: DecimalMarks, wanted: Wanted, file: str
+    columns: list[str],
+    rows: Iterator[Row],
+    marks: DecimalMarks,
+    wanted: Wanted,
+    file: str,
+    *,
+    is_json: bool = False,
 ) -> Table:
     if wanted.numbers:
         rows = settle_numbers(rows, wanted.numbers, marks, file)
-    return Table(file, columns, rows, marks)
+    return Table(file, columns, is_json, rows, marks)
 
 
 def _grid_table(grid: Grid | None, wanted: Wanted, file: str) -> Table:

@@ -121,7 +121,6 @@ def test_an_id_never_comes_from_position(rows, random):
         ("text,channel\nx,y\n", "--group-by chanel", ["Did you mean `channel`"]),
         ("text\nx\n", "--from nothing", ["no dataset `nothing`"]),
         ("text\nx\n", "--tag oops", ["KEY=VALUE"]),
-        ("text\nx\n", "--dataset-id ../x", ["cannot name"]),
         ("text\nx\n", "--source-dir .", ["exactly one"]),
     ],
 )
@@ -129,6 +128,10 @@ def test_bad_input_is_named_and_nothing_is_written(project, content, flags, word
     project.write("t.csv", content)
     message = project.refused(f"{CREATE} {flags}")
     assert [word for word in words if word not in message] == []
+
+
+def test_a_path_is_no_name_for_a_dataset(project):
+    assert "cannot name" in project.refused(CREATE.replace("-id d", "-id ../x"))
 
 
 def test_a_public_error_quotes_no_id(project):

@@ -1,0 +1,36 @@
+"""What looks like a slip in a new dataset's items. Each is said, and kept as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from evaluation_harness.datasets.fields import field_names
+from evaluation_harness.datasets.items import Item
+from evaluation_harness.phrasing import count, listed
+from evaluation_harness.store.conditions import loosely, near_spellings
+from evaluation_harness.tables.cells import is_sheet_error
+
+_LONGEST_CATEGORY = 80
+
+
+def doubts_on_items(items: Sequence[Item], n_kept: int) -> Iterator[str]:
+    """The first `n_kept` items have the parent's ids. No sentence quotes a value."""
+    if mixed := [f"`{name}`" for name in field_names(items) if _has_near_values(items, name)]:
+        yield (
+            f"Some values of {listed(mixed)} differ only by letter case or spacing, and so make "
+            "separate slices and groups. A `choice` in a field set gives them one spelling."
+        )
+    added = items[n_kept:]
+    old_ids = {loosely(old.id) for old in items[:n_kept] if added}
+    if number := sum(loosely(new.id) in old_ids for new in added if old_ids):
+        yield (
+            f"Added {count(number, 'item')} whose id differs from one of the parent's only by "
+            "letter case or spacing. To replace an item, spell its id as the parent does."
+        )
+    if number := sum(is_sheet_error(item.input) for item in items):
+        yield f"The input of {count(number, 'item')} is a spreadsheet's error, such as #N/A."
+
+
+def _has_near_values(items: Sequence[Item], name: str) -> bool:
+    values = (item.fields.get(name) for item in items)
+    return bool(near_spellings(v for v in values if type(v) is str and len(v) < _LONGEST_CATEGORY))

@@ -1,0 +1,1 @@
+system: {callable: systems/logged.py:answer}

@@ -1,0 +1,3 @@
+dataset: book
+measures:
+  ok: {type: exact_match}

@@ -1,0 +1,3 @@
+dataset: crlf
+measures:
+  ok: {type: exact_match}
