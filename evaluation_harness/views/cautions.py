@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
+import numpy as np
+
+from evaluation_harness.decisions.board import CODE
 from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.limits import Hindrance
+from evaluation_harness.decisions.metrics import settled
 from evaluation_harness.decisions.recommendation import Choice
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.phrasing import count, evh_command, listed, some_of
@@ -121,28 +125,28 @@ def _failures(record: GoalRecord, standings: Standings, chosen: str | None) -> I
         items = f"{int((sample.unanswered > 0).sum()):,} of {count(sample.n_eligible, 'item')}"
         cure = wording.cure_for_failures(record.goal, [chosen], board)
         yield Caution("failures", [chosen], f"{chosen} gave no answer for {items}. {cure}")
-    columns = {arm: board.column(arm, record.primary) for arm in board.arms if arm != chosen}
-    failing = {arm: column for arm, column in columns.items() if column and column.n_failed}
-    out = [arm for arm in failing if standings.ruled_out.get(arm) == "no_scores"]
-    if out := [arm for arm in out if arm not in standings.absent]:
+    causes = standings.ruled_out.items()
+    out = [arm for arm, cause in causes if cause == "no_scores" and arm not in standings.absent]
+    if out := [a for a in out if (column := board.column(a, record.primary)) and column.n_failed]:
         cure = wording.cure_for_failures(record.goal, out, board)
         yield Caution("failures", out, f"{some_of(out, _MOST_NAMED)} failed on every item. {cure}")
-    scale, to_beat = board.scales[record.primary], sample.estimate if sample else None
-    at_best = {
-        arm: measured(column, scale, None).at_best().estimate
-        for arm, column in failing.items()
-        if arm in standings.order
-    }
-    rivals = [
-        arm
-        for arm, best in at_best.items()
-        if best is not None and to_beat is not None and scale.sign * (best - to_beat) > 0
-    ]
-    if rivals:
-        calls = count(sum(failing[arm].n_failed for arm in rivals), "call")
-        said = f"{some_of(rivals, _MOST_NAMED)} failed on {calls}, and could lead without that."
+    if rivals := [arm for arm in standings.order if chosen and _could_lead(standings, arm, chosen)]:
+        said = f"{some_of(rivals, _MOST_NAMED)} left items unanswered, and could otherwise lead."
         cure = wording.cure_for_failures(record.goal, rivals, board)
         yield Caution("failures", rivals, f"{said} {cure}")
+
+
+def _could_lead(standings: Standings, arm: str, chosen: str) -> bool:
+    """Whether the arm would beat the chosen one, had its unanswered calls all gone well."""
+    primary = standings.question.primary
+    column, scale = standings.board.column(arm, primary), standings.board.scales[primary]
+    to_beat = standings.value(chosen, primary)
+    if arm == chosen or column is None or to_beat is None:
+        return False
+    if not np.isin(column.gaps, [CODE["absent"], CODE["error"]]).any():
+        return False
+    possible = measured(column, replace(scale, errors_fail=False), None).possible_estimates()
+    return any(scale.sign * (settled(end) - settled(to_beat)) > 0 for end in possible)
 
 
 def _cut_replies(standings: Standings, chosen: str) -> Iterator[Caution]:

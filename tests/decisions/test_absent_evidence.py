@@ -105,6 +105,14 @@ def test_an_arm_that_fails_everywhere_blocks_no_one_and_is_said_to_have_failed(t
     assert three.json("inspect --goal g --arm half --failed")["n_matching"] == 0
 
 
+def test_a_rival_whose_missing_rows_may_have_cost_it_the_lead_is_named(project):
+    scores = {"a": [1] * 90 + [0] * 10, "half-done": [1] * 50, "hopeless": [0] * 50}
+    project.scores(scores)
+    assert answer(project) == ("a", "established")
+    everywhere(project, "half-done left items unanswered, and could otherwise lead")
+    assert [one["arms"] for one in project.json("goals --goal g")["cautions"]] == [["half-done"]]
+
+
 def test_a_deleted_arm_is_not_called_imported(three):
     three.goal(arms=["best", "half", "never"])
     (three.root / "data/arms/best.yaml").unlink()
