@@ -91,11 +91,13 @@ class Evaluations:
     ) -> Json:
         """Run and score what the goal still needs, and return its answer."""
         options = RunOptions(_several(arms), None, fresh, max_cost, concurrency)
+        load_environment(self._project.root)
         with write_lock(self._project):
             GoalRun(self._project, goal, options, Progress()).run()
         return self.goal(goal)
 
     def _facts(self) -> Facts:
+        load_environment(self._project.root)
         return open_facts(self._project, public=self._public)
 
 

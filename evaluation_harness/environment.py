@@ -1,15 +1,20 @@
-"""What evh reads from the environment: keys, and whether its output is public."""
+"""What evh reads from the environment: keys, arms' settings, and whether its output is public."""
 
 from __future__ import annotations
 
 import os
 import re
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 from evaluation_harness.errors import EvhError
 
 _NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,47}")
+
+_loading = threading.Lock()
+_from_file: dict[str, str] = {}
+_as_loaded = dict(os.environ)
 
 
 def read_secret(name: str, environment: Mapping[str, str]) -> str:
@@ -21,14 +26,33 @@ def read_secret(name: str, environment: Mapping[str, str]) -> str:
 
 
 def load_environment(root: Path) -> None:
-    """The project's `.env`. A variable that is already set keeps its value."""
-    if (root / ".env").is_file():
+    """The project's `.env`, as it is now. A variable that is set in another way keeps its value."""
+    with _loading:
+        for name, value in _from_file.items():
+            if os.environ.get(name) == value:
+                del os.environ[name]
+        _from_file.clear()
+        already_set = set(os.environ)
+        _load_file(root / ".env")
+        _from_file.update({name: os.environ[name] for name in os.environ.keys() - already_set})
+        _as_loaded.clear()
+        _as_loaded.update(os.environ)
+
+
+def _load_file(path: Path) -> None:
+    if path.is_file():
         from dotenv import load_dotenv
 
         try:
-            load_dotenv(root / ".env", encoding="utf-8-sig")
+            load_dotenv(path, encoding="utf-8-sig")
         except UnicodeError:
             raise EvhError("this is not UTF-8 text", "Save it as UTF-8.", file=".env") from None
+
+
+def setting(name: str) -> str | None:
+    """A variable's value when the project was opened, before user code could change it."""
+    with _loading:
+        return _as_loaded.get(name)
 
 
 def is_public_environment() -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from evaluation_harness.cli.main import become_public, is_public
+from evaluation_harness.cli.process import expect_user_code
 from evaluation_harness.cli.terminal import warn
 from evaluation_harness.environment import load_environment
 from evaluation_harness.store.project import Project
@@ -35,6 +36,7 @@ def open_project() -> Project:
 def writing() -> Iterator[Project]:
     """The project, with this process as its only writer."""
     project = open_project()
+    expect_user_code()
     with write_lock(project, lambda: warn("Waiting for another evh command to finish writing…")):
         yield project
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import gc
 import io
 import sys
+from contextlib import nullcontext
 from importlib import import_module
+from typing import Any
 
 import click
 
+from evaluation_harness.cli.process import whole_program
 from evaluation_harness.cli.repeats import refuse_repeats
 from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.environment import is_public_environment
@@ -31,6 +34,12 @@ def become_public() -> None:
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """How the `evh` program starts. Code that runs a command within itself calls `main`."""
+        is_whole_program = kwargs.get("standalone_mode", True) and not (args or "args" in kwargs)
+        with whole_program() if is_whole_program else nullcontext():
+            return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -9,6 +9,7 @@ import click
 
 from evaluation_harness.cli.context import json_option, open_project, writing
 from evaluation_harness.cli.decide import print_gates, print_goal
+from evaluation_harness.cli.process import note_abandoned_calls
 from evaluation_harness.cli.progress import TerminalProgress
 from evaluation_harness.cli.score import report_scoring
 from evaluation_harness.cli.terminal import print_json, print_table, say, warn
@@ -55,10 +56,15 @@ def run(goal: str, dry_run: bool, as_json: bool, **flags: Any) -> None:
             except KeyboardInterrupt:
                 progress.note("Interrupted. What was finished is kept: run it again to go on.")
                 context.exit(PARTIAL_RUN if options.policy else INTERRUPTED)
+            finally:
+                if work.has_abandoned_calls:
+                    note_abandoned_calls()
     report_scoring(work.scoring.summary)
     _report_spending(work.budget)
     if options.policy:
-        context.exit(print_gates(project, options.policy, work.gated, as_json))
+        code = print_gates(project, options.policy, work.gated(), as_json)
+        # The gates have then read runs that were to be replaced.
+        context.exit(code or (PARTIAL_RUN if work.is_left_unrefreshed() else 0))
     print_goal(project, goal, as_json)
 
 

@@ -80,13 +80,16 @@ class _Posting:
     project: Project
     arm: str = field(repr=False)
     environment: dict[str, str] = field(repr=False)
+    settings: dict[str, str | None] = field(repr=False)
+    """The variables under the arm's `env`, which its code must find as they are here."""
     token: str
 
 
 @contextmanager
 def on_cluster(client: cluster.Client, project: Project, arm: Arm) -> Iterator[Host]:
     environment = {name: os.environ[name] for name in variables_of(arm.system)}
-    posting = _Posting(project, arm.model_dump_json(), environment, uuid.uuid4().hex)
+    settings = {name: os.environ.get(name) for name in arm.system.env}
+    posting = _Posting(project, arm.model_dump_json(), environment, settings, uuid.uuid4().hex)
     executor = client.get_executor(pure=False)
     check = partial(cluster.require_workers, client)
     try:
@@ -127,6 +130,8 @@ class _Worker:
 
     def _load(self, posting: _Posting) -> Host:
         self._stack.close()
+        self._stack.callback(_set_variables, {n: os.environ.get(n) for n in posting.settings})
+        _set_variables(posting.settings)
         project, arm = Project.at(posting.project.root), Arm.model_validate_json(posting.arm)
         return self._stack.enter_context(
             LoadedArm(project, arm, (), posting.environment).on_threads()
@@ -134,6 +139,14 @@ class _Worker:
 
 
 _WORKER = _Worker()
+
+
+def _set_variables(values: Mapping[str, str | None]) -> None:
+    for name, value in values.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def _answer_on_worker(posting: _Posting, call: Call) -> Answer:

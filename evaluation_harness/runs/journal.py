@@ -13,11 +13,15 @@ from evaluation_harness.store.hashing import canonical_json
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
 from evaluation_harness.store.runs import HEADER, JOURNAL, Run, run_folder
-from evaluation_harness.store.writing import write_durably, write_folder
-from evaluation_harness.usercode.touches import Touch, dependencies
+from evaluation_harness.store.writing import staging_folder, write_durably, write_folder
+from evaluation_harness.usercode.touches import Touch, Use, dependencies
 
 Slot = tuple[str, int]
 """An item and a replicate."""
+
+# By now there is no telling who changed a file that may have been written. `listed` is the first
+# release's word, for a folder's key.
+_AFTER_A_KILL: dict[str, Use] = {"unclear": "read", "listed": "read"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,12 @@ def begin_run(project: Project, run: Run) -> Iterator[Journal]:
         yield Journal(file)
 
 
+def discard_run(project: Project, run: Run) -> None:
+    """Remove an unsealed run, in one step."""
+    with staging_folder(project) as folder:
+        run_folder(project, run.run).rename(folder / "run")
+
+
 def read_journal(project: Project, run: Run) -> tuple[Run, list[OutputRow]]:
     """The header with the files that the journal adds, and the rows. A torn line is dropped."""
     path = project.inside(run_folder(project, run.run) / JOURNAL)
@@ -53,9 +63,8 @@ def read_journal(project: Project, run: Run) -> tuple[Run, list[OutputRow]]:
         with suppress(ValueError):
             fields = from_json(line)
             if "touches" in fields:
-                # By now there is no telling who changed a file that may have been written.
                 noted = fields["touches"]
-                touches += [Touch(p, "read" if use == "unclear" else use, h) for p, use, h in noted]
+                touches += [Touch(p, _AFTER_A_KILL.get(use, use), h) for p, use, h in noted]
             else:
                 rows.append(fields)
     return with_touches(project, run, touches), rows
@@ -65,7 +74,8 @@ def with_touches(project: Project, run: Run, touches: Iterable[Touch]) -> Run:
     """The header, with the files that these touches make it depend on."""
     if run.system is None:
         return run
-    files = run.system.files | dependencies(project, touches)
+    # What was recorded first stands, so that an edit since then makes the run stale.
+    files = dependencies(project, touches) | run.system.files
     return run.model_copy(update={"system": run.system.model_copy(update={"files": files})})
 
 

@@ -9,31 +9,42 @@ from evaluation_harness.runs.journal import Slot, laid_out, read_journal
 from evaluation_harness.store.arms import Arm
 from evaluation_harness.store.content import read_entries, read_outputs
 from evaluation_harness.store.datasets import Dataset, dataset_exists, read_dataset
-from evaluation_harness.store.fingerprints import FileHashes, outputs_are_reusable
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
 from evaluation_harness.store.runs import Run, SystemVersion, write_finished_run
+from evaluation_harness.store.system_versions import ArmToday
 
 
 @dataclass
 class Reusable:
     rows: dict[Slot, OutputRow] = field(default_factory=dict)
-    files: dict[str, str | None] = field(default_factory=dict)
-    """Those that the outputs depend on, which the new run therefore does too."""
-    runs: set[str] = field(default_factory=set)
+    runs: list[Run] = field(default_factory=list)
     """The runs that the outputs were found in."""
+
+    def joined_to(self, version: SystemVersion) -> SystemVersion:
+        """A new run depends on whatever the outputs that it reuses do."""
+        for then in filter(None, (run.system for run in self.runs)):
+            update = {"files": then.files | version.files, "env": then.env | version.env}
+            version = version.model_copy(update=update)
+        return version
+
+    def fits(self, then: SystemVersion) -> bool:
+        """Where a variable is unknown today, outputs for two values of it must still not mix."""
+        known = {
+            name: sha256 for r in self.runs if r.system for name, sha256 in r.system.env.items()
+        }
+        return all(known.get(name, sha256) == sha256 for name, sha256 in then.env.items())
 
 
 def find_reusable(
-    hashes: FileHashes,
-    arm: Arm,
-    today: SystemVersion,
+    project: Project,
+    today: ArmToday,
     dataset: Dataset,
     entries: Sequence[Entry],
     runs: Sequence[Run],
 ) -> Reusable:
     """`runs` are the arm's own, on any dataset, oldest first."""
-    project, found = hashes.project, Reusable()
+    arm, found = today.arm, Reusable()
     inputs = {entry["item"]: entry["sha256"] for entry in entries}
     for run in _candidates(runs, dataset.dataset):
         if len(found.rows) == len(entries) * arm.replicates:
@@ -41,7 +52,7 @@ def find_reusable(
         rows: list[OutputRow] | None = None
         if run.outputs_sha256 is None:
             run, rows = read_journal(project, run)
-        if run.system is None or not outputs_are_reusable(hashes, run.system, today):
+        if run.system is None or today.change_to_outputs(run) or not found.fits(run.system):
             continue
         then = inputs if run.dataset_sha256 == dataset.sha256 else _inputs_of(project, run)
         unchanged = {item for item, sha256 in then.items() if inputs.get(item, "") == sha256}
@@ -49,11 +60,10 @@ def find_reusable(
         for row in (read_outputs(project, run) if unchanged else []) if rows is None else rows:
             slot = (row["item"], row["replicate"])
             is_wanted = slot[0] in unchanged and slot[1] < arm.replicates
-            if row["status"] == "OK" and is_wanted and slot not in found.rows:
+            if is_wanted and slot not in found.rows and today.is_sound(run, row):
                 found.rows[slot] = _repriced(arm, {"reused_from": run.run, **row})
         if len(found.rows) > n_before:
-            found.files |= run.system.files
-            found.runs.add(run.run)
+            found.runs.append(run)
     return found
 
 
@@ -88,5 +98,6 @@ def _inputs_of(project: Project, run: Run) -> dict[str, str | None]:
 
 def _repriced(arm: Arm, row: OutputRow) -> OutputRow:
     price = arm.system.chat and arm.system.chat.price_per_mtok
-    cost_usd = price.of(row.get("tokens_in"), row.get("tokens_out")) if price else None
+    tokens = (row.get("tokens_in"), row.get("tokens_out"), row.get("tokens_cached", 0))
+    cost_usd = price.of(*tokens) if price else None
     return row if cost_usd is None else {**row, "cost_usd": cost_usd}

@@ -1,75 +1,121 @@
-"""Whether a run still describes its arm. This reads and hashes files, and runs no one's code."""
+"""Whether the files that a run or a score depends on are as they were. This runs no one's code.
+
+What code depends on is recorded as a key, and what was found there:
+
+| Key                 | Found                                                                     |
+|---------------------|---------------------------------------------------------------------------|
+| `PATH`              | The hash of the file's content, or None if there was no such file         |
+| `exists:PATH`       | `file`, `folder` or None                                                  |
+| `glob:PATTERN//OWN` | The hash of the paths that match, less each `//OWN` that the code wrote   |
+| `FOLDER/`           | The hash of the names in the folder, as the first release recorded a list |
+"""
 
 from __future__ import annotations
 
-import glob
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
 
-from evaluation_harness.store.arms import Arm
-from evaluation_harness.store.captures import capture_chain
-from evaluation_harness.store.hashing import digest, digest_file
+from evaluation_harness.store.hashing import PREFIX, digest, digest_file
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.runs import SystemVersion
+from evaluation_harness.store.project_files import counts_in_listing, every_entry_file, matching
 from evaluation_harness.store.stored import entries_of
 
+EXISTS = "exists:"
+GLOB = "glob:"
+EXCEPT = "//"
+UNSTEADY = "changed while in use"
+"""Recorded for a file of which the code met two versions. It matches nothing."""
 
-@dataclass
+# As in git, a file is text unless a NUL byte comes this early.
+_SNIFFED_BYTES = 8000
+_CHUNK_BYTES = 1 << 20
+
+
 class FileHashes:
-    """Today's hashes of project files, each read once."""
+    """What is found today for each key, looked up once."""
 
-    project: Project
-    _known: dict[str, str | None] = field(default_factory=dict)
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._known: dict[str, str | None] = {}
+        self._spellings: dict[str, list[str]] = {}
 
-    def of(self, relative: str) -> str | None:
-        """A file's hash, or for `folder/` that of the names in it. None if it is not there."""
-        if relative not in self._known:
-            path = self.project.root / relative
-            if relative.endswith("/") and path.is_dir():
-                names = [entry.name for entry in entries_of(path) if entry.name != "__pycache__"]
-                self._known[relative] = digest([ascii(name) for name in names])
-            else:
-                self._known[relative] = digest_file(path) if path.is_file() else None
-        return self._known[relative]
+    def of(self, key: str) -> str | None:
+        """Text is hashed with LF line ends, whichever it has."""
+        if key not in self._known:
+            self._known[key] = self._look_up(key)
+        return self._known[key]
+
+    def spellings(self, file: str) -> list[str]:
+        """The hashes that the first release may have had for a file: as it is, in LF, in CRLF."""
+        if file not in self._spellings:
+            path = self.project.root / file
+            ends = (b"\n", b"\r\n")
+            self._spellings[file] = [digest_file(path), *(_digest_text(path, end) for end in ends)]
+        return self._spellings[file]
 
     def changed(self, recorded: Mapping[str, str | None]) -> list[str]:
-        return [path for path, sha256 in recorded.items() if self.of(path) != sha256]
+        """The paths and patterns at which something else is found today."""
+        keys = (key for key, then in recorded.items() if not self._is_unchanged(key, then))
+        return list(dict.fromkeys(map(place_of, keys)))
+
+    def listing(self, pattern: str) -> list[str]:
+        """The paths that code is taken to find with a glob pattern."""
+        paths = matching(self.project, pattern)
+        return [path for path in paths if counts_in_listing(self.project, path, self._entry_files)]
+
+    @cached_property
+    def _entry_files(self) -> set[str]:
+        return every_entry_file(self.project)
+
+    def _is_unchanged(self, key: str, then: str | None) -> bool:
+        if self.of(key) == then:
+            return True
+        return _kind_of(self.project.root / key) == "file" and then in self.spellings(key)
+
+    def _look_up(self, key: str) -> str | None:
+        if key.startswith(GLOB):
+            pattern, *own = key.removeprefix(GLOB).split(EXCEPT)
+            return digest_names(path for path in self.listing(pattern) if path not in own)
+        path = self.project.root / key.removeprefix(EXISTS)
+        kind = _kind_of(path)
+        if key.startswith(EXISTS):
+            return kind
+        if key.endswith("/") and kind == "folder":
+            return digest_names(e.name for e in entries_of(path) if e.name != "__pycache__")
+        return _digest_text(path, b"\n") if kind == "file" else None
 
 
-def system_version(hashes: FileHashes, arm: Arm) -> SystemVersion:
-    """What the arm's file declares today. Running it adds the files that it turns out to read."""
-    project, system = hashes.project, arm.system
-    # Leaving defaults out lets a later release add an option without making every run stale.
-    declared = system.model_dump(
-        mode="json",
-        exclude_defaults=True,
-        exclude={
-            "timeout_s": True,
-            "http": {"timeout_s"},
-            "chat": {"timeout_s", "api_key_env", "price_per_mtok"},
-        },
-    )
-    listed = {
-        project.relative(project.root / path)
-        for pattern in system.files
-        for path in glob.glob(pattern, root_dir=project.root, recursive=True)  # noqa: PTH207
-    }
-    files = {path: sha256 for path in listed if (sha256 := hashes.of(path))}
-    chain = capture_chain(project, system.recorded.capture) if system.recorded else []
-    records = [record.sha256 for capture in chain for record in capture.records]
-    price = system.chat and system.chat.price_per_mtok
-    return SystemVersion(
-        kind=system.kind,
-        version=system.version,
-        sha256=digest([declared, arm.params, files, records]),
-        settings_sha256=digest([arm.replicates, price and [price.input, price.output]]),
-    )
+def place_of(key: str) -> str:
+    """The path or the pattern in a key."""
+    return key.removeprefix(EXISTS).removeprefix(GLOB).partition(EXCEPT)[0]
 
 
-def outputs_are_reusable(hashes: FileHashes, then: SystemVersion, today: SystemVersion) -> bool:
-    return then.sha256 == today.sha256 and not hashes.changed(then.files)
+def digest_names(names: Iterable[str]) -> str:
+    return digest([ascii(name) for name in names])
 
 
-def is_current(hashes: FileHashes, then: SystemVersion, today: SystemVersion) -> bool:
-    same_settings = then.settings_sha256 == today.settings_sha256
-    return same_settings and outputs_are_reusable(hashes, then, today)
+def _kind_of(path: Path) -> str | None:
+    # The methods of `Path` raise on an overlong name.
+    if os.path.isdir(path):  # noqa: PTH112
+        return "folder"
+    return "file" if os.path.isfile(path) else None  # noqa: PTH113
+
+
+def _digest_text(path: Path, line_end: bytes) -> str:
+    """The hash that the file would have with these line ends. A binary file has none to change."""
+    with path.open("rb") as file:
+        if b"\0" in file.read(_SNIFFED_BYTES):
+            return digest_file(path)
+    state = hashlib.sha256()
+    for lines in _whole_lines(path):
+        state.update(lines.replace(b"\r\n", b"\n").replace(b"\n", line_end))
+    return PREFIX + state.hexdigest()
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while lines := file.read(_CHUNK_BYTES) + file.readline():
+            yield lines

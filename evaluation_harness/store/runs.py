@@ -55,7 +55,7 @@ class SystemVersion(Part):
     settings_sha256: str
     """What changes a run and leaves its outputs reusable: replicates and prices."""
     files: dict[str, str | None] = Field(default_factory=dict)
-    """The project files that the system imported or read; None for one it found absent."""
+    """What the system found in the project's files, under the keys of `fingerprints`."""
     env: dict[str, str | None] = Field(default_factory=dict)
     """The hash of each environment variable that is a setting of it; None for one not set."""
 
@@ -132,6 +132,11 @@ def list_runs(project: Project) -> list[Run]:
     if any(run.status == "RUNNING" for run in runs) and not is_being_written(project):
         killed = {"status": "CANCELLED"}
         runs = [run.model_copy(update=killed) if run.status == "RUNNING" else run for run in runs]
+    return in_order(runs)
+
+
+def in_order(runs: Sequence[Run]) -> list[Run]:
+    """Oldest first."""
     moments = _moments(runs)
     return sorted(runs, key=lambda run: (moments[run.run], run.number, run.run))
 

@@ -7,9 +7,7 @@ import threading
 import time
 from collections.abc import Awaitable
 
-
-class _DeadlineError(Exception):
-    """Our deadline, as opposed to a `TimeoutError` that the user's code raised."""
+from evaluation_harness.systems.lazy_results import DeadlineError
 
 
 class EventLoop:
@@ -33,10 +31,6 @@ class EventLoop:
         if error is not None:
             raise error
         return value
-
-    @staticmethod
-    def timed_out(error: BaseException) -> bool:
-        return isinstance(error, _DeadlineError)
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -73,4 +67,4 @@ async def _settle(
         async with deadline:
             return await awaitable, None
     except BaseException as error:
-        return None, _DeadlineError() if deadline.expired() else error
+        return None, DeadlineError() if deadline.expired() else error

@@ -6,13 +6,14 @@ import copy
 import inspect
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from evaluation_harness import usercode
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import Arm
 from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.systems.lazy_results import DeadlineError, finished
 from evaluation_harness.systems.result import Result
 from evaluation_harness.systems.system import (
     Call,
@@ -73,7 +74,7 @@ class FunctionSystem(System):
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            if self._loop and self._loop.timed_out(error):
+            if isinstance(error, DeadlineError):
                 return timed_out(call, self.timeout_s)
             detail = usercode.describe(self._watch.project, error)
             return failed(call, type(error).__name__, detail)
@@ -88,10 +89,12 @@ class FunctionSystem(System):
             self._loop.close()
 
     def _invoke(self, item_input: object, params: Mapping[str, object]) -> object:
+        deadline = time.monotonic() + self.timeout_s
         returned = self._function(item_input, **params, **self._state)
-        if type(returned) is not str and inspect.isawaitable(returned):
-            return self._event_loop().wait_for(returned, self.timeout_s)
-        return returned
+        return returned if type(returned) is str else finished(returned, self._wait_for, deadline)
+
+    def _wait_for(self, awaitable: Awaitable[object], timeout_s: float) -> object:
+        return self._event_loop().wait_for(awaitable, timeout_s)
 
     def _event_loop(self) -> EventLoop:
         with self._loop_lock:

@@ -56,7 +56,7 @@ def _import(project: Project, namespace: Namespace, place: str) -> ModuleType:
     for folder in [path.parent, project.root] if path else [project.root]:
         namespace.search(folder)
     try:
-        return _import_file(project, namespace, path) if path else importlib.import_module(place)
+        return _import_file(project, path) if path else importlib.import_module(place)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError):
             cause = f"there is no module `{error.name}`"
@@ -92,7 +92,7 @@ def _file_of(project: Project, place: str) -> Path | None:
     return path
 
 
-def _import_file(project: Project, namespace: Namespace, path: Path) -> ModuleType:
+def _import_file(project: Project, path: Path) -> ModuleType:
     """Under its dotted name where that leads to it, so that relative imports and pickles work."""
     parts = Path(project.relative(path)).with_suffix("").parts
     if all(part.isidentifier() for part in parts) and _leads_here(project, parts[0]):
@@ -104,7 +104,6 @@ def _import_file(project: Project, namespace: Namespace, path: Path) -> ModuleTy
         loader = SourceOnlyLoader(name, str(path))
         spec = importlib.util.spec_from_loader(name, loader)
         assert spec is not None
-        namespace.names.add(name)
         sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
             loader.exec_module(sys.modules[name])

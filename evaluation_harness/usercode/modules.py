@@ -1,22 +1,26 @@
 """Importing project modules: always from their source, and afresh for each piece of user code.
 
-If two arms shared one copy of a module, the second would never be seen to import it or to read
-what it had cached, and it would inherit the first one's state.
+If an arm shared a module with another arm, or with the program that calls evh, it would never be
+seen to import it or to read what it had cached, and it would run code from before the last edit.
 """
 
 from __future__ import annotations
 
 import importlib
+import inspect
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 
 from evaluation_harness.store.project import Project
 from evaluation_harness.usercode.paths import own_path
+
+_NEVER_THE_PROJECTS = ("__main__", "__mp_main__", "evaluation_harness")
 
 
 class SourceOnlyLoader(SourceFileLoader):
@@ -28,43 +32,58 @@ class SourceOnlyLoader(SourceFileLoader):
 
 @dataclass(eq=False)
 class Namespace:
-    """The project modules of one piece of user code. One namespace is in place at a time."""
+    """The project modules of one piece of user code, and the folders that it imports from."""
 
     project: Project
-    names: set[str] = field(default_factory=set)
-    _folders: list[str] = field(default_factory=list)
-    _set_aside: dict[str, ModuleType] = field(default_factory=dict)
+    on_missed: Callable[[str], object]
+    """Told of each path at which an import would have found a module, had there been one."""
+    _path: list[str] = field(default_factory=list)
+    _modules: dict[str, ModuleType] = field(default_factory=dict)
 
-    def put_in_place(self) -> None:
-        if _FINDER.namespace is self:
+    @contextmanager
+    def in_place(self) -> Iterator[None]:
+        """Other copies of the project's modules are set aside meanwhile, and then put back."""
+        outer, outer_path = _FINDER.namespace, list(sys.path)
+        if outer is self:
+            yield
             return
-        if _FINDER.namespace is not None:
-            _FINDER.namespace._withdraw()
-        if _FINDER not in sys.meta_path:
-            sys.meta_path.insert(0, _FINDER)
-        _FINDER.namespace = self
-        sys.modules.update(self._set_aside)
-        sys.path.extend(self._folders)
+        outer_modules = self._take_modules()
+        sys.modules.update(self._modules)
+        usual_path = _FINDER.enter(self)
+        sys.path[:] = dict.fromkeys([*self._path, *usual_path])
+        try:
+            yield
+        finally:
+            self._modules, self._path = self._take_modules(), list(sys.path)
+            # Code often adds folders itself, and no other code may import from the project's by
+            # accident. Any other may belong to a library, which stays imported.
+            added = (os.fspath(f) for f in self._path if f not in (*usual_path, *outer_path))
+            sys.path[:] = [*outer_path, *(f for f in added if not own_path(self.project, f))]
+            sys.modules.update(outer_modules)
+            _FINDER.return_to(outer)
 
     def search(self, folder: Path) -> None:
         """Import from `folder` too. It comes last, so `keyword.py` cannot displace Python's own."""
-        if str(folder) not in self._folders:
-            self._folders.append(str(folder))
+        if str(folder) not in sys.path:
             sys.path.append(str(folder))
-            importlib.invalidate_caches()
+        importlib.invalidate_caches()
 
-    def _withdraw(self) -> None:
-        self._set_aside = {
-            name: sys.modules.pop(name) for name in list(self.names) if name in sys.modules
-        }
-        # Code often adds folders itself, and the next arm must not import from them by accident.
-        added = [
-            folder
-            for folder in sys.path
-            if folder not in _FINDER.usual_path and own_path(self.project, os.fspath(folder))
-        ]
-        self._folders = list(dict.fromkeys([*self._folders, *added]))
-        sys.path[:] = [f for f in sys.path if f in _FINDER.usual_path or f not in self._folders]
+    def _take_modules(self) -> dict[str, ModuleType]:
+        names = [name for name, module in list(sys.modules.items()) if self._owns(name, module)]
+        return {name: sys.modules.pop(name) for name in names}
+
+    def _owns(self, name: str, module: object) -> bool:
+        if name.partition(".")[0] in _NEVER_THE_PROJECTS or not inspect.ismodule(module):
+            return False
+        # Asking a lazy module for an attribute would load it.
+        attributes = object.__getattribute__(module, "__dict__")
+        if isinstance(file := attributes.get("__file__"), str):
+            # Native code cannot be loaded twice. Folders are fewer than files, so they go first.
+            folder = file.rpartition(os.sep)[0]
+            return file.endswith(".py") and bool(folder and own_path(self.project, folder))
+        with suppress(KeyError, TypeError):
+            return any(own_path(self.project, folder) for folder in attributes["__path__"])
+        return False
 
 
 class _Finder:
@@ -72,24 +91,64 @@ class _Finder:
 
     def __init__(self) -> None:
         self.namespace: Namespace | None = None
-        self.usual_path = list(sys.path)
+        self._usual_path: list[str] = []
+
+    def enter(self, namespace: Namespace) -> list[str]:
+        """Returns `sys.path` as it is without any namespace."""
+        if self.namespace is None:
+            self._usual_path = list(sys.path)
+            sys.meta_path.insert(0, self)
+        self.namespace = namespace
+        return list(self._usual_path)
+
+    def return_to(self, namespace: Namespace | None) -> None:
+        self.namespace = namespace
+        if namespace is None and self in sys.meta_path:
+            sys.meta_path.remove(self)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         others = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
-        if spec is None or self.namespace is None:
+        if (namespace := self.namespace) is None:
             return spec
-        if isinstance(spec.loader, SourceFileLoader):
-            if own_path(self.namespace.project, spec.loader.path):
-                spec.loader = SourceOnlyLoader(name, spec.loader.path)
-                self.namespace.names.add(name)
-        elif spec.origin is None:
-            folders = spec.submodule_search_locations or ()
-            if any(own_path(self.namespace.project, folder) for folder in folders):
-                self.namespace.names.add(name)
+        for place in _missed(namespace.project, name, path or sys.path, spec):
+            namespace.on_missed(place)
+        loader = spec and spec.loader
+        if (
+            spec
+            and isinstance(loader, SourceFileLoader)
+            and own_path(namespace.project, loader.path)
+        ):
+            spec.loader = SourceOnlyLoader(name, loader.path)
         return spec
+
+
+def _missed(
+    project: Project, name: str, folders: Sequence[str], spec: ModuleSpec | None
+) -> Iterator[str]:
+    """Where a new file would change what this import gives."""
+    if spec and spec.origin is None:
+        yield from (f"{folder}/__init__.py" for folder in spec.submodule_search_locations or ())
+        return
+    origin = spec and spec.has_location and spec.origin and own_path(project, spec.origin)
+    # Libraries try many optional imports, and none of them is meant for the project.
+    if (spec and not origin) or not own_path(project, _importing_file()):
+        return
+    for folder in folders:
+        stem = own_path(project, str(Path(folder, name.rpartition(".")[2])))
+        if origin in (f"{stem}.py", f"{stem}/__init__.py"):
+            return
+        if stem:
+            yield from (f"{project.root}/{stem}.py", f"{project.root}/{stem}")
+
+
+def _importing_file() -> str:
+    frame: FrameType | None = inspect.currentframe()
+    while frame and str(frame.f_globals.get("__name__")).startswith(("importlib", __name__)):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__file__") or os.sep) if frame else os.sep
 
 
 _FINDER = _Finder()

@@ -8,10 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from evaluation_harness.store.project import Project
-
-_FOREIGN_PARTS = {"__pycache__", "site-packages", "dist-packages", ".git", ".evh"}
-# `.env` holds secrets and differs between checkouts; a run cannot depend on its own records.
-_FOREIGN_PLACES = (".env/", "data/runs/")
+from evaluation_harness.store.project_files import is_by_product
 
 
 def own_path(project: Project, path: str) -> str | None:
@@ -22,14 +19,13 @@ def own_path(project: Project, path: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _own_path(root: Path, absolute: str) -> str | None:
     path = Path(absolute)
-    if not _FOREIGN_PARTS.isdisjoint(path.parts[len(root.parts) :]):
-        return None
     if not path.is_relative_to(root):
         path = Path(os.path.realpath(path))
     if not path.is_relative_to(root) or any(map(path.is_relative_to, _installations(root))):
         return None
     relative = path.relative_to(root).as_posix()
-    return None if f"{relative}/".startswith(_FOREIGN_PLACES) else relative
+    # `.env` holds secrets and differs between checkouts.
+    return None if is_by_product(relative) or f"{relative}/".startswith(".env/") else relative
 
 
 @cache

@@ -2,89 +2,89 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.fingerprints import (
+    EXCEPT,
+    EXISTS,
+    GLOB,
+    UNSTEADY,
+    FileHashes,
+    digest_names,
+)
 from evaluation_harness.store.project import Project
 
-# `unclear` is a file that may have been read or written: a database, or a program's argument.
-Use = Literal["read", "unclear", "wrote", "listed"]
-_Uses = Iterator[tuple[object, Use]]
+# `ran` is code, `unclear` a file that may have been read or written, such as a database, `tested`
+# a path that was looked for, and `matched` a glob pattern or a folder's list.
+Use = Literal["ran", "read", "unclear", "wrote", "tested", "matched"]
+
+# With more of the code's own files than this, a folder is its workspace.
+_MOST_OWN_FILES = 20
 
 
 class Touch(NamedTuple):
     path: str
-    """From the project's root. A folder ends in a slash."""
+    """From the project's root."""
     use: Use
-    sha256: str | None
-    """What was there beforehand; None if nothing was."""
+    found: str | None
+    """What was there beforehand: a hash, a kind, or a pattern's matches. None if nothing was."""
+
+
+def joined(paths: Iterable[str]) -> str:
+    """A pattern's matches, as a touch holds them."""
+    return EXCEPT.join(paths)
 
 
 def dependencies(project: Project, touches: Iterable[Touch]) -> dict[str, str | None]:
-    """Each file that was read, with its hash at that time.
+    """What the code found, under the keys of `store.fingerprints`.
 
     A file that the code itself changed (a log, a cache) is its state and not its input. Counting
-    it would make every run stale as soon as it ended.
+    it would make every run stale as soon as it ended. Code that was there first always counts.
     """
-    today = FileHashes(project)
-    files: dict[str, str | None] = {}
-    written: set[str] = set()
-    for path, use, sha256 in touches:
-        if use == "wrote" or (use == "unclear" and today.of(path) != sha256):
-            written.update([path, f"{PurePosixPath(path).parent}/"])
-        elif sha256 is not None or use != "unclear":
-            files.setdefault(path, sha256)
-    return {path: files[path] for path in sorted(files.keys() - written)}
+    today, touches = FileHashes(project), list(touches)
+    state = _state(today, touches)
+    # Writing a file may also have made the folders that it is in.
+    made = state.union(*map(_folders_of, state))
+    files = [t for t in touches if t.use not in ("tested", "matched") and t.path not in state]
+    implied = made.union(*({t.path, *_folders_of(t.path)} for t in files if t.found))
+    found: dict[str, str | None] = {}
+    for key, value in (
+        *((t.path, t.found) for t in files if t.found or t.use != "unclear"),
+        *(
+            (EXISTS + t.path, t.found)
+            for t in touches
+            if t.use == "tested" and t.path not in implied
+        ),
+        *_listings(today, touches, made),
+    ):
+        found[key] = value if found.get(key, value) == value else UNSTEADY
+    return dict(sorted(found.items()))
 
 
-def _opened(path: object, _mode: object, flags: int) -> _Uses:
-    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL):
-        yield path, "wrote"
-    else:
-        yield path, "unclear" if flags & os.O_RDWR else "read"
+def _state(today: FileHashes, touches: Iterable[Touch]) -> set[str]:
+    state: set[str] = set()
+    code: set[str] = set()
+    for path, use, found in touches:
+        if use == "ran" and path not in state:
+            code.add(path)
+        elif use == "wrote" or (use == "unclear" and today.of(path) != found):
+            state.add(path)
+    return state - code
 
 
-def _renamed(source: object, target: object, *_: object) -> _Uses:
-    yield source, "wrote"
-    yield target, "wrote"
+def _listings(
+    today: FileHashes, touches: Iterable[Touch], made: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    for pattern, use, found in touches:
+        if use == "matched":
+            matches = found.split(EXCEPT) if found else []
+            own = sorted({*matches, *today.listing(pattern)}.intersection(made))
+            if len(own) <= _MOST_OWN_FILES:
+                others = (path for path in matches if path not in own)
+                yield GLOB + joined([pattern, *own]), digest_names(others)
 
 
-def _removed(path: object, folder_descriptor: int) -> _Uses:
-    # With a descriptor, the path does not start at the working directory.
-    if folder_descriptor == -1:
-        yield path, "wrote"
-
-
-def _listed(path: object) -> _Uses:
-    yield path, "listed"
-
-
-def _connected(database: object) -> _Uses:
-    if isinstance(database, str) and database.startswith("file:"):
-        database = database.removeprefix("file:").partition("?")[0]
-    yield database, "unclear"
-
-
-def _started(_program: object, arguments: Any, folder: Any, _environment: object) -> _Uses:
-    for argument in [arguments] if isinstance(arguments, str | bytes) else arguments:
-        text = os.fsdecode(argument)
-        # Splitting finds the script in a shell's command line.
-        for word in dict.fromkeys([text, *text.split()[:8]]):
-            path = os.path.join(os.fsdecode(folder or ""), word)  # noqa: PTH118
-            if os.path.isfile(path):  # noqa: PTH113
-                yield path, "unclear"
-
-
-USES_BY_EVENT: dict[str, Callable[..., _Uses]] = {
-    "open": _opened,
-    "os.rename": _renamed,
-    "os.remove": _removed,
-    "os.listdir": _listed,
-    "os.scandir": _listed,
-    "sqlite3.connect": _connected,
-    "subprocess.Popen": _started,
-}
-"""For each of Python's audit events that touches files: its arguments in, the uses out."""
+def _folders_of(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents]

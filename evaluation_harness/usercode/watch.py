@@ -1,22 +1,34 @@
-"""The surroundings that user code runs in, and the audit hook that sees which files it uses."""
+"""The surroundings that user code runs in, and the hooks that see which files it uses."""
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, wraps
 from typing import Any, Self, TypeVar
 
-from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.fingerprints import EXISTS, FileHashes
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.project_files import is_published
+from evaluation_harness.usercode.children import ChildProcesses
+from evaluation_harness.usercode.events import USES_BY_EVENT, Seen, compiled_source
 from evaluation_harness.usercode.modules import Namespace
 from evaluation_harness.usercode.paths import own_path
-from evaluation_harness.usercode.touches import USES_BY_EVENT, Touch, Use, dependencies
+from evaluation_harness.usercode.touches import Touch, Use, dependencies, joined
 
 T = TypeVar("T")
+
+# Where the command and its folder are among each event's arguments.
+_COMMANDS_BY_EVENT = {
+    "subprocess.Popen": slice(1, 3),
+    "os.system": slice(0, 1),
+    "os.posix_spawn": slice(1, 2),
+}
+_EVENTS = {*USES_BY_EVENT, *_COMMANDS_BY_EVENT}
 
 _entered: list[Watch] = []
 _thread_watch: ContextVar[Watch | None] = ContextVar("watch")
@@ -31,13 +43,14 @@ class Watch:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.namespace = Namespace(project)
+        self.namespace = Namespace(project, lambda path: self._see([Seen(path, "tested")]))
         self.touches: list[Touch] = []
-        self._seen: set[tuple[str, Use]] = set()
+        self._children = ChildProcesses(project)
+        self._seen: dict[tuple[str, Use], object] = {}
         self._exits: list[ExitStack] = []
 
     def files(self) -> dict[str, str | None]:
-        """The project files that the code imported or read, and the hash that each had then."""
+        """What the code has depended on so far, and what it found there at the time."""
         with unwatched():
             return dependencies(self.project, self.touches)
 
@@ -54,32 +67,62 @@ class Watch:
         with ExitStack() as stack:
             stack.enter_context(chdir(self.project.root))
             stack.enter_context(_printing_to_stderr())
+            stack.enter_context(self.namespace.in_place())
+            for name in () if _entered else ("stat", "access"):
+                stack.enter_context(_audited(name))
             stack.callback(_thread_watch.reset, _thread_watch.set(self))
-            self.namespace.put_in_place()
             _entered.append(self)
+            stack.callback(_entered.pop)
             self._exits.append(stack.pop_all())
         return self
 
     def __exit__(self, *_: object) -> None:
-        _entered.pop()
-        if _entered:
-            _entered[-1].namespace.put_in_place()
         self._exits.pop().close()
 
-    def _note(self, place: str, use: Use) -> None:
-        path = own_path(self.project, place)
-        if path is None:
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _COMMANDS_BY_EVENT:
+            self._see(self._children.uses(*arguments[_COMMANDS_BY_EVENT[event]]))
             return
-        if use == "listed":
-            # Imports list these folders, and adding an unrelated arm must not make this one stale.
-            if path == "." or any(own_path(self.project, str(f)) == path for f in sys.path):
-                return
-            path += "/"
-        if (path, use) not in self._seen:
-            with unwatched():
-                sha256 = None if use == "wrote" else FileHashes(self.project).of(path)
-            self.touches.append(Touch(path, use, sha256))
-            self._seen.add((path, use))
+        self._see(USES_BY_EVENT[event](*arguments))
+        if event == "open" and self._is_compiled_from_project(str(arguments[0])):
+            # Python then reads the source, which is seen, and which holds the latest edit.
+            raise FileNotFoundError(arguments[0])
+
+    def _is_compiled_from_project(self, path: str) -> bool:
+        with suppress(ValueError):
+            return bool((source := compiled_source(path)) and own_path(self.project, source))
+        return False
+
+    def _see(self, uses: Iterable[Seen]) -> None:
+        # An error raised here would surface as the user's own call failing.
+        with unwatched(), suppress(OSError, ValueError, TypeError):
+            for place, use, pattern in uses:
+                if isinstance(place, str | bytes | os.PathLike) and (
+                    path := self._own(os.fsdecode(place), pattern)
+                ):
+                    self._note(path, use)
+
+    def _own(self, place: str, pattern: str) -> str | None:
+        path = own_path(self.project, place)
+        if not pattern:
+            return path
+        start = self.project.root / glob.escape(path) if path else place
+        return own_path(self.project, os.path.join(start, pattern))  # noqa: PTH118
+
+    def _note(self, path: str, use: Use) -> None:
+        # Looking again at a file that is read again shows an edit that is undone before the end.
+        is_input = use in ("ran", "read") and (path, "wrote") not in self._seen
+        stamp = _stamp(self.project.root / path) if is_input else None
+        if self._seen.get((path, use), ...) == stamp:
+            return
+        hashes = FileHashes(self.project)
+        if use == "matched":
+            self.touches.append(Touch(path, use, joined(hashes.listing(path))))
+        elif use != "tested":
+            self.touches.append(Touch(path, use, None if use == "wrote" else hashes.of(path)))
+        elif path != "." and not is_published(self.project, path):
+            self.touches.append(Touch(path, use, hashes.of(EXISTS + path)))
+        self._seen[path, use] = stamp
 
 
 def watching(project: Project) -> Watch:
@@ -102,18 +145,49 @@ def unwatched() -> Iterator[None]:
         _thread_watch.reset(token)
 
 
+def _stamp(path: os.PathLike[str]) -> object:
+    """Changes when the file is saved."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size
+
+
 @cache
 def _install_hook() -> None:
     sys.addaudithook(_audit)
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in USES_BY_EVENT and (watch := current_watch()):
-        # An error raised here would surface as the user's own call failing.
-        with suppress(OSError, ValueError, TypeError):
-            for place, use in USES_BY_EVENT[event](*arguments):
-                if isinstance(place, str | bytes | os.PathLike):
-                    watch._note(os.fsdecode(place), use)
+    if event in _EVENTS and (watch := current_watch()):
+        watch._hear(event, arguments)
+
+
+@contextmanager
+def _audited(name: str) -> Iterator[None]:
+    """Hear the calls of a function of `os` for which Python raises no audit event."""
+    plain = getattr(os, name)
+
+    @wraps(plain, assigned=("__name__", "__qualname__", "__doc__"))
+    def audited(path: object, *arguments: object, **keywords: object) -> object:
+        if keywords.get("dir_fd") is None:
+            _audit(f"os.{name}", (path,))
+        return plain(path, *arguments, **keywords)
+
+    audited.__module__ = "os"
+    # `shutil` asks these sets what the function can do.
+    abilities = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks)
+    having = [functions for functions in abilities if plain in functions]
+    for functions in having:
+        functions.add(audited)
+    setattr(os, name, audited)
+    try:
+        yield
+    finally:
+        setattr(os, name, plain)
+        for functions in having:
+            functions.discard(audited)
 
 
 @contextmanager

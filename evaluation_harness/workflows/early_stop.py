@@ -14,7 +14,7 @@ from evaluation_harness.store.judges import judge_fault, list_validations
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.rows import Entry, OutputRow
-from evaluation_harness.store.runs import Cell, numbers_of
+from evaluation_harness.store.runs import PREVIOUS, Cell, numbers_of
 from evaluation_harness.workflows.boards import columns_of
 from evaluation_harness.workflows.gating import Gating
 from evaluation_harness.workflows.scales import scales_of
@@ -28,6 +28,8 @@ _GROWTH = 0.05
 def obstacle(gating: Gating) -> str | None:
     """Why no run can stop early under this policy, or None if one can."""
     scales = scales_of(gating.goal)
+    if (gating.baseline(None) or "").endswith(f"@{PREVIOUS}"):
+        return "which run is its baseline is known only once it has run"
     if gating.dataset.group_by:
         return "the dataset is grouped"
     if any(scales[rule.metric].kind != "mean" for rule in gating.policy.rules):

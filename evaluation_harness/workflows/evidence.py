@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.phrasing import count
+from evaluation_harness.results.first_release import REPEATS_AS_ITEMS, counts_repeats_as_items
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.datasets import Dataset, read_dataset
-from evaluation_harness.store.fingerprints import FileHashes, is_current, system_version
+from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
@@ -18,12 +18,12 @@ from evaluation_harness.store.runs import (
     PREVIOUS,
     Numbers,
     Run,
-    SystemVersion,
     list_runs,
     pinned_run,
     read_numbers,
 )
 from evaluation_harness.store.scores import Scores, find_scores, score_key
+from evaluation_harness.store.system_versions import ArmToday
 
 
 class Evidence:
@@ -33,7 +33,8 @@ class Evidence:
         self.project = project
         self.hashes = FileHashes(project)
         self.dataset = cache(self._read_dataset)
-        self._today = cache(self._read_version)
+        self.today = cache(self._read_arm)
+        self._staleness: dict[str, str | None] = {}
         self._numbers: dict[str, Numbers] = {}
         self._scores: dict[tuple[str, str], Scores | None] = {}
 
@@ -51,9 +52,8 @@ class Evidence:
 
     def knows(self, arm: str) -> bool:
         """Whether this names an arm or one of its runs. `ARM@previous` may be yet to come."""
-        return not self.known_arms.isdisjoint([arm, arm.removesuffix(f"@{PREVIOUS}")]) or bool(
-            self.pinned(arm)
-        )
+        names = {arm, arm.removesuffix(f"@{PREVIOUS}")}
+        return bool(names & self.known_arms or self.pinned(arm))
 
     def goal(self, name: str) -> Goal:
         """The goal, once every dataset and arm that it names is known to exist."""
@@ -106,18 +106,9 @@ class Evidence:
 
     def staleness(self, run: Run) -> str | None:
         """What has changed since the run, or None if it is current. Safe to publish."""
-        if run.dataset_sha256 != self.dataset(run.dataset).sha256:
-            return "its dataset has changed"
-        if run.system is None:
-            return None
-        if run.arm not in self.authored_arms:
-            return "its arm's file is gone"
-        if is_current(self.hashes, run.system, self._today(run.arm)):
-            return None
-        if changed := self.hashes.changed(run.system.files):
-            have = "has" if len(changed) == 1 else "have"
-            return f"{count(len(changed), 'file')} that it used {have} changed"
-        return "its arm has changed"
+        if run.run not in self._staleness:
+            self._staleness[run.run] = self._find_staleness(run)
+        return self._staleness[run.run]
 
     def numbers(self, run: Run) -> Numbers:
         if run.run not in self._numbers:
@@ -133,5 +124,15 @@ class Evidence:
     def _read_dataset(self, name: str) -> Dataset:
         return read_dataset(self.project, name)
 
-    def _read_version(self, arm: str) -> SystemVersion:
-        return system_version(self.hashes, ARMS.read(self.project, arm))
+    def _read_arm(self, arm: str) -> ArmToday:
+        return ArmToday(self.hashes, ARMS.read(self.project, arm))
+
+    def _find_staleness(self, run: Run) -> str | None:
+        dataset = self.dataset(run.dataset)
+        if run.dataset_sha256 != dataset.sha256:
+            return "its dataset has changed"
+        if counts_repeats_as_items(self.project, run, dataset):
+            return REPEATS_AS_ITEMS
+        if run.arm in self.authored_arms:
+            return self.today(run.arm).change_to_run(run)
+        return "its arm's file is gone" if run.system else None

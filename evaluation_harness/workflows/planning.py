@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,11 +11,12 @@ from evaluation_harness.runs.reuse import Reusable, find_reusable
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.store.arms import ARMS, Arm, Chat
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.fingerprints import system_version
+from evaluation_harness.store.placeholders import UnfilledError
+from evaluation_harness.store.project_files import unmatched_patterns
+from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import Entry
 from evaluation_harness.store.runs import Run, SystemVersion
-from evaluation_harness.systems.building import chat_of
-from evaluation_harness.systems.prompts import messages_for
+from evaluation_harness.systems.building import chat_of, check_arm
 from evaluation_harness.systems.system import Call
 from evaluation_harness.workflows.evidence import Evidence
 
@@ -42,7 +44,8 @@ class Plan:
     @property
     def continues(self) -> bool:
         """Whether this retries, resumes or extends the latest run."""
-        return self.is_current or bool(self.latest and self.latest.run in self.reusable.runs)
+        reused = [run.run for run in self.reusable.runs]
+        return self.is_current or bool(self.latest and self.latest.run in reused)
 
     @property
     def title(self) -> str:
@@ -50,8 +53,10 @@ class Plan:
 
 
 def plan_run(evidence: Evidence, name: str, items: Items, *, fresh: bool) -> Plan:
-    arm, dataset = ARMS.read(evidence.project, name), items.dataset
-    version = system_version(evidence.hashes, arm)
+    project, dataset, today = evidence.project, items.dataset, evidence.today(name)
+    arm, version = today.arm, today.version
+    for index, fault in unmatched_patterns(project, arm.system).items():
+        raise ARMS.blame(project, name, fault, "system", "files", index)
     latest = next(reversed(evidence.runs_of(name, dataset.dataset)), None)
     is_current = bool(latest and latest.system and not fresh and not evidence.staleness(latest))
     # Looking a recorded decision up again cannot find what was not there.
@@ -63,14 +68,19 @@ def plan_run(evidence: Evidence, name: str, items: Items, *, fresh: bool) -> Pla
     ):
         return Plan(name, arm, items, version, latest, True, Reusable(), [], False)
     entries, own = list(items.entries.values()), [r for r in evidence.runs if r.arm == name]
-    reusable = find_reusable(evidence.hashes, arm, version, dataset, entries, [] if fresh else own)
+    reusable = find_reusable(project, today, dataset, entries, [] if fresh else own)
     calls = [
         Call(item, replicate, None if arm.system.recorded else items.inputs[item])
         for item in items.entries
         for replicate in range(arm.replicates)
         if (item, replicate) not in reusable.rows
     ]
-    return Plan(name, arm, items, version, latest, is_current, reusable, calls, True)
+    if calls:
+        has_inputs = dataset.sources_sha256 is not None and not arm.system.recorded
+        check_arm(arm, items.inputs.values() if has_inputs else ())
+    return Plan(
+        name, arm, items, reusable.joined_to(version), latest, is_current, reusable, calls, True
+    )
 
 
 def estimate_cost(evidence: Evidence, plan: Plan) -> tuple[float | None, str]:
@@ -80,13 +90,15 @@ def estimate_cost(evidence: Evidence, plan: Plan) -> tuple[float | None, str]:
     own = [run for run in evidence.runs if run.arm == plan.name and run.system]
     chat = chat_of(plan.arm)
     is_priced = bool(chat and chat.price_per_mtok)
-    for run in sorted(own, key=lambda run: run.started_at, reverse=True):
+    for run in reversed(own):
         costs = [c for c in evidence.numbers(run).cost_usd if c is not None]
         if costs and not (is_priced and evidence.staleness(run)):
             return fmean(costs) * len(plan.calls), "from an earlier run's mean cost"
     if chat and is_priced:
-        prompts = (messages_for(chat, call.input) or [] for call in plan.calls)
-        lengths = [sum(len(message["content"]) for message in prompt) for prompt in prompts]
+        prompts, lengths = Prompts(chat), []
+        for call in plan.calls:
+            with suppress(UnfilledError):
+                lengths.append(sum(len(one["content"]) for one in prompts.messages(call.input)))
         return chat_cost(chat, lengths), "from the prompts' length"
     return None, "no price, and no earlier cost"
 

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from evaluation_harness.phrasing import count
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import Answer, Host
-from evaluation_harness.runs.journal import Journal, Slot, begin_run, laid_out, with_touches
+from evaluation_harness.runs.journal import (
+    Journal,
+    Slot,
+    begin_run,
+    discard_run,
+    laid_out,
+    with_touches,
+)
 from evaluation_harness.runs.runner import Runner
+from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
-from evaluation_harness.store.runs import Run, RunStatus, new_run, write_finished_run
+from evaluation_harness.store.runs import Run, RunStatus, new_run, read_numbers, write_finished_run
 from evaluation_harness.systems.system import Call
 from evaluation_harness.usercode.touches import Touch
 from evaluation_harness.usercode.watch import unwatched
@@ -34,6 +44,9 @@ class ArmRun:
     checkout: Checkout | None
     stop: EarlyStop | None = None
     rows: dict[Slot, OutputRow] = field(default_factory=dict)
+    has_abandoned_calls: bool = False
+    """Some call was given up, and may still be running."""
+    _earlier: Sequence[Run] = ()
     _touches: dict[Touch, None] = field(default_factory=dict)
     _last_seen: tuple[Sequence[Touch], int] = ((), 0)
 
@@ -45,8 +58,10 @@ class ArmRun:
         fresh: bool,
         concurrency: int,
     ) -> Run:
-        """`hosting` is None where there is nothing to call. However it ends, the run is sealed."""
-        plan = self.plan
+        """`hosting` is None where there is nothing to call. However it ends, the run is sealed,
+        unless it adds nothing to the latest one, which is then returned.
+        """
+        plan, self._earlier = self.plan, earlier
         self.rows = dict(plan.reusable.rows)
         run = new_run(
             plan.name,
@@ -54,7 +69,7 @@ class ArmRun:
             earlier,
             parent=plan.latest.run if plan.latest and plan.continues else None,
             fresh=fresh,
-            system=plan.version.model_copy(update={"files": plan.reusable.files}),
+            system=plan.version,
             replicates=plan.arm.replicates,
             n_reused=len(self.rows),
         )
@@ -65,6 +80,7 @@ class ArmRun:
                 with begin_run(self.project, self._described(run)) as journal:
                     is_whole = self._call(host, journal, concurrency)
             except BaseException as error:
+                self.has_abandoned_calls = True
                 # On a full disk this fails too, and the journal stays for the next run.
                 with suppress(OSError):
                     self._seal(
@@ -77,6 +93,29 @@ class ArmRun:
                 return self._seal(run, "CANCELLED")
             return self._seal(run, "DECIDED", self.stop.order if self.stop else None)
 
+    def report(self, run: Run, goal: str) -> None:
+        """Say what was done, and what is wrong with the outcome."""
+        note, n_reused = self.progress.note, len(self.plan.reusable.rows)
+        said = f"{self.plan.title}: {count(len(self.rows) - n_reused, 'call')}"
+        said += f", {n_reused:,} reused" if n_reused else ""
+        if self.stop and self.stop.is_decided:
+            said += f"; decided after {self.stop.n_reached:,} of {count(run.n_items, 'item')}"
+        note(said + ("; stopped by --max-cost." if self.budget.has_stopped else "."))
+        failures = [row for row in self.rows.values() if "error_kind" in row]
+        for kind, number in Counter(row["error_kind"] for row in failures).most_common():
+            first = next(row for row in failures if row["error_kind"] == kind)
+            example = f"item {first['item']}: {first.get('error_detail', '')[:300]}"
+            note(f"  {number:,} failed: {kind}", example)
+        if failures and not self.plan.arm.system.recorded:
+            note(f"  Fix the arm `{run.arm}`, and run `evh run --goal {goal}` again.")
+        if run.n_cut_short:
+            replies = count(run.n_cut_short, "reply", "replies")
+            note(f"  {replies} cut short at the token limit. Raise it in the arm's `params`.")
+        if run.system and (changed := FileHashes(self.project).changed(run.system.files)):
+            files = count(len(changed), "file")
+            note(f"  The run is already stale: {files} changed while it ran", changed[0])
+            note("  Run it again. If the arm's own child process wrote that, move the file out.")
+
     def _call(self, host: Host, journal: Journal, concurrency: int) -> bool:
         calls, stop, n_reused = self.plan.calls, self.stop, len(self.rows)
 
@@ -84,6 +123,7 @@ class ArmRun:
             row = answer.row
             self._note_touches(journal, answer.touches)
             journal.add(row)
+            self.has_abandoned_calls |= row["status"] == "TIMEOUT"
             self.rows[call.item, call.replicate] = row
             self.budget.charge(row.get("cost_usd"), succeeded=row["status"] == "OK")
             self.progress.update(self.plan.title, len(self.rows) - n_reused, len(calls))
@@ -119,6 +159,22 @@ class ArmRun:
         dirty = self.checkout.is_dirty(run.system.files if run.system else ())
         return run.model_copy(update={"commit": self.checkout.commit, "dirty": dirty})
 
+    def _adds_nothing(self, latest: Run, status: RunStatus) -> bool:
+        """Whether the retries only failed again, in ways that are already on record."""
+        is_further = latest.status != "DECIDED" and status in ("DECIDED", "DECIDED_EARLY")
+        if not self.plan.is_current or latest.outputs_sha256 is None or is_further:
+            return False
+        n_answered = sum(row["status"] == "OK" for row in self.rows.values())
+        kinds = {row["error_kind"] for row in self.rows.values() if "error_kind" in row}
+        alike = (r for r in self._earlier if (r.arm, r.system) == (latest.arm, latest.system))
+        known = {kind for run in alike for kind in run.errors}
+        return kinds <= known and n_answered == read_numbers(self.project, latest).status.count(
+            "OK"
+        )
+
     def _seal(self, run: Run, status: RunStatus, order: list[int] | None = None) -> Run:
+        if self.plan.calls and self.plan.latest and self._adds_nothing(self.plan.latest, status):
+            discard_run(self.project, run)
+            return self.plan.latest
         rows = laid_out(self.plan.entries, run.replicates, self.rows)
         return write_finished_run(self.project, self._described(run), status, rows, order=order)

@@ -9,17 +9,23 @@ from typing import TYPE_CHECKING
 
 from evaluation_harness import cluster
 from evaluation_harness.errors import EvhError
-from evaluation_harness.phrasing import count
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import LoadedArm, on_cluster
+from evaluation_harness.runs.refresh import Pair, Refresh
 from evaluation_harness.runs.reuse import seal_killed
-from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.runs import Run, list_runs
+from evaluation_harness.store.runs import list_runs
 from evaluation_harness.workflows import early_stop
+from evaluation_harness.workflows.choosing_arms import (
+    beyond_running,
+    candidates,
+    deleted_arm_fault,
+    gateable,
+    known_arms,
+)
 from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.gating import Gating
 from evaluation_harness.workflows.planning import Plan, plan_run
@@ -29,6 +35,9 @@ from evaluation_harness.workflows.score_goal import Scoring
 
 if TYPE_CHECKING:
     from evaluation_harness.workflows.early_stop import EarlyStop
+
+
+__all__ = ["GoalRun", "RunOptions", "known_arms"]
 
 
 @dataclass(frozen=True)
@@ -65,9 +74,15 @@ class GoalRun:
         if self.goal.baseline not in (None, *self.evidence.known_arms, *self.arms):
             # A baseline that names a run costs no call, and needs today's scores.
             self.arms.append(str(self.goal.baseline))
-        candidates = [arm for arm in named if options.arms or arm != self.goal.baseline]
-        self.gated = (candidates or named) if gating else []
+        for arm in self.arms:
+            if fault := deleted_arm_fault(self.evidence, arm):
+                raise fault
         self._named = named
+        self._candidates = candidates(gating, named, by_flag=bool(options.arms)) if gating else []
+        self._refresh = Refresh(project, name, self.evidence.runs)
+        if options.fresh:
+            self._refresh.ask([pair for pair in self._work() if pair[0] in named])
+        self.has_abandoned_calls = False
 
     def plans(self) -> list[Plan]:
         return [self._plan(self.evidence, arm, dataset) for arm, dataset in self._work()]
@@ -80,6 +95,9 @@ class GoalRun:
             address = self.options.scheduler
             client = stack.enter_context(cluster.connect(address)) if address and loaded else None
             seal_killed(self.project, self.evidence.runs)
+            self._refresh.save()
+            if self._refresh.goes_on(self._work()):
+                self.progress.note("Going on with the --fresh that was stopped before its end.")
             checkout = Checkout.of(self.project)
             try:
                 for plan in plans:
@@ -88,13 +106,32 @@ class GoalRun:
                 self.scoring.score(self.arms, pays=False)
                 raise
         self.scoring.score(self.arms)
+        if not self.budget.has_stopped:
+            self._refresh.save(finished=self._work())
+        for advice in beyond_running(Evidence(self.project), self.goal, self.arms):
+            self.progress.note(advice)
 
-    def _work(self) -> list[tuple[str, str]]:
+    def gated(self) -> list[str]:
+        """The arms that the policy is for, once they are run. There is at least one."""
+        gating = self._gating(Evidence(self.project))
+        assert gating is not None
+        arms = gateable(gating, self._candidates)
+        for arm in self._named:
+            if arm not in arms and arm in self.evidence.known_arms:
+                self.progress.note(f"`{arm}` is the baseline, so it is not gated.")
+        return arms
+
+    def is_left_unrefreshed(self) -> bool:
+        """Whether --max-cost stopped a `--fresh` before it had been through every arm."""
+        refresh = Refresh(self.project, self.name, list_runs(self.project))
+        return any(map(refresh.is_unfinished, self._work()))
+
+    def _work(self) -> list[Pair]:
         runnable = [arm for arm in self.arms if arm in self.evidence.authored_arms]
         return [(arm, dataset) for dataset in self.goal.datasets for arm in runnable]
 
     def _plan(self, evidence: Evidence, arm: str, dataset: str) -> Plan:
-        fresh = self.options.fresh and arm in self._named
+        fresh = self._refresh.is_waiting((arm, dataset))
         try:
             return plan_run(
                 evidence, arm, self.scoring.items(evidence.dataset(dataset)), fresh=fresh
@@ -127,7 +164,7 @@ class GoalRun:
     def _run_one(
         self, plan: Plan, arm: LoadedArm | None, client: cluster.Client, checkout: Checkout | None
     ) -> None:
-        fresh = self.options.fresh and plan.name in self._named
+        fresh = self._refresh.is_waiting((plan.name, plan.items.dataset.dataset))
         if plan.calls and not fresh and plan.items.dataset.dataset != self.goal.dataset:
             # The run on the deciding dataset may just have answered some of these items.
             plan = self._plan(Evidence(self.project), plan.name, plan.items.dataset.dataset)
@@ -150,7 +187,9 @@ class GoalRun:
             )
         except EvhError as error:
             raise self._blamed(error, plan.name) from None
-        self._report(work, run)
+        finally:
+            self.has_abandoned_calls |= work.has_abandoned_calls
+        work.report(run, self.name)
 
     def _early_stop(self, plan: Plan) -> EarlyStop | None:
         gating = self._gating(Evidence(self.project))
@@ -158,7 +197,7 @@ class GoalRun:
         if (
             not gating
             or not gating.policy.early_stopping
-            or plan.name not in self.gated
+            or plan.name not in self._candidates
             or is_whole
         ):
             return None
@@ -192,25 +231,5 @@ class GoalRun:
             )
         return gating
 
-    def _report(self, work: ArmRun, run: Run) -> None:
-        said = f"{work.plan.title}: {count(len(work.rows) - run.n_reused, 'call')}"
-        said += f", {run.n_reused:,} reused" if run.n_reused else ""
-        if run.status == "DECIDED_EARLY" and work.stop:
-            said += f"; decided after {work.stop.n_reached:,} of {count(run.n_items, 'item')}"
-        self.progress.note(
-            said + ("; stopped by --max-cost." if run.status == "CANCELLED" else ".")
-        )
-        for kind, number in sorted(run.errors.items(), key=lambda pair: -pair[1]):
-            first = next(row for row in work.rows.values() if row.get("error_kind") == kind)
-            example = f"item {first['item']}: {first.get('error_detail', '')[:300]}"
-            self.progress.note(f"  {number:,} failed: {kind}", example)
-
     def _blamed(self, error: EvhError, arm: str, *key: str) -> EvhError:
         return error if error.file else ARMS.blame(self.project, arm, error, "system", *key)
-
-
-def known_arms(evidence: Evidence, names: Sequence[str]) -> list[str]:
-    for name in names:
-        if not evidence.knows(name):
-            raise EvhError(f"there is no arm `{name}`", suggest(name, evidence.known_arms))
-    return list(dict.fromkeys(names))

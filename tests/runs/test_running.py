@@ -94,6 +94,7 @@ def test_only_what_errored_is_called_again(project, monkeypatch):
 def test_any_change_to_the_system_makes_its_outputs_stale(project, path, text):
     project.echo_items(2)
     project.write("prompt.txt", "original")
+    project.write("listed/old.txt", "was there")
     project.write("systems/helper.py", "def word(): return open('prompt.txt').read()")
     project.arm("a", logged("helper.word()", "import helper"), system={"files": ["listed/*.txt"]})
     project.policy({"kind": "observed_count", "max_failures": 2})

@@ -1,5 +1,6 @@
 """Real processes, hung and stopped in each way."""
 
+import json
 import os
 import pty
 import signal
@@ -90,3 +91,32 @@ def test_a_terminal_gets_a_progress_bar(project):
         [*EVH, "run", "--goal", "g"], cwd=project.root, stderr=theirs, env=env, check=True
     )
     assert b"/8" in os.read(ours, 65536)
+
+
+LEFT_RUNNING = {
+    "thread pool": "ThreadPoolExecutor().submit(time.sleep, 6000).result()",
+    "process pool": "ProcessPoolExecutor(1).submit(time.sleep, 6000).result()",
+    "thread": "(thread := threading.Thread(target=chatter, daemon=False)).start(); thread.join()",
+    "child": "subprocess.run('sleep 6000; true', shell=True)",
+    "prints": "chatter()",
+    "own deadline": "ThreadPoolExecutor().submit(time.sleep, 6000).result(0.01)",
+}
+CHATTER = """
+import os, subprocess, threading, time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+def chatter():
+    while True:
+        print("late")
+        os.write(1, b"later")
+        time.sleep(0.001)
+"""
+
+
+@pytest.mark.parametrize("hang", LEFT_RUNNING.values(), ids=LEFT_RUNNING)
+def test_what_a_failed_call_leaves_running_neither_holds_the_command_nor_spoils_it(project, hang):
+    project.echo_items(1)
+    project.policy({"kind": "observed_count", "max_failures": 0})
+    project.arm("a", f"{CHATTER}def answer(text): {hang}", system={"timeout_s": 0.5})
+    gate = project.process.evh("run", "--goal", "g", "--policy", "p", "--json", code=None)
+    assert json.loads(gate.stdout)["exit_code"] == gate.returncode != 0

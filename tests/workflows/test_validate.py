@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -71,6 +72,6 @@ def test_edited_scores_decide_nothing(copy):
 )
 def test_a_file_of_a_newer_format_is_refused_by_name(copy, pattern, command):
     (path,) = (copy.root / "data").glob(pattern)
-    path.write_text(path.read_text().replace('"format": 1', '"format": 2, "new": true'))
+    path.write_text(re.sub(r'"format": \d+', '"format": 99, "new": true', path.read_text()))
     message = copy.refused(command)
-    assert all(part in message for part in (path.name, "format 2", "Upgrade"))
+    assert all(part in message for part in (path.name, "format 99", "Upgrade"))

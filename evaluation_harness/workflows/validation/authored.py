@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,15 +12,19 @@ from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import ARMS, Arm
 from evaluation_harness.store.authored import AuthoredFolder
 from evaluation_harness.store.captures import capture_folder
+from evaluation_harness.store.content import read_inputs
 from evaluation_harness.store.datasets import dataset_exists
 from evaluation_harness.store.fieldsets import FIELDSETS
 from evaluation_harness.store.goals import GOALS, USAGE, Goal, margin_fault, threshold_fault
 from evaluation_harness.store.measures import JsonSchema, Python
 from evaluation_harness.store.policies import POLICIES, Policy
 from evaluation_harness.store.project import SETTINGS_FILE
-from evaluation_harness.store.runs import Run
+from evaluation_harness.store.project_files import unmatched_patterns
+from evaluation_harness.store.runs import PREVIOUS, Run, in_order
 from evaluation_harness.store.settings import read_settings
 from evaluation_harness.store.yamlfile import A
+from evaluation_harness.systems.building import check_arm
+from evaluation_harness.workflows.validation.arms import notes_on_the_unseen
 from evaluation_harness.workflows.validation.datasets import SoundDataset
 from evaluation_harness.workflows.validation.report import Report
 
@@ -66,9 +71,16 @@ def check_authored(
     )
     for file, arm in _readable(report, ARMS, arms):
         _check_arm(file, arm, captures)
-    arm_names = {*arms, *(run.arm for run in runs)}
+    readable = {name: arm for name, arm in arms.items() if arm}
+    report.notes += notes_on_the_unseen(report.project, readable)
+    # An arm that was run and then deleted can be named only as one of its runs.
+    latest = {run.arm: run for run in in_order(runs)}
+    arm_names = {*arms, *(arm for arm, run in latest.items() if run.imported)}
+    arm_names |= {f"{run.arm}@{run.run}" for run in runs}
+    arm_names |= {f"{arm}@{PREVIOUS}" for arm in (*arms, *latest)}
     for file, goal in _readable(report, GOALS, goals):
         _check_goal(file, goal, datasets, arm_names)
+    _check_requests(report, readable, filter(None, goals.values()), datasets)
     for file, policy in _readable(report, POLICIES, policies):
         if policy.goal not in goals:
             file.unknown("goal", policy.goal, goals, "goal")
@@ -98,9 +110,43 @@ def _check_arm(file: _File, arm: Arm, captures: Collection[str]) -> None:
     system = arm.system
     file.require_code(system.callable, "system", "callable")
     file.require_code(system.setup, "system", "setup")
+    for index, fault in unmatched_patterns(file.report.project, system).items():
+        file.fault(fault, "system", "files", index)
+    try:
+        check_arm(arm, ())
+    except EvhError as error:
+        file.fault(error, "system")
     recorded = system.recorded
     if recorded and not capture_folder(file.report.project, recorded.capture).is_dir():
         file.unknown("capture", recorded.capture, captures, "system", "recorded", "capture")
+
+
+def _check_requests(
+    report: Report,
+    arms: Mapping[str, Arm],
+    goals: Iterable[Goal],
+    datasets: Mapping[str, SoundDataset],
+) -> None:
+    """Whether each chat and http arm fits the inputs of the datasets that goals run it on."""
+    project, faulty = report.project, {finding.file for finding in report.findings}
+    callers: dict[str, set[str]] = {}
+    for goal in goals:
+        names = arms.keys() & {*(arms if goal.arms is None else goal.arms), goal.baseline}
+        remote = {name for name in names if arms[name].system.chat or arms[name].system.http}
+        for dataset in datasets.keys() & goal.datasets if remote else ():
+            callers.setdefault(dataset, set()).update(remote)
+    for dataset, names in sorted(callers.items()):
+        # Inputs that cannot be read are the dataset's finding.
+        with suppress(EvhError):
+            inputs = [
+                one for one in read_inputs(project, datasets[dataset].header) if one is not None
+            ]
+            for name in sorted(names):
+                try:
+                    check_arm(arms[name], inputs)
+                except EvhError as error:
+                    if project.relative(ARMS.path(project, name)) not in faulty:
+                        _File(report, ARMS, name).fault(error, "system")
 
 
 def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collection[str]) -> None:
@@ -111,8 +157,9 @@ def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collec
             )
     for key, names in (("arms", goal.arms or ()), ("baseline", filter(None, [goal.baseline]))):
         for name in names:
-            if name not in arms and name.rpartition("@")[0] not in arms:
-                file.unknown("arm", name, arms, key)
+            if name not in arms:
+                alike = [arm for arm in arms if ("@" in arm) == ("@" in name)]
+                file.unknown("arm", name, alike, key)
     for name, measure in goal.measures.items():
         if isinstance(measure, Python):
             file.require_code(measure.function, "measures", name, "function")

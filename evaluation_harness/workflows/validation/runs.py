@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.results.first_release import misreading_note
 from evaluation_harness.store.content import read_outputs, read_score_notes
 from evaluation_harness.store.datasets import dataset_exists
 from evaluation_harness.store.hashing import digest
@@ -15,6 +16,7 @@ from evaluation_harness.store.runs import (
     NUMBERS,
     OUTPUTS,
     Run,
+    in_order,
     is_leftover,
     numbers_of,
     read_numbers,
@@ -47,6 +49,8 @@ def check_runs(report: Report, datasets: Mapping[str, SoundDataset]) -> list[Run
             _check_header(report, run, datasets.get(run.dataset))
             if run.status != "RUNNING":
                 _check_results(report, run, datasets.get(run.dataset))
+    latest = {(run.arm, run.dataset): run for run in in_order(runs)}
+    report.notes += filter(None, map(misreading_note, latest.values()))
     return runs
 
 

@@ -1,0 +1,68 @@
+"""Remembering how far a `run --fresh` has got, so that a later command can finish it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+
+from evaluation_harness.store.hashing import canonical_json
+from evaluation_harness.store.names import file_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import Run
+from evaluation_harness.store.writing import write_file
+
+Pair = tuple[str, str]
+"""An arm and a dataset."""
+
+
+class Refresh:
+    """The arms of one goal that a `--fresh` has still to see through. Making one writes nothing."""
+
+    def __init__(self, project: Project, goal: str, runs: Sequence[Run]) -> None:
+        self._project, self._runs = project, runs
+        self._path = project.inside(project.scratch / "fresh" / f"{file_name(goal)}.json")
+        saved = json.loads(self._path.read_bytes()) if self._path.exists() else []
+        # For each pair, the number of its last run before the `--fresh`.
+        self._after: dict[Pair, int] = {(arm, dataset): number for arm, dataset, number in saved}
+        self._inherited = set(self._after)
+
+    def ask(self, pairs: Collection[Pair]) -> None:
+        """Refresh these. If that repeats a `--fresh` that was stopped, what it did is kept."""
+        is_repeat = self._after.keys() == set(pairs) or any(map(self.is_unfinished, pairs))
+        for pair in pairs:
+            if is_repeat and pair in self._after:
+                continue
+            own = self._runs_of(pair)
+            fresh = max((at for at, run in enumerate(own) if run.fresh), default=len(own))
+            if own[fresh:] and all(run.completeness == "PARTIAL" for run in own[fresh:]):
+                self._after[pair] = own[fresh].number - 1
+                self._inherited.add(pair)
+            else:
+                self._after[pair] = max((run.number for run in own), default=0)
+                self._inherited.discard(pair)
+
+    def goes_on(self, pairs: Collection[Pair]) -> bool:
+        """Whether an earlier command began to refresh any of these."""
+        return not self._inherited.isdisjoint(pairs)
+
+    def is_waiting(self, pair: Pair) -> bool:
+        """Whether the pair's next run must reuse nothing."""
+        return pair in self._after and not any(run.fresh for run in self._since(pair))
+
+    def is_unfinished(self, pair: Pair) -> bool:
+        if pair not in self._after:
+            return False
+        return self.is_waiting(pair) or self._since(pair)[-1].completeness == "PARTIAL"
+
+    def save(self, finished: Collection[Pair] = ()) -> None:
+        left = [[*pair, number] for pair, number in self._after.items() if pair not in finished]
+        if left:
+            write_file(self._project, self._path, canonical_json(left))
+        else:
+            self._path.unlink(missing_ok=True)
+
+    def _since(self, pair: Pair) -> list[Run]:
+        return [run for run in self._runs_of(pair) if run.number > self._after[pair]]
+
+    def _runs_of(self, pair: Pair) -> list[Run]:
+        return [run for run in self._runs if (run.arm, run.dataset) == pair]

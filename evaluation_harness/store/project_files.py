@@ -1,0 +1,105 @@
+"""Finding the files that people keep in a project, among those that evh and Python leave there."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.arms import ARMS, System
+from evaluation_harness.store.project import COPY_MANIFEST, Project
+from evaluation_harness.store.stored import entries_of
+
+_TOOLS_FOLDERS = {"__pycache__", "site-packages", "dist-packages", ".git", ".evh"}
+_RESULTS = ("data/runs/", "data/judges/")
+_DEFINITIONS = ("data/arms/", "data/goals/", "data/policies/")
+_SITE_MANIFEST = "api/manifest.json"
+
+
+def is_by_product(path: str) -> bool:
+    """Whether a path from the project's root is an installed package, a cache or evh's results."""
+    return not _TOOLS_FOLDERS.isdisjoint(path.split("/")) or f"{path}/".startswith(_RESULTS)
+
+
+def is_published(project: Project, path: str) -> bool:
+    """Whether the path is, or lies in, a site or a copy that evh made."""
+    folders = [project.root / folder for folder in (Path(path), *Path(path).parents[:-1])]
+    return any(_is_site(one) or (one / COPY_MANIFEST).is_file() for one in folders)
+
+
+def code_file(project: Project, reference: str) -> str | None:
+    """The file that `path.py:name` or `package.module:name` names; None if it is not here."""
+    place = reference.rpartition(":")[0].strip().replace("\\", "/")
+    stem = place.removesuffix(".py") if "/" in place else place.replace(".", "/")
+    names = [place] if place.endswith(".py") else [f"{stem}/__init__.py", f"{stem}.py"]
+    paths = (project.root / name for name in names)
+    # `Path.is_file` raises on an overlong name.
+    return next((project.relative(p) for p in paths if os.path.isfile(p)), None)  # noqa: PTH113
+
+
+def entry_files(project: Project, system: System) -> list[str]:
+    """The project files that hold a system's `callable` and its `setup`."""
+    references = filter(None, [system.callable, system.setup])
+    return sorted({file for one in references if (file := code_file(project, one))})
+
+
+def every_entry_file(project: Project) -> set[str]:
+    """The entry files of all the arms whose files can be read."""
+    found: set[str] = set()
+    for name in ARMS.names(project):
+        with suppress(EvhError):
+            found.update(entry_files(project, ARMS.read(project, name).system))
+    return found
+
+
+def matching(project: Project, pattern: str) -> list[str]:
+    """The paths that a glob pattern matches, as they are named from the project's root."""
+    paths = glob.glob(pattern, root_dir=project.root, recursive=True)  # noqa: PTH207
+    return sorted({project.relative(project.root / path) for path in paths})
+
+
+def declared_files(project: Project, pattern: str) -> list[str]:
+    """The files that a pattern under `files` stands for. A folder stands for all that it holds."""
+    if not glob.has_magic(pattern) and (project.root / pattern).is_file():
+        return matching(project, pattern)
+    found = {*matching(project, pattern), *matching(project, f"{pattern.rstrip('/') or '.'}/**")}
+    files = (path for path in found if not is_by_product(path) and (project.root / path).is_file())
+    return sorted(path for path in files if not is_published(project, path))
+
+
+def unmatched_patterns(project: Project, system: System) -> dict[int, EvhError]:
+    """A fault for each pattern under `files` that watches nothing, by its place in the list."""
+    return {
+        index: EvhError(
+            "this pattern under `files` matches no file",
+            "Correct it, or remove it. Paths start at the project's root.",
+            detail=pattern,
+        )
+        for index, pattern in enumerate(system.files)
+        if not declared_files(project, pattern)
+    }
+
+
+def counts_in_listing(project: Project, path: str, entries: Collection[str]) -> bool:
+    """Whether code that lists a folder is taken to depend on this path being in it.
+
+    Adding an arm, whose code is among `entries`, and building the site change no other arm. A
+    folder counts only for what it holds, as in git.
+    """
+    if is_by_product(path) or f"{path}/".startswith(_DEFINITIONS) or path in entries:
+        return False
+    if is_published(project, path):
+        return False
+    place = project.root / path
+    if place.is_symlink() or not place.is_dir():
+        return True
+    inside = (f"{path}/{entry.name}" for entry in entries_of(place))
+    return any(counts_in_listing(project, one, entries) for one in inside)
+
+
+def _is_site(folder: Path) -> bool:
+    manifest = folder / _SITE_MANIFEST
+    return manifest.is_file() and b'"generator": "evh"' in manifest.read_bytes()

@@ -1,0 +1,186 @@
+"""What an arm is today, and whether a run still describes it. This runs no one's code."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property, partial
+from itertools import islice, product
+from typing import Any
+
+from pydantic import JsonValue
+
+from evaluation_harness.environment import setting
+from evaluation_harness.phrasing import count, listed
+from evaluation_harness.store.arms import Arm
+from evaluation_harness.store.captures import capture_chain
+from evaluation_harness.store.content import is_materialized, read_inputs
+from evaluation_harness.store.datasets import dataset_exists, read_dataset
+from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.first_release import is_wrong_row, request_fault
+from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.project_files import declared_files, entry_files, matching
+from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.store.runs import OUTPUTS, Run, SystemVersion, run_folder
+from evaluation_harness.store.stored import read_bytes
+
+_ARM_CHANGED = "its arm has changed"
+_MOST_MIXTURES = 1024
+
+
+class ArmToday:
+    """An arm as its file, the project's other files and the environment now make it.
+
+    Each method that compares returns what has changed, in words that are safe to publish, or None.
+    """
+
+    def __init__(self, hashes: FileHashes, arm: Arm) -> None:
+        self.arm, self._hashes, self._project = arm, hashes, hashes.project
+        self._inputs = cache(self._read_inputs)
+
+    @cached_property
+    def version(self) -> SystemVersion:
+        """What is known before the arm runs. Running it adds the files that it turns out to use."""
+        arm, system, hashes = self.arm, self.arm.system, self._hashes
+        params = [_in_order(arm.params), _in_order(system.chat.params if system.chat else {})]
+        files = {path: hashes.of(path) for paths in self._declared_files for path in paths}
+        price = system.chat and system.chat.price_per_mtok
+        prices = price and list(price.model_dump(exclude_none=True).values())
+        return SystemVersion(
+            kind=system.kind,
+            version=system.version,
+            sha256=digest([self._definition, params, files, self._records]),
+            settings_sha256=digest([arm.replicates, prices]),
+            files={path: hashes.of(path) for path in entry_files(self._project, system)},
+            env=self._variables(),
+        )
+
+    def change_to_run(self, run: Run) -> str | None:
+        """Why a run no longer describes the arm, even if its outputs can be used again."""
+        if run.system is None:
+            return self._change_since_import(run.imported_as)
+        if change := self.change_to_outputs(run):
+            return change
+        if run.system.settings_sha256 != self.version.settings_sha256:
+            return _ARM_CHANGED
+        if n_wrong := self._count_wrong_rows(run):
+            return f"an earlier evh may have stored {count(n_wrong, 'answer')} wrongly"
+        return None
+
+    def change_to_outputs(self, run: Run) -> str | None:
+        """Why the arm might not give today what it gave in a run that called it."""
+        assert run.system is not None
+        if run.format > 1:
+            return self._change_since(run.system)
+        return (
+            self._change_to_files(run.system)
+            or self._change_since_first_release(run.system)
+            or request_fault(self.arm, partial(self._inputs, run.dataset))
+        )
+
+    def is_sound(self, run: Run, row: OutputRow) -> bool:
+        """Whether a row of the run holds an answer of the arm's, as the arm gave it."""
+        return row["status"] == "OK" and (run.format > 1 or not is_wrong_row(self.arm, row))
+
+    def _change_since_import(self, then: SystemVersion | None) -> str | None:
+        if then is None:
+            return "it was imported with no record of the arm that has its name"
+        return self._change_since(then) and "its arm has changed since it was imported"
+
+    def _change_since(self, then: SystemVersion) -> str | None:
+        if change := self._change_to_files(then):
+            return change
+        if then.sha256 != self.version.sha256 or self.version.files.keys() - then.files.keys():
+            return _ARM_CHANGED
+        today = self.version.env
+        changed = [name for name in today if then.env.get(name, today[name]) != today[name]]
+        if unset := [name for name in changed if today[name] is None]:
+            return f"it ran with {_variables_named(unset)} set, unlike here"
+        return f"it ran with another value of {_variables_named(changed)}" if changed else None
+
+    def _change_to_files(self, then: SystemVersion) -> str | None:
+        if not all(self._declared_files):
+            return "a pattern under its `files` matches no file"
+        if changed := self._hashes.changed(then.files):
+            have = "has" if len(changed) == 1 else "have"
+            return f"{count(len(changed), 'file')} that it used {have} changed"
+        return None
+
+    def _variables(self) -> dict[str, str | None]:
+        """An arm cannot be called without its headers' variables, so one that is not set here, as
+        on a machine that only builds the catalog, is unknown. An unset one under `env` is a value.
+        """
+        system = self.arm.system
+        in_headers = [n for n in (system.http.settings if system.http else ()) if setting(n)]
+        values = {name: setting(name) for name in (*in_headers, *system.env)}
+        return {n: None if v is None else digest([n, ascii(v)]) for n, v in values.items()}
+
+    @cached_property
+    def _definition(self) -> dict[str, Any]:
+        # Leaving defaults out lets a later release add an option without making every run stale.
+        return self.arm.system.model_dump(
+            mode="json",
+            exclude_defaults=True,
+            exclude={
+                "timeout_s": True,
+                "http": {"timeout_s"},
+                "chat": {"timeout_s", "api_key_env", "price_per_mtok"},
+            },
+        )
+
+    @cached_property
+    def _declared_files(self) -> list[list[str]]:
+        return [declared_files(self._project, pattern) for pattern in self.arm.system.files]
+
+    @cached_property
+    def _records(self) -> list[str]:
+        recorded = self.arm.system.recorded
+        chain = capture_chain(self._project, recorded.capture) if recorded else []
+        return [record.sha256 for capture in chain for record in capture.records]
+
+    def _change_since_first_release(self, then: SystemVersion) -> str | None:
+        """That release sorted every key, hashed line ends, and did not look inside folders."""
+        paths = {path for one in self.arm.system.files for path in matching(self._project, one)}
+        matched = sorted(path for path in paths if self._hashes.of(path))
+        parts = (self._definition, self.arm.params)
+        possible = (digest([*parts, files, self._records]) for files in self._spellings(matched))
+        if then.sha256 not in possible:
+            return _ARM_CHANGED
+        if self.version.files.keys() - then.files.keys():
+            return "an earlier evh did not record its code"
+        if set().union(*self._declared_files) - {*then.files, *matched}:
+            return "an earlier evh did not follow a folder under its `files`"
+        return None
+
+    def _count_wrong_rows(self, run: Run) -> int:
+        system = self.arm.system
+        if run.format > 1 or run.outputs_sha256 is None or not (system.chat or system.http):
+            return 0
+        path = run_folder(self._project, run.run) / OUTPUTS
+        lines = read_bytes(self._project, path, run.outputs_sha256).splitlines()
+        suspects = (line for line in lines if b"[redacted]" in line or b'"finish_reason"' in line)
+        return sum(is_wrong_row(self.arm, json.loads(line)) for line in suspects)
+
+    def _read_inputs(self, name: str) -> list[JsonValue]:
+        """None are known of a dataset that is gone, or whose inputs are kept out of git."""
+        project = self._project
+        dataset = read_dataset(project, name) if dataset_exists(project, name) else None
+        return (
+            read_inputs(project, dataset) if dataset and is_materialized(project, dataset) else []
+        )
+
+    def _spellings(self, paths: list[str]) -> Iterator[dict[str, str]]:
+        """The files' hashes with each choice of line ends: all alike, and then mixed."""
+        spellings = [self._hashes.spellings(path) for path in paths]
+        mixed = islice(product(*map(dict.fromkeys, spellings)), _MOST_MIXTURES)
+        for hashes in (*zip(*spellings, strict=True), *mixed):
+            yield dict(zip(paths, hashes, strict=True))
+
+
+def _in_order(params: Mapping[str, JsonValue]) -> dict[str, str]:
+    """The order of keys inside a value is part of it, as in a schema; that of the params is not."""
+    return {name: json.dumps(value) for name, value in params.items()}
+
+
+def _variables_named(names: list[str]) -> str:
+    return f"the variable{'s' * (len(names) > 1)} {listed(f'`{name}`' for name in names)}"

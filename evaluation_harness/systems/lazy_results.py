@@ -1,0 +1,56 @@
+"""Running what a callable returns to its end, so that all its work is timed and watched."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
+
+from evaluation_harness.systems.result import Result
+
+WaitFor = Callable[[Awaitable[object], float], object]
+
+_PLAIN = (str, int, float, bool, type(None))
+# Far enough for a stream inside a dict inside a `Result` that a coroutine gives.
+_DEEPEST = 5
+
+
+class DeadlineError(Exception):
+    """Our deadline, as opposed to a `TimeoutError` that the user's code raised."""
+
+
+def finished(value: Any, wait_for: WaitFor, deadline: float, depth: int = 0) -> Any:
+    """`value` with each coroutine and future awaited, and each generator run into a list."""
+    if type(value) in _PLAIN or depth > _DEEPEST:
+        return value
+
+    def inner(part: object) -> Any:
+        return part if type(part) in _PLAIN else finished(part, wait_for, deadline, depth + 1)
+
+    if isinstance(value, Result):
+        return replace(value, output=inner(value.output), artifacts=inner(value.artifacts))
+    if type(value) is dict:
+        return {key: inner(part) for key, part in value.items()}
+    if type(value) in (list, tuple):
+        return list(map(inner, value))
+    if inspect.isawaitable(value):
+        return inner(wait_for(value, deadline - time.monotonic()))
+    if isinstance(value, AsyncIterator):
+        return inner(wait_for(_gathered(value, deadline), deadline - time.monotonic()))
+    if isinstance(value, Iterator):
+        return [inner(_in_time(part, deadline)) for part in value]
+    return inner(value.result()) if isinstance(value, Future) else value
+
+
+async def _gathered(parts: AsyncIterator[object], deadline: float) -> list[object]:
+    return [_in_time(part, deadline) async for part in parts]
+
+
+def _in_time(part: object, deadline: float) -> object:
+    """An endless generator would otherwise fill the memory after its call was given up."""
+    if time.monotonic() > deadline:
+        raise DeadlineError
+    return part

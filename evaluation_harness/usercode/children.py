@@ -1,0 +1,86 @@
+"""Which project files a child process uses. Only its command line shows, so this is inference."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from evaluation_harness.store.project import Project
+from evaluation_harness.usercode.events import Seen
+from evaluation_harness.usercode.mentions import mentions_of, module_files, sounds_written
+from evaluation_harness.usercode.paths import own_path
+
+_SCRIPT = re.compile(r"\.(py|sh|bash|[cm]?js|ts|rb|pl|php|r|jl|lua|awk|sed|jq|sql|jar)$", re.I)
+_SHELL_WORD = re.compile(r">+|[^\s;&|<>()='\"]+")
+_LEADS_TO_OUTPUT = (">", ">>", "-o", "tee")
+_MOST_WORDS = 32
+_FEWEST_REWRITES = 3
+
+
+@dataclass
+class ChildProcesses:
+    """The commands that one piece of user code starts."""
+
+    project: Project
+    _times_named: Counter[str] = field(default_factory=Counter)
+    _versions: dict[str, set[int | None]] = field(default_factory=dict)
+    _mentioned: dict[str, list[Seen]] = field(default_factory=dict)
+
+    def uses(self, command: Any, folder: Any = None) -> Iterator[Seen]:
+        """`command` is a list of arguments, or a line for the shell."""
+        start = Path(os.fsdecode(folder or "."))
+        parts = [command] if isinstance(command, str | bytes | os.PathLike) else command
+        for before, word in pairwise(["", *_words(list(map(os.fsdecode, parts)))]):
+            if before == "-m":
+                paths = [p for p in module_files(start, f"{word}.__main__") if p.is_file()]
+            else:
+                paths = [start / word]
+            for path in paths:
+                yield from self._uses_of(path, before)
+
+    def _uses_of(self, path: Path, before: str) -> Iterator[Seen]:
+        is_file = os.path.isfile(path)  # noqa: PTH113 (`Path.is_file` raises on an overlong name)
+        if not (is_file or path.suffix) or not (own := own_path(self.project, str(path))):
+            return
+        is_childs_own = self._is_written(own, path.stat().st_mtime_ns if is_file else None)
+        if not is_file:
+            return
+        is_output = before in _LEADS_TO_OUTPUT or (before[:1] == "-" and sounds_written(before))
+        if is_childs_own:
+            yield Seen(path, "wrote")
+        elif not is_output and (_SCRIPT.search(own) or (not before and os.access(path, os.X_OK))):
+            yield Seen(path, "ran")
+            yield from self._mentioned_by(own)
+        else:
+            # If a file that is read changes meanwhile, the run is stale; an unclear one is state.
+            yield Seen(path, "unclear" if is_output or sounds_written(own) else "read")
+
+    def _is_written(self, file: str, version: int | None) -> bool:
+        """Whether the file has appeared since a command named it, or changes with most commands."""
+        self._times_named[file] += 1
+        versions = self._versions.setdefault(file, set())
+        versions.add(version)
+        n_rewrites = len(versions) - 1
+        return None in versions or n_rewrites >= max(_FEWEST_REWRITES, self._times_named[file] / 2)
+
+    def _mentioned_by(self, script: str) -> list[Seen]:
+        if script.endswith(".py") and script not in self._mentioned:
+            found, root = mentions_of(self.project, [script]), self.project.root
+            self._mentioned[script] = [
+                *(Seen(root / module, "ran") for module in found.modules),
+                *(Seen(root / file, "unclear") for file in found.files),
+            ]
+        return self._mentioned.get(script, [])
+
+
+def _words(arguments: Sequence[str]) -> Iterator[str]:
+    """Each argument, and its parts: it may be `--flag=path`, or a whole line for the shell."""
+    for argument in arguments:
+        parts = _SHELL_WORD.findall(argument)[:_MOST_WORDS]
+        yield from parts if parts == [argument] else [argument, *parts]

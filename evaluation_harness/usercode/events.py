@@ -1,0 +1,144 @@
+"""Reading Python's audit events, and calls of `os.stat`, as uses of files."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluation_harness.usercode.touches import Use
+
+# What stands between the code that wants a file and the event.
+_GO_BETWEENS = {"contextlib", "genericpath", "glob", "ntpath", "os", "pathlib", "posixpath"}
+_WATCHERS = {__name__, f"{__package__}.watch"}
+_IMPORTERS = (
+    "_frozen_importlib",
+    "importlib._bootstrap",
+    "importlib.metadata",
+    "importlib_metadata",
+    "pkg_resources",
+    "runpy",
+    f"{__package__}.modules",
+)
+_TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "realpath", "resolve", "samefile"}
+
+
+class Seen(NamedTuple):
+    path: object
+    use: Use
+    pattern: str = ""
+    """For `matched`: the glob pattern, which starts at `path` unless it is absolute."""
+
+
+class _Caller(NamedTuple):
+    module: str
+    through: set[str]
+    """The standard library's modules and functions for paths that the call came through."""
+
+    @property
+    def is_importing(self) -> bool:
+        return self.module.startswith(_IMPORTERS)
+
+    @property
+    def is_incidental(self) -> bool:
+        """A search for modules or for a pattern's matches, which is recorded as such."""
+        return self.is_importing or not self.through.isdisjoint(["glob", "rglob"])
+
+
+def compiled_source(path: str) -> str | None:
+    """The source file, if this is Python opening the `.pyc` that it made from it."""
+    return source_from_cache(path) if path.endswith(".pyc") and _caller().is_importing else None
+
+
+def _caller() -> _Caller:
+    frame, through = inspect.currentframe(), set()
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if module.partition(".")[0] in _GO_BETWEENS:
+            through |= {module, frame.f_code.co_name}
+        elif module not in _WATCHERS:
+            return _Caller(module, through)
+        frame = frame.f_back
+    return _Caller("", through)
+
+
+def _opened(path: object, _mode: object, flags: int) -> Iterator[Seen]:
+    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL):
+        yield Seen(path, "wrote")
+    elif flags & os.O_RDWR:
+        yield Seen(path, "unclear")
+    else:
+        yield Seen(path, "ran" if str(path).endswith(".py") and _caller().is_importing else "read")
+
+
+def _renamed(source: object, target: object, *_: object) -> Iterator[Seen]:
+    yield Seen(source, "wrote")
+    yield Seen(target, "wrote")
+
+
+def _made_or_removed(path: object, *others: object) -> Iterator[Seen]:
+    # With a folder's descriptor, the path does not start at the working directory.
+    if others[-1] == -1:
+        yield Seen(path, "wrote")
+
+
+def _listed(path: object) -> Iterator[Seen]:
+    if not _caller().is_incidental:
+        yield Seen("." if path is None else path, "matched", "*")
+
+
+def _globbed(pattern: Any, recursive: bool, folder: Any, descriptor: object) -> Iterator[Seen]:
+    if descriptor is None:
+        text = os.fsdecode(pattern)
+        yield Seen(folder or ".", "matched", text if recursive else text.replace("**", "*"))
+
+
+def _path_globbed(folder: Path, pattern: object) -> Iterator[Seen]:
+    yield Seen(folder, "matched", str(pattern))
+
+
+def _path_globbed_below(folder: Path, pattern: object) -> Iterator[Seen]:
+    yield Seen(folder, "matched", f"**/{pattern}")
+
+
+def _examined(path: object) -> Iterator[Seen]:
+    caller = _caller()
+    if not caller.is_incidental:
+        yield Seen(path, "tested")
+        if caller.through.isdisjoint(_TESTS):
+            # Its size or its age was wanted.
+            yield Seen(path, "unclear")
+
+
+def _connected(database: object) -> Iterator[Seen]:
+    if isinstance(database, str) and database.startswith("file:"):
+        database = database.removeprefix("file:").partition("?")[0]
+    yield Seen(database, "unclear")
+
+
+def _loaded(library: object) -> Iterator[Seen]:
+    if os.sep in str(library):
+        yield Seen(library, "ran")
+
+
+USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
+    "open": _opened,
+    "os.rename": _renamed,
+    "os.remove": _made_or_removed,
+    "os.mkdir": _made_or_removed,
+    "os.rmdir": _made_or_removed,
+    "os.listdir": _listed,
+    "os.scandir": _listed,
+    "glob.glob/2": _globbed,
+    "pathlib.Path.glob": _path_globbed,
+    "pathlib.Path.rglob": _path_globbed_below,
+    "sqlite3.connect": _connected,
+    "ctypes.dlopen": _loaded,
+    # Python has no events for these two, so the watch raises them itself.
+    "os.stat": _examined,
+    "os.access": lambda path: iter([Seen(path, "tested")]),
+}
+"""For each event that touches files: its arguments in, the uses out."""

@@ -1,0 +1,93 @@
+"""What Python source mentions, for code that cannot be watched as it runs. Nothing is run."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evaluation_harness.store.project import Project
+from evaluation_harness.usercode.paths import own_path
+
+_OUTPUT_WORD = re.compile(
+    r"(?<![a-z])(logs?|out|outputs?|results?|cache|state|tmp|temp|db|sqlite|lock|pid)(?![a-z])"
+)
+_VARIABLE_READERS = ("getenv", "environ", "environ.get", "environ.setdefault")
+
+
+@dataclass
+class Mentions:
+    modules: set[str] = field(default_factory=set)
+    """The files given, and the project modules that they import, directly or not."""
+    files: set[str] = field(default_factory=set)
+    """The other project files that a string in those modules names."""
+    variables: set[str] = field(default_factory=set)
+    """The environment variables that they read by name."""
+
+
+def mentions_of(project: Project, sources: Iterable[str]) -> Mentions:
+    """`sources` are Python files, named from the project's root."""
+    found, waiting = Mentions(), list(sources)
+    starts = [*{(project.root / source).parent for source in waiting}, project.root]
+    while waiting:
+        if (source := waiting.pop()) in found.modules:
+            continue
+        found.modules.add(source)
+        path = project.root / source
+        folders = [path.parent, *starts]
+        for node in _nodes(path):
+            waiting += _present(project, _imported(node, path, folders))
+            found.variables.update(_variables(node))
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                named = _present(project, (folder / node.value for folder in folders))
+                found.files.update(file for file in named if not sounds_written(file))
+    found.files -= found.modules
+    return found
+
+
+def module_files(folder: Path, name: str) -> Iterator[Path]:
+    """The files that importing a dotted name from this folder could run."""
+    for part in filter(None, name.split(".")):
+        yield from (folder / f"{part}.py", folder / part / "__init__.py")
+        folder /= part
+
+
+def sounds_written(name: str) -> bool:
+    """Whether the name of a file or a flag suggests a place that a program writes to."""
+    return bool(_OUTPUT_WORD.search(name.lower()))
+
+
+def _nodes(path: Path) -> Iterable[ast.AST]:
+    try:
+        return ast.walk(ast.parse(path.read_bytes()))
+    except (SyntaxError, ValueError, RecursionError):
+        return ()
+
+
+def _imported(node: ast.AST, source: Path, folders: list[Path]) -> Iterator[Path]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        package = ""
+        if isinstance(node, ast.ImportFrom):
+            package = node.module or ""
+            folders = list(source.parents[node.level - 1 : node.level]) if node.level else folders
+        for folder in folders:
+            for alias in node.names:
+                yield from module_files(folder, f"{package}.{alias.name}")
+
+
+def _variables(node: ast.AST) -> Iterator[str]:
+    match node:
+        case (
+            ast.Call(func=reader, args=[ast.Constant(value=str(name)), *_])
+            | ast.Subscript(value=reader, slice=ast.Constant(value=str(name)), ctx=ast.Load())
+        ) if ast.unparse(reader).removeprefix("os.") in _VARIABLE_READERS:
+            yield name
+
+
+def _present(project: Project, paths: Iterable[Path]) -> list[str]:
+    # `Path.is_file` raises on an overlong name.
+    files = (path for path in paths if os.path.isfile(path))  # noqa: PTH113
+    return [own for path in files if (own := own_path(project, str(path)))]

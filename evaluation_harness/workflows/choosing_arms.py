@@ -1,0 +1,80 @@
+"""Which arms `run` works on, which it gates, and which it can do nothing for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.spelling import suggest
+from evaluation_harness.store.goals import Goal
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.gating import Gating
+
+
+def known_arms(evidence: Evidence, names: Sequence[str]) -> list[str]:
+    for name in names:
+        if not evidence.knows(name):
+            raise EvhError(f"there is no arm `{name}`", suggest(name, evidence.known_arms))
+    return list(dict.fromkeys(names))
+
+
+def deleted_arm_fault(evidence: Evidence, arm: str) -> EvhError | None:
+    """The fault of naming an arm that was run from a file, which has since been deleted."""
+    own = [run for run in evidence.runs if run.arm == arm]
+    if arm in evidence.authored_arms or not own or own[-1].imported:
+        return None
+    return EvhError(
+        f"the arm `{arm}` cannot be run, since its file is gone",
+        f"Restore data/arms/{arm}.yaml, or stop naming the arm. "
+        f"To keep its last results, name it as `{arm}@{own[-1].run}`.",
+    )
+
+
+def candidates(gating: Gating, named: Sequence[str], *, by_flag: bool) -> list[str]:
+    """The arms to gate. The goal's baseline is one only if no rule compares with it, and it is
+    asked for or alone.
+    """
+    others = [arm for arm in named if arm != gating.goal.baseline]
+    if gating.baseline(None) is None:
+        return list(named if by_flag else others or named)
+    if not others:
+        raise _nothing_to_gate(gating, named[0])
+    return others
+
+
+def gateable(gating: Gating, arms: Sequence[str]) -> list[str]:
+    """Those whose latest run is not the very run that the baseline names."""
+    evidence, dataset, baseline = gating.evidence, gating.dataset.dataset, gating.baseline(None)
+    if baseline is None or not (own := evidence.runs_of(baseline, dataset)[-1:]):
+        return list(arms)
+    others = [arm for arm in arms if evidence.runs_of(arm, dataset)[-1:] != own]
+    if not others:
+        raise _nothing_to_gate(gating, own[0].arm)
+    return others
+
+
+def beyond_running(evidence: Evidence, goal: Goal, arms: Iterable[str]) -> Iterator[str]:
+    """For each arm that lacks whole and current results and cannot be called: what to do."""
+    for arm in arms:
+        if arm in evidence.authored_arms:
+            continue
+        run = evidence.run_for_goal(arm, goal.dataset)
+        importing = f"`evh import-run FILE --dataset-id {goal.dataset}`"
+        if arm not in evidence.known_arms:
+            if run is None or run.status != "DECIDED":
+                yield f"`{arm}` names no whole run on {goal.dataset}. Name another in the goal."
+        elif run is None:
+            yield f"`{arm}` has no results on {goal.dataset}. Bring them with {importing}."
+        elif stale := evidence.staleness(run):
+            yield f"The imported run of `{arm}` is stale: {stale}. Use `evh import-run`."
+        elif run.status != "DECIDED":
+            yield f"The imported run of `{arm}` is partial. Bring a whole one with {importing}."
+
+
+def _nothing_to_gate(gating: Gating, arm: str) -> EvhError:
+    arm = arm if arm in gating.evidence.known_arms else arm.rpartition("@")[0]
+    return EvhError(
+        f"`{arm}` is the baseline, and cannot be gated against itself",
+        f"Name another arm. To hold `{arm}` to its own last version, run it without --policy, and "
+        f"then use `evh gate {gating.name} --arm {arm} --baseline {arm}@previous`.",
+    )

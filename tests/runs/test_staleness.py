@@ -1,0 +1,273 @@
+"""What makes a run or a score stale, and what must not."""
+
+import os
+import py_compile
+import sys
+import textwrap
+
+import pytest
+
+from evaluation_harness import open_project
+from support.servers import completion
+from support.workspace import shell
+
+HEAD = (
+    "import glob, importlib.util, os, pathlib, subprocess, sys\nHERE = os.path.dirname(__file__)\n"
+)
+LOG = "print(text, file=open('calls.log', 'a'))"
+
+
+def arm_that(project, expression, files=None, **settings):
+    """An arm that logs its call, evaluates the expression, and is right. It is then run."""
+    project.echo_items(2)
+    for path, content in (files or {}).items():
+        project.write(path, content)
+    project.arm("a", f"{HEAD}def answer(text, **_): {LOG}; {expression}; return text", **settings)
+    project.evh("run --goal g")
+    assert project.json("runs")[-1]["n_errors"] == 0
+    project.calls()
+
+
+def why_stale(project, env=None):
+    return [run for run in project.json("runs", env=env) if run["arm"] == "a"][-1]["stale"]
+
+
+BY_PATH = (
+    "spec = importlib.util.spec_from_file_location('h', 'lib/h.py'); "
+    "spec.loader.exec_module(importlib.util.module_from_spec(spec))"
+)
+CHILD = "subprocess.run([sys.executable, '-B', {}], check=True)"
+TOOL = {
+    "tool/main.py": "import part; open('tool/words.txt')",
+    "tool/part.py": "",
+    "tool/words.txt": "",
+}
+
+USES = {
+    "glob beside the code": ("glob.glob(HERE + '/prompt_*.txt')", {}, "systems/prompt_2.txt"),
+    "glob at the root": ("glob.glob('prompt_*.txt')", {}, "prompt_2.txt"),
+    "glob from a folder": ("glob.glob('*.txt', root_dir='kb')", {}, "kb/new.txt"),
+    "Path.glob": ("list(pathlib.Path(HERE).glob('*.txt'))", {}, "systems/new.txt"),
+    "Path.rglob": ("list(pathlib.Path().rglob('*.md'))", {}, "deep/er/new.md"),
+    "listdir beside the code": ("os.listdir(HERE)", {}, "systems/rule_2.py"),
+    "listdir at the root": ("os.listdir()", {}, "new.txt"),
+    "iterdir": ("[p for p in pathlib.Path().iterdir() if p.is_file()]", {}, "new.txt"),
+    "walk": ("list(os.walk('.'))", {"kb/one.txt": ""}, "kb/two.txt"),
+    "exists": ("os.path.exists('override.txt')", {}, "override.txt"),
+    "Path.is_dir": ("pathlib.Path('extra').is_dir()", {}, "extra/one.txt"),
+    "access": ("os.access('override.txt', os.R_OK)", {}, "override.txt"),
+    "size": ("os.path.getsize('weights.bin')", {"weights.bin": b"\0"}, "weights.bin"),
+    "lazy import": ("import helper", {"helper.py": ""}, "helper.py"),
+    "shadowed import": ("import helper", {"helper.py": ""}, "systems/helper.py"),
+    "optional import": ("importlib.util.find_spec('overrides')", {}, "overrides.py"),
+    "package": (
+        "import pack.part",
+        {"pack/__init__.py": "", "pack/part.py": ""},
+        "pack/__init__.py",
+    ),
+    "import by path": (BY_PATH, {"lib/h.py": ""}, "lib/h.py"),
+    "child's script": (CHILD.format("'tool/main.py'"), TOOL, "tool/main.py"),
+    "child's import": (CHILD.format("'tool/main.py'"), TOOL, "tool/part.py"),
+    "child's file": (CHILD.format("'tool/main.py'"), TOOL, "tool/words.txt"),
+    "child's module": (CHILD.format("'-m', 'tool.part'"), TOOL, "tool/part.py"),
+    "shell": ("os.system('sh go.sh>/dev/null')", {"go.sh": "true"}, "go.sh"),
+}
+
+
+@pytest.mark.parametrize(("expression", "files", "changed"), USES.values(), ids=USES)
+def test_a_run_follows_what_its_code_looked_at_and_nothing_else(
+    project, expression, files, changed
+):
+    arm_that(project, expression, files)
+    project.arm("b", "def answer(text): return text")
+    project.policy({"min": 0.01})
+    project.evh("run --goal g --arm b")
+    project.write("site/api/manifest.json", '{"generator": "evh"}')
+    project.write("site/index.md", "built")
+    assert why_stale(project) is None
+    project.write(changed, "# changed")
+    assert why_stale(project)
+
+
+def test_building_the_site_anywhere_leaves_a_run_current(project):
+    project.echo_items(2)
+    project.arm("a", f"{HEAD}def answer(text): list(os.walk('.'))", system={"files": ["."]})
+    project.evh("run --goal g")
+    project.evh("catalog --out build/pages")
+    assert why_stale(project) is None
+
+
+def test_a_folder_under_files_is_followed_and_an_empty_pattern_is_refused(project):
+    arm_that(project, "pass", {"prompts/en/one.txt": "x"}, system={"files": ["prompts/"]})
+    project.policy({"min": 0.01})
+    project.write("prompts/en/one.txt", "y")
+    assert why_stale(project)
+    (project.root / "prompts/en/one.txt").unlink()
+    assert "matches no file" in project.refused("run --goal g")
+    assert "data/arms/a.yaml, line 4" in project.evh("validate", code=1).stdout
+    assert "matches no file" in project.refused("gate p --arm a")
+    project.evh("catalog")
+
+
+@pytest.mark.parametrize("saved", ["tool.py", "prompt.txt", "systems/a.py"])
+def test_a_file_that_is_saved_during_a_run_makes_it_stale(project, saved):
+    # The wildcard keeps the file's name out of the command, as an editor's save is not in one.
+    save = f"text == 't1' and os.system('echo | tee -a {saved.replace('.', '?')}')"
+    expression = CHILD.format("'tool.py', 'prompt.txt'") + f"; {save}"
+    arm_that(project, expression, {"tool.py": "", "prompt.txt": ""}, concurrency=1)
+    assert why_stale(project)
+
+
+def test_an_edit_that_is_undone_before_a_run_ends_makes_it_stale(project):
+    edit = "subprocess.run(f'printf {text} | tee promp?.txt', shell=True)"
+    arm_that(project, f"open('prompt.txt'); {edit}", {"prompt.txt": "first"}, concurrency=1)
+    project.write("prompt.txt", "first")
+    assert why_stale(project)
+
+
+@pytest.mark.parametrize("name", ["audit.log", "made-by-the-child.txt"])
+def test_what_a_child_process_writes_is_the_arms_state(project, name):
+    write = f"subprocess.run(['sh', '-c', 'echo x >> $0', {name!r}])"
+    arm_that(project, write, {"audit.log": ""}, concurrency=1)
+    assert why_stale(project) is None
+
+
+def test_line_ends_do_not_matter_in_text_and_do_in_binary_files(project):
+    files = {"p.txt": b"a\r\nb\r\n", "listed.txt": b"a\nb\n", "w.bin": b"\0\r\n"}
+    arm_that(project, "open('p.txt'); open('w.bin')", files, system={"files": ["listed.txt"]})
+    project.write("p.txt", b"a\nb\n")
+    for name in ("listed.txt", "systems/a.py", "data/arms/a.yaml"):
+        project.write(name, (project.root / name).read_bytes().replace(b"\n", b"\r\n"))
+    assert why_stale(project) is None
+    project.write("w.bin", b"\0\n")
+    assert why_stale(project)
+
+
+def test_a_program_that_has_imported_the_code_runs_and_records_it_as_it_is_now(project):
+    project.echo_items(2)
+    project.write("helper.py", "SUFFIX = '' ")
+    project.write("scorers.py", "import rule\ndef ok(case): return rule.ok(case)")
+    project.write("rule.py", "def ok(case): return case.output in case.expected")
+    project.goal(measures={"ok": {"type": "python", "function": "scorers.py:ok"}})
+    project.arm("a", "import helper\ndef answer(text): return text + helper.SUFFIX")
+    program = """
+        import os, pathlib, sys
+        from evaluation_harness import open_project
+        import helper, scorers, systems.a
+
+        def edit(name, text):
+            times = os.stat(name)
+            pathlib.Path(name).write_text(text)
+            os.utime(name, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+        def score():
+            print(open_project().run("g")["arms"][0]["metrics"]["ok"]["estimate"])
+
+        score()
+        edit("helper.py", "SUFFIX = '!'")
+        score()
+        edit("rule.py", "def ok(case): return True")
+        score()
+        print(sys.modules["helper"] is helper)
+    """
+    project.write("drive.py", program)
+    assert shell("python drive.py", project.root).split() == ["1.0", "0.0", "1.0", "True"]
+
+
+def test_a_compiled_file_is_not_trusted_even_by_code_that_imports_by_path(project):
+    project.echo_items(1)
+    source = project.write("lib/h.py", "WORD = 'no'")
+    py_compile.compile(source, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    project.write("lib/h.py", "WORD = 't0'")
+    code = """
+        spec = importlib.util.spec_from_file_location("h", "lib/h.py")
+        spec.loader.exec_module(h := importlib.util.module_from_spec(spec))
+        def answer(text): return h.WORD
+    """
+    project.arm("a", HEAD + textwrap.dedent(code))
+    project.evh("run --goal g")
+    assert project.standings()["a"]["metrics"]["ok"]["estimate"] == 1
+
+
+def test_watching_leaves_python_as_it_was(project):
+    before = (os.stat, list(sys.path), list(sys.meta_path))
+    copy = "__import__('shutil').copy2('p.txt', 'copy.txt', follow_symlinks=False)"
+    arm_that(project, f"sys.path.append(HERE + '/lib'); {copy}", {"p.txt": ""}, concurrency=1)
+    assert (os.stat, sys.path, sys.meta_path) == before
+
+
+def test_a_python_measures_scores_go_stale_in_the_same_ways(project):
+    project.echo_items(2)
+    project.arm("a", "def answer(text): return text")
+    project.write("scorers.py", "import glob\ndef ok(case): return not glob.glob('ban_*.txt')")
+    project.goal(measures={"ok": {"type": "python", "function": "scorers.py:ok"}})
+    project.policy({"kind": "observed_count", "max_failures": 0})
+    project.evh("run --goal g --policy p")
+    project.write("ban_all.txt", "")
+    assert "stale" in project.refused("gate p --arm a")
+    project.evh("run --goal g --policy p", code=1)
+
+
+@pytest.mark.parametrize("changed", ["systems/a.py", "systems/helper.py", "prompt.txt"])
+def test_results_imported_under_an_arms_name_go_stale_with_the_arm(project, changed):
+    project.write("systems/helper.py", "PROMPT = open('prompt.txt').read()")
+    project.write("prompt.txt", "first")
+    project.arm("a", "from . import helper\ndef answer(text): return text")
+    project.scores({"a": [1, 1]})
+    assert why_stale(project) is None
+    project.write(changed, "# changed")
+    assert "since it was imported" in why_stale(project)
+    project.scores({"a": [1, 1]})
+    assert why_stale(project) is None
+
+
+def test_imported_results_do_not_vouch_for_an_arm_that_is_written_later(project):
+    project.scores({"a": [1, 1]})
+    project.arm("a", "def answer(text): return text")
+    assert why_stale(project)
+
+
+def test_a_variable_under_env_is_followed_by_its_hash(project):
+    project.write(".env", "MODE=careful")
+    arm_that(project, "os.environ['MODE']; os.getenv('OTHER')", system={"env": ["MODE"]})
+    assert not any(b"careful" in data for data in project.files().values())
+    assert "reads `OTHER` from the environment" in project.evh("validate").stdout
+    opened = open_project(project.root)
+    project.write(".env", "MODE=hasty")
+    assert opened.runs()[0]["stale"] == "it ran with another value of the variable `MODE`"
+    (project.root / ".env").unlink()
+    assert why_stale(project) == "it ran with the variable `MODE` set, unlike here"
+    assert why_stale(project, {"MODE": "careful"}) is None
+
+
+def test_a_headers_setting_is_followed_and_its_credential_is_not(project, serve):
+    project.echo_items(1)
+    server = serve(lambda request: request.body)
+    headers = {"X-Stage": "${STAGE}", "Authorization": "Bearer ${KEY}"}
+    project.write("data/arms/a.yaml", {"system": {"http": {"url": server.url, "headers": headers}}})
+    project.evh("run --goal g", env={"STAGE": "test", "KEY": "one"})
+    assert why_stale(project, {"STAGE": "test", "KEY": "two"}) is None
+    assert why_stale(project) is None
+    assert "`STAGE`" in why_stale(project, {"STAGE": "live"})
+
+
+def test_the_order_of_keys_counts_inside_a_param_and_not_among_them(project):
+    arm_that(project, "pass", params={"n": 1, "schema": {"why": 1, "answer": 2}})
+    system = {"callable": "systems/a.py:answer"}
+    for schema, is_stale in (({"why": 1, "answer": 2}, False), ({"answer": 2, "why": 1}, True)):
+        project.write("data/arms/a.yaml", {"system": system, "params": {"schema": schema, "n": 1}})
+        assert bool(why_stale(project)) == is_stale
+
+
+def test_a_new_price_for_cached_input_reprices_with_no_call(project, serve):
+    project.echo_items(1)
+    reply = completion("t0", usage=(100, 0))
+    reply["usage"]["prompt_tokens_details"] = {"cached_tokens": 80}
+    server = serve(lambda _: reply)
+    for cached, cost in (({}, 0.001), ({"cached_input": 0}, 0.0002)):
+        price = {"input": 10, "output": 1, **cached}
+        chat = {"base_url": server.url, "model": "m", "price_per_mtok": price}
+        project.write("data/arms/a.yaml", {"system": {"chat": chat}})
+        project.evh("run --goal g")
+        assert project.json("runs")[-1]["cost_usd"] == pytest.approx(cost)
+    assert len(server.requests) == 1
