@@ -8,9 +8,9 @@ from dataclasses import replace
 from evaluation_harness.decisions.board import Board, Entrant
 from evaluation_harness.decisions.gate import Gate, decide_gate
 from evaluation_harness.runs.journal import Slot, laid_out
-from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
+from evaluation_harness.scoring.scorer import Grade, cell_of, scoring_models
 from evaluation_harness.store.hashing import digest
-from evaluation_harness.store.judges import judge_fault, list_validations
+from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.rows import Entry, OutputRow
@@ -91,9 +91,7 @@ class EarlyStop:
         columns = columns_of(gating.goal, scales, numbers, cells, replicates)
         for name, grades in self._grades.items():
             if isinstance(judge := gating.goal.measures[name], Judge):
-                served = {g.served_model for g in grades if isinstance(g, Explained)}
-                validations = list_validations(gating.evidence.project, judge)
-                fault = judge_fault(validations, [model for model in served if model])
+                fault = judge_fault(gating.evidence.validations(judge), scoring_models(grades))
                 columns[name] = replace(columns[name], fault=fault)
         arms = {**self._others, self._arm: Entrant(state="stopped_early", columns=columns)}
         board = Board(len(self._entries), scales, arms)

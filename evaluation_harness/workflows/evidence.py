@@ -6,13 +6,15 @@ from functools import cache, cached_property
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.results.first_release import REPEATS_AS_ITEMS, counts_repeats_as_items
+from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.goals import GOALS, Goal
+from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import Scored
+from evaluation_harness.store.measures import Judge, Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import (
     PREVIOUS,
@@ -22,7 +24,7 @@ from evaluation_harness.store.runs import (
     pinned_run,
     read_numbers,
 )
-from evaluation_harness.store.scores import Scores, find_scores, score_key
+from evaluation_harness.store.scores import Scores, score_key
 from evaluation_harness.store.system_versions import ArmToday
 
 
@@ -36,7 +38,8 @@ class Evidence:
         self.today = cache(self._read_arm)
         self._staleness: dict[str, str | None] = {}
         self._numbers: dict[str, Numbers] = {}
-        self._scores: dict[tuple[str, str], Scores | None] = {}
+        self._scores: dict[tuple[str | None, ...], Scores | None] = {}
+        self._current = CurrentScores(project)
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -116,10 +119,13 @@ class Evidence:
         return self._numbers[run.run]
 
     def scores(self, run: Run, measure: Scored, reference: Reference | None) -> Scores | None:
-        key = (run.run, score_key(run, measure, reference))
+        key = (run.run, score_key(run, measure, reference), measure.key_order, measure.better)
         if key not in self._scores:
-            self._scores[key] = find_scores(self.hashes, run, measure, reference)
+            self._scores[key] = self._current.scores(self.hashes, run, measure, reference)
         return self._scores[key]
+
+    def validations(self, judge: Judge) -> list[Validation]:
+        return self._current.validations(judge)
 
     def _read_dataset(self, name: str) -> Dataset:
         return read_dataset(self.project, name)

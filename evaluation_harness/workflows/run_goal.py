@@ -27,7 +27,7 @@ from evaluation_harness.workflows.choosing_arms import (
     known_arms,
 )
 from evaluation_harness.workflows.evidence import Evidence
-from evaluation_harness.workflows.gating import Gating
+from evaluation_harness.workflows.gating import Gating, policies_of
 from evaluation_harness.workflows.planning import Plan, plan_run
 from evaluation_harness.workflows.progress import Progress
 from evaluation_harness.workflows.run_arm import ArmRun
@@ -61,6 +61,8 @@ class GoalRun:
         self.goal = self.evidence.goal(name)
         self.budget = Budget(options.max_cost)
         self.scoring = Scoring(project, name, self.goal, self.budget, progress)
+        # A faulty policy stops the goal's answer from being printed, so it is found first.
+        policies_of(self.evidence, name)
         gating = self._gating(self.evidence)
         baseline = gating.baseline(None) if gating else None
         named = known_arms(self.evidence, options.arms) or self.evidence.arms_of(self.goal)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.scoring.questions import Question
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import ARMS, Arm
 from evaluation_harness.store.authored import AuthoredFolder
@@ -16,7 +17,7 @@ from evaluation_harness.store.content import read_inputs
 from evaluation_harness.store.datasets import dataset_exists
 from evaluation_harness.store.fieldsets import FIELDSETS
 from evaluation_harness.store.goals import GOALS, USAGE, Goal, margin_fault, threshold_fault
-from evaluation_harness.store.measures import JsonSchema, Python
+from evaluation_harness.store.measures import JsonSchema, Judge, Python
 from evaluation_harness.store.policies import POLICIES, Policy
 from evaluation_harness.store.project import SETTINGS_FILE
 from evaluation_harness.store.project_files import unmatched_patterns
@@ -24,6 +25,7 @@ from evaluation_harness.store.runs import PREVIOUS, Run, in_order
 from evaluation_harness.store.settings import read_settings
 from evaluation_harness.store.yamlfile import A
 from evaluation_harness.systems.building import check_arm
+from evaluation_harness.systems.checking import check_chat
 from evaluation_harness.workflows.validation.arms import notes_on_the_unseen
 from evaluation_harness.workflows.validation.datasets import SoundDataset
 from evaluation_harness.workflows.validation.report import Report
@@ -39,6 +41,13 @@ class _File:
 
     def fault(self, error: EvhError, *key: str | int) -> None:
         self.report.findings.append(self.folder.blame(self.report.project, self.name, error, *key))
+
+    @contextmanager
+    def checking(self, *key: str | int) -> Iterator[None]:
+        try:
+            yield
+        except EvhError as error:
+            self.fault(error, *key)
 
     def unknown(self, kind: str, name: str, known: Collection[str], *key: str | int) -> None:
         self.fault(EvhError(f"there is no {kind} `{name}`", suggest(name, known)), *key)
@@ -112,10 +121,8 @@ def _check_arm(file: _File, arm: Arm, captures: Collection[str]) -> None:
     file.require_code(system.setup, "system", "setup")
     for index, fault in unmatched_patterns(file.report.project, system).items():
         file.fault(fault, "system", "files", index)
-    try:
+    with file.checking("system"):
         check_arm(arm, ())
-    except EvhError as error:
-        file.fault(error, "system")
     recorded = system.recorded
     if recorded and not capture_folder(file.report.project, recorded.capture).is_dir():
         file.unknown("capture", recorded.capture, captures, "system", "recorded", "capture")
@@ -165,6 +172,10 @@ def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collec
             file.require_code(measure.function, "measures", name, "function")
         elif isinstance(measure, JsonSchema) and isinstance(measure.definition, str):
             file.require_file(measure.definition, "measures", name, "schema")
+        elif isinstance(measure, Judge):
+            with file.checking("measures", name):
+                check_chat(measure.chat)
+                Question(measure)
 
 
 def _check_rules(file: _File, policy: Policy, goal: Goal, dataset: SoundDataset | None) -> None:

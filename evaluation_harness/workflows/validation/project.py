@@ -13,6 +13,7 @@ from evaluation_harness.workflows.validation.labels import (
     check_label_sets,
     check_references,
 )
+from evaluation_harness.workflows.validation.references import check_current_references
 from evaluation_harness.workflows.validation.report import Report
 from evaluation_harness.workflows.validation.runs import check_runs
 
@@ -26,6 +27,7 @@ def validate_project(project: Project) -> Report:
     datasets = check_datasets(report, captures)
     check_label_sets(report, datasets)
     check_references(report, datasets)
+    check_current_references(report, datasets)
     check_judges(report, datasets)
     runs = check_runs(report, datasets)
     check_authored(report, captures, datasets, runs)
