@@ -77,3 +77,19 @@ def test_a_version_that_gains_a_zero_is_run_again(project):
         arm = f"system: {{callable: systems/a.py:answer, version: {version}}}"
         project.write("data/arms/a.yaml", arm)
         assert "1 call" in project.evh("run --goal g").stderr
+
+
+def test_outcome_rules_tell_apart_what_was_typed_differently(project):
+    versions = {"a": "1.1", "b": "1.10", "c": "1e3", "d": 0.5}
+    project.capture("c", [{"id": k, "body": k, "outcome": {"v": v}} for k, v in versions.items()])
+    project.evh("dataset-from-capture c --dataset-id d")
+    rules = """
+        rules:
+          - {when: {v: 1.1}, label: 2}
+          - {when: {v: [1.10, 1e3]}, label: [2.10, 02]}
+          - {when: {v: 0.50}, label: true}
+    """
+    project.write("rules.yaml", rules)
+    project.evh("label-from-capture --dataset-id d --capture c --map rules.yaml --set s")
+    typed = ["2.10", "02"]
+    assert project.labels("d", "s") == {"a": [2], "b": typed, "c": typed, "d": [True]}
