@@ -23,13 +23,14 @@ from evaluation_harness.store.captures import (
     capture_chain,
     capture_folder,
 )
-from evaluation_harness.store.hashing import sample_position
+from evaluation_harness.store.hashing import digest, sample_position
 from evaluation_harness.store.names import check_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import now
 from evaluation_harness.store.writing import write_durably, write_folder
 
 _MOST_NAMED = 1000
+_BLANK = digest("")
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,8 @@ class _Intake:
         if source.built_in:
             tally.n_read += source.built_in.n_unsampled
             tally.warnings += source.built_in.warnings
+        if n_blank := sum(entry.body_sha256 == _BLANK for entry in tally.entries.values()):
+            tally.warnings.append(f"Kept {count(n_blank, 'record')} whose body is blank.")
         if n_left:
             tally.warnings.append(
                 f"Left out {count(n_left, 'record')} from before {self.window} that no earlier "

@@ -27,6 +27,8 @@ def doubts_on_items(items: Sequence[Item], n_kept: int) -> Iterator[str]:
             f"Added {count(number, 'item')} whose id differs from one of the parent's only by "
             "letter case or spacing. To replace an item, spell its id as the parent does."
         )
+    if number := sum(isinstance(item.input, str) and not item.input.strip() for item in items):
+        yield f"The input of {count(number, 'item')} is blank, as that of a table's total would be."
     if number := sum(is_sheet_error(item.input) for item in items):
         yield f"The input of {count(number, 'item')} is a spreadsheet's error, such as #N/A."
 

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.sets import Labelled, write_label_set
 from evaluation_harness.phrasing import count
+from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries, read_outputs
 from evaluation_harness.store.datasets import Dataset
@@ -49,7 +50,8 @@ def label_from_run(project: Project, dataset: Dataset, arm: str, name: str) -> L
     rows: list[LabelRow] = []
     n_unsteady = 0
     for entry in read_entries(project, dataset):
-        given = [one for one in outputs.by_item.get(entry["item"], []) if value_text(one).strip()]
+        answers = (reasoning_and_answer(one)[1] for one in outputs.by_item.get(entry["item"], []))
+        given = [answer for answer in answers if value_text(answer).strip()]
         if given:
             votes = Counter(map(canonical_json, given))
             commonest = max(given, key=lambda output: votes[canonical_json(output)])

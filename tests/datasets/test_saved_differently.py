@@ -109,3 +109,20 @@ def test_a_captures_numbers_are_read_with_one_decimal_mark(project):
     assert project.items("d")["a"].fields == {"ms": 1250}
     project.evh("label-from-capture --dataset-id d --capture c --map rules.yaml --set s")
     assert project.labels("d", "s") == {"a": ["slow"], "b": ["fast"], "c": ["fast"]}
+
+
+def test_a_tables_total_row_is_not_captured_without_a_word(project):
+    project.write("t.csv", "id,body,n\na,x,1\nTotal,,1\n")
+    said = project.evh("capture --importer tsv --capture c --query", '{"path": "t.csv"}').stderr
+    assert "1 record whose body is blank" in said
+    assert "1 item is blank" in project.evh("dataset-from-capture c --dataset-id d").stderr
+
+
+def test_a_rule_says_when_a_number_is_only_written_differently(project):
+    outcomes = {"a": "1.1", "b": "1.10"}
+    project.capture("c", [{"id": k, "body": k, "outcome": {"v": v}} for k, v in outcomes.items()])
+    project.evh("dataset-from-capture c --dataset-id d")
+    project.write("rules.yaml", "rules: [{when: {v: 1.1}, label: 2.10}]")
+    said = project.evh("label-from-capture --dataset-id d --capture c --map rules.yaml --set s")
+    assert project.labels("d", "s") == {"a": ["2.10"]}
+    assert "In 1 outcome, `v` differs" in said.stderr

@@ -104,3 +104,11 @@ def test_a_sheet_holds_no_formula_and_reads_back(project):
     project.evh("label-sheet --dataset-id d --out sheet.xlsx")
     sheet = CalamineWorkbook.from_path(project.root / "sheet.xlsx").get_sheet_by_index(0)
     assert sheet.to_python()[1][:2] == ["=1+1", "=SUM(=1+1)"]
+
+
+def test_a_label_from_a_run_is_the_answer_without_its_reasoning(project):
+    project.echo_items(1)
+    project.arm("thinks", "def answer(text):\n    return '<think>hmm</think>yes'")
+    project.evh("run --goal g")
+    project.evh("label-from-run --arm thinks --dataset-id d --set s")
+    assert project.labels("d", "s") == {"i0": ["yes"]}
