@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -17,9 +16,9 @@ Row = tuple[int, dict[str, Any]]
 """The line that a row starts on, and its cells by column."""
 
 _OTHER = {".": ",", ",": "."}
-_UNITS = "$€£% "
+_UNITS = "$€£% \t\n"
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-_COMMONEST = re.compile(r"(?:0|[0-9]{4,})\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})").fullmatch
+_HAS_CLEAR_POINT = re.compile(r"0\.\d+|\d+\.(\d{1,2}|\d{4,})").fullmatch
 _SAY_WHICH = "Pass `--decimal-mark .` or `--decimal-mark ,`, or write no thousands marks."
 
 
@@ -49,11 +48,9 @@ class DecimalMarks:
 
     def see(self, cell: JsonValue) -> bool:
         """Learn from a cell that is to be read as a number. Returns whether it is in doubt."""
-        if isinstance(cell, list):
-            return sum(map(self.see, cell)) > 0
-        if not isinstance(cell, str) or ("." not in cell and "," not in cell):
-            return False
-        mark, is_doubtful = (".", False) if _COMMONEST(cell) else _mark_in(cell)
+        if not isinstance(cell, str):
+            return isinstance(cell, list) and sum(map(self.see, cell)) > 0
+        mark, is_doubtful = _mark_in(cell)
         if mark and not is_doubtful:
             self._seen.add(mark)
         return is_doubtful
@@ -80,7 +77,8 @@ class DecimalMarks:
         mark, is_doubtful = _mark_in(cell)
         if not is_doubtful:
             return cell
-        return plain_digits(cell).replace(mark, "." if mark == self._decimal_mark(mark) else "")
+        text = cell if cell.isascii() else plain_digits(cell)
+        return text.replace(mark, "." if mark == self._decimal_mark(mark) else "")
 
     def _decimal_mark(self, doubted: str) -> str:
         if self._given:
@@ -114,7 +112,8 @@ def settle_numbers(
         first = first or (line, dict(row))
         held.append((line, row))
         if marks.has_evidence:
-            yield from (_settled(one, columns, marks, file) for one in held)
+            for one in held:
+                yield _settled(one, columns, marks, file)
             held.clear()
     marks.see_other_columns(row for _, row in held)
     yield from (_settled(one, columns, marks, file) for one in held)
@@ -135,10 +134,13 @@ def _settled(row: Row, columns: Collection[str], marks: DecimalMarks, file: str)
     return row
 
 
-@lru_cache(maxsize=4096)
 def _mark_in(cell: str) -> tuple[str, bool]:
     """The decimal mark that a cell shows, if any; or its one mark, and that this is in doubt."""
-    text = plain_digits(cell).strip(_UNITS)
+    if cell.isdigit() or not cell:
+        return "", False
+    if _HAS_CLEAR_POINT(cell):
+        return ".", False
+    text = (cell if cell.isascii() else plain_digits(cell)).strip(_UNITS)
     if either := _EITHER_WAY.fullmatch(text):
         return either[1], True
     last = max(text.rfind("."), text.rfind(","))

@@ -58,25 +58,28 @@ class Splitter:
     """Some row so far had a quotation mark that no writer of quoted cells would leave."""
 
     def rows(self, lines: Iterator[Line]) -> Iterator[Cells]:
-        dialect, given_back = self.dialect, deque[Line]()
-        may_quote = dialect.quoting != "none"
+        delimiter, padded, given_back = self.dialect.delimiter, self.dialect.padded, deque[Line]()
 
         def next_line() -> Line | None:
             return given_back.popleft() if given_back else next(lines, None)
 
-        for number, line in iter(next_line, None):
-            if may_quote and '"' in line:
-                cells = self._row_with_quotes((number, line), iter(next_line, None), given_back)
-            else:
-                cells = dialect.split(line)
-            if not self._width:
-                self._width, self._quotes_header = len(cells), '"' in line
-            yield number, cells
+        for number, line in lines:
+            if '"' not in line and self._width and not padded:
+                yield number, line.rstrip("\r\n").split(delimiter)
+                continue
+            given_back.append((number, line))
+            while given_back:
+                first = given_back.popleft()
+                cells = self._row(first, iter(next_line, None), given_back)
+                if not self._width:
+                    self._width, self._quotes_header = len(cells), '"' in line
+                yield first[0], cells
 
-    def _row_with_quotes(
-        self, first: Line, source: Iterator[Line], given_back: deque[Line]
-    ) -> list[str]:
+    def _row(self, first: Line, source: Iterator[Line], given_back: deque[Line]) -> list[str]:
+        """The row that starts on `first`. Lines that prove to be no part of it are given back."""
         taken, plain = [first], self.dialect.split(first[1])
+        if self.dialect.quoting == "none" or '"' not in first[1]:
+            return plain
         cells = self._quoted_cells(taken, source)
         is_tsv = self.dialect.delimiter == "\t"
         if cells is None:
@@ -128,8 +131,12 @@ class Splitter:
         if is_tsv and len(cells) < len(plain) == self._width:
             self._has_strays = True
             return plain
-        if len(cells) != len(plain) or any(
-            cell != written and '"' in cell for cell, written in zip(cells, plain, strict=True)
+        if (
+            self._needed_quotes
+            or len(cells) != len(plain)
+            or any(
+                cell != written and '"' in cell for cell, written in zip(cells, plain, strict=True)
+            )
         ):
             self._needed_quotes = True
             return cells
