@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
-import math
-import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
@@ -15,11 +13,14 @@ from evaluation_harness.cli.dataset_options import dataset_options, reading_opti
 from evaluation_harness.cli.terminal import print_table, say, warn
 from evaluation_harness.datasets.options import DatasetOptions, Reading
 from evaluation_harness.figures import number
-from evaluation_harness.phrasing import count
+from evaluation_harness.phrasing import count, listed
 from evaluation_harness.results.collected import Collected
+from evaluation_harness.results.existing import Existing
 from evaluation_harness.results.formats import Format, read_results
 from evaluation_harness.results.table import read_item_table
 from evaluation_harness.store.names import check_name, file_name, id_fault
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.import_goal import starting_goal
 from evaluation_harness.workflows.import_run import Import, import_results
 
 _PATH = click.Path(path_type=Path)
@@ -65,12 +66,17 @@ def import_run(
     if name is not None and (fault := id_fault(name)):
         raise click.UsageError(f"The name after --as {fault}.")
     with writing() as project:
-        found = read_results(files, kind, scores, name, reading)
-        listed = read_item_table(items, reading) if items else []
-        done = import_results(project, dataset_id, found, listed, options)
+        existing = Existing(project, dataset_id)
+        found = read_results(files, kind, scores, name and name.strip(), reading, existing)
+        item_table = read_item_table(items, reading) if items else []
+        done = import_results(existing, found, item_table, options)
+        evidence = Evidence(project)
+        goal = starting_goal(evidence, done.dataset, found)
     _report(done, found)
+    for warning in dict.fromkeys([*_gaps(done, evidence), *found.warnings]):
+        warn(warning)
     say(f"\nA goal to start from, for data/goals/{file_name(dataset_id).partition('~')[0]}.yaml:\n")
-    say(_goal(dataset_id, found))
+    say(goal)
 
 
 def _report(done: Import, found: Collected) -> None:
@@ -88,37 +94,19 @@ def _report(done: Import, found: Collected) -> None:
     print_table(["Arm", *found.columns, "Run"], rows, right=found.columns)
     if len(done.arms) > _MOST_LISTED:
         say(f"… and {len(done.arms) - _MOST_LISTED:,} more.")
-    for arm in done.arms:
-        if arm.run.completeness == "PARTIAL":
-            warn(f"{arm.run.arm}: its log did not finish, so a goal rules it out.")
-        for column, stated in arm.stated.items():
-            if (mean := arm.means.get(column)) is not None and not math.isclose(
-                mean, stated, abs_tol=1e-6
-            ):
-                warn(
-                    f"{arm.run.arm}: the log states {stated:.4g} for `{column}`, and its samples "
-                    f"average {mean:.4g}. It lacks some samples, or reduces them in another way."
-                )
-    for warning in found.warnings:
-        warn(warning)
 
 
-def _goal(dataset: str, found: Collected) -> str:
-    lines = ["title: Which system is best?", f"dataset: {_scalar(dataset)}", "measures:"]
-    for column in found.columns:
-        cells = {a.scores.get(column) for arm in found.arms.values() for a in arm.answers.values()}
-        seen = {cell for cell in cells if isinstance(cell, float)} or {0.0}
-        low, high = min(0, math.floor(min(seen))), max(1, math.ceil(max(seen)))
-        scale = "pass_fail: true}" if seen <= {0, 1} else f"range: [{low}, {high}]}}"
-        check = "" if (low, high) == (0, 1) else "  # the scores seen: write the scale's true ends"
-        lines.append(f"  {_scalar(column)}: {{type: imported, {scale}{check}")
-    return "\n".join([*lines, "decide:", f"  primary: {_scalar(next(iter(found.columns)))}"])
-
-
-def _scalar(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z][\w.-]*", text) and text.lower() not in (
-        "true",
-        "false",
-        "null",
-    )
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
+def _gaps(done: Import, evidence: Evidence) -> Iterator[str]:
+    """Sentences on the runs that are not whole."""
+    for run in (arm.run for arm in done.arms if arm.run.completeness == "PARTIAL"):
+        is_counted = evidence.run_for_goal(run.arm, run.dataset) == run
+        effect = "rules it out" if is_counted else "goes on using its last whole run"
+        yield f"{run.arm}: its log did not finish, so a goal {effect}."
+    lacking = [f"{arm.n_absent:,} for {arm.run.arm}" for arm in done.arms if arm.n_absent]
+    if len(lacking) > _MOST_LISTED:
+        lacking[_MOST_LISTED:] = [f"some for {count(len(lacking) - _MOST_LISTED, 'more arm')}"]
+    if lacking:
+        yield (
+            f"Items with no result count as missing: {listed(lacking)}. A run holds only what one "
+            "command gave it, so name all of an arm's files together."
+        )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from evaluation_harness.datasets.items import Item
 from evaluation_harness.errors import EvhError
-from evaluation_harness.phrasing import count
+from evaluation_harness.results.inputs import Difference, difference
 from evaluation_harness.store.names import id_fault
 from evaluation_harness.store.runs import Cell, RunStatus
 from evaluation_harness.tables.cells import parse_number
@@ -35,10 +35,10 @@ class ArmResults:
     tool: str
     answers: dict[tuple[str, Hashable], Answer] = field(default_factory=dict)
     """By item, and by whatever the tool tells replicates apart by."""
+    planned: dict[str, Container[Hashable]] = field(default_factory=dict)
+    """The replicates that an item was meant to have, where a log says."""
     status: RunStatus = "DECIDED"
     files: set[str] = field(default_factory=set)
-    stated: dict[str, float] = field(default_factory=dict)
-    """For a score column, the mean that the log itself gives."""
 
 
 @dataclass
@@ -46,10 +46,18 @@ class Collected:
     arms: dict[str, ArmResults] = field(default_factory=dict)
     items: dict[str, Item] = field(default_factory=dict)
     columns: dict[str, None] = field(default_factory=dict)
+    inapplicable: dict[str, set[str]] = field(default_factory=dict)
+    """For an item, the score columns that belong to other tasks or tests."""
+    graded: set[str] = field(default_factory=set)
+    """The score columns that can give partial credit, whatever they gave here."""
+    lower_is_better: set[str] = field(default_factory=set)
     unsteady_fields: set[str] = field(default_factory=set)
     """Those whose value differs between two rows of one item, and so are not the item's."""
+    quotes: dict[str, str] = field(default_factory=dict)
+    """For an item whose input is each model's own prompt: words that every such prompt holds."""
+    differences: dict[str, Difference] = field(default_factory=dict)
+    """The items for which two files, or a file and the dataset, give different inputs."""
     warnings: list[str] = field(default_factory=list)
-    inputs_may_differ: bool = False
 
     def arm(self, name: str, tool: str, file: str, line: int | None = None) -> ArmResults:
         if name not in self.arms:
@@ -66,9 +74,8 @@ class Collected:
                 raise item.error(f"this item's id {fault}", "Give it a short id on one line.")
             return
         if known.input is None and item.input is not None:
-            fields = item.fields | known.fields
-            known = self.items[item.id] = Item(item.id, item.input, fields, None, item.labels)
-        if item.input not in (None, known.input) and not self.inputs_may_differ:
+            known = self.items[item.id] = replace(item, fields=item.fields | known.fields)
+        if item.input not in (None, known.input) and not self.may_pair(item, known.input):
             raise item.error(
                 "this item has another input in an earlier row, so one id names two things",
                 "Import results on different items into different datasets.",
@@ -79,23 +86,29 @@ class Collected:
             elif value not in (None, "", known.fields[name]):
                 self.unsteady_fields.add(name)
 
+    def may_pair(self, item: Item, other_input: Any) -> bool:
+        """Notes how the item's input differs from another that has its id.
+
+        One prompt that lacks its quote proves little, so such items are judged together, later.
+        """
+        kind = difference(other_input, item.input, self.quotes.get(item.id))
+        self.differences[item.id] = kind
+        return kind != "unrelated" or item.id in self.quotes
+
     def add_answer(self, arm: ArmResults, item: str, replicate: Hashable, answer: Answer) -> None:
         if (first := arm.answers.setdefault((item, replicate), answer)) is not answer:
             where = f"line {first.line}" if first.line and first.file == answer.file else first.file
+            repeats = "Tell repeats apart with a `replicate` column"
             raise EvhError(
                 f"duplicate row: this system already has a result for this item, from {where}",
-                "Tell repeats apart with a `replicate` column, or import each file on its own, "
-                "with a name from --as.",
+                f"{repeats if arm.tool == 'table' else 'Name only the log that counts'}, "
+                "or import each file on its own, with a name from --as.",
                 file=answer.file,
                 line=answer.line,
                 detail=f"item {item}",
             )
         if not answer.scores.keys() <= self.columns.keys():
             self.columns |= dict.fromkeys(answer.scores)
-
-    def warn_of_unscored(self, file: str, ids: Collection[str]) -> None:
-        if ids:
-            self.warnings.append(f"{file}: {count(len(ids), 'score')} with no number, so missing.")
 
 
 def score_of(value: Any) -> Cell:
@@ -111,12 +124,3 @@ def score_of(value: Any) -> Cell:
         return float(parse_number(word))
     except ValueError as error:
         raise ValueError(f"{error} Leave a missing score empty, or exclude it with n/a.") from None
-
-
-def scalars(values: object) -> dict[str, Any]:
-    """The members of a log's metadata that can serve as fields."""
-    return {
-        name: value
-        for name, value in (values.items() if isinstance(values, Mapping) else ())
-        if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
-    }

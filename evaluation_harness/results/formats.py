@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -10,8 +11,12 @@ from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.results import inspect_ai, lm_eval, logs, promptfoo
 from evaluation_harness.results.collected import Collected
+from evaluation_harness.results.existing import Existing
+from evaluation_harness.results.joining import follow_former_names, join_logs
 from evaluation_harness.results.table import read_table
+from evaluation_harness.results.task_log import TaskLog
 from evaluation_harness.spelling import suggest
+from evaluation_harness.tables.reading import column_key
 from evaluation_harness.tables.text import suffix_of
 
 Format = Literal["table", "inspect", "promptfoo", "lm-eval"]
@@ -24,9 +29,10 @@ def read_results(
     scores: Sequence[str],
     name: str | None,
     reading: Reading,
+    existing: Existing,
 ) -> Collected:
-    into = Collected()
-    several_tasks = len(set(filter(None, map(lm_eval.task_of, paths)))) > 1
+    """`named` is `--format`, and `name` is `--as`."""
+    into, task_logs, summaries = Collected(), [], []
     for path in dict.fromkeys(paths):
         file, suffix = str(path), suffix_of(path)
         is_document = named in ("inspect", "promptfoo") or (suffix == ".json" and named != "table")
@@ -34,49 +40,81 @@ def read_results(
         document = (
             logs.read_document(path) if is_document and suffix not in (".eval", *_LINES) else None
         )
-        if isinstance(document, dict) and "n-samples" in document:
-            if len(paths) > 1 and any(map(lm_eval.task_of, paths)):
-                continue
-            remedy = "Import the samples_*.jsonl files that --log_samples writes beside it."
-            raise EvhError("this is lm-eval's summary, which has no samples", remedy, file=file)
+        if lm_eval.is_summary(document):
+            summaries.append(path)
+            continue
         match "inspect" if is_archive else named or _format_of(path, document):
             case "inspect" if is_archive:
-                inspect_ai.read_eval(into, path)
+                task_logs.append(inspect_ai.read_eval(path))
             case "inspect":
-                inspect_ai.read_json(into, file, document)
+                task_logs.append(inspect_ai.read_json(file, document))
             case "promptfoo" if suffix in _LINES:
-                promptfoo.read_rows(into, file, logs.read_lines(path))
+                task_logs += promptfoo.read_lines(file, logs.read_lines(path))
             case "promptfoo":
-                promptfoo.read_json(into, file, document)
+                task_logs += promptfoo.read_json(file, document)
             case "lm-eval":
-                lm_eval.read_samples(into, path, with_task=several_tasks)
+                task_logs.append(lm_eval.read_samples(path, is_named=name is not None))
             case _:
                 read_table(into, path, scores or ["score"], name, reading)
-    return _narrowed(into, scores, name)
+    left_out = _tasks_left_out(summaries, task_logs)
+    if name is None:
+        follow_former_names(task_logs, existing)
+    join_logs(into, task_logs, existing)
+    _narrow(into, scores, name)
+    for log in task_logs:
+        log.arm = name or log.arm
+        into.warnings += log.all_warnings(into.columns)
+    into.warnings += left_out
+    return into
 
 
 def _format_of(path: Path, document: Any) -> Format:
     if isinstance(document, dict):
-        return (
-            "inspect" if "eval" in document else "promptfoo" if "results" in document else "table"
-        )
+        if "eval" in document or "results" in document:
+            return "inspect" if "eval" in document else "promptfoo"
+        if "item" not in map(column_key, document):
+            raise EvhError(
+                "this JSON is no Inspect log, no promptfoo results and no table",
+                "Give the file that the tool wrote, or a table with the columns `system`, `item` "
+                "and `score`.",
+                file=str(path),
+            )
     try:
         first = next(logs.read_lines(path), (0, None))[1] if suffix_of(path) in _LINES else None
     except EvhError:
         return "table"
-    keys = first.keys() if isinstance(first, dict) else set()
-    if keys >= {"doc_id", "metrics"}:
+    if lm_eval.is_sample(first):
         return "lm-eval"
+    keys = first.keys() if isinstance(first, dict) else set()
     return "promptfoo" if keys >= {"testIdx", "promptIdx"} else "table"
 
 
-def _narrowed(found: Collected, scores: Sequence[str], name: str | None) -> Collected:
+def _tasks_left_out(summaries: Sequence[Path], task_logs: Sequence[TaskLog]) -> list[str]:
+    """lm-eval's summary may be named beside its samples, as `*` would. Alone it is of no use."""
+    samples = [log for log in task_logs if log.tool == "lm-eval"]
+    if summaries and not samples:
+        remedy = "Import the samples_*.jsonl files that --log_samples writes beside it."
+        problem = "this is lm-eval's summary, which has no samples"
+        raise EvhError(problem, remedy, file=str(summaries[0]))
+    by_summary: dict[Path, list[TaskLog]] = defaultdict(list, {path: [] for path in summaries})
+    for log in samples:
+        if beside := lm_eval.summary_beside(Path(log.file)):
+            by_summary[beside].append(log)
+    return [said for path, own in by_summary.items() for said in lm_eval.tasks_left_out(path, own)]
+
+
+def _narrow(found: Collected, scores: Sequence[str], name: str | None) -> None:
+    if not found.columns:
+        rows = (answer.row for arm in found.arms.values() for answer in arm.answers.values())
+        raise EvhError(
+            "every call in these results failed, so they have no scores",
+            "Mend the cause, and run them again.",
+            detail=next(rows, {}).get("error_detail", "")[:300],
+        )
     for column in scores:
         if column not in found.columns:
             raise EvhError(f"there is no score `{column}`", suggest(column, found.columns))
     found.columns = dict.fromkeys(scores or found.columns)
-    if not found.columns:
-        raise EvhError("these results have no scores", "Every call in them failed.")
     if name and len(found.arms) > 1:
         raise EvhError(
             f"--as renames a single system, and these results have {len(found.arms):,}",
@@ -84,4 +122,3 @@ def _narrowed(found: Collected, scores: Sequence[str], name: str | None) -> Coll
         )
     if name:
         found.arms = {name: next(iter(found.arms.values()))}
-    return found

@@ -6,12 +6,17 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 from evaluation_harness.datasets.items import Item, labels_in
 from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import count
 from evaluation_harness.results import logs
-from evaluation_harness.results.collected import Answer, Collected, scalars, score_of
+from evaluation_harness.results.collected import Answer, score_of
+from evaluation_harness.results.inputs import with_choices
+from evaluation_harness.results.inspect_usage import failed_in_scoring, usage_of
+from evaluation_harness.results.task_log import TaskLog
 from evaluation_harness.store.runs import Cell, RunStatus
 from evaluation_harness.tables.text import check_unpacked_size, open_bytes
 
@@ -25,10 +30,11 @@ else:
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _STATUSES: dict[str, RunStatus] = {"success": "DECIDED", "error": "RUN_ERROR"}
 _ATTACHMENT = "attachment://"
+_CUT_SHORT = ("max_tokens", "model_length", "length")
 _TOOL = "an Inspect log"
 
 
-def read_eval(into: Collected, path: Path) -> None:
+def read_eval(path: Path) -> TaskLog:
     file = str(path)
     with open_bytes(path, file) as data, logs.expecting(_TOOL, file):
         try:
@@ -44,77 +50,131 @@ def read_eval(into: Collected, path: Path) -> None:
 
             header = read("header.json" if "header.json" in entries else "_journal/start.json")
             names = (n for n in entries if n.startswith("samples/") and n.endswith(".json"))
-            _collect(into, file, header, map(read, names))
+            return _read(file, header, map(read, names))
         except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError):
             raise EvhError(
                 "this is not a whole .eval archive", "Copy it again.", file=file
             ) from None
 
 
-def read_json(into: Collected, file: str, log: Any) -> None:
+def read_json(file: str, log: Any) -> TaskLog:
     with logs.expecting(_TOOL, file):
-        _collect(into, file, log, log.get("samples") or [])
+        return _read(file, log, log.get("samples") or [])
 
 
-def _collect(into: Collected, file: str, header: Any, samples: Iterable[Any]) -> None:
+def _read(file: str, header: Any, samples: Iterable[Any]) -> TaskLog:
     spec = header["eval"]
-    arm = into.arm(logs.model_name(spec["model"]), "inspect", file)
-    if (status := _STATUSES.get(header.get("status"), "CANCELLED")) != "DECIDED":
-        arm.status = status
+    model, task = logs.storable(spec["model"]), logs.storable(str(spec.get("task") or ""))
+    log = TaskLog("inspect", file, model, logs.model_name(model), task=task)
+    log.status = _STATUSES.get(header.get("status"), "CANCELLED")
     # Samples are stored as they finish. The header's order is the dataset's.
     for planned in (spec.get("dataset") or {}).get("sample_ids") or []:
-        into.add_item(Item(str(planned), None, file=file))
-    n_samples, has_scores, unscored = 0, False, []
+        log.items[str(planned)] = Item(str(planned), None, file=file)
+    n_with_media = n_invalid = n_cached = 0
     for sample in samples:
-        item, scores = _item(sample, file), dict(_scores(sample))
-        into.add_item(item)
-        into.add_answer(
-            arm, item.id, sample.get("epoch", 1), Answer(_row(sample), scores, file, None)
-        )
-        n_samples, has_scores = n_samples + 1, has_scores or bool(scores)
-        unscored += [item.id for cell in scores.values() if cell == "not_a_number"]
-    if not n_samples:
+        item = _item(sample, log)
+        log.items[item.id] = item
+        n_with_media += _has_media(sample["input"])
+        if sample.get("invalidation"):
+            n_invalid += 1
+            continue
+        usage = usage_of(sample, model)
+        n_cached += usage is None
+        answer = Answer(_row(sample, usage or {}), dict(_scores(sample)), file, None)
+        log.answers.append((item.id, int(sample.get("epoch", 1)), answer))
+    if not (columns := {column for _, _, answer in log.answers for column in answer.scores}):
+        raise _nothing_scored(log, header, n_invalid)
+    if n_with_media:
+        log.warn(f"left out the images or other media of {count(n_with_media, 'sample')}.")
+    if n_cached:
+        log.warn(f"{count(n_cached, 'sample')} used Inspect's cache, so the usage is unknown.")
+    if n_invalid:
+        log.warn(f"{count(n_invalid, 'sample')} marked as invalid, so missing.")
+    epochs = {epoch for _, epoch, _ in log.answers}
+    n_epochs = max(int((spec.get("config") or {}).get("epochs") or 1), *epochs)
+    log.planned = dict.fromkeys(log.items, range(min(1, *epochs), n_epochs + 1))
+    # A scorer that failed on every sample has left no score, and still applies.
+    declared = {scorer["name"] for scorer in spec.get("scorers") or []}
+    log.measured = dict.fromkeys(log.items, columns | declared)
+    _read_headlines(log, header, columns)
+    return log
+
+
+def _nothing_scored(log: TaskLog, header: Any, n_invalid: int) -> EvhError:
+    """Why a log has no score. Only one that ran well and was never scored needs a scorer."""
+    rows = [answer.row for _, _, answer in log.answers]
+    errors = [row["error_detail"] for row in rows if row["status"] == "ERROR"]
+    retry = f"`inspect eval-retry {log.file}`"
+    detail = str((header.get("error") or {}).get("message") or next(iter(errors), ""))[:300]
+    if log.status == "RUN_ERROR":
+        problem = "the task failed before any sample was scored"
+        remedy = f"Mend the cause, run {retry}, and import the log that it writes."
+    elif not rows:
+        problem = f"this log has no {'valid ' * bool(n_invalid)}samples, so nothing to import"
         remedy = "Run the task again with samples logged, and let at least one finish."
-        raise EvhError("this log has no samples, so there is nothing to import", remedy, file=file)
-    if not has_scores:
-        raise EvhError("this log has no scores", "Score it with `inspect score` first.", file=file)
-    into.warn_of_unscored(file, unscored)
+    elif log.status == "CANCELLED":
+        problem = "the task was stopped, or is still running, and has no scores"
+        remedy = f"Let it finish, or run {retry} and import the log that it writes."
+    elif len(errors) == len(rows):
+        problem = "every sample of this log failed, so it has no scores"
+        remedy = "Mend the cause, and run the task again."
+    else:
+        problem, detail = "this log has no scores", ""
+        remedy = f"Score it with `inspect score {log.file}` first."
+    return EvhError(problem, remedy, file=log.file, detail=detail)
+
+
+def _read_headlines(log: TaskLog, header: Any, columns: set[str]) -> None:
     for score in (header.get("results") or {}).get("scores") or []:
+        member = f"{score.get('scorer')}.{score['name']}"
+        column = member if member in columns else score["name"]
         stated = score["metrics"].get("accuracy") or score["metrics"].get("mean")
-        if stated and isinstance(stated["value"], int | float):
-            arm.stated[score["name"]] = stated["value"]
+        # A task may reduce its epochs in several ways, and replicates are averaged.
+        if stated and (column not in log.stated or score.get("reducer") == "mean"):
+            log.state(column, stated["value"])
 
 
-def _item(sample: Any, file: str) -> Item:
+def _item(sample: Any, log: TaskLog) -> Item:
     given = sample["input"]
-    if not isinstance(given, str):
-        given = [{"role": one["role"], "content": _text(one["content"], sample)} for one in given]
+    if isinstance(given, str):
+        question: Any = _text(given, sample)
+    else:
+        question = [
+            {"role": one["role"], "content": _text(one["content"], sample)} for one in given
+        ]
+    choices = {
+        _letter(n): _text(text, sample) for n, text in enumerate(sample.get("choices") or [])
+    }
     return Item(
         str(sample["id"]),
-        logs.storable(_text(given, sample) if isinstance(given, str) else given),
-        logs.storable(scalars(sample.get("metadata"))),
+        logs.storable(with_choices(question, choices)),
+        log.fields_from(sample.get("metadata")),
         labels=labels_in(logs.storable(sample.get("target"))),
-        file=file,
+        file=log.file,
     )
 
 
-def _row(sample: Any) -> dict[str, Any]:
-    output, seconds = sample.get("output") or {}, sample.get("total_time")
-    choices = output.get("choices")
-    said = choices[0]["message"]["content"] if choices else output.get("completion")
-    usages = list((sample.get("model_usage") or {}).values())
+def _letter(place: int) -> str:
+    """What a target calls a choice: A to Z, and then 1, 2 and so on."""
+    return ascii_uppercase[place] if place < 26 else str(place - 25)
 
-    def total(key: str) -> float | None:
-        parts = [usage.get(key) for usage in usages]
-        return sum(parts) if parts and None not in parts else None
 
+def _has_media(given: Any) -> bool:
+    contents = [] if isinstance(given, str) else [message["content"] for message in given]
+    parts = (part for content in contents if not isinstance(content, str) for part in content)
+    return any(part.get("type") not in ("text", "reasoning") for part in parts)
+
+
+def _row(sample: Any, usage: dict[str, Any]) -> dict[str, Any]:
+    output = sample.get("output") or {}
+    choice = (output.get("choices") or [{}])[0]
+    said = choice["message"]["content"] if choice else output.get("completion")
+    error = None if failed_in_scoring(sample) else sample.get("error")
     return logs.output_row(
         None if said is None else _text(said, sample),
-        sample.get("error") and (sample["error"].get("message") or "error"),
-        cost_usd=total("total_cost"),
-        latency_ms=seconds and round(seconds * 1000, 3),
-        tokens_in=total("input_tokens"),
-        tokens_out=total("output_tokens"),
+        error and (error.get("message") or "error"),
+        cut_short=choice.get("stop_reason") in _CUT_SHORT,
+        **usage,
     )
 
 
@@ -127,8 +187,8 @@ def _text(content: Any, sample: Any) -> str:
 
 
 def _scores(sample: Any) -> Iterator[tuple[str, Cell]]:
-    for scorer, score in (sample.get("scores") or {}).items():
-        value = score["value"]
+    for name, score in (sample.get("scores") or {}).items():
+        scorer, value = logs.storable(name), logs.storable(score["value"])
         if isinstance(value, dict):
             yield from ((f"{scorer}.{key}", _cell(member)) for key, member in value.items())
         else:

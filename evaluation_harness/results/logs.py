@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,11 +51,11 @@ def expecting(tool: str, file: str) -> Iterator[None]:
     """Inside the block, a part that is absent or of the wrong type means another kind of file."""
     try:
         yield
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+        cause = f"It lacks {error}." if isinstance(error, KeyError) else str(error)
         problem = f"this does not have the shape of {tool}"
-        raise EvhError(
-            problem, "Check the file, or --format.", file=file, detail=repr(error)[:200]
-        ) from None
+        remedy = "Check that it is the file that the tool wrote, and check --format."
+        raise EvhError(problem, remedy, file=file, detail=cause[:200]) from None
 
 
 def storable(value: Any, depth: int = 0) -> Any:
@@ -64,10 +65,12 @@ def storable(value: Any, depth: int = 0) -> Any:
         return {storable(key): storable(member, depth + 1) for key, member in value.items()}
     if isinstance(value, list):
         return [storable(member, depth + 1) for member in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
-def output_row(output: Any, error: Any, **usage: Any) -> dict[str, Any]:
+def output_row(output: Any, error: Any, *, cut_short: bool = False, **usage: Any) -> dict[str, Any]:
     row: dict[str, Any] = {"status": "OK", "output": storable(output)}
     if error:
         row = {
@@ -75,6 +78,8 @@ def output_row(output: Any, error: Any, **usage: Any) -> dict[str, Any]:
             "error_kind": "error",
             "error_detail": storable(str(error))[:2000],
         }
+    if cut_short:
+        row["cut_short"] = True
     read = {k: (token_count if k.startswith("tokens") else amount)(v) for k, v in usage.items()}
     return {key: value for key, value in (row | read).items() if value is not None}
 

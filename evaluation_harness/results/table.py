@@ -12,12 +12,14 @@ from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.results.collected import Answer, Collected, score_of
 from evaluation_harness.store.runs import Cell
-from evaluation_harness.tables.cells import DecimalMarks, as_text, parse_number
+from evaluation_harness.tables.cells import as_text, parse_number
 from evaluation_harness.tables.reading import open_table
 
 _USAGE = ("cost_usd", "latency_ms")
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _OPTIONAL = ("system", "input", "output", "replicate", *_USAGE)
+_TEXTS = ("item", "system", "input", "output")
+_UNKNOWN = ("", "n/a", "#n/a")
 _score_of_text = lru_cache(maxsize=4096)(score_of)
 
 
@@ -27,19 +29,20 @@ def read_table(
     """With a `name` for its one system, a table needs no column `system`."""
     required = ["item", *scores, *([] if name else ["system"])]
     taken, n_rows = {*required, *_OPTIONAL}, 0
-    with open_table(path, required=required, optional=_OPTIONAL, **reading) as table:
-        file, marks = table.file, {column: DecimalMarks() for column in (*scores, *_USAGE)}
+    numbers = (*scores, *_USAGE)
+    with open_table(
+        path, required=required, optional=_OPTIONAL, numbers=numbers, texts=_TEXTS, **reading
+    ) as table:
+        file = table.file
         for line, row in table:
             item, given = as_text(row.get("item")).strip(), row.get("input")
             fields = {column: cell for column, cell in row.items() if column not in taken}
             if fields or given or item not in into.items:
-                into.add_item(
-                    Item(item, None if given == "" else given, fields, file=file, line=line)
-                )
+                given = None if given == "" else given
+                into.add_item(Item(item, given, fields, file=file, line=line, marks=table.marks))
             arm = into.arm(as_text(row.get("system")).strip() or name or "", "table", file, line)
             try:
                 answer = Answer(_output_row(row), _scores(row, scores), file, line)
-                _check_marks(row, marks)
             except EvhError as error:
                 error.file, error.line = file, line
                 raise
@@ -52,7 +55,9 @@ def read_table(
 
 def read_item_table(path: Path, reading: Reading) -> list[Item]:
     """`--items`: the fields of each item, and perhaps its input."""
-    with open_table(path, required=["item"], optional=["input"], **reading) as table:
+    with open_table(
+        path, required=["item"], optional=["input"], texts=("item", "input"), **reading
+    ) as table:
         return [
             Item(
                 as_text(row.pop("item", "")).strip(),
@@ -60,17 +65,10 @@ def read_item_table(path: Path, reading: Reading) -> list[Item]:
                 row,
                 file=table.file,
                 line=line,
+                marks=table.marks,
             )
             for line, row in table
         ]
-
-
-def _check_marks(row: dict[str, Any], marks: dict[str, DecimalMarks]) -> None:
-    for column in marks.keys() & row.keys():
-        try:
-            marks[column].check(row[column])
-        except ValueError as error:
-            raise EvhError(f"the numbers in `{column}` are ambiguous", str(error)) from None
 
 
 def _refuse_total(last: dict[str, Any], into: Collected, file: str, line: int) -> None:
@@ -98,7 +96,7 @@ def _output_row(row: dict[str, Any]) -> dict[str, Any]:
     if row.get("output") is not None:
         output["output"] = row["output"]
     for column in _USAGE:
-        if column in row and (text := as_text(row[column]).strip()).lower() not in ("", "n/a"):
+        if column in row and (text := as_text(row[column]).strip()).lower() not in _UNKNOWN:
             try:
                 output[column] = float(
                     parse_number(text.strip("$") if column == "cost_usd" else text)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
 from typing import cast
 
 from evaluation_harness.datasets.create import Draft, draft_dataset, write_dataset
@@ -18,26 +16,30 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.with_table import write_table_labels
 from evaluation_harness.phrasing import count, listed
 from evaluation_harness.results.collected import Answer, ArmResults, Collected
-from evaluation_harness.store.content import read_entries
-from evaluation_harness.store.datasets import Dataset, MadeFrom, dataset_exists, read_dataset
-from evaluation_harness.store.goals import GOALS
-from evaluation_harness.store.hashing import digest, digest_bytes, digest_file
-from evaluation_harness.store.measures import Imported, declared_range
+from evaluation_harness.results.existing import Existing
+from evaluation_harness.results.first_release import misreading_note
+from evaluation_harness.results.task_log import mean_of_items
+from evaluation_harness.store.datasets import Dataset, MadeFrom
+from evaluation_harness.store.hashing import digest_bytes, digest_file
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.rows import Entry, OutputRow
+from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import (
     Cell,
     ImportedFrom,
     Run,
-    list_runs,
     new_run,
     numbers_of,
     write_finished_run,
 )
 from evaluation_harness.store.stored import rows_to_bytes
+from evaluation_harness.workflows.evidence import Evidence
+from evaluation_harness.workflows.import_checks import check_results
 
 MAX_REPLICATES = 1000
 _ABSENT = Answer({"status": "ABSENT"}, {}, "", None)
+
+Slot = tuple[str, Hashable]
+"""An item and one of its replicates."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class ImportedArm:
     run: Run
     is_new: bool
     means: dict[str, float | None]
-    stated: dict[str, float]
+    n_absent: int
+    """How many of the dataset's items it has no result for."""
 
 
 @dataclass(frozen=True)
@@ -56,37 +59,35 @@ class Import:
 
 
 def import_results(
-    project: Project, name: str, found: Collected, items: Sequence[Item], options: DatasetOptions
+    existing: Existing, found: Collected, items: Sequence[Item], options: DatasetOptions
 ) -> Import:
     """`items` are those of `--items`."""
-    _check_ranges(project, name, found)
+    project, evidence = existing.project, Evidence(existing.project)
+    check_results(found, existing, evidence.known_arms, options)
     replicates = {arm: _replicates(arm, results) for arm, results in found.arms.items()}
-    is_new = not dataset_exists(project, name)
-    if is_new:
-        merged = _items(found, items, options)
-        draft = draft_dataset(project, name, merged, options, MadeFrom(kind="import"))
-        _write_dataset(project, draft, merged)
-        dataset, entries = draft.dataset, draft.entries
-    else:
-        dataset = read_dataset(project, name)
-        entries = read_entries(project, dataset)
-        _check_items(dataset, entries, found)
+    if dataset := existing.dataset:
+        item_ids = list(existing.hashes)
         if options.hide_text:
             hide_dataset(project, dataset)
         if items or replace(options, hide_text=False) != DatasetOptions():
             found.warnings.append(
-                f"`{name}` already exists, so its fields and tags stay as they are."
+                f"`{existing.name}` already exists, so its fields and tags stay as they are."
             )
-    earlier, hashes = list_runs(project), {f for one in found.arms.values() for f in one.files}
-    digests = {file: digest_file(Path(file)) for file in hashes}
+    else:
+        merged = _items(found, items, options)
+        draft = draft_dataset(project, existing.name, merged, options, MadeFrom(kind="import"))
+        _write_dataset(project, draft, merged)
+        dataset, item_ids = draft.dataset, [entry["item"] for entry in draft.entries]
+    paths = {file for results in found.arms.values() for file in results.files}
+    digests = {file: digest_file(Path(file)) for file in paths}
     arms = []
     for arm, results in found.arms.items():
-        files = {Path(file).name: digests[file] for file in results.files}
+        files = {Path(file).name: digests[file] for file in sorted(results.files)}
         source = ImportedFrom(tool=results.tool, files=files, columns=list(found.columns))
-        run = new_run(arm, dataset, earlier, imported=source, replicates=len(replicates[arm]))
-        slots = [(entry["item"], key) for entry in entries for key in replicates[arm]]
-        arms.append(_write_run(project, run, results, slots, earlier))
-    return Import(dataset, is_new, arms)
+        run = new_run(arm, dataset, evidence.runs, imported=source, replicates=len(replicates[arm]))
+        slots = [(item, key) for item in item_ids for key in replicates[arm]]
+        arms.append(_write_run(evidence, run, found, slots))
+    return Import(dataset, existing.dataset is None, arms)
 
 
 def _write_dataset(project: Project, draft: Draft, items: Sequence[Item]) -> None:
@@ -96,43 +97,67 @@ def _write_dataset(project: Project, draft: Draft, items: Sequence[Item]) -> Non
 
 
 def _write_run(
-    project: Project,
-    run: Run,
-    results: ArmResults,
-    slots: Sequence[tuple[str, object]],
-    earlier: Sequence[Run],
+    evidence: Evidence, run: Run, found: Collected, slots: Sequence[Slot]
 ) -> ImportedArm:
+    results = found.arms[run.arm]
     answers = [results.answers.get(slot, _ABSENT) for slot in slots]
     rows = [
         cast(OutputRow, {"item": slot[0], "replicate": place % run.replicates, **answer.row})
         for place, (slot, answer) in enumerate(zip(slots, answers, strict=True))
     ]
-    columns = run.imported.columns if run.imported else []
     cells: dict[str, list[Cell]] = {
-        column: [answer.scores.get(column, "no_output") for answer in answers] for column in columns
+        column: [answer.scores.get(column, "no_output") for answer in answers]
+        for column in found.columns
     }
+    _exclude_inapplicable(cells, slots, found, results)
     means = {column: _mean(own, run.replicates) for column, own in cells.items()}
-    latest = next(
-        (r for r in reversed(earlier) if (r.arm, r.dataset) == (run.arm, run.dataset)), None
-    )
-    if latest and latest.imported and latest.status == results.status:
+    n_absent = run.n_items - len({item for item, _ in results.answers})
+    latest = next(reversed(evidence.runs_of(run.arm, run.dataset)), None)
+    if latest and _may_stand(evidence, latest, results):
         written = (rows_to_bytes(rows), numbers_of(rows, cells).to_bytes())
         if (latest.outputs_sha256, latest.numbers_sha256) == tuple(map(digest_bytes, written)):
-            return ImportedArm(latest, False, means, results.stated)
-    sealed = write_finished_run(project, run, results.status, rows, imported=cells)
-    return ImportedArm(sealed, True, means, results.stated)
+            return ImportedArm(latest, False, means, n_absent)
+    sealed = write_finished_run(evidence.project, run, results.status, rows, imported=cells)
+    return ImportedArm(sealed, True, means, n_absent)
+
+
+def _may_stand(evidence: Evidence, latest: Run, results: ArmResults) -> bool:
+    """Whether the arm's latest run needs no successor, if it holds the same results.
+
+    One that is stale, or that the first release may have misread, is confirmed by a new run.
+    """
+    is_alike = latest.imported is not None and latest.status == results.status
+    return is_alike and not evidence.staleness(latest) and not misreading_note(latest)
+
+
+def _exclude_inapplicable(
+    cells: dict[str, list[Cell]], slots: Sequence[Slot], found: Collected, results: ArmResults
+) -> None:
+    """Another task's metric is not missing, and nor is a replicate that was never planned."""
+    for place, (item, replicate) in (
+        enumerate(slots) if found.inapplicable or results.planned else ()
+    ):
+        is_planned = item not in results.planned or replicate in results.planned[item]
+        for column in cells.keys() & found.inapplicable.get(item, ()) if is_planned else cells:
+            if cells[column][place] == "no_output":
+                cells[column][place] = "not_applicable"
 
 
 def _mean(cells: Sequence[Cell], replicates: int) -> float | None:
     by_item = (cells[start : start + replicates] for start in range(0, len(cells), replicates))
-    scored = [own for item in by_item if (own := [c for c in item if isinstance(c, float)])]
-    return fmean(sum(own) / len(own) for own in scored) if scored else None
+    return mean_of_items([cell for cell in own if isinstance(cell, float)] for own in by_item)
 
 
-def _replicates(arm: str, results: ArmResults) -> list[object]:
+def _replicates(arm: str, results: ArmResults) -> list[Hashable]:
     keys = {key for _, key in results.answers}
     n_items = len({item for item, _ in results.answers})
-    if len(keys) > MAX_REPLICATES or len(keys) * n_items > 10 * len(results.answers):
+    if results.planned and len(keys) > MAX_REPLICATES:
+        raise EvhError(
+            f"`{arm}` has {len(keys):,} repeats of one item, and the limit is {MAX_REPLICATES:,}",
+            "Run it with fewer.",
+        )
+    is_sparse = not results.planned and len(keys) * n_items > 10 * len(results.answers)
+    if len(keys) > MAX_REPLICATES or is_sparse:
         raise EvhError(
             f"`{arm}` has {len(keys):,} different values of `replicate`, and few items have each",
             "Number each item's repeats 1, 2, 3 and so on.",
@@ -154,7 +179,9 @@ def _items(found: Collected, listed_items: Sequence[Item], options: DatasetOptio
         extra = extras.get(item.id, Item(item.id, None))
         own = {name: value for name, value in item.fields.items() if name not in unsteady}
         given = extra.input if item.input is None else item.input
-        merged.append(replace(item, input=given, fields=own | extra.fields))
+        merged.append(
+            replace(item, input=given, fields=own | extra.fields, marks=item.marks or extra.marks)
+        )
     if listed_items and (n_unlisted := len(found.items.keys() - extras.keys())):
         if n_unlisted == len(found.items):
             raise EvhError("--items lists none of these results' items", "Check its column `item`.")
@@ -162,47 +189,3 @@ def _items(found: Collected, listed_items: Sequence[Item], options: DatasetOptio
     if n_idle := len(extras.keys() - found.items.keys()):
         found.warnings.append(f"Left out {count(n_idle, 'item')} of --items with no result.")
     return merged
-
-
-def _check_items(dataset: Dataset, entries: Sequence[Entry], found: Collected) -> None:
-    hashes, n_other = {entry["item"]: entry["sha256"] for entry in entries}, 0
-    remedy = "Import these results with a new --dataset-id."
-    for item in found.items.values():
-        if item.id not in hashes:
-            raise item.error(f"the dataset `{dataset.dataset}` has no such item", remedy)
-        if item.input is not None and hashes[item.id] not in (None, digest(item.input)):
-            if dataset.made_from.kind == "import" and not found.inputs_may_differ:
-                raise item.error(f"in `{dataset.dataset}`, this id has another input", remedy)
-            n_other += 1
-    if n_other:
-        found.warnings.append(
-            f"For {count(n_other, 'item')} the input here differs from the dataset's. "
-            "Check that the ids mean the same items."
-        )
-
-
-def _check_ranges(project: Project, dataset: str, found: Collected) -> None:
-    for goal, column, (low, high) in _declared_ranges(project, dataset, found):
-        for results in found.arms.values():
-            for (item, _), answer in results.answers.items():
-                score = answer.scores.get(column)
-                if isinstance(score, float) and not low <= score <= high:
-                    raise EvhError(
-                        f"`{column}` is outside the range [{low:g}, {high:g}] "
-                        f"that the goal `{goal}` declares",
-                        "Correct the score, or the range.",
-                        file=answer.file,
-                        line=answer.line,
-                        detail=f"item {item}: {score:g}",
-                    )
-
-
-def _declared_ranges(
-    project: Project, dataset: str, found: Collected
-) -> Iterator[tuple[str, str, tuple[float, float]]]:
-    for name in GOALS.names(project):
-        with suppress(EvhError):
-            goal = GOALS.read(project, name)
-            for key, measure in goal.measures.items() if dataset in goal.datasets else ():
-                if isinstance(measure, Imported) and (ends := declared_range(measure)):
-                    yield name, same_field(measure.column or key, found.columns) or "", ends

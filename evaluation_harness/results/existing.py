@@ -1,0 +1,36 @@
+"""What a project already holds under the dataset id that results are imported to."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from pydantic import JsonValue
+
+from evaluation_harness.store.content import read_entries, read_inputs
+from evaluation_harness.store.datasets import dataset_exists, read_dataset
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import Run, list_runs
+
+
+class Existing:
+    """Each part is read when first asked for, and is empty if there is no such dataset yet."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self.project, self.name = project, name
+        self.dataset = read_dataset(project, name) if dataset_exists(project, name) else None
+
+    @cached_property
+    def hashes(self) -> dict[str, str | None]:
+        """The hash of each item's input, in the dataset's order."""
+        entries = read_entries(self.project, self.dataset) if self.dataset else []
+        return {entry["item"]: entry["sha256"] for entry in entries}
+
+    @cached_property
+    def inputs(self) -> dict[str, JsonValue]:
+        inputs = read_inputs(self.project, self.dataset) if self.dataset else []
+        return dict(zip(self.hashes, inputs, strict=True))
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Those on this dataset, oldest first."""
+        return [run for run in list_runs(self.project) if run.dataset == self.name]
