@@ -12,7 +12,7 @@ from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.results.collected import Answer, Collected, score_of
 from evaluation_harness.store.runs import Cell
-from evaluation_harness.tables.cells import as_text, parse_number
+from evaluation_harness.tables.cells import as_text, parse_number, trimmed_fields
 from evaluation_harness.tables.reading import open_table
 
 _USAGE = ("cost_usd", "latency_ms")
@@ -39,6 +39,7 @@ def read_table(
             fields = {column: cell for column, cell in row.items() if column not in taken}
             if fields or given or item not in into.items:
                 given = None if given == "" else given
+                fields = fields if table.is_json else trimmed_fields(fields)
                 into.add_item(Item(item, given, fields, file=file, line=line, marks=table.marks))
             arm = into.arm(as_text(row.get("system")).strip() or name or "", "table", file, line)
             try:
@@ -62,7 +63,7 @@ def read_item_table(path: Path, reading: Reading) -> list[Item]:
             Item(
                 as_text(row.pop("item", "")).strip(),
                 row.pop("input", None) or None,
-                row,
+                row if table.is_json else trimmed_fields(row),
                 file=table.file,
                 line=line,
                 marks=table.marks,

@@ -34,6 +34,7 @@ from evaluation_harness.store.runs import (
 from evaluation_harness.store.stored import rows_to_bytes
 from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.import_checks import check_results
+from evaluation_harness.workflows.imported_as import version_at_import
 
 MAX_REPLICATES = 1000
 _ABSENT = Answer({"status": "ABSENT"}, {}, "", None)
@@ -65,6 +66,7 @@ def import_results(
     project, evidence = existing.project, Evidence(existing.project)
     check_results(found, existing, evidence.known_arms, options)
     replicates = {arm: _replicates(arm, results) for arm, results in found.arms.items()}
+    versions = {arm: version_at_import(project, arm, evidence.runs) for arm in found.arms}
     if dataset := existing.dataset:
         item_ids = list(existing.hashes)
         if options.hide_text:
@@ -76,6 +78,7 @@ def import_results(
     else:
         merged = _items(found, items, options)
         draft = draft_dataset(project, existing.name, merged, options, MadeFrom(kind="import"))
+        found.warnings += draft.warnings
         _write_dataset(project, draft, merged)
         dataset, item_ids = draft.dataset, [entry["item"] for entry in draft.entries]
     paths = {file for results in found.arms.values() for file in results.files}
@@ -84,7 +87,14 @@ def import_results(
     for arm, results in found.arms.items():
         files = {Path(file).name: digests[file] for file in sorted(results.files)}
         source = ImportedFrom(tool=results.tool, files=files, columns=list(found.columns))
-        run = new_run(arm, dataset, evidence.runs, imported=source, replicates=len(replicates[arm]))
+        run = new_run(
+            arm,
+            dataset,
+            evidence.runs,
+            imported=source,
+            imported_as=versions[arm],
+            replicates=len(replicates[arm]),
+        )
         slots = [(item, key) for item in item_ids for key in replicates[arm]]
         arms.append(_write_run(evidence, run, found, slots))
     return Import(dataset, existing.dataset is None, arms)

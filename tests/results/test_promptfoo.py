@@ -79,7 +79,9 @@ def test_repeats_add_no_items_to_a_gate_and_pair_with_a_single_pass(project):
 
 def test_a_repeat_that_was_never_planned_is_not_missing_and_a_lost_one_is(project):
     rows = [promptfoo_row(index, test) for index, test in enumerate([X, THRICE, THRICE, THRICE])]
-    rows += [row | {"promptIdx": 1, "provider": {"id": "cut"}} for row in rows[:-1]]
+    rows += [
+        row | {"promptIdx": 1, "provider": {"id": "cut"}} for row in rows if row["testIdx"] != 2
+    ]
     arms = imported(project, write(project, rows, 1))
     whole, cut = (arms[arm]["metrics"]["pass"]["interval"][0] for arm in (ARM, "cut/prompt-0"))
     assert cut < whole == pytest.approx(0.025**0.5, abs=1e-3)
