@@ -8,12 +8,11 @@ from collections import Counter
 
 from pydantic import JsonValue
 
-from evaluation_harness.scoring.numerals import NUMERAL
+from evaluation_harness.scoring.numerals import MARKED, NUMERAL
 from evaluation_harness.store.conditions import has_value, value_text
 from evaluation_harness.tables.cells import parsed
 
 _DIGIT = re.compile(r"\d")
-_MARK = re.compile(r"[^\w ]\d")
 _JSON_STRING_OR_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,')
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
@@ -109,7 +108,7 @@ def words_in(value: JsonValue) -> Counter[str]:
     """
     text = _with_one_minus(value, ignore_case=True)
     spaced, done = [], 0
-    for found in NUMERAL.finditer(_with_members_apart(text)) if _MARK.search(text) else ():
+    for found in NUMERAL.finditer(_with_members_apart(text)) if MARKED.search(text) else ():
         sign = found["sign"] or ""
         digits = "".join(found[0].removeprefix(sign).split())
         spaced += [text[done : found.start()].translate(_WORD_BREAKS), sign and " -", digits]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.items import Items
+from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.judges import Validation, list_validations
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Judge, Scored
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores, score_key, standing_scores
 from evaluation_harness.store.verdicts import Verdicts, verdicts_stem
@@ -23,9 +25,16 @@ class CurrentScores:
         self._items: dict[str, Items] = {}
         self._verdicts: dict[tuple[str, str], Verdicts] = {}
         self._validations: dict[str, list[Validation]] = {}
+        self._last_read: tuple[str, list[OutputRow]] = ("", [])
 
     def items(self, dataset: Dataset) -> Items:
         return self._items.setdefault(dataset.dataset, Items(self._project, dataset))
+
+    def outputs(self, run: Run) -> list[OutputRow]:
+        """One run's rows are kept at a time, since its measures are taken one after another."""
+        if self._last_read[0] != run.run:
+            self._last_read = run.run, read_outputs(self._project, run)
+        return self._last_read[1]
 
     def verdicts(self, judge: Judge) -> Verdicts:
         if (key := (verdicts_stem(judge), judge.key_order)) not in self._verdicts:
@@ -53,10 +62,12 @@ class CurrentScores:
         verdicts = self.verdicts(measure) if isinstance(measure, Judge) else None
         if scores.revision == measure.revision and not (verdicts and verdicts.asked_twice):
             return True
-        from evaluation_harness.scoring.recheck import scores_hold
+        from evaluation_harness.scoring.recheck import ScoreCheck
 
         items = self.items(read_dataset(self._project, run.dataset))
-        return scores_hold(scores, run, measure, items, reference, verdicts)
+        reference = reference if measure.may_read_reference else None
+        check = ScoreCheck(scores, measure, run, self.outputs(run), items, reference)
+        return check.holds_for_judge(verdicts) if verdicts else check.holds()
 
     def _as_of_today(self, validation: Validation, judge: Judge) -> Validation | None:
         if validation.revision == judge.revision:

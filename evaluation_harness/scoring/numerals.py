@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 
 from pydantic import JsonValue
@@ -10,6 +11,7 @@ from pydantic import JsonValue
 from evaluation_harness.tables.cells import parse_number
 
 _THOUSANDS = re.compile(r"\s*[-+−]?[1-9][0-9]{0,2},[0-9]{3}\s*%?\s*")
+_DECIMAL_COMMA = re.compile(r"\s*[-+−]?[0-9]+,[0-9]+\s*%?\s*")
 _LETTER = "A-Za-zÀ-ԯ"
 NUMERAL = re.compile(
     rf"""
@@ -29,6 +31,8 @@ NUMERAL = re.compile(
     re.VERBOSE,
 )
 """One whole number. Use it on text in which `−` has been written as `-`."""
+MARKED = re.compile(r"[-−–+.,'’$€£¥₹\u00a0\u202f\u2009]\d")
+"""Found in any text in which a number has more to it than digits."""
 
 
 def number_in(value: JsonValue) -> int | float | None:
@@ -45,3 +49,9 @@ def decimal_in(value: JsonValue) -> Decimal | None:
     """As `number_in`, in decimal so that 1.1 lies within 0.1 of 1."""
     number = number_in(value)
     return None if number is None else Decimal(repr(number))
+
+
+def mixes_commas(values: Iterable[JsonValue]) -> bool:
+    """Whether some are like 2,5 and some like 2,500, which is then perhaps not in thousands."""
+    with_comma = (one for one in values if isinstance(one, str) and _DECIMAL_COMMA.fullmatch(one))
+    return len({bool(_THOUSANDS.fullmatch(one)) for one in with_comma}) == 2

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from evaluation_harness.errors import EvhError
@@ -17,60 +18,128 @@ from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.grading import Grader, part_to_score
 from evaluation_harness.scoring.items import Items
-from evaluation_harness.scoring.person import paired, read_graded_outputs
+from evaluation_harness.scoring.numerals import MARKED
+from evaluation_harness.scoring.person import GradedOutput, paired, read_graded_outputs
 from evaluation_harness.scoring.ranking import RankingScorer
-from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
+from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, cell_of
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, StoredJudge
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import (
     is_materialized,
     read_label_rows,
-    read_outputs,
     read_score_notes,
 )
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference, find_gold
-from evaluation_harness.store.measures import UNIT_RANGE, Judge, Python, RocAuc, Scored
+from evaluation_harness.store.measures import UNIT_RANGE, Judge, Python, RocAuc, Scored, TokenF1
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Cell, Run
 from evaluation_harness.store.scores import Scores
 from evaluation_harness.store.verdicts import Verdicts
 
 
-def scores_hold(
-    scores: Scores,
-    run: Run,
-    measure: Scored,
-    items: Items,
-    reference: Reference | None,
-    verdicts: Verdicts | None,
-) -> bool:
-    reference = reference if measure.may_read_reference else None
-    rows = read_outputs(items.project, run)
-    if isinstance(measure, BuiltIn | RocAuc):
+@dataclass(frozen=True)
+class ScoreCheck:
+    """One score file, and all that it was made from."""
+
+    scores: Scores
+    measure: Scored
+    run: Run
+    rows: Sequence[OutputRow]
+    items: Items
+    reference: Reference | None
+
+    def holds(self) -> bool:
+        """For a file of another revision, of any measure but a judge."""
+        measure = self.measure
+        if not isinstance(measure, BuiltIn | RocAuc):
+            # These cannot be made again here, so they hold only if no correction touches them.
+            has_code = not isinstance(measure, Python) or _records_its_code(self.scores, measure)
+            return self.scores.revision == 1 and has_code and not self._meets_reasoning()
         scorer = RankingScorer(measure) if isinstance(measure, RocAuc) else BuiltInScorer(measure)
-        grades = Grader(scorer, measure.output_path, items, items.labels(reference)).grade(rows)
-        return list(map(cell_of, grades)) == scores.cells
-    judge = None
-    if isinstance(measure, Judge) and verdicts:
-        if not (judge := _stored_judge(measure, verdicts)):
+        places = self._places_in_doubt()
+        grades = self._grader(scorer).grade([self.rows[place] for place in places])
+        return list(map(cell_of, grades)) == [self.scores.cells[place] for place in places]
+
+    def holds_for_judge(self, verdicts: Verdicts) -> bool:
+        assert isinstance(self.measure, Judge)
+        if not (judge := _stored_judge(self.measure, verdicts)):
             return False
-        if is_materialized(items.project, items.dataset):
-            grader = Grader(judge, measure.output_path, items, items.labels(reference))
-            return _verdicts_hold(scores, grader.cases(rows), judge)
-    # These cannot be made again here, so they hold only if no correction touches them.
-    if scores.revision != 1:
-        return scores.revision == measure.revision
-    if _outputs_hold_reasoning(rows, measure) or _labels_hold_reasoning(items, reference):
-        return False
-    if judge:
-        return _rationales_hold(scores, run, rows, items, judge)
-    return not isinstance(measure, Python) or _records_its_code(scores, measure)
+        if is_materialized(self.items.project, self.items.dataset):
+            slots = zip(self.scores.cells, self._grader(judge).cases(self.rows), strict=True)
+            return all(self._verdict_holds(cell, slot, judge) for cell, slot in slots)
+        if self.scores.revision != 1:
+            return self.scores.revision == self.measure.revision
+        is_asked_alike = judge.question.is_as_first_released(has_inputs=True)
+        return is_asked_alike and not self._meets_reasoning() and self._rationales_hold(judge)
+
+    def _grader(self, scorer: Scorer) -> Grader:
+        labels = self.items.labels(self.reference)
+        return Grader(scorer, self.measure.output_path, self.items, labels)
+
+    def _places_in_doubt(self) -> Sequence[int]:
+        """Counting words is slow, and between revisions 1 and 2 only numbers count differently."""
+        is_known = (self.scores.revision, self.measure.revision) == (1, 2)
+        if not (is_known and isinstance(self.measure, TokenF1)) or self._meets_reasoning():
+            return range(len(self.rows))
+        labels = self.items.labels(self.reference)
+        return [
+            place
+            for place, row in enumerate(self.rows)
+            if self.measure.output_path
+            or any(
+                MARKED.search(value_text(text))
+                for text in (row.get("output"), *labels.get(row["item"], ()))
+            )
+        ]
+
+    def _meets_reasoning(self) -> bool:
+        """Whether an output or a label holds reasoning."""
+        if _hold_reasoning(self.rows, self.measure):
+            return True
+        entries = list(self.items.entries.values())
+        rows = self.reference and read_label_rows(self.items.project, self.reference, entries)
+        labels = (label for row in rows or () for label in row["labels"])
+        return any(reasoning_and_answer(label)[0] is not None for label in labels)
+
+    def _verdict_holds(self, cell: Cell, slot: Case | Grade, judge: StoredJudge) -> bool:
+        """In today's revision, only a score is in doubt, and only if it was asked for twice."""
+        is_corrected = self.scores.revision != self.measure.revision
+        is_score = isinstance(cell, float)
+        if cell == "scorer_error" or not (is_score or is_corrected):
+            return True
+        if not isinstance(slot, Case):
+            return cell == cell_of(slot)
+        request = judge.request(slot)
+        if not is_corrected and request.sha256 not in judge.verdicts.asked_twice:
+            return True
+        today = judge.stored_grade(request)
+        return today.cell == cell and (
+            not is_score or today.served_model in self.scores.served_models
+        )
+
+    def _rationales_hold(self, judge: StoredJudge) -> bool:
+        """Without the inputs no question can be rebuilt, so replies are found by rationale."""
+        by_rationale: dict[str, set[Cell]] = {}
+        for replies in judge.verdicts.by_request.values():
+            for grade in (judge.read(reply, Case()) for reply in replies):
+                by_rationale.setdefault(grade.rationale, set()).add(grade.cell)
+        notes = read_score_notes(self.items.project, self.run, self.scores)
+        rationales = {(one["item"], one["replicate"]): one.get("rationale", "") for one in notes}
+        for row, cell in zip(self.rows, self.scores.cells, strict=True):
+            today = by_rationale.get(rationales.get((row["item"], row["replicate"]), ""), set())
+            if isinstance(cell, float) and (cell not in today or "unreadable_reply" in today):
+                return False
+        return True
 
 
 def validation_today(
     validation: Validation, measure: Judge, items: Items | None, verdicts: Verdicts
 ) -> Validation | None:
-    """The validation with its replies read as they are today; None if its question was wrong."""
+    """A validation of another revision, as it comes out today. None if its question was wrong.
+
+    `items` is None if its dataset is gone.
+    """
     judge = _stored_judge(measure, verdicts)
     has_inputs = not items or items.dataset.sources_sha256 is not None
     is_first = validation.revision == 1
@@ -78,24 +147,35 @@ def validation_today(
         return None
     if not items or not validation.passed:
         return validation
-    # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.
-    with suppress(EvhError):
+    try:
         graded = read_graded_outputs(items, validation.label_set, measure)
-        rows = [one.row for one in graded]
-        if is_first and _outputs_hold_reasoning(rows, measure):
+        if is_first and _hold_reasoning([one.row for one in graded], measure):
             return None
         gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
-        grades = Grader(judge, measure.output_path, items, items.labels(gold)).grade(rows)
-        served = [one.served_model if isinstance(one, Explained) else None for one in grades]
-        if not set(served).isdisjoint(validation.served_models):
-            own = (None, *validation.served_models)
-            grades = [g if m in own else NOT_ASKED for g, m in zip(grades, served, strict=True)]
-            pairs = paired(graded, grades)
-            if all(pair.judge is None for pair in pairs):
-                return None
-            figures = measure_agreement(pairs, measure.range or UNIT_RANGE)
-            return validation.model_copy(update=figures._asdict())
-    return validation
+        grader = Grader(judge, measure.output_path, items, items.labels(gold))
+        return _measured_again(validation, measure, graded, grader)
+    except EvhError:
+        # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.
+        return validation
+
+
+def _measured_again(
+    validation: Validation, measure: Judge, graded: Sequence[GradedOutput], grader: Grader
+) -> Validation | None:
+    """From the stored replies of the models that it names. With none of them, it stands."""
+    grades: list[Grade] = []
+    has_replies = False
+    for grade in grader.grade([one.row for one in graded]):
+        model = grade.served_model if isinstance(grade, Explained) else None
+        has_replies |= model in validation.served_models
+        grades.append(grade if model in (None, *validation.served_models) else NOT_ASKED)
+    if not has_replies:
+        return validation
+    pairs = paired(graded, grades)
+    if all(pair.judge is None for pair in pairs):
+        return None
+    figures = measure_agreement(pairs, measure.range or UNIT_RANGE)
+    return validation.model_copy(update=figures._asdict())
 
 
 def _stored_judge(measure: Judge, verdicts: Verdicts) -> StoredJudge | None:
@@ -106,56 +186,13 @@ def _stored_judge(measure: Judge, verdicts: Verdicts) -> StoredJudge | None:
         return None
 
 
-def _verdicts_hold(scores: Scores, cases: Sequence[Case | Grade], judge: StoredJudge) -> bool:
-    """Of today's revision, only the scores of questions that were asked twice are in doubt."""
-    is_corrected = scores.revision != judge.judge.revision
-    for cell, case in zip(scores.cells, cases, strict=True):
-        is_score = isinstance(cell, float)
-        if not isinstance(case, Case):
-            if is_corrected and cell != cell_of(case):
-                return False
-        elif is_score or (is_corrected and cell != "scorer_error"):
-            request = judge.request(case)
-            if is_corrected or request.sha256 in judge.verdicts.asked_twice:
-                grade = judge.stored_grade(request)
-                is_own = not is_score or grade.served_model in scores.served_models
-                if grade.cell != cell or not is_own:
-                    return False
-    return True
-
-
-def _rationales_hold(
-    scores: Scores, run: Run, rows: Sequence[OutputRow], items: Items, judge: StoredJudge
-) -> bool:
-    """Without the inputs no question can be rebuilt, so replies are found by their rationale."""
-    if not judge.question.is_as_first_released(has_inputs=True):
-        return False
-    by_rationale: dict[str, set[Cell]] = {}
-    for replies in judge.verdicts.by_request.values():
-        for grade in (judge.read(reply, Case()) for reply in replies):
-            by_rationale.setdefault(grade.rationale, set()).add(grade.cell)
-    notes = read_score_notes(items.project, run, scores)
-    rationales = {(note["item"], note["replicate"]): note.get("rationale", "") for note in notes}
-    for row, cell in zip(rows, scores.cells, strict=True):
-        today = by_rationale.get(rationales.get((row["item"], row["replicate"]), ""), set())
-        if isinstance(cell, float) and (cell not in today or "unreadable_reply" in today):
-            return False
-    return True
-
-
-def _outputs_hold_reasoning(rows: Iterable[OutputRow], measure: Scored) -> bool:
+def _hold_reasoning(rows: Iterable[OutputRow], measure: Scored) -> bool:
     """Whether any output holds reasoning, which the first release scored with the answer."""
     for row in rows:
         with suppress(LookupError):
             if part_to_score(row["output"], measure.output_path)[0] is not None:
                 return True
     return False
-
-
-def _labels_hold_reasoning(items: Items, reference: Reference | None) -> bool:
-    entries = list(items.entries.values())
-    rows = read_label_rows(items.project, reference, entries) if reference else []
-    return any(reasoning_and_answer(one)[0] is not None for row in rows for one in row["labels"])
 
 
 def _records_its_code(scores: Scores, measure: Python) -> bool:

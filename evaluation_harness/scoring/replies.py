@@ -30,6 +30,14 @@ class Reading(NamedTuple):
     rationale: str
 
 
+class _Piece(NamedTuple):
+    before: str
+    """The prose that leads up to a JSON object."""
+    written: str
+    fields: Fields | None
+    """None if the object is broken."""
+
+
 def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
     """The judge's verdict, if there is exactly one, and its reason.
 
@@ -37,18 +45,18 @@ def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
     """
     answer = split_reasoning(reply)[1].strip()
     pieces = list(_pieces(answer))
-    if any(fields is None for _, fields in pieces):
+    if any(piece.fields is None for piece in pieces):
         # Cut short or malformed: what is quoted inside it must not be taken for a verdict.
         return Reading(None, answer)
-    shown = [fields for _, fields in _pieces(graded) if fields]
+    shown = _unspaced(graded) if "{" in graded else ""
     statements, reasons = [], []
-    for before, fields in pieces:
+    for before, written, fields in pieces:
         if fields:
-            is_own = fields not in shown and not is_disowned(before)
+            is_own = _unspaced(written) not in shown and not is_disowned(before)
             scores = _in_object(fields, ends)
             statements += [Statement(score, "own" if is_own else "quoted") for score in scores]
             reasons += [value_text(fields[key]) for key in _REASON_KEYS if is_own and key in fields]
-    statements += in_prose("\n{}\n".join(before for before, _ in pieces), ends, graded)
+    statements += in_prose("\n{}\n".join(piece.before for piece in pieces), ends, graded)
     return Reading(_verdict(statements), next(iter(reasons), answer))
 
 
@@ -60,8 +68,8 @@ def _verdict(statements: list[Statement]) -> float | None:
     return stated.pop() if len(stated) == 1 and against <= stated else None
 
 
-def _pieces(text: str) -> Iterator[tuple[str, Fields | None]]:
-    """Each JSON object with the prose before it; None for a broken one. The last one is empty."""
+def _pieces(text: str) -> Iterator[_Piece]:
+    """Each JSON object in the text, and then an empty one for the prose at its end."""
     place = 0
     for _ in range(_MOST_OBJECTS):
         if not (found := _OBJECT_START.search(text, place)):
@@ -71,10 +79,18 @@ def _pieces(text: str) -> Iterator[tuple[str, Fields | None]]:
             mended = _ESCAPE_OR_BACKSLASH.sub(lambda one: one[1] or r"\\", text[start:])
             if decoded := _object_at(text[:start] + mended, start):
                 text = text[:start] + mended
-        fields, end = decoded or (None, found.end())
-        yield text[place:start], fields
+        if not decoded:
+            yield _Piece(text[place:start], "", None)
+            return
+        fields, end = decoded
+        yield _Piece(text[place:start], text[start:end], fields)
         place = end
-    yield text[place:], {}
+    yield _Piece(text[place:], "", {})
+
+
+def _unspaced(text: str) -> str:
+    """Without what may differ between JSON and a copy of it."""
+    return re.sub(r"""[\s\\"']""", "", text.lower())
 
 
 def _object_at(text: str, start: int) -> tuple[Fields, int] | None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.runs.budget import Budget
@@ -11,23 +13,27 @@ from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.numerals import mixes_commas
 from evaluation_harness.scoring.python import PythonScorer
 from evaluation_harness.scoring.ranking import RankingScorer
 from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
 from evaluation_harness.scoring.scorer import Explained, Scorer
 from evaluation_harness.scoring.summary import Spending, Summary
-from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.labels import Reference, find_gold, list_silver, read_reference
-from evaluation_harness.store.measures import JsonSchema, Judge, Python, RocAuc, Scored
+from evaluation_harness.store.measures import JsonSchema, Judge, Numeric, Python, RocAuc, Scored
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores, score_key
 from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.progress import Progress
+
+_MIXED_COMMAS = (
+    "some labels have a decimal comma, but one such as 2,500 is read as 2500. "
+    "If it means 2.5, write it with a point."
+)
 
 
 class Scoring:
@@ -61,9 +67,11 @@ class Scoring:
         for measure, scorer in self.scorers.items():
             try:
                 if isinstance(scorer, RankingScorer):
-                    labels = self.items(dataset).labels(find_gold(self.project, dataset))
-                    if labels:
-                        scorer.check([label for own in labels.values() for label in own])
+                    if labels := self._gold_labels(dataset):
+                        scorer.check(labels)
+                elif isinstance(self.measures[measure], Numeric):
+                    if mixes_commas(self._gold_labels(dataset)):
+                        self._progress.note(f"{measure}: {_MIXED_COMMAS}")
                 elif needs_keys:
                     scorer.connect()
             except EvhError as error:
@@ -84,7 +92,6 @@ class Scoring:
         evidence = Evidence(self.project)
         for dataset, references in self._references(evidence, reference_id):
             for run in _runs_to_score(evidence, arms, dataset):
-                rows = cache(partial(read_outputs, self.project, run))
                 done = set()
                 for reference in references:
                     is_extra = reference_id is None and reference is not references[0]
@@ -93,13 +100,12 @@ class Scoring:
                         if key in done or (scorer.is_paid and (is_extra or not pays)):
                             continue
                         done.add(key)
-                        self._update(measure, run, rows, dataset, reference, afresh=afresh)
+                        self._update(measure, run, dataset, reference, afresh=afresh)
 
     def _update(
         self,
         name: str,
         run: Run,
-        rows: Callable[[], list[OutputRow]],
         dataset: Dataset,
         reference: Reference | None,
         *,
@@ -116,10 +122,9 @@ class Scoring:
             self.summary.n_unchanged += 1
             return
         key, grader = score_key(run, measure, reference), self.grader(name, dataset, reference)
+        rows = self._current.outputs(run)
         scorer.asks_again |= bool(earlier and earlier.owes_fresh_replies)
-        self._grade(
-            name, ScoreFile(self.project, run, measure, key, rows(), grader), places, earlier
-        )
+        self._grade(name, ScoreFile(self.project, run, measure, key, rows, grader), places, earlier)
         scorer.asks_again = asks_again
 
     def _grade(
@@ -134,6 +139,10 @@ class Scoring:
             self.summary.n_written += 1
         else:
             self.summary.n_unchanged += 1
+
+    def _gold_labels(self, dataset: Dataset) -> list[JsonValue]:
+        labels = self.items(dataset).labels(find_gold(self.project, dataset))
+        return [label for own in labels.values() for label in own]
 
     def _references(
         self, evidence: Evidence, wanted: str | None

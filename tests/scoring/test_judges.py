@@ -84,7 +84,7 @@ def test_max_cost_holds_judges_too(project, judge):
 def test_a_judge_decides_only_as_it_was_validated(project, judge):
     project.evh("run --goal g")
     assert reasons(project) == ["evaluator_not_validated"]
-    assert "judge-validate" in project.json("goals --goal g")["recommendation"]["reasons"][0]
+    assert "judge-validate" in str(project.json("goals --goal g")["recommendation"]["reasons"])
     grade(project, lambda n: "fail" if n % 10 == 9 else "pass")
     found = project.json(VALIDATE)
     assert (found["validated"], found["agreement"], found["kappa"], found["bias"]) == (

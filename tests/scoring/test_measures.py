@@ -88,3 +88,61 @@ def test_roc_auc_with_one_class_has_no_interval(project):
     project.policy({"min": 0.1, "max_missing_fraction": 0})
     found = project.json("gate p --arm a", code=3)
     assert found["decisions"][0]["reason_codes"] == ["interval_unavailable"]
+
+
+@pytest.mark.parametrize(
+    ("measure", "right", "wrong", "label"),
+    [
+        ({"type": "exact_match"}, "Paris", "Rome", "Paris"),
+        ({"type": "contains"}, "Paris", "Rome", "Paris"),
+        ({"type": "token_f1"}, "Paris", "Rome", "<think>It is not Rome.</think>Paris"),
+        ({"type": "regex", "pattern": "Paris"}, "Paris", "Rome", "x"),
+        ({"type": "numeric"}, "5", "6", "5"),
+        ({"type": "json_schema", "schema": SCHEMA}, '{"a": 1}', "{}", "x"),
+        ({"type": "exact_match", "output_path": "a"}, '{"a": "x</think>Paris"}', "{}", "Paris"),
+    ],
+)
+def test_reasoning_is_no_part_of_the_answer(project, measure, right, wrong, label):
+    outputs = [f"<think>{wrong}?</think>\n{right}", f"{right}?\n</think>{wrong}", f"<think>{right}"]
+    assert scored(project, measure, [(output, label) for output in outputs])[1] == [1, 0, 0]
+
+
+def test_a_python_measure_can_reach_the_reasoning(project):
+    project.write("s.py", "def f(case): return (case.reasoning, case.output) == ('why', 'so')")
+    pairs = [("<think>why</think>so", "x"), ("so", "x")]
+    assert scored(project, {"type": "python", "function": "s.py:f"}, pairs)[1] == [1, 0]
+
+
+def test_roc_auc_ranks_outputs_as_the_numbers_that_they_are(project):
+    pairs = [("1,000", 1), ("<think>0</think>999", 1), ("2.5", 0), ("−1,500", 0)]
+    metric, _ = scored(project, {"type": "roc_auc"}, pairs)
+    assert (metric["estimate"], metric["n_observed"]) == (1, 4)
+
+
+def test_a_changed_schema_file_or_order_of_params_makes_scores_stale(project, figure):
+    project.write("s.json", '{"type": "integer"}')
+    scored(project, {"type": "json_schema", "schema": "s.json"}, [(1, "x")])
+    project.write("s.json", '{"type": "array"}')
+    assert figure() is None
+    project.write("s.py", "def f(case, rules): return next(iter(rules.values()))")
+    measure = {"type": "python", "function": "s.py:f"}
+    project.goal(measures={"ok": measure | {"params": {"rules": {"a": True, "b": False}}}})
+    project.evh("run --goal g")
+    assert figure() == 1
+    project.goal(measures={"ok": measure | {"params": {"rules": {"b": False, "a": True}}}})
+    assert figure() is None
+
+
+def test_the_previous_run_can_be_scored_by_a_new_measure(project):
+    project.echo_items(20)
+    for answer in ("text", "'wrong'"):
+        project.arm("a", f"def answer(text): return {answer}")
+        project.evh("run --goal g")
+    project.goal(measures={"ok": {"type": "contains"}})
+    project.evh("rescore --goal g --arm a --arm a@previous")
+    assert project.json("compare a a@previous --goal g")["metrics"]["ok"]["estimate"] == -1
+
+
+def test_numeric_warns_where_a_comma_may_not_mark_thousands(project):
+    assert scored(project, {"type": "numeric"}, [(0.5, "0,5"), (2.5, "2,500")])[1] == [1, 0]
+    assert "read as 2500" in project.evh("run --goal g").stderr

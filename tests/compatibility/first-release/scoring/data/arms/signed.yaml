@@ -1,0 +1,2 @@
+system:
+  callable: arms.py:signed

@@ -1,0 +1,7 @@
+dataset: d
+arms:
+- plain
+measures:
+  ok:
+    type: python
+    function: imported.py:five

@@ -1,0 +1,11 @@
+dataset: d
+arms:
+- plain
+measures:
+  ok:
+    type: judge
+    rubric: Does it follow {context}?
+    chat:
+      base_url: http://127.0.0.1:37859
+      model: m
+      api_key_env: SYNTHETIC_JUDGE_KEY

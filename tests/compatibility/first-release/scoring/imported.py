@@ -1,0 +1,2 @@
+def five(case):
+    return case.output == "5"

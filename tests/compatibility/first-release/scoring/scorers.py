@@ -1,0 +1,2 @@
+def five(case):
+    return "5" in case.output
