@@ -15,8 +15,8 @@ from evaluation_harness.phrasing import count, listed
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.summary import Summary
 from evaluation_harness.store.judges import MIN_AGREEMENT
+from evaluation_harness.workflows.choosing_arms import known_arms
 from evaluation_harness.workflows.evidence import Evidence
-from evaluation_harness.workflows.run_goal import known_arms
 from evaluation_harness.workflows.score_goal import Scoring
 
 _goal = click.option("--goal", metavar="G", required=True, help="The goal.")

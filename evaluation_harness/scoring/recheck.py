@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.reasoning import reasoning_and_answer
@@ -32,6 +31,7 @@ from evaluation_harness.store.content import (
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference, find_gold
 from evaluation_harness.store.measures import UNIT_RANGE, Judge, Python, RocAuc, Scored, TokenF1
+from evaluation_harness.store.project_files import code_file
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Cell, Run
 from evaluation_harness.store.scores import Scores
@@ -54,8 +54,7 @@ class ScoreCheck:
         measure = self.measure
         if not isinstance(measure, BuiltIn | RocAuc):
             # These cannot be made again here, so they hold only if no correction touches them.
-            has_code = not isinstance(measure, Python) or _records_its_code(self.scores, measure)
-            return self.scores.revision == 1 and has_code and not self._meets_reasoning()
+            return self.scores.revision == 1 and self._has_code() and not self._meets_reasoning()
         scorer = RankingScorer(measure) if isinstance(measure, RocAuc) else BuiltInScorer(measure)
         places = self._places_in_doubt()
         grades = self._grader(scorer).grade([self.rows[place] for place in places])
@@ -92,6 +91,14 @@ class ScoreCheck:
                 for text in (row.get("output"), *labels.get(row["item"], ()))
             )
         ]
+
+    def _has_code(self) -> bool:
+        """The first release recorded no module that had been imported before it began."""
+        if not isinstance(self.measure, Python):
+            return True
+        entry = code_file(self.items.project, self.measure.function)
+        files = {(self.items.project.root / file).resolve() for file in self.scores.files}
+        return (self.items.project.root / entry).resolve() in files if entry else bool(files)
 
     def _meets_reasoning(self) -> bool:
         """Whether an output or a label holds reasoning."""
@@ -193,11 +200,3 @@ def _hold_reasoning(rows: Iterable[OutputRow], measure: Scored) -> bool:
             if part_to_score(row["output"], measure.output_path)[0] is not None:
                 return True
     return False
-
-
-def _records_its_code(scores: Scores, measure: Python) -> bool:
-    """The first release recorded no module that had been imported before it began."""
-    place = measure.function.rpartition(":")[0].strip().replace("\\", "/").removesuffix(".py")
-    module = place.rpartition("/")[2] if "/" in place else place.rpartition(".")[2]
-    files = [PurePosixPath(file) for file in scores.files]
-    return any(file.match(f"{module}.py") or file.match(f"{module}/__init__.py") for file in files)

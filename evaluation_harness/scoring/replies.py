@@ -54,17 +54,16 @@ def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
         if fields:
             is_own = _unspaced(written) not in shown and not is_disowned(before)
             scores = _in_object(fields, ends)
-            statements += [Statement(score, "own" if is_own else "quoted") for score in scores]
+            statements += [Statement(score, "firm" if is_own else "doubt") for score in scores]
             reasons += [value_text(fields[key]) for key in _REASON_KEYS if is_own and key in fields]
     statements += in_prose("\n{}\n".join(piece.before for piece in pieces), ends, graded)
     return Reading(_verdict(statements), next(iter(reasons), answer))
 
 
 def _verdict(statements: list[Statement]) -> float | None:
-    """An opening word, such as `Yes,`, gives way to anything that casts doubt on it."""
-    stated = {one.score for one in statements if one.kind in ("own", "opening")}
-    is_firm = any(one.kind == "own" for one in statements)
-    against = {one.score for one in statements if one.kind == "aside" or not is_firm}
+    stated = {one.score for one in statements if one.kind in ("firm", "weak")}
+    is_firm = any(one.kind == "firm" for one in statements)
+    against = {one.score for one in statements if one.kind == "objection" or not is_firm}
     return stated.pop() if len(stated) == 1 and against <= stated else None
 
 

@@ -126,14 +126,6 @@ def _worst_first(scores: Scores, sign: int) -> tuple[bool, float]:
     return not values, fmean(values or [0])
 
 
-def find_scores(
-    hashes: FileHashes, run: Run, measure: Scored, reference: Reference | None
-) -> Scores | None:
-    return next(
-        iter(standing_scores(hashes, run, measure, score_key(run, measure, reference))), None
-    )
-
-
 def write_scores(
     project: Project,
     run: Run,
