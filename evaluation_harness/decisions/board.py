@@ -10,6 +10,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluation_harness.phrasing import evh_command
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.measures import Better
@@ -130,6 +131,15 @@ class Entrant:
     source: ArmSource = "file"
     """Where a new run would come from, which decides how a lack of one is mended."""
     n_cut_short: int = 0
+
+    def cure(self, goal: str) -> str:
+        """How to get a whole, current run of this arm."""
+        run = evh_command("run", "--goal", goal)
+        if self.source == "import":
+            return "Bring new, whole results with `evh import-run`."
+        if self.source == "deleted_file":
+            return f"Restore the file and run {run}, or take the arm out of the goal."
+        return f"Run {run}."
 
     @property
     def is_old_by_choice(self) -> bool:

@@ -106,7 +106,7 @@ class DecisionView:
     observed: Guarded[str]
     explanation: Phrase
     more_items: int | Literal["none"] | None
-    figure: Guarded[float | None] = field(default=Shown(None))
+    figure: Guarded[float | None] = field(default=Shown[float | None](None))
     """The figure in `observed`: the metric's estimate, with each failed call counted as worst."""
 
 

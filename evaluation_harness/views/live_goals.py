@@ -11,7 +11,6 @@ from evaluation_harness.decisions.board import Board, Codes, Scale
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import GOALS, Goal
-from evaluation_harness.store.judges import list_validations
 from evaluation_harness.store.labels import Reference, find_gold, list_silver
 from evaluation_harness.store.measures import Contains, Judge, RocAuc, Scored
 from evaluation_harness.store.policies import POLICIES
@@ -141,7 +140,7 @@ class LiveGoals:
         )
         if isinstance(measure, Contains | RocAuc) and not guard.may_show("raw_inputs"):
             config = Withheld("raw_inputs")
-        validations = list_validations(project, measure) if isinstance(measure, Judge) else []
+        validations = self._evidence.validations(measure) if isinstance(measure, Judge) else []
         judge = next(
             (
                 shapes.JudgeView(v.passed, v.n_labels, v.agreement, v.interval, v.kappa, v.bias)

@@ -101,12 +101,8 @@ def why_not_deciding(record: GoalRecord, measure: str) -> str:
 
 def why_out(record: GoalRecord, standings: Standings, arm: str) -> str | None:
     """Why an arm is ruled out, and what mends that. Arms with one cause get the same words."""
-    entrant, run = standings.board.arms[arm], evh_command("run", "--goal", record.goal)
-    cure = f"Run {run}."
-    if entrant.source == "import":
-        cure = "Bring whole results with `evh import-run`."
-    elif entrant.source == "deleted_file":
-        cure = f"Restore the file and run {run}, or take the arm out of the goal."
+    entrant = standings.board.arms[arm]
+    cure = entrant.cure(record.goal)
     match standings.ruled_out.get(arm):
         case None:
             return None

@@ -23,7 +23,7 @@ from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import Goal
-from evaluation_harness.store.judges import judge_fault, list_validations
+from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Imported, Judge, RocAuc, Scored
 from evaluation_harness.store.project import Project
@@ -61,7 +61,7 @@ def read_board(
             cells = {name: found.cells for name, found in scores[arm].items()}
             columns = columns_of(goal, scales, numbers, cells, run.replicates)
             for name, found in scores[arm].items():
-                columns[name] = _with_details(evidence.project, goal, name, columns[name], found)
+                columns[name] = _with_details(evidence, goal, name, columns[name], found)
             if run.completeness == "PARTIAL":
                 unscored = {scale.column for scale in scales.values()} - columns.keys()
                 columns |= dict.fromkeys(unscored, _nothing(numbers, run))
@@ -188,10 +188,12 @@ def _in_range(column: Column, scale: Scale) -> Column:
     return column.without(outside, "out_of_range")
 
 
-def _with_details(project: Project, goal: Goal, name: str, column: Column, found: Scores) -> Column:
+def _with_details(
+    evidence: Evidence, goal: Goal, name: str, column: Column, found: Scores
+) -> Column:
     measure = goal.measures[name]
     if isinstance(measure, Judge):
-        validations = list_validations(project, measure)
+        validations = evidence.validations(measure)
         return replace(column, fault=judge_fault(validations, found.served_models))
     if isinstance(measure, RocAuc):
         # The cells are the outputs themselves. Their ranks give the same AUC, and may be published.

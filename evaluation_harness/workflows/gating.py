@@ -156,12 +156,11 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
 def require_current(
     board: Board, arm: str, goal: str, measures: list[str], may_be_stale: bool
 ) -> None:
-    entrant, run = board.arms[arm], evh_command("run", "--goal", goal)
+    entrant = board.arms[arm]
     if entrant.run is None:
-        raise EvhError(f"`{arm}` has no run", f"Run {run}.")
+        raise EvhError(f"`{arm}` has no run", entrant.cure(goal))
     if entrant.stale and not (may_be_stale and entrant.is_old_by_choice):
-        cure = "Restore the file, and run" if entrant.source == "deleted_file" else "Run"
-        raise EvhError(f"the run of `{arm}` is stale: {entrant.stale}", f"{cure} {run}.")
+        raise EvhError(f"the run of `{arm}` is stale: {entrant.stale}", entrant.cure(goal))
     for measure in measures:
         if board.column(arm, measure) is None:
             raise EvhError(
