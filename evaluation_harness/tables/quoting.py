@@ -7,6 +7,7 @@ that ends in `15"` then look like the two ends of one cell, which would swallow 
 from __future__ import annotations
 
 import csv
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from evaluation_harness.tables.text import record_too_large
 
 Line = tuple[int, str]
 
+_THOUSANDS = re.compile(r"[ $€£]\d{1,3},\d{3}\b")
 _SAY_WHICH = (
     "If the file quotes no cell, pass `--quoting none`; if these lines are one row, "
     "`--quoting csv`. In a capture's query, the key is `quoting`."
@@ -131,20 +133,14 @@ class Splitter:
         if is_tsv and len(cells) < len(plain) == self._width:
             self._has_strays = True
             return plain
-        if (
-            self._needed_quotes
-            or len(cells) != len(plain)
-            or any(
-                cell != written and '"' in cell for cell, written in zip(cells, plain, strict=True)
-            )
-        ):
-            self._needed_quotes = True
+        self._needed_quotes = self._needed_quotes or _needs_quotes(cells, plain)
+        if self._needed_quotes:
             return cells
         return plain if is_tsv and self._quotes_nothing else cells
 
     @cached_property
     def _quotes_nothing(self) -> bool:
-        if self._needed_quotes or self.read_again is None:
+        if self.read_again is None:
             return False
         whole = Splitter(self.dialect, self.file, lambda _: None)
         for _ in whole.rows(self.read_again()):
@@ -154,40 +150,43 @@ class Splitter:
 
     def _takes_apart(self, taken: Sequence[Line], cells: Sequence[str]) -> bool:
         """Whether lines that CSV would join are rows of their own. In doubt, it refuses."""
-        enclosed = "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
-        if not (self._may_be_unquoted and self._may_hide_rows(taken, enclosed)):
+        if not (self._may_be_unquoted and self._may_hide_rows(taken, cells)):
             self._needed_quotes = True
             return False
         first, last = taken[0][0], taken[-1][0]
-        span = f"lines {first:,} to {last:,}"
-        if self._needed_quotes and self._width == 2:
-            # With two columns, one delimiter on a line is enough to look like a row.
-            self.warn(f"{self.file}: {span} were read as one row. Check their quotation marks.")
-            return False
-        if self.dialect.delimiter != "\t" or self._needed_quotes or not self._are_whole_rows(taken):
+        span, is_tsv = f"lines {first:,} to {last:,}", self.dialect.delimiter == "\t"
+        are_whole = self._are_whole_rows(taken)
+        if are_whole and is_tsv and not self._needed_quotes:
+            self.warn(
+                f"{self.file}: {span} were read as rows of their own, and their quotation marks "
+                "as text. If they are one row, pass `--quoting csv`."
+            )
+            return True
+        # With two columns, one delimiter on each line is enough to look like whole rows.
+        is_likely_one = not are_whole or (self._width == 2 and self._needed_quotes)
+        if not is_likely_one or len(cells) < self._width:
             problem = f"quotation marks join {span} into one row, though each looks like a row"
             raise EvhError(problem, _SAY_WHICH, file=self.file, line=first)
-        self.warn(
-            f"{self.file}: {span} were read as rows of their own, and their quotation marks as "
-            "text. If they are one row, pass `--quoting csv`."
-        )
-        return True
+        if is_tsv or are_whole:
+            self.warn(f"{self.file}: {span} were read as one row. Check their quotation marks.")
+        return False
 
-    def _may_hide_rows(self, taken: Sequence[Line], enclosed: str) -> bool:
+    def _may_hide_rows(self, taken: Sequence[Line], cells: Sequence[str]) -> bool:
         delimiter = self.dialect.delimiter
+        enclosed = "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
         if delimiter not in enclosed:
             return False
-        if delimiter == "\t":
-            # Rows may leave out their empty last cells, but indented text starts with a tab.
-            rows = [self.dialect.split(line) for _, line in taken if line.strip()]
-            return self._are_whole_rows(taken) or all(
-                row[0] and 1 < len(row) <= self._width for row in rows
-            )
-        is_prose = 2 * enclosed.count(f"{delimiter} ") >= enclosed.count(delimiter)
-        has_doubled_marks = '"' in enclosed
-        if has_doubled_marks or (is_prose and not self.dialect.padded):
-            return False
-        return self._are_whole_rows(taken)
+        if delimiter != "\t":
+            n_punctuating = enclosed.count(f"{delimiter} ") + len(_THOUSANDS.findall(enclosed))
+            is_prose = 2 * n_punctuating >= enclosed.count(delimiter)
+            has_doubled_marks = '"' in enclosed
+            if has_doubled_marks or (is_prose and not self.dialect.padded):
+                return False
+        # Rows may leave out their empty last cells, but indented text starts with a tab.
+        rows = [self.dialect.split(line) for _, line in taken if line.strip()]
+        return self._are_whole_rows(taken) or all(
+            row[0] and 1 < len(row) <= self._width for row in rows
+        )
 
     def _are_whole_rows(self, taken: Sequence[Line]) -> bool:
         rows = [self.dialect.split(line) for _, line in taken if line.strip()]
@@ -202,3 +201,10 @@ class Splitter:
             file=self.file,
             line=line,
         )
+
+
+def _needs_quotes(cells: Sequence[str], plain: Sequence[str]) -> bool:
+    """Whether the quotation marks on one line hold a delimiter, or a doubled mark."""
+    return len(cells) != len(plain) or any(
+        cell != written and '"' in cell for cell, written in zip(cells, plain, strict=True)
+    )

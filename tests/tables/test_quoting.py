@@ -49,6 +49,7 @@ def test_marks_in_two_columns_join_nothing(tmp_path):
     [
         unquoted(STRAY[:3], ","),
         unquoted(STRAY[:3], ";", ("id", "text")),
+        'id,text,note\n1,"Hello there\n2,plain,x\n3,a screen of 15"\n',
         'id\ttext\tnote\n1\t"Hello there\n2\tplain\tx\n3\ta screen of 15"\n',
     ],
 )
@@ -64,6 +65,7 @@ def test_rows_that_may_have_been_joined_are_refused_until_the_user_says(tmp_path
     "cell",
     [
         "one\ntwo",
+        "It costs $1,200.\nGo on?",
         "Hi, Bo\nthanks, Al",
         "Error\n\tat f\n\tat g",
         'say "a,b"\nc,d',
@@ -77,6 +79,12 @@ def test_a_quoted_cell_stays_whole(tmp_path, delimiter, columns, cell):
     writer.writeheader()
     writer.writerows({"id": n, "text": cell, "label": "A"} for n in range(2))
     assert read(tmp_path, text.getvalue()) == [cell, cell]
+
+
+def test_a_quoted_cell_may_hold_both_tabs_and_line_breaks(tmp_path):
+    said, text = [], 'id\ttext\tlabel\n1\t"one\ntwo\tthree"\tA\n'
+    assert read(tmp_path, text, warn=said.append) == ["one\ntwo\tthree"]
+    assert "read as one row" in said[0]
 
 
 def test_needless_marks_are_dropped_where_the_file_has_no_stray_ones(tmp_path):
