@@ -58,7 +58,11 @@ def read_bytes(project: Project, path: Path, sha256: str | None = None) -> bytes
         data = project.inside(path).read_bytes()
     except FileNotFoundError:
         raise EvhError("this file is missing", RESTORE, file=project.relative(path)) from None
-    if sha256 is not None and digest_bytes(data) != sha256:
+    if sha256 is None or digest_bytes(data) == sha256:
+        return data
+    # Git may have checked the file out with CRLF, and evh writes only LF.
+    data = data.replace(b"\r\n", b"\n")
+    if digest_bytes(data) != sha256:
         raise EvhError(
             "this file has changed since it was written: its hash no longer matches",
             RESTORE,
