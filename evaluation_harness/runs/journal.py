@@ -9,6 +9,7 @@ from typing import IO
 
 from pydantic_core import from_json
 
+from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.hashing import canonical_json
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
@@ -74,8 +75,11 @@ def with_touches(project: Project, run: Run, touches: Iterable[Touch]) -> Run:
     """The header, with the files that these touches make it depend on."""
     if run.system is None:
         return run
-    # What was recorded first stands, so that an edit since then makes the run stale.
-    files = dependencies(project, touches) | run.system.files
+    recorded, found = run.system.files, dependencies(project, touches)
+    # Of two versions of a file, one that is not today's is kept, which makes the run stale.
+    today = FileHashes(project)
+    files = found | recorded
+    files |= {key: one for key, one in found.items() if one != files[key] and one != today.of(key)}
     return run.model_copy(update={"system": run.system.model_copy(update={"files": files})})
 
 

@@ -20,7 +20,12 @@ from pathlib import Path
 
 from evaluation_harness.store.hashing import PREFIX, digest, digest_file
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.project_files import counts_in_listing, every_entry_file, matching
+from evaluation_harness.store.project_files import (
+    counts_in_listing,
+    every_entry_file,
+    is_file,
+    matching,
+)
 from evaluation_harness.store.stored import entries_of
 
 EXISTS = "exists:"
@@ -98,10 +103,7 @@ def digest_names(names: Iterable[str]) -> str:
 
 
 def _kind_of(path: Path) -> str | None:
-    # The methods of `Path` raise on an overlong name.
-    if os.path.isdir(path):  # noqa: PTH112
-        return "folder"
-    return "file" if os.path.isfile(path) else None  # noqa: PTH113
+    return "file" if is_file(path) else "folder" if os.path.isdir(path) else None  # noqa: PTH112
 
 
 def _digest_text(path: Path, line_end: bytes) -> str:

@@ -27,7 +27,7 @@ def is_by_product(path: str) -> bool:
 def is_published(project: Project, path: str) -> bool:
     """Whether the path is, or lies in, a site or a copy that evh made."""
     folders = [project.root / folder for folder in (Path(path), *Path(path).parents[:-1])]
-    return any(_is_site(one) or (one / COPY_MANIFEST).is_file() for one in folders)
+    return any(_is_site(one) or is_file(one / COPY_MANIFEST) for one in folders)
 
 
 def code_file(project: Project, reference: str) -> str | None:
@@ -36,8 +36,7 @@ def code_file(project: Project, reference: str) -> str | None:
     stem = place.removesuffix(".py") if "/" in place else place.replace(".", "/")
     names = [place] if place.endswith(".py") else [f"{stem}/__init__.py", f"{stem}.py"]
     paths = (project.root / name for name in names)
-    # `Path.is_file` raises on an overlong name.
-    return next((project.relative(p) for p in paths if os.path.isfile(p)), None)  # noqa: PTH113
+    return next((project.relative(path) for path in paths if is_file(path)), None)
 
 
 def entry_files(project: Project, system: System) -> list[str]:
@@ -62,12 +61,17 @@ def matching(project: Project, pattern: str) -> list[str]:
 
 
 def declared_files(project: Project, pattern: str) -> list[str]:
-    """The files that a pattern under `files` stands for. A folder stands for all that it holds."""
-    if not glob.has_magic(pattern) and (project.root / pattern).is_file():
-        return matching(project, pattern)
+    """The files that a pattern under `files` stands for. A folder stands for all that it holds.
+
+    By-products and published folders are left out, unless the pattern itself points into one.
+    """
+
+    def is_generated(path: str) -> bool:
+        return is_by_product(path) or is_published(project, path)
+
     found = {*matching(project, pattern), *matching(project, f"{pattern.rstrip('/') or '.'}/**")}
-    files = (path for path in found if not is_by_product(path) and (project.root / path).is_file())
-    return sorted(path for path in files if not is_published(project, path))
+    files = sorted(p for p in found if "__pycache__" not in p and (project.root / p).is_file())
+    return files if is_generated(pattern) else [path for path in files if not is_generated(path)]
 
 
 def unmatched_patterns(project: Project, system: System) -> dict[int, EvhError]:
@@ -100,6 +104,11 @@ def counts_in_listing(project: Project, path: str, entries: Collection[str]) -> 
     return any(counts_in_listing(project, one, entries) for one in inside)
 
 
+def is_file(path: Path) -> bool:
+    """Any text may be asked about, and `Path.is_file` raises on a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def _is_site(folder: Path) -> bool:
     manifest = folder / _SITE_MANIFEST
-    return manifest.is_file() and b'"generator": "evh"' in manifest.read_bytes()
+    return is_file(manifest) and b'"generator": "evh"' in manifest.read_bytes()

@@ -183,6 +183,19 @@ def pick_run(runs: Sequence[Run], name: str, dataset: str, goal: str | None = No
     )
 
 
+def undone_by_fresh(runs: Sequence[Run]) -> set[str]:
+    """The runs that, on another git branch, went on with outputs that a `--fresh` had set aside."""
+    known = {run.run for run in runs}
+    undone: set[str] = set()
+    since_fresh: dict[tuple[str, str], set[str]] = {}
+    for run in runs:
+        if run.fresh:
+            since_fresh[run.arm, run.dataset] = set()
+        if (since := since_fresh.get((run.arm, run.dataset))) is not None:
+            (undone if run.parent in known and run.parent not in since else since).add(run.run)
+    return undone
+
+
 def count_results(project: Project, run: Run) -> int:
     """How many of the run's calls have ended, well or not, even if it was killed or is going on."""
     if run.numbers_sha256 is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
@@ -38,14 +38,14 @@ def finished(value: Any, wait_for: WaitFor, deadline: float, depth: int = 0) -> 
         return list(map(inner, value))
     if inspect.isawaitable(value):
         return inner(wait_for(value, deadline - time.monotonic()))
-    if isinstance(value, AsyncIterator):
+    if isinstance(value, AsyncIterable):
         return inner(wait_for(_gathered(value, deadline), deadline - time.monotonic()))
     if isinstance(value, Iterator):
         return [inner(_in_time(part, deadline)) for part in value]
     return inner(value.result()) if isinstance(value, Future) else value
 
 
-async def _gathered(parts: AsyncIterator[object], deadline: float) -> list[object]:
+async def _gathered(parts: AsyncIterable[object], deadline: float) -> list[object]:
     return [_in_time(part, deadline) async for part in parts]
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.project_files import is_file
 from evaluation_harness.usercode.events import Seen
 from evaluation_harness.usercode.mentions import mentions_of, module_files, sounds_written
 from evaluation_harness.usercode.paths import own_path
@@ -38,18 +39,18 @@ class ChildProcesses:
         parts = [command] if isinstance(command, str | bytes | os.PathLike) else command
         for before, word in pairwise(["", *_words(list(map(os.fsdecode, parts)))]):
             if before == "-m":
-                paths = [p for p in module_files(start, f"{word}.__main__") if p.is_file()]
+                paths = list(filter(is_file, module_files(start, f"{word}.__main__")))
             else:
                 paths = [start / word]
             for path in paths:
                 yield from self._uses_of(path, before)
 
     def _uses_of(self, path: Path, before: str) -> Iterator[Seen]:
-        is_file = os.path.isfile(path)  # noqa: PTH113 (`Path.is_file` raises on an overlong name)
-        if not (is_file or path.suffix) or not (own := own_path(self.project, str(path))):
+        exists = is_file(path)
+        if not (exists or path.suffix) or not (own := own_path(self.project, str(path))):
             return
-        is_childs_own = self._is_written(own, path.stat().st_mtime_ns if is_file else None)
-        if not is_file:
+        is_childs_own = self._is_written(own, path.stat().st_mtime_ns if exists else None)
+        if not exists:
             return
         is_output = before in _LEADS_TO_OUTPUT or (before[:1] == "-" and sounds_written(before))
         if is_childs_own:

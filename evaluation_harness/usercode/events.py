@@ -110,7 +110,7 @@ def _examined(path: object) -> Iterator[Seen]:
         yield Seen(path, "tested")
         if caller.through.isdisjoint(_TESTS):
             # Its size or its age was wanted.
-            yield Seen(path, "unclear")
+            yield Seen(path, "read")
 
 
 def _connected(database: object) -> Iterator[Seen]:
@@ -137,6 +137,8 @@ USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
     "pathlib.Path.rglob": _path_globbed_below,
     "sqlite3.connect": _connected,
     "ctypes.dlopen": _loaded,
+    # This names a file only for a module of native code.
+    "import": lambda _name, file, *_: _loaded(file),
     # Python has no events for these two, so the watch raises them itself.
     "os.stat": _examined,
     "os.access": lambda path: iter([Seen(path, "tested")]),

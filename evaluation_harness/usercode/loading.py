@@ -15,6 +15,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.project_files import is_file
 from evaluation_harness.usercode.faults import blame
 from evaluation_harness.usercode.modules import Namespace, SourceOnlyLoader
 from evaluation_harness.usercode.watch import current_watch, unwatched, watching
@@ -82,7 +83,7 @@ def _file_of(project: Project, place: str) -> Path | None:
             "Move it into the project, or install it and name it as `package.module:function`.",
             detail=place,
         )
-    if not os.path.isfile(path):  # noqa: PTH113 (`Path.is_file` raises on an overlong name)
+    if not is_file(path):
         with unwatched():
             near = [*project.root.glob("*.py"), *project.root.glob("[!.]*/*.py")]
         hint = suggest(place, map(project.relative, near))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.project_files import is_file
 from evaluation_harness.usercode.paths import own_path
 
 _OUTPUT_WORD = re.compile(
@@ -88,6 +88,4 @@ def _variables(node: ast.AST) -> Iterator[str]:
 
 
 def _present(project: Project, paths: Iterable[Path]) -> list[str]:
-    # `Path.is_file` raises on an overlong name.
-    files = (path for path in paths if os.path.isfile(path))  # noqa: PTH113
-    return [own for path in files if (own := own_path(project, str(path)))]
+    return [own for path in filter(is_file, paths) if (own := own_path(project, str(path)))]

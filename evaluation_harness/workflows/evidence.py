@@ -23,6 +23,7 @@ from evaluation_harness.store.runs import (
     list_runs,
     pinned_run,
     read_numbers,
+    undone_by_fresh,
 )
 from evaluation_harness.store.scores import Scores, score_key
 from evaluation_harness.store.system_versions import ArmToday
@@ -48,6 +49,10 @@ class Evidence:
     @cached_property
     def authored_arms(self) -> list[str]:
         return ARMS.names(self.project)
+
+    @cached_property
+    def undone_by_fresh(self) -> set[str]:
+        return undone_by_fresh(self.runs)
 
     @cached_property
     def known_arms(self) -> set[str]:
@@ -139,6 +144,8 @@ class Evidence:
             return "its dataset has changed"
         if counts_repeats_as_items(self.project, run, dataset):
             return REPEATS_AS_ITEMS
+        if run.run in self.undone_by_fresh:
+            return "it holds outputs that a `--fresh` on another branch set aside"
         if run.arm in self.authored_arms:
             return self.today(run.arm).change_to_run(run)
         return "its arm's file is gone" if run.system else None

@@ -67,7 +67,8 @@ def plan_run(evidence: Evidence, name: str, items: Items, *, fresh: bool) -> Pla
         and (arm.system.recorded or not latest.errors)
     ):
         return Plan(name, arm, items, version, latest, True, Reusable(), [], False)
-    entries, own = list(items.entries.values()), [r for r in evidence.runs if r.arm == name]
+    entries = list(items.entries.values())
+    own = [r for r in evidence.runs if r.arm == name and r.run not in evidence.undone_by_fresh]
     reusable = find_reusable(project, today, dataset, entries, [] if fresh else own)
     calls = [
         Call(item, replicate, None if arm.system.recorded else items.inputs[item])

@@ -21,13 +21,13 @@ from evaluation_harness.runs.journal import (
     with_touches,
 )
 from evaluation_harness.runs.runner import Runner
-from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run, RunStatus, new_run, read_numbers, write_finished_run
 from evaluation_harness.systems.system import Call
 from evaluation_harness.usercode.touches import Touch
 from evaluation_harness.usercode.watch import unwatched
+from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.planning import Plan
 from evaluation_harness.workflows.progress import Progress
 
@@ -100,7 +100,10 @@ class ArmRun:
         said += f", {n_reused:,} reused" if n_reused else ""
         if self.stop and self.stop.is_decided:
             said += f"; decided after {self.stop.n_reached:,} of {count(run.n_items, 'item')}"
-        note(said + ("; stopped by --max-cost." if self.budget.has_stopped else "."))
+        note(
+            said
+            + ("; stopped by --max-cost." if self.budget.has_stopped and self.plan.calls else ".")
+        )
         failures = [row for row in self.rows.values() if "error_kind" in row]
         for kind, number in Counter(row["error_kind"] for row in failures).most_common():
             first = next(row for row in failures if row["error_kind"] == kind)
@@ -111,10 +114,11 @@ class ArmRun:
         if run.n_cut_short:
             replies = count(run.n_cut_short, "reply", "replies")
             note(f"  {replies} cut short at the token limit. Raise it in the arm's `params`.")
-        if run.system and (changed := FileHashes(self.project).changed(run.system.files)):
-            files = count(len(changed), "file")
-            note(f"  The run is already stale: {files} changed while it ran", changed[0])
-            note("  Run it again. If the arm's own child process wrote that, move the file out.")
+        evidence = Evidence(self.project)
+        if run.system and (stale := evidence.staleness(run)):
+            changed = evidence.hashes.changed(run.system.files)
+            note(f"  The run is already stale: {stale}", changed[0] if changed else "")
+            note("  Run it again. If the arm itself changes that file, move it out of the project.")
 
     def _call(self, host: Host, journal: Journal, concurrency: int) -> bool:
         calls, stop, n_reused = self.plan.calls, self.stop, len(self.rows)

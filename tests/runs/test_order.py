@@ -78,6 +78,19 @@ def test_a_merge_that_leaves_the_latest_run_stale_is_mended_with_no_call(project
     assert (project.calls(), estimate(project)) == ([], 1)
 
 
+def test_a_retry_on_one_branch_does_not_bring_back_what_fresh_set_aside_on_another(project):
+    project.echo_items(2)
+    project.arm("a", "import os\ndef answer(text): return os.environ[text]")
+    project.evh("run --goal g", env={"t0": "t0"})
+    other = branch(project, "other")
+    project.evh("run --goal g --fresh", env={"t0": "no", "t1": "no"})
+    other.evh("run --goal g", env={"t1": "t1"})
+    merge_runs(other, project)
+    assert project.standings()["a"]["ruled_out_code"] == "stale"
+    project.evh("run --goal g")
+    assert estimate(project) == 0
+
+
 def gain_on_previous(project):
     return project.json("compare a a@previous --goal g")["metrics"]["ok"]["estimate"]
 

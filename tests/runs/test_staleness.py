@@ -70,6 +70,7 @@ USES = {
     "child's import": (CHILD.format("'tool/main.py'"), TOOL, "tool/part.py"),
     "child's file": (CHILD.format("'tool/main.py'"), TOOL, "tool/words.txt"),
     "child's module": (CHILD.format("'-m', 'tool.part'"), TOOL, "tool/part.py"),
+    "template's age": ("os.path.getmtime('p.txt'); open('p.txt')", {"p.txt": ""}, "p.txt"),
     "shell": ("os.system('sh go.sh>/dev/null')", {"go.sh": "true"}, "go.sh"),
 }
 
@@ -95,6 +96,13 @@ def test_building_the_site_anywhere_leaves_a_run_current(project):
     project.evh("run --goal g")
     project.evh("catalog --out build/pages")
     assert why_stale(project) is None
+
+
+def test_files_may_point_into_an_installed_package(project):
+    path = "env/site-packages/lib/rules.py"
+    arm_that(project, "pass", {path: ""}, system={"files": ["env/site-packages/lib/*.py"]})
+    project.write(path, "# changed")
+    assert why_stale(project)
 
 
 def test_a_folder_under_files_is_followed_and_an_empty_pattern_is_refused(project):

@@ -1,0 +1,1 @@
+system: {callable: early.py:answer}

@@ -1,0 +1,1 @@
+system: {callable: router.py:answer, files: [unread/]}

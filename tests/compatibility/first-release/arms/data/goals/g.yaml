@@ -1,0 +1,3 @@
+dataset: d
+measures:
+  ok: {type: exact_match}

@@ -1,0 +1,1 @@
+title: Synthetic arms of the first release

@@ -1,0 +1,59 @@
+"""Which of the first release's runs stay current. That release wrote `first-release/arms`."""
+
+import shutil
+
+import pytest
+
+from support.data_project import DataProject
+from support.workspace import REPOSITORY
+
+ORDINARY = ["patterns", "chat", "http"]
+
+
+@pytest.fixture
+def old(tmp_path):
+    source = REPOSITORY / "tests/compatibility/first-release/arms"
+    return DataProject(shutil.copytree(source, tmp_path / "old").resolve())
+
+
+def calls(project):
+    return {row["arm"]: row["calls"] for row in project.json("run --goal g --dry-run")["arms"]}
+
+
+def stale(project):
+    return {run["arm"] for run in project.json("runs") if run["stale"]}
+
+
+def test_only_outputs_that_may_be_wrong_are_asked_for_again(old):
+    one_row = {"broken": 1, "redacted": 1}
+    every_row = {"early": 2, "folder": 2, "reordered": 2, "unsent": 2}
+    assert calls(old) == dict.fromkeys(ORDINARY, 0) | one_row | every_row
+    assert stale(old) == {*one_row, *every_row}
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_its_hashes_hold_with_either_line_end(old, line_end):
+    for path in (old.root / "router.py", *old.root.glob("read/*")):
+        path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", line_end))
+    assert stale(old).isdisjoint(ORDINARY)
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "arm"),
+    [
+        ("read/two.txt", b"a", b"c", "patterns"),
+        ("router.py", b"return text", b"return None", "patterns"),
+        ("data/arms/chat.yaml", b"1.1\n", b"1.10\n", "chat"),
+        ("data/arms/chat.yaml", b"answer: {}, why: {}", b"why: {}, answer: {}", "chat"),
+    ],
+)
+def test_its_runs_still_go_stale(old, file, before, after, arm):
+    old.write(file, (old.root / file).read_bytes().replace(before, after))
+    assert arm in stale(old)
+
+
+def test_its_outputs_are_reused_in_a_run_of_today(old):
+    path = old.root / "data/arms/patterns.yaml"
+    path.write_text(path.read_text() + "replicates: 2\n")
+    assert "2 calls, 2 reused" in old.evh("run --goal g --arm patterns").stderr
+    assert calls(old)["patterns"] == 0
