@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class ArmResults:
     tool: str
     answers: dict[tuple[str, Hashable], Answer] = field(default_factory=dict)
     """By item, and by whatever the tool tells replicates apart by."""
-    planned: dict[str, Container[Hashable]] = field(default_factory=dict)
+    planned: dict[str, range] = field(default_factory=dict)
     """The replicates that an item was meant to have, where a log says."""
     status: RunStatus = "DECIDED"
     files: set[str] = field(default_factory=set)

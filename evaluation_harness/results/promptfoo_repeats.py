@@ -62,7 +62,7 @@ def _identity(row: Any, *, with_vars: bool = True) -> str:
 
 
 def _own_count(row: Any) -> int:
-    return int(((row.get("testCase") or {}).get("options") or {}).get("repeat") or 0)
+    return max(int(((row.get("testCase") or {}).get("options") or {}).get("repeat") or 0), 0)
 
 
 def _commonest(counts: list[int]) -> int:

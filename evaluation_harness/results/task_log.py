@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,7 +29,7 @@ class TaskLog:
     items: dict[str, Item] = field(default_factory=dict)
     answers: list[tuple[str, int, Answer]] = field(default_factory=list)
     """Each with its item and replicate."""
-    planned: dict[str, Container[Hashable]] = field(default_factory=dict)
+    planned: dict[str, range] = field(default_factory=dict)
     """The replicates that each item was meant to have."""
     measured: dict[str, Collection[str]] = field(default_factory=dict)
     """The score columns that apply to each item, whether or not it has a score in them."""

@@ -123,21 +123,25 @@ def _write_run(
     means = {column: _mean(own, run.replicates) for column, own in cells.items()}
     n_absent = run.n_items - len({item for item, _ in results.answers})
     latest = next(reversed(evidence.runs_of(run.arm, run.dataset)), None)
-    if latest and _may_stand(evidence, latest, results):
-        written = (rows_to_bytes(rows), numbers_of(rows, cells).to_bytes())
-        if (latest.outputs_sha256, latest.numbers_sha256) == tuple(map(digest_bytes, written)):
+    if latest and latest.status == results.status and _holds(latest, rows, cells):
+        # A run that is stale, or that the first release may have misread, needs a successor.
+        is_stale = evidence.staleness(latest) is not None
+        if not is_stale and not misreading_note(latest):
             return ImportedArm(latest, False, means, n_absent)
+        if is_stale and run.imported_as:
+            found.warnings.append(
+                f"`{run.arm}` has changed since these same results were imported. They now count "
+                "for the arm as it is: if they are older than the change, import newer ones."
+            )
     sealed = write_finished_run(evidence.project, run, results.status, rows, imported=cells)
     return ImportedArm(sealed, True, means, n_absent)
 
 
-def _may_stand(evidence: Evidence, latest: Run, results: ArmResults) -> bool:
-    """Whether the arm's latest run needs no successor, if it holds the same results.
-
-    One that is stale, or that the first release may have misread, is confirmed by a new run.
-    """
-    is_alike = latest.imported is not None and latest.status == results.status
-    return is_alike and not evidence.staleness(latest) and not misreading_note(latest)
+def _holds(run: Run, rows: Sequence[OutputRow], cells: dict[str, list[Cell]]) -> bool:
+    """Whether the run is an import of these very results."""
+    written = (rows_to_bytes(rows), numbers_of(rows, cells).to_bytes())
+    hashes = tuple(map(digest_bytes, written))
+    return run.imported is not None and (run.outputs_sha256, run.numbers_sha256) == hashes
 
 
 def _exclude_inapplicable(
@@ -159,15 +163,15 @@ def _mean(cells: Sequence[Cell], replicates: int) -> float | None:
 
 
 def _replicates(arm: str, results: ArmResults) -> list[Hashable]:
+    if results.planned:
+        most = max(results.planned.values(), key=lambda planned: planned.stop)
+        if most.stop - most.start > MAX_REPLICATES:
+            problem = f"`{arm}` repeats an item more than the limit of {MAX_REPLICATES:,} times"
+            raise EvhError(problem, "Run it with fewer repeats.")
+        return list(dict.fromkeys([*most, *(key for _, key in results.answers)]))
     keys = {key for _, key in results.answers}
     n_items = len({item for item, _ in results.answers})
-    if results.planned and len(keys) > MAX_REPLICATES:
-        raise EvhError(
-            f"`{arm}` has {len(keys):,} repeats of one item, and the limit is {MAX_REPLICATES:,}",
-            "Run it with fewer.",
-        )
-    is_sparse = not results.planned and len(keys) * n_items > 10 * len(results.answers)
-    if len(keys) > MAX_REPLICATES or is_sparse:
+    if len(keys) > MAX_REPLICATES or len(keys) * n_items > 10 * len(results.answers):
         raise EvhError(
             f"`{arm}` has {len(keys):,} different values of `replicate`, and few items have each",
             "Number each item's repeats 1, 2, 3 and so on.",

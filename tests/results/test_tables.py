@@ -162,3 +162,11 @@ def test_partial_credit_that_a_pass_fail_goal_cannot_count_is_pointed_out(projec
     project.scores({"a": [1, 0]})
     project.write("results.csv", "system,item,ok\nb,i0,0.5\nb,i1,1\n")
     assert "1 score between 0 and 1" in project.evh(f"{IMPORT} --score ok").stderr
+
+
+def test_the_same_results_for_an_edited_arm_are_pointed_out(project):
+    project.arm("a", "def answer(text): return text")
+    project.scores({"a": [1, 0]})
+    assert "already there" in project.evh(f"{IMPORT} --score ok").stdout
+    project.arm("a", "def answer(text): return None")
+    assert "`a` has changed since these same" in project.evh(f"{IMPORT} --score ok").stderr
