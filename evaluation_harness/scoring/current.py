@@ -72,7 +72,7 @@ class CurrentScores:
     def _as_of_today(self, validation: Validation, judge: Judge) -> Validation | None:
         if validation.revision == judge.revision:
             return validation
-        from evaluation_harness.scoring.recheck import validation_today
+        from evaluation_harness.scoring.recheck_validation import validation_today
 
         try:
             items = self.items(read_dataset(self._project, validation.dataset))

@@ -10,7 +10,7 @@ from evaluation_harness.runs.runner import Runner
 from evaluation_harness.runs.threads import Threads
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.saving import total_cost
-from evaluation_harness.scoring.scorer import Explained, Grade
+from evaluation_harness.scoring.scorer import Explained, Grade, is_score
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, Request, StoredJudge
 from evaluation_harness.scoring.summary import Spending
 from evaluation_harness.store.measures import Judge
@@ -49,7 +49,7 @@ class JudgeScorer(StoredJudge):
         distinct = {request.sha256: request for request in requests}
         grades = {key: self._grade_so_far(request) for key, request in distinct.items()}
         untried = grades.keys() - self._answered - self._failures.keys()
-        to_ask = [key for key in grades if key in untried and not _is_score(grades[key])]
+        to_ask = [key for key in grades if key in untried and not is_score(grades[key])]
         self._spending.n_reused += len(untried) - len(to_ask)
         if to_ask:
             self._ask([distinct[key] for key in to_ask])
@@ -104,7 +104,3 @@ class JudgeScorer(StoredJudge):
             refused=bool(reply.refusal),
             cost_usd=reply.cost_usd,
         )
-
-
-def _is_score(grade: Explained) -> bool:
-    return isinstance(grade.cell, float)

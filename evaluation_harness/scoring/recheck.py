@@ -1,4 +1,4 @@
-"""Whether a stored result is what today's measure makes of the stored outputs and replies.
+"""Whether stored scores are what today's measure makes of the stored outputs and replies.
 
 That is in doubt when the measure has been corrected since, or a judge has been asked again. What
 comes out the same stays current, so an upgrade asks for nothing that it does not need.
@@ -12,25 +12,22 @@ from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.reasoning import reasoning_and_answer
-from evaluation_harness.scoring.agreement import measure_agreement
 from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.grading import Grader, part_to_score
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.numerals import MARKED
-from evaluation_harness.scoring.person import GradedOutput, paired, read_graded_outputs
 from evaluation_harness.scoring.ranking import RankingScorer
-from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, cell_of
-from evaluation_harness.scoring.stored_judge import NOT_ASKED, StoredJudge
+from evaluation_harness.scoring.scorer import Grade, Scorer, cell_of
+from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import (
     is_materialized,
     read_label_rows,
     read_score_notes,
 )
-from evaluation_harness.store.judges import Validation
-from evaluation_harness.store.labels import Reference, find_gold
-from evaluation_harness.store.measures import UNIT_RANGE, Judge, Python, RocAuc, Scored, TokenF1
+from evaluation_harness.store.labels import Reference
+from evaluation_harness.store.measures import Judge, Python, RocAuc, Scored, TokenF1
 from evaluation_harness.store.project_files import code_file
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Cell, Run
@@ -62,7 +59,7 @@ class ScoreCheck:
 
     def holds_for_judge(self, verdicts: Verdicts) -> bool:
         assert isinstance(self.measure, Judge)
-        if not (judge := _stored_judge(self.measure, verdicts)):
+        if not (judge := judge_as_stored(self.measure, verdicts)):
             return False
         if is_materialized(self.items.project, self.items.dataset):
             slots = zip(self.scores.cells, self._grader(judge).cases(self.rows), strict=True)
@@ -102,7 +99,7 @@ class ScoreCheck:
 
     def _meets_reasoning(self) -> bool:
         """Whether an output or a label holds reasoning."""
-        if _hold_reasoning(self.rows, self.measure):
+        if hold_reasoning(self.rows, self.measure):
             return True
         entries = list(self.items.entries.values())
         rows = self.reference and read_label_rows(self.items.project, self.reference, entries)
@@ -140,52 +137,7 @@ class ScoreCheck:
         return True
 
 
-def validation_today(
-    validation: Validation, measure: Judge, items: Items | None, verdicts: Verdicts
-) -> Validation | None:
-    """A validation of another revision, as it comes out today. None if its question was wrong.
-
-    `items` is None if its dataset is gone.
-    """
-    judge = _stored_judge(measure, verdicts)
-    has_inputs = not items or items.dataset.sources_sha256 is not None
-    is_first = validation.revision == 1
-    if not judge or (is_first and not judge.question.is_as_first_released(has_inputs=has_inputs)):
-        return None
-    if not items or not validation.passed:
-        return validation
-    try:
-        graded = read_graded_outputs(items, validation.label_set, measure)
-        if is_first and _hold_reasoning([one.row for one in graded], measure):
-            return None
-        gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
-        grader = Grader(judge, measure.output_path, items, items.labels(gold))
-        return _measured_again(validation, measure, graded, grader)
-    except EvhError:
-        # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.
-        return validation
-
-
-def _measured_again(
-    validation: Validation, measure: Judge, graded: Sequence[GradedOutput], grader: Grader
-) -> Validation | None:
-    """From the stored replies of the models that it names. With none of them, it stands."""
-    grades: list[Grade] = []
-    has_replies = False
-    for grade in grader.grade([one.row for one in graded]):
-        model = grade.served_model if isinstance(grade, Explained) else None
-        has_replies |= model in validation.served_models
-        grades.append(grade if model in (None, *validation.served_models) else NOT_ASKED)
-    if not has_replies:
-        return validation
-    pairs = paired(graded, grades)
-    if all(pair.judge is None for pair in pairs):
-        return None
-    figures = measure_agreement(pairs, measure.range or UNIT_RANGE)
-    return validation.model_copy(update=figures._asdict())
-
-
-def _stored_judge(measure: Judge, verdicts: Verdicts) -> StoredJudge | None:
+def judge_as_stored(measure: Judge, verdicts: Verdicts) -> StoredJudge | None:
     """None if its rubric is refused today."""
     try:
         return StoredJudge(measure, verdicts)
@@ -193,7 +145,7 @@ def _stored_judge(measure: Judge, verdicts: Verdicts) -> StoredJudge | None:
         return None
 
 
-def _hold_reasoning(rows: Iterable[OutputRow], measure: Scored) -> bool:
+def hold_reasoning(rows: Iterable[OutputRow], measure: Scored) -> bool:
     """Whether any output holds reasoning, which the first release scored with the answer."""
     for row in rows:
         with suppress(LookupError):

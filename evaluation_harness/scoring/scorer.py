@@ -34,10 +34,14 @@ def cell_of(grade: Grade) -> Cell:
     return float(grade) if isinstance(grade, bool) else grade
 
 
+def is_score(grade: Grade) -> bool:
+    return isinstance(cell_of(grade), float)
+
+
 def scoring_models(grades: Iterable[Grade]) -> set[str]:
     """The models that gave these scores. One whose replies were all unreadable gave none."""
     explained = (grade for grade in grades if isinstance(grade, Explained))
-    return {one.served_model for one in explained if one.served_model and type(one.cell) is float}
+    return {one.served_model for one in explained if one.served_model and is_score(one)}
 
 
 def within(number: float, ends: tuple[float, float] | None) -> float | Explained:

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from evaluation_harness.errors import EvhError
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
+from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
@@ -17,7 +18,8 @@ from evaluation_harness.scoring.numerals import mixes_commas
 from evaluation_harness.scoring.python import PythonScorer
 from evaluation_harness.scoring.ranking import RankingScorer
 from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
-from evaluation_harness.scoring.scorer import Explained, Scorer
+from evaluation_harness.scoring.scorer import Explained, Scorer, is_score
+from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.scoring.summary import Spending, Summary
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.fingerprints import FileHashes
@@ -101,6 +103,24 @@ class Scoring:
                             continue
                         done.add(key)
                         self._update(measure, run, dataset, reference, afresh=afresh)
+
+    def questions_to_ask(self, name: str, arms: Iterable[str]) -> list[str]:
+        """What `score` would send to this judge about the outputs that are already stored."""
+        evidence, judge = Evidence(self.project), self.scorers[name]
+        assert isinstance(judge, StoredJudge)
+        questions = {}
+        for dataset, (gold, *_) in self._references(evidence, None):
+            for run in _runs_to_score(evidence, arms, dataset):
+                earlier = self._current.scores(evidence.hashes, run, judge.judge, gold)
+                rows = self._current.outputs(run)
+                rows = [rows[place] for place in places_to_retry(earlier)] if earlier else rows
+                is_owed = earlier and earlier.owes_fresh_replies
+                for case in self.grader(name, dataset, gold).cases(rows):
+                    if isinstance(case, Case):
+                        request = judge.request(case)
+                        if is_owed or not is_score(judge.stored_grade(request)):
+                            questions[request.sha256] = request.prompt
+        return list(questions.values())
 
     def _update(
         self,

@@ -2,9 +2,13 @@
 
 import pytest
 
+from evaluation_harness.cli.progress import TerminalProgress
+from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.questions import Question
+from evaluation_harness.store.goals import GOALS
 from evaluation_harness.store.measures import Judge
+from evaluation_harness.workflows.score_goal import Scoring
 from support.servers import completion, prompt_of
 
 PASS = '{"reason": "synthetic", "verdict": "pass"}'
@@ -171,3 +175,17 @@ def test_validate_finds_damage_in_a_verdict_file(project, judged, damage):
     (file,) = (project.root / "data/judges/verdicts").iterdir()
     file.write_bytes(damage(file.read_bytes()))
     assert file.name in project.evh("validate", code=1).stdout
+
+
+def test_the_questions_still_to_ask_are_known_beforehand(project, judged):
+    def to_ask():
+        goal = GOALS.read(project.project, "g")
+        return Scoring(project.project, "g", goal, Budget(), TerminalProgress()).questions_to_ask(
+            "ok", ["a"]
+        )
+
+    judged.reply = lambda prompt: "hmm" if "\nt0\n" in prompt else "pass"
+    project.evh("run --goal g")
+    assert ["\nt0\n" in question for question in to_ask()] == [True]
+    judged.declare(rubric="Is it polite?")
+    assert (len(to_ask()), len(judged.requests)) == (12, 12)

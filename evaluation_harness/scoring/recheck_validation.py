@@ -1,0 +1,63 @@
+"""Whether a judge's validation from an earlier revision still vouches for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.scoring.agreement import measure_agreement
+from evaluation_harness.scoring.grading import Grader
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.person import GradedOutput, paired, read_graded_outputs
+from evaluation_harness.scoring.recheck import hold_reasoning, judge_as_stored
+from evaluation_harness.scoring.scorer import Explained, Grade
+from evaluation_harness.scoring.stored_judge import NOT_ASKED
+from evaluation_harness.store.judges import Validation
+from evaluation_harness.store.labels import find_gold
+from evaluation_harness.store.measures import UNIT_RANGE, Judge
+from evaluation_harness.store.verdicts import Verdicts
+
+
+def validation_today(
+    validation: Validation, measure: Judge, items: Items | None, verdicts: Verdicts
+) -> Validation | None:
+    """A validation of another revision, as it comes out today. None if its question was wrong.
+
+    `items` is None if its dataset is gone.
+    """
+    judge = judge_as_stored(measure, verdicts)
+    has_inputs = not items or items.dataset.sources_sha256 is not None
+    is_first = validation.revision == 1
+    if not judge or (is_first and not judge.question.is_as_first_released(has_inputs=has_inputs)):
+        return None
+    if not items or not validation.passed:
+        return validation
+    try:
+        graded = read_graded_outputs(items, validation.label_set, measure)
+        if is_first and hold_reasoning([one.row for one in graded], measure):
+            return None
+        gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
+        grader = Grader(judge, measure.output_path, items, items.labels(gold))
+        return _measured_again(validation, measure, graded, grader)
+    except EvhError:
+        # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.
+        return validation
+
+
+def _measured_again(
+    validation: Validation, measure: Judge, graded: Sequence[GradedOutput], grader: Grader
+) -> Validation | None:
+    """From the stored replies of the models that it names. With none of them, it stands."""
+    grades: list[Grade] = []
+    has_replies = False
+    for grade in grader.grade([one.row for one in graded]):
+        model = grade.served_model if isinstance(grade, Explained) else None
+        has_replies |= model in validation.served_models
+        grades.append(grade if model in (None, *validation.served_models) else NOT_ASKED)
+    if not has_replies:
+        return validation
+    pairs = paired(graded, grades)
+    if all(pair.judge is None for pair in pairs):
+        return None
+    figures = measure_agreement(pairs, measure.range or UNIT_RANGE)
+    return validation.model_copy(update=figures._asdict())
