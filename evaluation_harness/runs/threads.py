@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from collections.abc import Callable, Collection
+from concurrent.futures import Executor, Future, thread
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def stop_waiting_for_pools(earlier: Collection[threading.Thread]) -> None:
+    """Let Python exit although a call that was given up hangs in a `ThreadPoolExecutor`.
+
+    A pool's threads are daemons if a call started them, yet Python joins every one on a list of its
+    own. The `earlier` threads are the calling program's, and stay on it.
+    """
+    for one in threading.enumerate():
+        if one.daemon and one not in earlier:
+            getattr(thread, "_threads_queues", {}).pop(one, None)
 
 
 class Threads(Executor):

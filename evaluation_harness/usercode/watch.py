@@ -112,7 +112,7 @@ class Watch:
     def _note(self, path: str, use: Use) -> None:
         # Looking again at a file that is read again shows an edit that is undone before the end.
         is_input = use in ("ran", "read") and (path, "wrote") not in self._seen
-        stamp = _stamp(self.project.root / path) if is_input else None
+        stamp = _stamp(f"{self.project.root}/{path}") if is_input else None
         if self._seen.get((path, use), ...) == stamp:
             return
         hashes = FileHashes(self.project)
@@ -145,7 +145,7 @@ def unwatched() -> Iterator[None]:
         _thread_watch.reset(token)
 
 
-def _stamp(path: os.PathLike[str]) -> object:
+def _stamp(path: str) -> object:
     """Changes when the file is saved."""
     try:
         status = os.stat(path)  # noqa: PTH116

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import LoadedArm, on_cluster
 from evaluation_harness.runs.refresh import Pair, Refresh
 from evaluation_harness.runs.reuse import seal_killed
+from evaluation_harness.runs.threads import stop_waiting_for_pools
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
@@ -181,6 +183,7 @@ class GoalRun:
         if arm and plan.calls:
             is_remote = client and not plan.arm.system.recorded
             hosting = on_cluster(client, self.project, plan.arm) if is_remote else arm.on_threads()
+        threads = threading.enumerate()
         work = ArmRun(self.project, plan, self.budget, self.progress, checkout, stop)
         concurrency = self.options.concurrency or plan.arm.concurrency
         try:
@@ -190,7 +193,9 @@ class GoalRun:
         except EvhError as error:
             raise self._blamed(error, plan.name) from None
         finally:
-            self.has_abandoned_calls |= work.has_abandoned_calls
+            if work.has_abandoned_calls:
+                self.has_abandoned_calls = True
+                stop_waiting_for_pools(threads)
         work.report(run, self.name)
 
     def _early_stop(self, plan: Plan) -> EarlyStop | None:

@@ -69,3 +69,12 @@ def test_a_capture_over_workers_is_the_same_as_on_one_machine(project, cluster):
     project.write("logs/5.jsonl", '{"id": "a", "body": "x"}\n{')
     message = project.process.refused(*command, "--capture", "bad", "--scheduler", cluster.address)
     assert "logs/5.jsonl, line 2" in message
+
+
+def test_workers_run_with_the_variables_that_an_arm_lists(project, cluster):
+    project.echo_items(2)
+    project.arm(
+        "a", "import os\ndef answer(_): return os.environ['MODE']", system={"env": ["MODE"]}
+    )
+    project.process.evh("run", "--goal", "g", "--scheduler", cluster.address, env={"MODE": "ours"})
+    assert project.json("runs", env={"MODE": "ours"})[0]["n_errors"] == 0

@@ -120,3 +120,11 @@ def test_what_a_failed_call_leaves_running_neither_holds_the_command_nor_spoils_
     project.arm("a", f"{CHATTER}def answer(text): {hang}", system={"timeout_s": 0.5})
     gate = project.process.evh("run", "--goal", "g", "--policy", "p", "--json", code=None)
     assert json.loads(gate.stdout)["exit_code"] == gate.returncode != 0
+
+
+def test_a_program_that_calls_the_api_exits_though_a_call_hangs_in_a_thread_pool(project):
+    project.echo_items(1)
+    code = f"{CHATTER}def answer(text): {LEFT_RUNNING['thread pool']}"
+    project.arm("a", code, system={"timeout_s": 0.2})
+    program = "import evaluation_harness as evh; evh.open_project().run('g')"
+    subprocess.run([EVH[0], "-c", program], cwd=project.root, check=True, timeout=120)
