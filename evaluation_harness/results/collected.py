@@ -62,7 +62,8 @@ class Collected:
     def arm(self, name: str, tool: str, file: str, line: int | None = None) -> ArmResults:
         if name not in self.arms:
             if fault := id_fault(name):
-                raise EvhError(f"the system's name {fault}", "Name it.", file=file, line=line)
+                remedy = "Give it a short name on one line."
+                raise EvhError(f"the system's name {fault}", remedy, file=file, line=line)
             self.arms[name] = ArmResults(tool)
         self.arms[name].files.add(file)
         return self.arms[name]

@@ -7,7 +7,7 @@ from collections import Counter
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.runs import Run
+from evaluation_harness.store.runs import Numbers, Run
 
 REPEATS_AS_ITEMS = (
     "it seems to count promptfoo's repeats as items, "
@@ -15,7 +15,7 @@ REPEATS_AS_ITEMS = (
 )
 
 _MISREADINGS = {
-    "promptfoo": "cached replies at $0 and repeats as items",
+    "promptfoo": "repeats as items, and other tests' named scores as missing",
     "inspect": "a grader's tokens, cost and time as the arm's, and left out cached input",
     "lm-eval": "a filter's result as the model's output, and another task's metrics as missing",
 }
@@ -37,10 +37,22 @@ def counts_repeats_as_items(project: Project, run: Run, dataset: Dataset) -> boo
     return 2 * sum(n > 1 for n in copies.values()) > len(copies)
 
 
+def without_cached_costs(run: Run, numbers: Numbers) -> Numbers:
+    """The run's numbers, with promptfoo's cached replies no longer free.
+
+    They can be told, because only they were stored with no latency.
+    """
+    if first_release_tool(run) != "promptfoo":
+        return numbers
+    usage = zip(numbers.cost_usd, numbers.latency_ms, strict=True)
+    costs = [None if (cost, latency) == (0, None) else cost for cost, latency in usage]
+    return numbers.model_copy(update={"cost_usd": costs})
+
+
 def misreading_note(run: Run) -> str | None:
     """A sentence for `validate`, if the run is of a log that may have been misread."""
     misreading = _MISREADINGS.get(first_release_tool(run) or "")
     return misreading and (
-        f"The run `{run.run}` was imported by the first release, which took {misreading}. "
+        f"The run `{run.run}` was imported by the first release, which may have taken {misreading}. "
         f"To correct it, give its log to `evh import-run --dataset-id {run.dataset}` again."
     )

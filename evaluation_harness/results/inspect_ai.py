@@ -69,7 +69,7 @@ def _read(file: str, header: Any, samples: Iterable[Any]) -> TaskLog:
     log.status = _STATUSES.get(header.get("status"), "CANCELLED")
     # Samples are stored as they finish. The header's order is the dataset's.
     for planned in (spec.get("dataset") or {}).get("sample_ids") or []:
-        log.items[str(planned)] = Item(str(planned), None, file=file)
+        log.items[logs.item_id(planned)] = Item(logs.item_id(planned), None, file=file)
     n_with_media = n_invalid = n_cached = 0
     for sample in samples:
         item = _item(sample, log)
@@ -146,7 +146,7 @@ def _item(sample: Any, log: TaskLog) -> Item:
         _letter(n): _text(text, sample) for n, text in enumerate(sample.get("choices") or [])
     }
     return Item(
-        str(sample["id"]),
+        logs.item_id(sample["id"]),
         logs.storable(with_choices(question, choices)),
         log.fields_from(sample.get("metadata")),
         labels=labels_in(logs.storable(sample.get("target"))),

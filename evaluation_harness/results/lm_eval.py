@@ -92,7 +92,8 @@ def _read_rows(log: TaskLog, path: Path, config: Any, filters: Sequence[str]) ->
     most_replies = 1
     for line, raw in logs.read_lines(path):
         row = logs.storable(raw)
-        item, seen = str(row["doc_id"]), filters_seen[str(row["doc_id"])]
+        item = logs.item_id(row["doc_id"])
+        seen = filters_seen[item]
         if not seen:
             text = text_of(row, config)
             given, labels = logs.storable(text.input), labels_in(logs.storable(text.target))

@@ -84,6 +84,11 @@ def output_row(output: Any, error: Any, *, cut_short: bool = False, **usage: Any
     return {key: value for key, value in (row | read).items() if value is not None}
 
 
+def item_id(key: Any) -> str:
+    """A log that passed through a data frame may say 3.0 for 3."""
+    return str(int(key) if isinstance(key, float) and key.is_integer() else key)
+
+
 def model_name(name: str) -> str:
     """An arm's name is published, so a model that was loaded from a folder loses its path."""
     provider, _, folder = name.rpartition("//") if "//" in name else ("", "", name)

@@ -63,11 +63,11 @@ def _read(
 ) -> list[TaskLog]:
     by_test: dict[int, list[Line]] = defaultdict(list)
     for line in sorted(lines, key=lambda one: (one[1]["testIdx"], one[1]["promptIdx"])):
-        by_test[line[1]["testIdx"]].append(line)
+        by_test[int(line[1]["testIdx"])].append(line)
     if not by_test:
         raise EvhError("this file has no results", "Run `promptfoo eval` again.", file=file)
     rows = [row for own in by_test.values() for _, row in own]
-    arms = _arms(file, {row["promptIdx"]: row for row in rows}, prompts)
+    arms = _arms(file, {int(row["promptIdx"]): row for row in rows}, prompts)
     groups = group_repeats({index: own[0][1] for index, own in by_test.items()}, repeat)
     named = {logs.storable(name) for row in rows for name in row.get("namedScores") or {}}
     undeclared = named - {one.get("metric") for row in rows for one in _assertions(row)}
@@ -123,7 +123,7 @@ def _add_test(
         for line, row in lines:
             log, given = arms[row["promptIdx"]], logs.storable(variables_of(row)) or None
             if replicate:
-                log.repeats[str(row["testIdx"])] = given
+                log.repeats[logs.item_id(row["testIdx"])] = given
             if group.item not in log.items:
                 first = repeats[0][0][1]
                 given = logs.storable(variables_of(first)) or None

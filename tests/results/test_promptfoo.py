@@ -58,6 +58,11 @@ def test_repeats_are_replicates_and_look_alikes_are_items(project, tests, repeat
     assert replies_by_item(project) == {str(n): own for n, own in enumerate(expected)}
 
 
+def test_indexes_written_with_a_point_give_the_same_names(project):
+    project.evh(IMPORT, write(project, [promptfoo_row(0.0, X, 0.0)]))
+    assert [row["item"] for row in stored_rows(project, ARM)] == ["0"]
+
+
 def test_marked_repeats_are_followed(project):
     groups = ["test-0-vars-0"] * 2 + ["test-1-vars-0"] * 2
     rows = [promptfoo_row(index, X, repeatGroupId=group) for index, group in enumerate(groups)]
