@@ -82,7 +82,9 @@ def unreached_by(project: Project, dataset: Dataset, reference: Reference) -> It
         )
         if n_differing:
             heirs = [n for n in parents if _owner(n, parents, owned) == member.dataset != n]
-            order = _order(usable, [one.set for one in own.sets])
+            # An inherited set that the ancestor has given up is given up here too.
+            kept = [one.set for one in own.sets if one.set in usable or one.set not in inherited]
+            order = _order(usable, kept) or [one.set for one in own.sets]
             yield Unreached(own, reference, n_differing, heirs, order, shadowed)
 
 

@@ -16,7 +16,7 @@ from pydantic_core import from_json
 from evaluation_harness.store.conditions import value_text as as_text
 from evaluation_harness.tables.times import parse_time
 
-__all__ = ["DecimalMarks", "as_text", "parse_boolean", "parse_number", "parse_time", "parsed"]
+__all__ = ["as_text", "parse_boolean", "parse_number", "parse_time", "parsed"]
 
 _PLAIN = re.compile(r"[-+]?([0-9]{1,300}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -52,23 +52,6 @@ def parse_number(value: JsonValue) -> int | float:
 def plain_digits(text: str) -> str:
     """A number's text, with ASCII for its digits, signs and spaces."""
     return " ".join(text.split()).translate(_TYPOGRAPHY)
-
-
-class DecimalMarks:
-    """Watches one column of numbers. Beside `12,5`, the cell `1.000` is probably a thousand."""
-
-    def __init__(self) -> None:
-        self._has_comma = self._has_doubtful_point = False
-
-    def check(self, cell: JsonValue) -> None:
-        if isinstance(cell, str) and ("," in cell or cell.rstrip()[-4:-3] == "."):
-            self._has_comma |= cell.rfind(",") > cell.rfind(".")
-            self._has_doubtful_point |= bool(_EITHER_WAY.fullmatch(cell.strip().replace(".", ",")))
-            if self._has_comma and self._has_doubtful_point:
-                raise ValueError(
-                    "This column has decimal commas, and a number such as 1.000 whose point may "
-                    "mark thousands. Write its numbers with no thousands mark."
-                )
 
 
 def is_sheet_error(cell: JsonValue) -> bool:

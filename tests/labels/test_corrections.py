@@ -47,6 +47,14 @@ def test_a_version_with_its_own_gold_is_named_with_the_command_that_corrects_it(
     assert "keeps its own" not in notes(project)
 
 
+def test_labels_that_the_parent_gave_up_are_given_up_by_the_offered_command(project):
+    project.create("v1", ROWS)
+    project.create("v2", ADDED, "--from v1")
+    label(project, "v1", "review", i0="A")
+    follow(project, promote(project, "v1", "review").stderr)
+    assert project.labels("v2") == {"i0": ["A"], "new": ["N"]}
+
+
 def test_a_label_that_a_version_meant_to_change_is_no_news(project):
     project.create("v1", ROWS)
     project.create("v2", [{**ROWS[0], "label": "Z"}, {**ROWS[1], "text": "other"}], "--from v1")
