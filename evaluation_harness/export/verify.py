@@ -170,7 +170,8 @@ class _Figures(HTMLParser):
         if arm := given.get("data-recommendation"):
             self.found.append((self._goal, "arm", arm))
         if self._depth:
-            self._depth += 1
+            # A long name holds <wbr>, which has no end tag.
+            self._depth += tag != "wbr"
         elif key := given.get(site_files.FIGURE_ATTRIBUTE):
             self.found.append((self._goal, key, ""))
             self._depth = 1

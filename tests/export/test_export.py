@@ -90,3 +90,10 @@ def test_verify_needs_no_project_and_notices_any_changed_file(starter, tmp_path)
     elsewhere.evh("verify starter/site")
     starter.write("site/runs.html", "edited")
     assert "runs.html" in elsewhere.evh("verify starter/site", code=1).stdout
+
+
+def test_verify_reads_a_long_name_that_a_page_may_break(project):
+    project.scores({"provider/a_rather_long_model_name": [1, 1], "b": [0, 0]})
+    project.evh("catalog")
+    assert b"<wbr>" in project.files("site")["site/index.html"]
+    project.evh("verify site")
