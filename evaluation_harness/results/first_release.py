@@ -53,6 +53,7 @@ def misreading_note(run: Run) -> str | None:
     """A sentence for `validate`, if the run is of a log that may have been misread."""
     misreading = _MISREADINGS.get(first_release_tool(run) or "")
     return misreading and (
-        f"The run `{run.run}` was imported by the first release, which may have taken {misreading}. "
-        f"To correct it, give its log to `evh import-run --dataset-id {run.dataset}` again."
+        f"The run `{run.run}` was imported by the first release, which may have taken "
+        f"{misreading}. To correct it, give its log to "
+        f"`evh import-run --dataset-id {run.dataset}` again."
     )

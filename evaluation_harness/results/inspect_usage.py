@@ -44,7 +44,7 @@ def usage_of(sample: Any, model: str) -> dict[str, Any] | None:
 def failed_in_scoring(sample: Any) -> bool:
     """Whether the sample's error came after the model had answered, from a scorer."""
     events = (sample.get("events") or []) if sample.get("error") else []
-    first = next((e for e in events if e.get("event") == "error" or _begins_scoring(e)), {})
+    first: Any = next((e for e in events if e.get("event") == "error" or _begins_scoring(e)), {})
     return first.get("type") == "scorers"
 
 
