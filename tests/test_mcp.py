@@ -1,6 +1,6 @@
 import asyncio
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from support.workspace import EVH
 
@@ -14,7 +14,7 @@ def test_the_sdks_client_reads_pages_of_public_facts_from_another_folder(project
     async def converse():
         arguments = [*EVH[1:], "--project", str(project.root), "mcp"]
         async with Client(
-            StdioServerParameters(command=EVH[0], args=arguments, cwd=tmp_path)
+            stdio_client(StdioServerParameters(command=EVH[0], args=arguments, cwd=tmp_path))
         ) as client:
 
             async def call(name, **given):

@@ -142,6 +142,10 @@ class Entrant:
         return f"Run {run}."
 
     @property
+    def needs_a_run(self) -> bool:
+        return bool(self.stale) or self.state != "whole"
+
+    @property
     def is_old_by_choice(self) -> bool:
         """A stale run keeps its scores only when it is named on purpose, as `ARM@RUN`."""
         return bool(self.stale and self.columns)

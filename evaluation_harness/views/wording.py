@@ -153,11 +153,12 @@ def advice(record: GoalRecord, standings: Standings) -> str:
         return f"No item has a score. {evh_command('inspect', '--goal', record.goal)} shows why."
     if not standings.absent:
         return "Every arm is ruled out. Add an arm, or reconsider the goal's limits."
-    only_scores = {standings.ruled_out[arm] for arm in standings.absent} == {"stale_scores"}
-    cure = evh_command("rescore" if only_scores else "run", "--goal", record.goal)
+    unrun = [arm for arm in standings.absent if standings.board.arms[arm].needs_a_run]
+    rescore = f"Run {evh_command('rescore', '--goal', record.goal)}."
+    cure = standings.board.arms[unrun[0]].cure(record.goal) if unrun else rescore
     if len(standings.absent) == len(standings.ruled_out):
-        return f"No arm has current evidence. Run {cure}."
-    return f"Every arm that has current evidence is ruled out. For the others, run {cure}."
+        return f"No arm has current evidence. {cure}"
+    return f"Every arm with current evidence is ruled out, and the others lack it. {cure}"
 
 
 def _why_established(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
