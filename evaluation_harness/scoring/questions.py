@@ -82,7 +82,7 @@ def _check(judge: Judge) -> None:
     }
     for key, text in texts.items():
         for found in Template(text).placeholders:
-            if found.is_certain and (found.name not in _NAMES or found.written.startswith("{{")):
+            if found.is_certain and (found.name not in _NAMES or found.is_doubled):
                 raise EvhError(
                     f"nothing fills `{found.written}` in the judge's `{key}`",
                     "A judge can be given `{input}`, `{output}` and `{expected}`. "

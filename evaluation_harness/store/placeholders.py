@@ -46,6 +46,10 @@ class Placeholder(NamedTuple):
     is_certain: bool
     """False for braces that may be JSON or code. They are filled only if their name has a value."""
 
+    @property
+    def is_doubled(self) -> bool:
+        return self.written.startswith("{{")
+
 
 class UnfilledError(Exception):
     """A certain placeholder has no value."""

@@ -40,6 +40,13 @@ class Prompts:
                 raise _unfilled(placeholder, "no item can fill", inputs)
             if fills == {True, False} and not placeholder.is_certain:
                 raise _unfilled(placeholder, "only some items can fill", inputs)
+            if placeholder.is_certain and placeholder.is_doubled and placeholder.name != "input":
+                # Jinja would fill these braces, and Python's format strings would not.
+                raise EvhError(
+                    f"the prompt's `{placeholder.written}` could be a placeholder or plain text",
+                    f"Write `{{{placeholder.name}}}` to fill it, "
+                    f"or `\\{placeholder.written}` to send it as it is.",
+                )
             is_used |= True in fills
         if inputs and not is_used:
             raise EvhError(

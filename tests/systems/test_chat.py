@@ -68,7 +68,7 @@ def test_an_item_that_lacks_a_key_is_an_error_and_is_not_sent(project, serve):
     project.evh("dataset-from-capture c --dataset-id d")
     project.goal(measures={"ok": {"type": "contains", "value": "yes"}})
     server = serve(lambda _: completion("yes"))
-    chat_arm(project, server.url, prompt='{{ q }} {Source Text} {"a": 1}')
+    chat_arm(project, server.url, prompt='{q} {Source Text} {"a": 1}')
     project.evh("run --goal g")
     assert list(map(prompt_of, server.requests)) == ['Why? So. {"a": 1}']
     assert [row.get("error_kind") for row in rows(project)] == [None, "prompt not filled"]

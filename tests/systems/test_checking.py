@@ -15,6 +15,7 @@ def http(params=None, **settings):
     ("arm", "bodies", "expected"),
     [
         (chat(prompt="{q} {qq}"), ITEMS, ["`{qq}`", "Did you mean `q`?", r"`\{qq}`"]),
+        (chat(prompt="Sort {{text}}"), ["text"], ["`{{text}}`", "Write `{text}`"]),
         (chat(system_prompt="Use {{ context }}"), ["text"], ["`{{ context }}`"]),
         (chat(prompt='Say {"a": 1}'), ITEMS, ["no placeholder"]),
         (chat(prompt='{q} f"{name}"'), ITEMS, ["only some items", "`{name}`"]),
