@@ -1,5 +1,6 @@
 """Every public log goes from `import-run` to a verified catalog, with its own figures."""
 
+import json
 from statistics import fmean
 
 import pytest
@@ -80,7 +81,11 @@ def test_a_log_reaches_a_verified_catalog_with_its_figures(project, shared_data,
     assert all(f"the log states {stated} " in warnings for stated in quoted)
     project.evh("validate")
     project.evh("catalog")
-    assert f"{figure:.3f}" in (project.root / "site/goals/g.html").read_text()
+    published = json.loads((project.root / "site/api/goals/g.json").read_text())["arms"]
+    figures = {arm["arm"]: arm["metrics"][measure]["estimate"] for arm in published}
+    assert figures == pytest.approx(dict.fromkeys(arms, figure))
+    if project.json("runs")[0]["completeness"] == "COMPLETE":
+        assert f"{figure:.3f}" in (project.root / "site/goals/g.html").read_text()
     project.evh("verify site")
     assert "Imported 0 runs" in project.evh(IMPORT, path).stdout
 
