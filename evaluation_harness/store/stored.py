@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,6 +64,7 @@ def read_bytes(project: Project, path: Path, sha256: str | None = None) -> bytes
     # Git may have checked the file out with CRLF, and evh writes only LF.
     data = data.replace(b"\r\n", b"\n")
     if digest_bytes(data) != sha256:
+        _refuse_conflict_markers(data, project.relative(path))
         raise EvhError(
             "this file has changed since it was written: its hash no longer matches",
             RESTORE,
@@ -77,6 +79,7 @@ def read_stored(project: Project, path: Path, model: type[S], sha256: str | None
     try:
         fields = from_json(data, allow_inf_nan=False)
     except ValueError as error:
+        _refuse_conflict_markers(data, file)
         raise EvhError(
             "this file is not valid JSON", RESTORE, file=file, detail=str(error)
         ) from None
@@ -87,6 +90,16 @@ def read_stored(project: Project, path: Path, model: type[S], sha256: str | None
         fault = error.errors()[0]
         detail = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
         raise EvhError("this file is damaged", RESTORE, file=file, detail=detail) from None
+
+
+def _refuse_conflict_markers(data: bytes, file: str) -> None:
+    if re.search(rb"(?m)^<{7} ", data):
+        raise EvhError(
+            "this file holds git conflict markers",
+            "Keep one branch's version of it and of the files written with it, then repeat the "
+            "other branch's command.",
+            file=file,
+        )
 
 
 def check_format(fields: object, file: str, newest: int = FORMAT) -> None:
