@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -18,7 +19,8 @@ from evaluation_harness.phrasing import count
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.saving import total_cost
 from evaluation_harness.store.measures import Judge
-from evaluation_harness.workflows.planning import estimate_cost, judge_cost
+from evaluation_harness.systems.system import Call
+from evaluation_harness.workflows.planning import chat_cost, estimate_cost, judge_cost
 from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
 
 INTERRUPTED = 130
@@ -77,6 +79,20 @@ def _report_spending(budget: Budget) -> None:
         warn(f"{count(budget.n_unpriced, 'call')} reported no cost, which --max-cost cannot count.")
 
 
+def _judge_plan(work: GoalRun, name: str, judge: Judge, calls: Sequence[Call]) -> dict[str, Any]:
+    """A judge grades each new output, and each stored one that has no verdict for today."""
+    stored = work.scoring.questions_to_ask(name, work.arms)
+    costs = [
+        judge_cost(judge.chat, judge.rubric, calls) if calls else 0.0,
+        chat_cost(judge.chat, list(map(len, stored))) if stored else 0.0,
+    ]
+    return {
+        "measure": name,
+        "calls": len(calls) + len(stored),
+        "estimated_cost_usd": total_cost(costs),
+    }
+
+
 def _print_plans(work: GoalRun, as_json: bool) -> None:
     rows: list[dict[str, Any]] = []
     plans = work.plans()
@@ -95,11 +111,7 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
         )
     calls = [call for plan in plans for call in plan.calls]
     judges = [
-        {
-            "measure": name,
-            "calls": len(calls),
-            "estimated_cost_usd": judge_cost(judge.chat, judge.rubric, calls) if calls else 0.0,
-        }
+        _judge_plan(work, name, judge, calls)
         for name, judge in work.goal.measures.items()
         if isinstance(judge, Judge)
     ]
@@ -119,5 +131,6 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
         right=["Calls", "Reused", "Cost"],
     )
     for judge, cost in zip(judges, costs[len(rows) :], strict=True):
-        say(f"The judge `{judge['measure']}` grades each new output. Cost: {dollars(cost)}.")
+        outputs = count(judge["calls"], "output")
+        say(f"The judge `{judge['measure']}` has {outputs} to grade. Cost: {dollars(cost)}.")
     say(f"{count(len(calls), 'call')} to make; estimated cost: {dollars(total)}. Nothing was run.")

@@ -32,6 +32,7 @@ _EVENTS = {*USES_BY_EVENT, *_COMMANDS_BY_EVENT}
 
 _entered: list[Watch] = []
 _thread_watch: ContextVar[Watch | None] = ContextVar("watch")
+_tested_in_call: ContextVar[dict[str, object]] = ContextVar("tested")
 
 
 class Watch:
@@ -56,10 +57,11 @@ class Watch:
 
     def call(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
         """Call user code on any thread, counting what it reads for this watch alone."""
-        token = _thread_watch.set(self)
+        token, tests = _thread_watch.set(self), _tested_in_call.set({})
         try:
             return function(*arguments, **keywords)
         finally:
+            _tested_in_call.reset(tests)
             _thread_watch.reset(token)
 
     def __enter__(self) -> Self:
@@ -110,9 +112,14 @@ class Watch:
         return own_path(self.project, os.path.join(start, pattern))  # noqa: PTH118
 
     def _note(self, path: str, use: Use) -> None:
-        # Looking again at a file that is read again shows an edit that is undone before the end.
-        is_input = use in ("ran", "read") and (path, "wrote") not in self._seen
+        # Looking again at a file that is used again shows an edit that is undone before the end.
+        is_input = use in ("ran", "read", "tested") and (path, "wrote") not in self._seen
         stamp = _stamp(f"{self.project.root}/{path}") if is_input else None
+        if use == "tested" and is_input:
+            stamp = stamp is not None
+            if _tested_in_call.get({}).setdefault(path, stamp) != stamp:
+                # The call was waiting for the path to come or go, so it is a signal or a lock.
+                use, stamp = "wrote", None
         if self._seen.get((path, use), ...) == stamp:
             return
         hashes = FileHashes(self.project)

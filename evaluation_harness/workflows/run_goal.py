@@ -39,9 +39,6 @@ if TYPE_CHECKING:
     from evaluation_harness.workflows.early_stop import EarlyStop
 
 
-__all__ = ["GoalRun", "RunOptions", "known_arms"]
-
-
 @dataclass(frozen=True)
 class RunOptions:
     arms: Sequence[str] = ()

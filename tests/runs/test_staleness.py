@@ -140,6 +140,12 @@ def test_what_a_child_process_writes_is_the_arms_state(project, name):
     assert why_stale(project) is None
 
 
+def test_a_path_that_a_call_waits_for_is_a_signal_and_no_input(project):
+    wait = "os.path.exists('go') or os.system('touch g\\\\o'); assert os.path.exists('go')"
+    arm_that(project, wait, concurrency=1)
+    assert why_stale(project) is None
+
+
 def test_line_ends_do_not_matter_in_text_and_do_in_binary_files(project):
     files = {"p.txt": b"a\r\nb\r\n", "listed.txt": b"a\nb\n", "w.bin": b"\0\r\n"}
     arm_that(project, "open('p.txt'); open('w.bin')", files, system={"files": ["listed.txt"]})
