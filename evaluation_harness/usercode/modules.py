@@ -37,6 +37,7 @@ class Namespace:
     project: Project
     on_missed: Callable[[str], object]
     """Told of each path at which an import would have found a module, had there been one."""
+    imported: set[str] = field(default_factory=set)
     _path: list[str] = field(default_factory=list)
     _modules: dict[str, ModuleType] = field(default_factory=dict)
 
@@ -73,8 +74,11 @@ class Namespace:
         return {name: sys.modules.pop(name) for name in names}
 
     def _owns(self, name: str, module: object) -> bool:
-        if name.partition(".")[0] in _NEVER_THE_PROJECTS or not inspect.ismodule(module):
+        if name.partition(".")[0] in _NEVER_THE_PROJECTS:
             return False
+        # A module may put any object in its place, even one whose `__class__` is a module's.
+        if not issubclass(type(module), ModuleType):
+            return name in self.imported
         # Asking a lazy module for an attribute would load it.
         attributes = object.__getattribute__(module, "__dict__")
         if isinstance(file := attributes.get("__file__"), str):
@@ -122,6 +126,7 @@ class _Finder:
             and own_path(namespace.project, loader.path)
         ):
             spec.loader = SourceOnlyLoader(name, loader.path)
+            namespace.imported.add(name)
         return spec
 
 

@@ -203,6 +203,16 @@ def test_a_compiled_file_is_not_trusted_even_by_code_that_imports_by_path(projec
     assert project.standings()["a"]["metrics"]["ok"]["estimate"] == 1
 
 
+def test_a_module_that_puts_another_object_in_its_place_is_still_imported_afresh(project):
+    odd = (
+        "import sys\nclass Odd: __slots__, __class__ = (), type(sys)\nsys.modules[__name__] = Odd()"
+    )
+    arm_that(project, "import odd", {"odd.py": odd})
+    project.evh("run --goal g --fresh")
+    project.write("odd.py", "")
+    assert why_stale(project)
+
+
 def test_watching_leaves_python_as_it_was(project):
     before = (os.stat, list(sys.path), list(sys.meta_path))
     copy = "__import__('shutil').copy2('p.txt', 'copy.txt', follow_symlinks=False)"
