@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel, JsonValue
@@ -18,6 +19,8 @@ def config_of(project: Project, model: BaseModel) -> dict[str, JsonValue]:
     def cleaned(key: str, value: Any) -> Any:
         if key == "headers":
             return sorted(value) if isinstance(value, dict | list) else "…"
+        if key == "env" and isinstance(value, dict | list):
+            return _variable_names(value)
         if isinstance(value, dict):
             return {k: cleaned(k, member) for k, member in value.items() if k != "api_key_env"}
         if isinstance(value, list):
@@ -33,3 +36,8 @@ def config_of(project: Project, model: BaseModel) -> dict[str, JsonValue]:
         mode="json", by_alias=True, exclude_unset=True, exclude={"description"}
     )
     return {key: cleaned(key, value) for key, value in given.items()}
+
+
+def _variable_names(env: Iterable[object]) -> list[str]:
+    """People write `NAME=value`, or a mapping, where only names belong."""
+    return [str(name).partition("=")[0] for name in env]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -12,23 +10,22 @@ from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store import content
-from evaluation_harness.store.captures import list_captures
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset, list_datasets, read_dataset
 from evaluation_harness.store.labels import LabelSet, Reference, find_gold
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.store.runs import Run
+from evaluation_harness.store.runs import Run, list_runs, read_numbers
 from evaluation_harness.store.scores import Scores
 from evaluation_harness.store.settings import Category, read_settings
-from evaluation_harness.views.hiding import Hiding
+from evaluation_harness.views.hiding import DatasetReader, Hiding
+from evaluation_harness.views.likeness import ImportedAnswers, is_distinctive
+from evaluation_harness.views.quoting import QUOTED_WORDS, leaves_of
 from evaluation_harness.views.shapes import Changes, Items, Notes, Outputs
 from evaluation_harness.views.text import Guarded, Prose, Shown, Withheld
+from evaluation_harness.views.wall import HiddenText, Wall
 
 T = TypeVar("T")
-
-QUOTED_WORDS = 8
-_WORD = re.compile(r"[^\W_]+")
 
 
 class Guard:
@@ -40,8 +37,11 @@ class Guard:
         # Read now and whole: a dataset that cannot be read might have been hiding something.
         self.datasets = {dataset.dataset: dataset for dataset in list_datasets(project)}
         self._entries = cache(self._read_entries)
-        self.hiding = Hiding(self.datasets, self._entries)
-        self.hidden_items = cache(self.hiding.hidden_items)
+        self._inputs, self._imports = cache(self._read_inputs), cache(self._read_imports)
+        reader = DatasetReader(self._entries, self._inputs, self._imports)
+        self.hiding = Hiding(project, self.datasets, reader)
+        self.hidden_items = self.hiding.hidden_items
+        self._has_wall = public and bool(self.hiding.datasets)
         self.named = cache(self._named)
         for name in self.datasets if public else ():
             self._entries(name)
@@ -52,8 +52,21 @@ class Guard:
         return not self.public or (is_listed and not any(map(self.hiding.hides_dataset, datasets)))
 
     def text(self, category: Category, read: Callable[[], T], *datasets: str) -> Guarded[T]:
-        """What is withheld is not even read."""
-        return Shown(read()) if self.may_show(category, *datasets) else Withheld(category)
+        """Text about these datasets as a whole, and so perhaps about any hidden item in them."""
+        if not self.may_show(category, *datasets) or self.keeps_back(*datasets):
+            return Withheld(category)
+        value = read()
+        is_quoting = self._has_wall and self._wall.stops_settings(value)
+        return Withheld(category) if is_quoting else Shown(value)
+
+    def keeps_back(self, *datasets: str) -> bool:
+        """Whether these datasets hold an item that this audience may not see."""
+        return self.public and any(map(self.hiding.holds_hidden, datasets))
+
+    def knows_dataset_of(self, run: Run) -> bool:
+        """A run on a dataset that is gone, or is no longer that one, counts as hidden."""
+        dataset = self.datasets.get(run.dataset)
+        return dataset is not None and dataset.sha256 == run.dataset_sha256
 
     def about_capture(self, capture: str, value: T) -> Guarded[T]:
         if self.public and capture in self.hidden_captures:
@@ -69,18 +82,14 @@ class Guard:
 
     def prose(self, text: str, file: str) -> Prose:
         """The second wall: authors paste examples into what they write."""
-        words = _words(text) if self.public and self.hiding.datasets else []
-        runs = {
-            " ".join(words[at : at + QUOTED_WORDS]) for at in range(len(words) - QUOTED_WORDS + 1)
-        }
-        for name, hidden in self._hidden_words.items() if runs else ():
-            if any(f" {run} " in hidden for run in runs):
-                raise EvhError(
-                    f"this quotes {QUOTED_WORDS} words or more of an item of `{name}`, "
-                    "whose text is hidden",
-                    "Reword it. Nothing was published.",
-                    file=file,
-                )
+        if self._has_wall and self._wall.stops_prose(text):
+            quoted = [n for n, one in self._hidden_text.items() if Wall([one]).stops_prose(text)]
+            raise EvhError(
+                f"this quotes a hidden item of `{(quoted or self.hiding.datasets)[0]}`: "
+                f"the whole of it, or {QUOTED_WORDS} words or more",
+                "Reword it. Nothing was published.",
+                file=file,
+            )
         return text
 
     def dataset(self, name: str) -> Dataset:
@@ -88,7 +97,7 @@ class Guard:
 
     @cached_property
     def hidden_captures(self) -> set[str]:
-        return self.hiding.hidden_captures(list_captures(self.project))
+        return self.hiding.hidden_captures()
 
     def unnamed_keys(self, name: str, *, every: bool = False) -> dict[int, list[str]]:
         """For each item that is not named, by position: the public fields that it is sorted by."""
@@ -103,9 +112,9 @@ class Guard:
     def fields(self, name: str, rows: Sequence[int]) -> dict[str, Guarded[list[JsonValue]]]:
         entries = self._entries(name)
         return {
-            field: self.about_fields(
-                name, [field], [entries[at]["fields"].get(field) for at in rows]
-            )
+            field: why
+            if (why := self._against_field(name, field)) is not None
+            else Shown(self._cleared([entries[at]["fields"].get(field) for at in rows]))
             for field in self.dataset(name).fields
         }
 
@@ -116,7 +125,7 @@ class Guard:
         rows = content.read_label_rows(self.project, gold, entries) if gold else []
         by_item = {row["item"]: row for row in rows}
         labelled = [by_item.get(entries[at]["item"]) for at in named]
-        labels = self.text("raw_inputs", lambda: [r and r["labels"] for r in labelled], name)
+        labels = self._cells("raw_inputs", lambda: [r and r["labels"] for r in labelled], name)
         if gold and any(made.arm for made in gold.sets) and not self.may_show("raw_outputs", name):
             labels = Withheld("raw_outputs")
         is_here = content.is_materialized(self.project, dataset)
@@ -125,10 +134,12 @@ class Guard:
             n_items=dataset.n_items,
             materialized=is_here,
             ids=Shown([entries[at]["item"] for at in named]),
-            inputs=self.text("raw_inputs", lambda: self._inputs(dataset, named), name),
+            inputs=self._of_items(
+                "raw_inputs", lambda: [self._inputs(name)[at] for at in named], name
+            ),
             labels=labels,
-            notes=self.text("label_notes", lambda: [r and r.get("note") for r in labelled], name),
-            urls=self.text(
+            notes=self._cells("label_notes", lambda: [r and r.get("note") for r in labelled], name),
+            urls=self._of_items(
                 "raw_inputs",
                 lambda: [entries[at].get("origin", {}).get("url") for at in named],
                 name,
@@ -146,13 +157,13 @@ class Guard:
             run=run.run,
             replicates=run.replicates,
             failures={at: row.get("error_kind", "not run") for at, row in failed.items()},
-            outputs=self.text("raw_outputs", lambda: [row.get("output") for row in rows], name),
-            artifacts=self.text(
+            outputs=self._cells("raw_outputs", lambda: [row.get("output") for row in rows], name),
+            artifacts=self._cells(
                 "artifacts",
                 lambda: {at: row["artifacts"] for at, row in enumerate(rows) if "artifacts" in row},
                 name,
             ),
-            errors=self.text(
+            errors=self._cells(
                 "error_detail",
                 lambda: {
                     at: row["error_detail"] for at, row in failed.items() if "error_detail" in row
@@ -172,8 +183,8 @@ class Guard:
         rationales = {at: note["rationale"] for at, note in notes.items() if "rationale" in note}
         errors = {at: note["error_detail"] for at, note in notes.items() if "error_detail" in note}
         return Notes(
-            rationales=self.text("judge_rationales", lambda: rationales, run.dataset),
-            errors=self.text("error_detail", lambda: errors, run.dataset),
+            rationales=self._cells("judge_rationales", lambda: rationales, run.dataset),
+            errors=self._cells("error_detail", lambda: errors, run.dataset),
         )
 
     def n_labelled(self, name: str, header: LabelSet | Reference) -> int:
@@ -185,16 +196,26 @@ class Guard:
         changed = sum(then.get(item, sha256) != sha256 for item, sha256 in now.items())
         return Changes(len(now.keys() - then), len(then.keys() - now), changed)
 
+    def _of_items(self, category: Category, read: Callable[[], T], name: str) -> Guarded[T]:
+        """Text of a dataset's named items. What is withheld is not even read."""
+        return Shown(read()) if self.may_show(category, name) else Withheld(category)
+
+    def _cells(self, category: Category, read: Callable[[], T], name: str) -> Guarded[T]:
+        """Text written about named items, which may echo a hidden one, as a retriever's does."""
+        return self._of_items(category, lambda: self._cleared(read()), name)
+
+    def _cleared(self, value: T) -> T:
+        cleared: T = self._wall.cleared(value) if self._has_wall else value
+        return cleared
+
     def _named(self, name: str) -> list[int]:
         """The positions of the items that may be told apart."""
-        return [
-            at for at, hidden in enumerate(self.hidden_items(name)) if not (hidden and self.public)
-        ]
+        rows = range(self.dataset(name).n_items)
+        hidden = self.hidden_items(name) if self.public else [False] * len(rows)
+        return [at for at in rows if not hidden[at]]
 
     def _named_in(self, run: Run) -> list[int]:
-        """A run on a dataset that is gone, or is no longer that one, counts as hidden."""
-        dataset = self.datasets.get(run.dataset)
-        return self.named(run.dataset) if dataset and dataset.sha256 == run.dataset_sha256 else []
+        return self.named(run.dataset) if self.knows_dataset_of(run) else []
 
     def _against_field(self, name: str, field: str) -> Withheld | None:
         if not self.public:
@@ -204,41 +225,50 @@ class Guard:
             return Withheld("private_field")
         if spec.type not in ("text", "url"):
             return None
-        is_allowed = self.may_show("raw_inputs", name) and not any(self.hidden_items(name))
+        is_allowed = self.may_show("raw_inputs", name) and not self.keeps_back(name)
         return None if is_allowed else Withheld("raw_inputs")
-
-    def _inputs(self, dataset: Dataset, rows: Sequence[int]) -> list[JsonValue]:
-        if not content.is_materialized(self.project, dataset):
-            return [None] * len(rows)
-        inputs = content.read_inputs(self.project, dataset)
-        return [inputs[at] for at in rows]
 
     def _read_entries(self, name: str) -> list[Entry]:
         return content.read_entries(self.project, self.dataset(name))
 
-    @cached_property
-    def _hidden_words(self) -> Mapping[str, str]:
-        found = {}
-        for name in self.hiding.datasets:
-            dataset, entries = self.datasets[name], self._entries(name)
-            gold = find_gold(self.project, dataset)
-            labels = content.read_label_rows(self.project, gold, entries) if gold else []
-            values: list[JsonValue] = [
-                self._inputs(dataset, range(dataset.n_items)),
-                [entry["fields"] for entry in entries],
-                [[*row["labels"], row.get("note")] for row in labels],
-            ]
-            found[name] = "\n".join(f" {' '.join(_words(text))} " for text in _strings(values))
+    def _read_inputs(self, name: str) -> list[JsonValue]:
+        dataset = self.dataset(name)
+        if not content.is_materialized(self.project, dataset):
+            return [None] * dataset.n_items
+        return content.read_inputs(self.project, dataset)
+
+    def _read_imports(self, name: str) -> list[ImportedAnswers]:
+        found = []
+        for run in list_runs(self.project):
+            if run.dataset == name and run.imported:
+                rows = content.read_outputs(self.project, run)
+                columns = read_numbers(self.project, run).imported.values()
+                given = [(at, row) for at, row in enumerate(rows) if row["status"] != "ABSENT"]
+                outputs = {row["item"]: value_text(row.get("output")) for _, row in given}
+                answers = ImportedAnswers(
+                    frozenset(run.imported.files.values()),
+                    {item: text for item, text in outputs.items() if text},
+                    {row["item"]: (run.arm, *(one[at] for one in columns)) for at, row in given},
+                )
+                found.append(answers)
         return found
 
+    @cached_property
+    def _wall(self) -> Wall:
+        return Wall(list(self._hidden_text.values()))
 
-def _strings(value: JsonValue) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _strings(member)
-    else:
-        yield value_text(value)
+    @cached_property
+    def _hidden_text(self) -> dict[str, HiddenText]:
+        return {name: self._read_hidden_text(name) for name in self.hiding.datasets}
 
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    def _read_hidden_text(self, name: str) -> HiddenText:
+        entries, gold = self._entries(name), find_gold(self.project, self.datasets[name])
+        rows = content.read_label_rows(self.project, gold, entries) if gold else []
+        whole, other = [], [row["note"] for row in rows if "note" in row]
+        if name in self.hiding.origins:
+            ids = (entry["item"] for entry in entries)
+            whole += [*self.hiding.texts(name).own_texts(), *filter(is_distinctive, ids)]
+            other += self.hiding.texts(name).every_text()
+        if not all(entry["sha256"] for entry in entries):
+            other += [text for run in self._imports(name) for text in run.outputs.values()]
+        return HiddenText(whole, [text for row in rows for text in leaves_of(row["labels"])], other)

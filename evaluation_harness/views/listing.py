@@ -78,4 +78,10 @@ def publication(facts: Facts) -> list[str]:
     if not egress or not shown:
         why = "" if egress else ": data/project.yaml lists nothing under `egress`"
         lines = [f"Publishes no dataset's text{why}."]
-    return lines + [f"Hidden, with figures only: {listed(hidden)}."] * bool(hidden)
+    lines += [f"Hidden, with figures only: {listed(hidden)}."] * bool(hidden)
+    return lines + [
+        f"The inputs of the hidden dataset `{name}` are not here, so quotations of them could not "
+        f"be looked for. Run `evh dataset-materialize --dataset-id {name}` before you publish."
+        for name in hidden
+        if not facts.items(name).materialized
+    ]

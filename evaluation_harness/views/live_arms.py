@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pydantic import JsonValue
+
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.goals import GOALS
 from evaluation_harness.views.config import config_of
 from evaluation_harness.views.guard import Guard
 from evaluation_harness.views.shapes import ArmView
-from evaluation_harness.views.text import Shown
+from evaluation_harness.views.text import Guarded, Shown, Withheld
 from evaluation_harness.workflows.evidence import Evidence
 
 
@@ -17,13 +19,19 @@ def arm_view(guard: Guard, evidence: Evidence, name: str) -> ArmView:
         return ArmView(name, None, "", Shown(None))
     arm = ARMS.read(project, name)
     # Prompts and params are written with a dataset in mind, and so may quote it.
-    datasets = {run.dataset for run in evidence.runs if run.arm == name}
+    runs = [run for run in evidence.runs if run.arm == name]
+    datasets = {run.dataset for run in runs}
     for goal in (GOALS.read(project, goal) for goal in GOALS.names(project)):
         is_in = goal.arms is None or name in (*goal.arms, goal.baseline)
         datasets.update(goal.datasets if is_in else ())
+    config: Guarded[dict[str, JsonValue] | None] = guard.text(
+        "system_config", lambda: config_of(project, arm), *datasets
+    )
+    if guard.public and not all(map(guard.knows_dataset_of, runs)):
+        config = Withheld("system_config")
     return ArmView(
         arm=name,
         kind=arm.system.kind,
         description=guard.prose(arm.description, project.relative(ARMS.path(project, name))),
-        config=guard.text("system_config", lambda: config_of(project, arm), *datasets),
+        config=config,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from evaluation_harness.store.conditions import parse_where
-from evaluation_harness.store.datasets import Dataset, Selection, dataset_file
+from evaluation_harness.store.datasets import Dataset, Selection, dataset_file, lineage
 from evaluation_harness.store.labels import (
     Provenance,
     Reference,
@@ -40,7 +40,7 @@ def labels_view(guard: Guard, dataset: Dataset) -> shapes.LabelsView:
     project, name = guard.project, dataset.dataset
     sets = [
         shapes.LabelSetView(
-            **vars(_source(header.provenance)),
+            **vars(_source(guard, name, header.provenance)),
             dataset=name,
             made_on=header.dataset,
             n_labelled=guard.n_labelled(name, header),
@@ -54,18 +54,17 @@ def labels_view(guard: Guard, dataset: Dataset) -> shapes.LabelsView:
 
 def reference_view(guard: Guard, dataset: Dataset, reference: Reference) -> shapes.ReferenceView:
     name = dataset.dataset
+    sets = [_source(guard, name, made) for made in reference.sets]
     return shapes.ReferenceView(
         reference=f"gold/{name}" if reference.tier == "gold" else reference.id,
         dataset=name,
         made_on=reference.dataset,
         tier=reference.tier,
         revision=reference.revision,
-        by=reference.by,
-        reason=guard.text(
-            "label_notes", lambda: reference.reason, name, *_holding_hidden(guard, name)
-        ),
+        by=reference.by if reference.promoted_at else sets[0].by,
+        reason=guard.text("label_notes", lambda: reference.reason, name),
         promoted_at=reference.promoted_at,
-        sets=list(map(_source, reference.sets)),
+        sets=sets,
         caveat=" ".join(dict.fromkeys(made.caveat for made in reference.sets if made.caveat)),
         n_labelled=guard.n_labelled(name, reference),
         n_items=dataset.n_items,
@@ -73,15 +72,19 @@ def reference_view(guard: Guard, dataset: Dataset, reference: Reference) -> shap
     )
 
 
-def _holding_hidden(guard: Guard, name: str) -> list[str]:
-    """Text about a whole dataset may be about its hidden items."""
-    return guard.hiding.datasets if any(guard.hidden_items(name)) else []
-
-
-def _source(made: Provenance) -> shapes.SourceView:
-    # Rules over outcomes are known by their file's name, which is not for publishing.
-    by = "outcome rules" if made.source == "rule" and made.caveat else made.by
+def _source(guard: Guard, name: str, made: Provenance) -> shapes.SourceView:
+    """Rules are known by their file's name, and a table's labels by a cell of its header."""
+    by = made.by
+    if made.source == "rule" and made.caveat:
+        by = "outcome rules"
+    elif made.source == "table" and guard.keeps_back(*_relatives(guard, name)):
+        by = "the table's label column"
     return shapes.SourceView(made.set, made.source, by, made.caveat)
+
+
+def _relatives(guard: Guard, name: str) -> list[str]:
+    """The dataset and its ancestors, whose tables it may have its labels from."""
+    return [one.dataset for one in lineage(guard.project, guard.dataset(name))]
 
 
 def _made_from(guard: Guard, dataset: Dataset) -> shapes.MadeFromView:
@@ -96,7 +99,5 @@ def _made_from(guard: Guard, dataset: Dataset) -> shapes.MadeFromView:
         dedup=selection.dedup,
         one_per=selection.one_per,
         where=where,
-        file=guard.text("raw_inputs", lambda: made.file, name, *_holding_hidden(guard, name))
-        if made.file
-        else Shown(None),
+        file=guard.text("raw_inputs", lambda: made.file, name) if made.file else Shown(None),
     )

@@ -1,24 +1,31 @@
 import dataclasses
+import importlib
+import inspect
 import json
+import pkgutil
 import random
+import shutil
 import typing
 
 import pytest
 from pydantic import BaseModel
 
-from evaluation_harness.views import compare, goal, goal_shapes, inspect, items, profile, shapes
+from evaluation_harness import views
+from evaluation_harness.decisions.board import Board
+from evaluation_harness.views import goal_shapes, profile, shapes
 from evaluation_harness.views.text import Shown, Withheld
 from support.data_project import DataProject
 
 PUBLIC = {"EVH_PUBLIC": "1"}
 QUOTE = "my card was swallowed by the machine on Tuesday"
-OPEN = {"egress": ["raw_inputs", "raw_outputs"]}
+OPEN = {"egress": ["raw_inputs", "raw_outputs", "system_config"]}
 
 
 def bare_strings(hint, path):
     """Where a type can hold text that is neither guarded nor declared to be a name or prose."""
     origin = typing.get_origin(hint) or hint
-    if origin in (Shown, Withheld, typing.Literal, typing.Annotated):
+    # A board is the table of numbers that decisions are made from.
+    if origin in (Shown, Withheld, typing.Literal, typing.Annotated, Board):
         return
     if dataclasses.is_dataclass(origin):
         for name, own in typing.get_type_hints(origin, include_extras=True).items():
@@ -33,18 +40,28 @@ def bare_strings(hint, path):
             yield from bare_strings(part, path)
 
 
+def named_types(hint):
+    yield (origin := typing.get_origin(hint) or hint)
+    for part in typing.get_args(hint) if origin is not Shown else ():
+        yield from named_types(part)
+
+
+def handed_out():
+    """Every dataclass that a public function or method of any module of the views returns."""
+    names = (found.name for found in pkgutil.walk_packages(views.__path__, f"{views.__name__}."))
+    late = {**vars(goal_shapes), "shapes": shapes}
+    for module in map(importlib.import_module, names):
+        own = [v for v in vars(module).values() if getattr(v, "__module__", "") == module.__name__]
+        methods = [member for one in own if isinstance(one, type) for member in vars(one).values()]
+        for function in filter(inspect.isfunction, [*own, *methods]):
+            if not function.__name__.startswith("_"):
+                hint = typing.get_type_hints(function, late | vars(module)).get("return")
+                yield from filter(dataclasses.is_dataclass, named_types(hint))
+
+
 def test_views_hold_text_only_as_shown_or_withheld():
-    roots = [
-        one for one in vars(shapes).values() if dataclasses.is_dataclass(one) and one is not Shown
-    ]
-    roots += [
-        goal.GoalView,
-        goal_shapes.GoalRecord,
-        compare.CompareView,
-        inspect.InspectView,
-        items.ItemView,
-        profile.Profile,
-    ]
+    roots = {one for one in handed_out() if one.__module__.startswith(views.__name__)}
+    assert {shapes.Outputs, goal_shapes.GateView, profile.Profile} <= roots
     found = {path for root in roots for path in bare_strings(root, root.__name__)}
     # `method` names an interval's method.
     assert {path for path in found if not path.endswith(".method")} == set()
@@ -74,9 +91,48 @@ def test_prose_that_quotes_a_hidden_item_stops_the_build(hidden, file):
     assert hidden.files("site") == before
 
 
+def test_the_long_name_of_a_class_is_not_a_quotation(project):
+    label = "balance_not_updated_after_cheque_or_cash_deposit"
+    project.create("d", [{"text": text, "label": label} for text in "ab"], "--hide-text")
+    project.goal(statement=f"The hardest class is `{label}`.")
+    project.evh("goals --goal g", env=PUBLIC)
+
+
 def test_seven_words_are_not_a_quotation(hidden):
     hidden.goal(statement=" ".join(QUOTE.split()[:7]))
     hidden.evh("catalog")
+
+
+JAPANESE = "昨日駅前のATMにカードが吸い込まれて、暗証番号も忘れてしまいました。"
+THAI = "เมื่อวานบัตรของฉันถูกเครื่องกลืนที่หน้าสถานีรถไฟและฉันลืมรหัสผ่านด้วย"
+HINDI = "कल रात स्टेशन के पास मेरा कार्ड मशीन में फंस गया था"
+
+
+@pytest.mark.parametrize(
+    ("item", "prose", "is_stopped"),
+    [
+        (JAPANESE, f"例えば{JAPANESE}のような質問。", True),
+        (JAPANESE, f"例：{JAPANESE[3:24]}…", True),
+        (JAPANESE, "カードが吸い込まれた場合の対応。", False),
+        ("我的银行卡被吞了", "例如我的银行卡被吞了之类。", True),
+        (THAI, f"เช่น{THAI[8:60]}", True),
+        (THAI, THAI[:14], False),
+        (HINDI, HINDI[3:], True),
+        (HINDI, " ".join(HINDI.split()[:7]), False),
+        ("Patient Smith has HIV", "Such as *patient Smith has HIV.*", True),
+        ("SSN 078-05-1120", "It must mask SSN 078-05-1120.", True),
+        ("Ticket number 100", "See ticket number 1000.", False),
+        ("Thank you very much", "Thank you very much for reading.", False),
+        ("ありがとうございます", "お読みいただきありがとうございます。", False),
+        ("Card payment fee charged", "The hardest class is card_payment_fee_charged.", False),
+    ],
+)
+def test_the_wall_reads_any_script_and_short_items(project, item, prose, is_stopped):
+    rows = [{"text": text, "label": "card_payment_fee_charged"} for text in (item, "yes")]
+    project.create("d", rows, "--hide-text")
+    project.goal(statement=f"{prose} Yes.")
+    said = project.evh("goals --goal g", code=2 * is_stopped, env=PUBLIC).stderr
+    assert ("data/goals/g.yaml" in said) == is_stopped
 
 
 @pytest.mark.parametrize("file", ["d.json", "d.items.jsonl"])
@@ -88,11 +144,18 @@ def test_an_unreadable_dataset_stops_every_public_surface(hidden, file):
     assert hidden.files("site") == before
 
 
-def test_a_run_on_a_dataset_that_is_gone_shows_nothing(hidden):
-    for path in [*hidden.root.glob("data/datasets/*"), hidden.root / "data/goals/g.yaml"]:
-        path.unlink()
-    hidden.evh("catalog")
-    assert b"swallowed" not in b"".join(hidden.files("site").values())
+@pytest.mark.parametrize("is_made_again", [False, True])
+def test_a_run_on_a_dataset_that_is_gone_counts_as_hidden(hidden, is_made_again):
+    hidden.arm("a", "def answer(text, shot): return text", params={"shot": QUOTE})
+    hidden.evh("run --goal g")
+    (hidden.root / "data/goals/g.yaml").unlink()
+    for folder in ("datasets", "sources", "labels", "references"):
+        shutil.rmtree(hidden.root / "data" / folder)
+    if is_made_again:
+        hidden.echo_items(1)
+    for command, folder, is_shown in (("", "site", False), ("--private", ".evh/private", True)):
+        hidden.evh(f"catalog {command}")
+        assert (b"swallowed" in b"".join(hidden.files(folder).values())) == is_shown
 
 
 def test_what_is_withheld_is_absent_and_named(hidden):

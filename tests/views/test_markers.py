@@ -6,7 +6,7 @@ import shutil
 import urllib.request
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.store.content import read_entries
@@ -20,7 +20,7 @@ PUBLIC = {"EVH_PUBLIC": "1"}
 SIDES = ("shown", "hidden")
 DATASETS = (*SIDES, "shown_v2", "hidden_v2", "hidden_test", "mixed")
 GOALS = (*SIDES, "mixed")
-LOOKS = ("", "--disagree", "--by tier", "--by owner", "--by topic", "--where tier:x")
+LOOKS = ("", "--disagree", "--failed", "--by tier", "--by owner", "--by topic", "--where tier:x")
 
 # What to type for each public command. A new one fails `everything_public` until it is here.
 TYPED = {
@@ -54,7 +54,7 @@ def through_mcp(project):
         command = StdioServerParameters(
             command=EVH[0], args=[*EVH[1:], "--project", str(project.root), "mcp"]
         )
-        async with Client(command) as client:
+        async with Client(stdio_client(command)) as client:
             for tool in (await client.list_tools()).tools:
                 keys = given.keys() & tool.input_schema["properties"]
                 for turn in range(len(DATASETS) if keys else 1):
@@ -163,10 +163,10 @@ MUTATIONS = {
     "no dataset is hidden": (Hiding, "hides_dataset", lambda self, name: False),
     "equal items are not followed": (
         Hiding,
-        "_marks_of",
-        lambda self, name: ([] for _ in self._entries(name)),
+        "_hidden_items",
+        lambda self, name: [self.hides_dataset(name)] * self._datasets[name].n_items,
     ),
-    "captures are not followed": (Hiding, "hidden_captures", lambda self, captures: set()),
+    "captures are not followed": (Hiding, "hidden_captures", lambda self: set()),
     "only egress is asked": (
         Guard,
         "may_show",

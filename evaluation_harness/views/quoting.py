@@ -1,0 +1,152 @@
+"""Finding hidden text inside other text, whatever its case, punctuation or script."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import accumulate, compress, count
+
+from pydantic import JsonValue
+
+QUOTED_WORDS = 8
+"""So many words in a row are a quotation."""
+TELLING_LETTERS = 18
+"""A shorter text, such as "thank you very much", could be anyone's."""
+_TELLING_WITH_DIGITS = 12
+_LETTERS_A_WORD = 4
+# A text is looked up by its first words: by as many as it has, since a longer head is rarer.
+_HEAD_SIZES = (6, 3, 1)
+
+# Scripts that are written without spaces, and how many letters one of their characters is worth.
+_UNSPACED = {
+    "\u3005\u3400-\u9fff\U00020000-\U0003ffff": 2.5,  # Chinese characters
+    "\u3041-\u3096\u30a1-\u30fa\u30fc": 1.5,  # Japanese kana
+    "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff": 1.0,  # Thai, Lao, Tibetan, Burmese and Khmer
+}
+_SCRIPTS = [(re.compile(f"[{script}]"), letters) for script, letters in _UNSPACED.items()]
+_ASCII_WORDS = bytes(
+    code if code < 128 and chr(code).isalnum() else ord(" ") for code in bytes(range(256)).lower()
+)
+_DIGIT = re.compile(r"\d")
+
+
+def words_of(text: str) -> list[str]:
+    """In a script without spaces, each character stands as a word."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    return _word_pattern().findall(unicodedata.normalize("NFKC", text).casefold().replace("_", " "))
+
+
+def count_letters(words: Sequence[str]) -> float:
+    text = "".join(words)
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(len(script.findall(text)) * (worth - 1) for script, worth in _SCRIPTS)
+
+
+def is_telling(words: Sequence[str]) -> bool:
+    """Whether these words are too particular to turn up in another text by chance."""
+    letters = count_letters(words)
+    return letters >= TELLING_LETTERS or (
+        letters >= _TELLING_WITH_DIGITS and any(map(_DIGIT.search, words))
+    )
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Every string in a JSON value, the keys of its objects too."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from strings_in(member)
+
+
+def leaves_of(value: JsonValue) -> list[str]:
+    """The strings and numbers in a JSON value, all as text."""
+    if not isinstance(value, (dict, list)):
+        return [] if value is None else [str(value)]
+    leaves = []
+    for member in value.values() if isinstance(value, dict) else value:
+        if isinstance(member, str):
+            leaves.append(member)
+        else:
+            leaves += leaves_of(member)
+    return leaves
+
+
+class WholeQuotes:
+    """Tells whether a text holds one of many others from its first word to its last."""
+
+    def __init__(self, texts: Iterable[Sequence[str]]) -> None:
+        self._sorted: list[str] = []
+        self._heads: dict[int, set[tuple[str, ...]]] = {}
+        # None of those kept starts with another, so only its neighbour can start a given text.
+        for line in sorted({_line(words) for words in texts if words}):
+            if not (self._sorted and line.startswith(self._sorted[-1])):
+                self._sorted.append(line)
+                words = line.split()
+                size = next(size for size in _HEAD_SIZES if size <= len(words))
+                self._heads.setdefault(size, set()).add(tuple(words[:size]))
+        self._longest = max(map(len, self._sorted), default=0)
+
+    def found_in(self, words: Sequence[str]) -> bool:
+        starts = [
+            at
+            for size, heads in self._heads.items()
+            if not heads.isdisjoint(_windows(words, size))
+            for at in compress(count(), map(heads.__contains__, _windows(words, size)))
+        ]
+        if not starts:
+            return False
+        line, letters_before = _line(words), [0, *accumulate(map(len, words))]
+        for at in starts:
+            offset = letters_before[at] + at
+            rest = line[offset : offset + self._longest]
+            if rest.startswith(self._sorted[bisect_right(self._sorted, rest) - 1]):
+                return True
+        return False
+
+
+class PartQuotes:
+    """Tells whether a text shares `QUOTED_WORDS` words in a row with one of many others."""
+
+    def __init__(self, texts: Iterable[Sequence[str]]) -> None:
+        # Imported late, so that a listing does not wait. A set would take ten times the room.
+        import numpy as np
+
+        windows = (window for words in texts for window in _windows(words, QUOTED_WORDS))
+        self._hashes = np.sort(np.fromiter(map(hash, windows), dtype=np.int64))
+
+    def found_in(self, words: Sequence[str]) -> bool:
+        hashes = list(map(hash, _windows(words, QUOTED_WORDS)))
+        are_shared = self._hashes.searchsorted(hashes) < self._hashes.searchsorted(hashes, "right")
+        start = 0
+        for at, is_shared in enumerate(are_shared.tolist()):
+            if not is_shared:
+                start = at + 1
+            elif sum(map(_share_of_a_word, words[start : at + QUOTED_WORDS])) >= QUOTED_WORDS:
+                return True
+        return False
+
+
+def _share_of_a_word(word: str) -> float:
+    return next((worth / _LETTERS_A_WORD for script, worth in _SCRIPTS if script.match(word)), 1)
+
+
+def _line(words: Sequence[str]) -> str:
+    return " ".join(words) + " "
+
+
+def _windows(words: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+    return zip(*[words[at:] for at in range(size)], strict=False)
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    # To `\w`, a vowel sign of Hindi or Arabic would end the word that it is in.
+    marks = "".join(c for c in map(chr, range(0x300, 0xE00)) if unicodedata.category(c)[0] == "M")
+    unspaced = "".join(_UNSPACED)
+    return re.compile(rf"[{unspaced}]|(?:[^\W{unspaced}]+|[{marks}]+)+")

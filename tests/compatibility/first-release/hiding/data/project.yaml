@@ -1,0 +1,1 @@
+egress: [raw_inputs, raw_outputs, system_config]
