@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -11,9 +14,12 @@ import click
 from evaluation_harness.cli.context import open_project
 from evaluation_harness.cli.main import become_public, is_public
 from evaluation_harness.cli.terminal import say, warn
+from evaluation_harness.datasets.hide import PREVIEW
 from evaluation_harness.errors import EvhError
+from evaluation_harness.export.exposure import SITE, site_exposure
 from evaluation_harness.phrasing import count
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.writing import is_writable
 from evaluation_harness.views.facts import open_facts
 from evaluation_harness.views.listing import publication
 
@@ -41,13 +47,18 @@ def _base_url(_context: click.Context, _flag: click.Parameter, text: str | None)
 def catalog(out: Path | None, base_url: str | None, private: bool) -> None:
     """Build the static site. It holds only the text that `egress` allows."""
     project = _open(private)
-    out = out or (project.scratch / "private" if private else project.root / "site")
+    out = out or (project.scratch / "private" if private else project.root / SITE)
     if private and project.scratch not in out.resolve().parents:
         raise EvhError(
             "a private catalog is written only below .evh/, which is never published",
             "Leave out --out.",
         )
-    n_files = _build(project, out, base_url, private)
+    try:
+        n_files = _build(project, out, base_url, private)
+    finally:
+        for folder in {project.root / SITE, *([] if private else [out.resolve()])}:
+            if exposure := site_exposure(project, folder):
+                warn(exposure)
     # A public build's log should not tell of this machine's folders.
     page = (out / "index.html").resolve()
     place = (
@@ -61,26 +72,47 @@ def catalog(out: Path | None, base_url: str | None, private: bool) -> None:
 @_private
 def catalog_serve(port: int, private: bool) -> None:
     """Preview the site on this machine alone. Reload a page to see what has changed."""
-    from .serve import HOST, Preview
+    from .serve import HOST, Failure, Preview
 
     project = _open(private)
-    out = project.inside(project.scratch / ("private-preview" if private else "preview"))
 
-    def rebuild() -> None:
+    def rebuild() -> Failure | None:
         try:
             _build(project, out, address, private)
-        except EvhError as error:
-            warn(f"Still showing the earlier site. {error.describe(with_detail=private)}")
+        except (EvhError, OSError) as error:
+            is_safe = private or not site_exposure(project, out)
+            known = error if isinstance(error, EvhError) else EvhError(error.strerror or "")
+            reason = known.describe(with_detail=private)
+            state = "out of date" if is_safe else "withdrawn"
+            warn(f"The rebuild failed, so the earlier site is {state}. {reason}")
+            return Failure(reason, is_safe)
+        return None
 
+    with _preview_folder(project, private) as out:
+        try:
+            server = Preview(port, project.root, out, rebuild)
+        except OSError as error:
+            problem = f"port {port} cannot be used: {error.strerror}"
+            raise EvhError(problem, "Pass --port.") from None
+        with server, suppress(KeyboardInterrupt):
+            address = f"http://{HOST}:{server.server_port}/"
+            _build(project, out, address, private)
+            say(f"Serving {address} (Ctrl-C stops it)")
+            server.serve_forever()
+
+
+@contextmanager
+def _preview_folder(project: Project, private: bool) -> Iterator[Path]:
+    """A place for the preview, of which nothing is left afterwards."""
+    if not is_writable(project):
+        with tempfile.TemporaryDirectory(prefix="evh-") as elsewhere:
+            yield Path(elsewhere).resolve() / PREVIEW
+        return
+    folder = project.inside(project.scratch / (f"private-{PREVIEW}" if private else PREVIEW))
     try:
-        server = Preview(port, project.root, out, rebuild)
-    except OSError as error:
-        raise EvhError(f"port {port} cannot be used: {error.strerror}", "Pass --port.") from None
-    with server, suppress(KeyboardInterrupt):
-        address = f"http://{HOST}:{server.server_port}/"
-        _build(project, out, address, private)
-        say(f"Serving {address} (Ctrl-C stops it)")
-        server.serve_forever()
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _open(private: bool) -> Project:

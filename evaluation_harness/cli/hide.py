@@ -5,8 +5,9 @@ from __future__ import annotations
 import click
 
 from evaluation_harness.cli.context import writing
-from evaluation_harness.cli.terminal import say
+from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.hide import hide_dataset
+from evaluation_harness.export.exposure import SITE, site_exposure
 from evaluation_harness.phrasing import listed
 from evaluation_harness.store.datasets import read_dataset
 
@@ -19,6 +20,9 @@ def dataset_hide(dataset_id: str) -> None:
         hidden = hide_dataset(project, read_dataset(project, dataset_id))
     if hidden:
         say(f"Hid the text of {listed(f'`{name}`' for name in hidden)}.")
-        say("Next: evh catalog, since a site that was built earlier still holds the text.")
     else:
         say(f"Nothing to do: the text of `{dataset_id}` is already hidden.")
+    if exposure := site_exposure(project, project.root / SITE):
+        warn(exposure)
+    if hidden:
+        say("Next: evh catalog. Any site or copy that was made earlier still holds the text.")

@@ -7,18 +7,29 @@ from pathlib import Path
 import yaml
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.export.exposure import Published, exposure
 from evaluation_harness.export.folder import replacing, write_into
 from evaluation_harness.phrasing import count, excerpt
 from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.store.project import COPY_MANIFEST, SETTINGS_FILE, Project
 from evaluation_harness.store.theme import THEME_FOLDER, theme_files
 from evaluation_harness.views.copied import copy_files
-from evaluation_harness.views.facts import Facts
+from evaluation_harness.views.facts import Facts, open_facts
 
 _REVIEWED = ("data/references/", "data/runs/")
 
 
 def copy_data(project: Project, facts: Facts, out: Path) -> None:
+    try:
+        _write_copy(project, facts, out)
+    except EvhError as error:
+        if _is_only_a_copy(out):
+            warning = exposure(project, "The earlier copy", lambda: _published_in(out))
+            error.remedy = "\n".join(filter(None, [error.remedy, warning]))
+        raise
+
+
+def _write_copy(project: Project, facts: Facts, out: Path) -> None:
     _require_tracked(project)
     overview = facts.overview()
     settings = {"title": overview.title, "egress": overview.egress}
@@ -28,6 +39,12 @@ def copy_data(project: Project, facts: Facts, out: Path) -> None:
             write_into(folder, name, data)
         for name, data in theme_files(project).items():
             write_into(folder, f"{THEME_FOLDER}/{name}", data)
+
+
+def _published_in(folder: Path) -> Published:
+    copy = open_facts(Project.at(folder), public=True)
+    hidden = [one.dataset for one in copy.datasets() if one.text == "hidden"]
+    return Published(hidden, copy.overview().egress)
 
 
 def _is_only_a_copy(folder: Path) -> bool:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.writing import make_scratch, swap_in
+from evaluation_harness.store.writing import is_writable, make_scratch, swap_in
+
+_STAGED_INSIDE = ".evh-staged"
 
 
 @contextmanager
@@ -26,23 +28,21 @@ def replacing(project: Project, out: Path, is_ours: Callable[[Path], bool]) -> I
     if project.root.is_relative_to(out) or out.is_relative_to(project.data):
         remedy = "Name a folder of its own, with --out."
         raise EvhError("the output folder would take the place of the project's own files", remedy)
-    make_scratch(project)
-    # Beside its place, since only a rename within one file system is a single step.
-    is_inside = out.is_relative_to(project.root)
-    staged = project.scratch / "publishing" if is_inside else out.with_name(f".{out.name}.evh")
-    with FileLock(project.inside(project.scratch / "publishing.lock")):
-        others = [path for path in _entries(out) if not _is_kept(path)]
-        if out.is_file() or (others and not is_ours(out)):
-            raise EvhError(
-                "the output folder is not empty, and this command did not write it",
-                "Name a new or empty folder, with --out.",
-            )
+    if out.is_file():
+        raise _not_ours()
+    staged = _staging_place(project, out)
+    with _lock_beside(staged):
+        if not all(map(_is_kept, _entries(out))) and not is_ours(out):
+            raise _not_ours()
         shutil.rmtree(staged, ignore_errors=True)
-        staged.mkdir(parents=True)
+        staged.mkdir()
         try:
             yield staged
-            _keep(filter(_is_kept, _entries(out)), staged)
-            swap_in(staged, out)
+            if staged.parent == out:
+                _move_in(staged, out)
+            else:
+                _keep(filter(_is_kept, _entries(out)), staged)
+                swap_in(staged, out)
         finally:
             shutil.rmtree(staged, ignore_errors=True)
 
@@ -52,8 +52,54 @@ def write_into(folder: Path, name: str, data: bytes) -> None:
     (folder / name).write_bytes(data)
 
 
+def _not_ours() -> EvhError:
+    return EvhError(
+        "the output folder is not empty, and this command did not write it",
+        "Name a new or empty folder, with --out.",
+    )
+
+
+def _staging_place(project: Project, out: Path) -> Path:
+    """Near `out`, since only a rename within one file system is a single step."""
+    nearest = next(folder for folder in (out, *out.parents) if folder.exists())
+    if not os.access(nearest, os.W_OK):
+        raise EvhError("the output folder cannot be written", "Name another, with --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if os.path.ismount(out) or not os.access(out.parent, os.W_OK):
+        return out / _STAGED_INSIDE
+    if out.is_relative_to(project.root) and is_writable(project):
+        make_scratch(project)
+        return project.scratch / "publishing"
+    return out.with_name(f".{out.name}.evh")
+
+
+@contextmanager
+def _lock_beside(staged: Path) -> Iterator[None]:
+    """Two builds take turns, and leave no file behind."""
+    path = staged.with_name(f"{staged.name}.lock")
+    with FileLock(path):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _move_in(staged: Path, out: Path) -> None:
+    """For a folder that cannot itself be replaced, such as a container's volume."""
+    earlier = staged / _STAGED_INSIDE
+    new = _entries(staged)
+    earlier.mkdir()
+    for path in _entries(out):
+        if not _is_kept(path):
+            path.rename(earlier / path.name)
+    for path in new:
+        path.replace(out / path.name)
+
+
 def _entries(folder: Path) -> list[Path]:
-    return list(folder.iterdir()) if folder.is_dir() else []
+    found = folder.iterdir() if folder.is_dir() else ()
+    return [path for path in found if not path.name.startswith(_STAGED_INSIDE)]
 
 
 def _is_kept(path: Path) -> bool:

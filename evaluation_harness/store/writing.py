@@ -48,6 +48,12 @@ def make_scratch(project: Project) -> None:
     project.inside(project.scratch / ".gitignore").write_bytes(b"*\n")
 
 
+def is_writable(project: Project) -> bool:
+    """False in a read-only checkout, where not even `.evh/` can be used."""
+    folder = project.scratch if project.scratch.exists() else project.root
+    return os.access(folder, os.W_OK)
+
+
 def is_being_written(project: Project) -> bool:
     """Whether some process, this one included, holds the write lock."""
     lock = _lock(project)
@@ -58,6 +64,9 @@ def is_being_written(project: Project) -> bool:
             return False
     except Timeout:
         return True
+    except OSError:
+        # The lock cannot be taken in a checkout that is read-only, and so no writer has it.
+        return False
 
 
 def write_file(project: Project, path: Path, data: bytes) -> None:

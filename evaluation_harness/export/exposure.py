@@ -1,0 +1,65 @@
+"""Whether an earlier site or copy holds text that the project has since stopped publishing."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.export.site_files import API, is_site
+from evaluation_harness.phrasing import listed
+from evaluation_harness.store.datasets import list_datasets
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.settings import read_settings
+
+SITE = "site"
+
+
+@dataclass(frozen=True)
+class Published:
+    """What the guard went by when a site or a copy was made."""
+
+    hidden: Sequence[str]
+    egress: Sequence[str]
+
+
+def site_exposure(project: Project, folder: Path) -> str | None:
+    """A warning, if the site in this folder holds such text."""
+    if not is_site(folder):
+        return None
+    # A public log should not tell of this machine's folders.
+    place = project.relative(folder) if folder.is_relative_to(project.root) else folder.name
+    return exposure(project, f"The earlier site in {place}/", lambda: _published_in(folder))
+
+
+def exposure(project: Project, what: str, read: Callable[[], Published]) -> str | None:
+    """It reads as little as it can, since it is asked when a build has just failed."""
+    remedy = "Do not publish it: make it again, or delete it."
+    try:
+        earlier, datasets = read(), list_datasets(project)
+    except (EvhError, OSError, ValueError, LookupError):
+        return f"{what} may still hold text that has been hidden since. {remedy}"
+    hidden = [one.dataset for one in datasets if one.text == "hidden"]
+    if since := [f"`{name}`" for name in hidden if name not in earlier.hidden]:
+        return f"{what} may still hold the text of {listed(since)}, hidden since. {remedy}"
+    if dropped := [one for one in earlier.egress if one not in _egress(project, earlier)]:
+        return f"{what} still holds {listed(dropped)}, which `egress` no longer lists. {remedy}"
+    return None
+
+
+def _published_in(site: Path) -> Published:
+    datasets, overview = (
+        json.loads((site / API / name).read_bytes()) for name in ("datasets.json", "project.json")
+    )
+    hidden = [one["dataset"] for one in datasets if one["text"] == "hidden"]
+    return Published(hidden, overview["egress"])
+
+
+def _egress(project: Project, earlier: Published) -> Sequence[str]:
+    """Settings that cannot be read have not said anything new yet."""
+    try:
+        return read_settings(project).egress
+    except EvhError:
+        return earlier.egress
