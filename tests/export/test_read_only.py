@@ -10,7 +10,7 @@ import urllib.request
 
 import pytest
 
-from evaluation_harness.store.runs import run_folder
+from evaluation_harness.store.runs import NUMBERS, OUTPUTS, run_folder
 from support.workspace import EVH
 
 _PR_CAPBSET_DROP = 24
@@ -49,7 +49,11 @@ def checkout(project):
     project.policy({"min": 0.5})
     run = next(one["run"] for one in project.json("runs") if one["arm"] == "b")
     header = run_folder(project.project, run) / "run.json"
-    header.write_text(json.dumps(json.loads(header.read_text()) | {"status": "RUNNING"}))
+    unsealed = dict.fromkeys(("finished_at", "outputs_sha256", "numbers_sha256"))
+    unsealed |= {"status": "RUNNING", "completeness": "PARTIAL"}
+    header.write_text(json.dumps(json.loads(header.read_text()) | unsealed))
+    for name in (OUTPUTS, NUMBERS):
+        header.with_name(name).unlink()
     project.write(".evh/lock", "")
     (project.root / "volume").mkdir()
     set_writable(project.root, False)

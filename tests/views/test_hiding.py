@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support.data_project import DataProject
+from support.servers import completion
 from support.workspace import REPOSITORY
 
 PUBLIC = {"EVH_PUBLIC": "1"}
@@ -252,6 +253,27 @@ def test_an_answer_that_echoes_a_hidden_item_is_withheld_and_the_others_are_show
         "nothing near",
     ]
     assert "ZQ" in project.outputs()["i0"]["output"]
+
+
+def test_an_arms_variables_are_named_and_their_values_never_shown(project, monkeypatch):
+    monkeypatch.setenv("STAGE", "zq-production")
+    project.echo_items(2)
+    project.arm("a", "def answer(text): return text", system={"env": ["STAGE"]})
+    project.evh("run --goal g")
+    monkeypatch.setenv("STAGE", "zq-staging")
+    text = published(project)
+    assert (b"stage" in text, b"zq" in text) == (True, False)
+
+
+@pytest.mark.parametrize(("egress", "flags"), [(["raw_outputs"], ""), (EGRESS, "--hide-text")])
+def test_a_chat_models_reasoning_is_guarded_as_an_artifact(project, serve, egress, flags):
+    server = serve(lambda request: completion("<think>zq thoughts</think>t0"))
+    project.write("data/project.yaml", {"egress": egress})
+    project.echo_items(1, flags)
+    project.write("data/arms/a.yaml", {"system": {"chat": {"base_url": server.url, "model": "m"}}})
+    project.evh("run --goal g")
+    assert project.outputs()["i0"]["artifacts"] == {"reasoning": "zq thoughts"}
+    assert b"zq" not in published(project)
 
 
 def test_a_label_columns_name_is_published_only_where_nothing_is_hidden(project):
