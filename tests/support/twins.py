@@ -72,7 +72,7 @@ def build_twins(project):
     project.evh("dataset-split hidden --test 0.5 --seed 1")
     copied = [{"id": "zqhiddenitemid-copy", "text": "zqhiddeninput 3", "label": "zqhiddenlabel"}]
     project.create("mixed", [*copied, {"id": "plain", "text": "plain", "label": "plain"}])
-    project.write("systems/echo.py", "def answer(text): return text")
+    project.write("systems/echo.py", "def answer(text): return text.replace('input', 'output')")
     project.write("data/arms/echo.yaml", {"system": {"callable": "systems/echo.py:answer"}})
     project.goal("mixed", "mixed", arms=["echo"])
     project.evh("run --goal mixed")

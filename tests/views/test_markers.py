@@ -12,6 +12,7 @@ from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.views.guard import Guard
 from evaluation_harness.views.hiding import Hiding
+from evaluation_harness.views.text import Shown
 from support.data_project import DataProject
 from support.twins import CATEGORIES, NEVER, WITH_ANY_EGRESS, build_twins, markers, markers_in
 from support.workspace import EVH
@@ -167,10 +168,10 @@ MUTATIONS = {
         lambda self, name: [self.hides_dataset(name)] * self._datasets[name].n_items,
     ),
     "captures are not followed": (Hiding, "hidden_captures", lambda self: set()),
-    "only egress is asked": (
+    "all settings and reasons are shown": (
         Guard,
-        "may_show",
-        lambda self, category, *_: category in self.settings.egress,
+        "text",
+        lambda self, category, read, *_: Shown(read()),
     ),
     "every item is named": (
         Guard,
