@@ -26,7 +26,7 @@ def connect(address: str) -> Iterator[Client]:
     except ImportError:
         raise EvhError(
             "--scheduler needs Dask, which is not installed",
-            "Run: pip install 'evaluation-harness[dask]'",
+            "Run: pip install distributed",
         ) from None
     make_client: Any = distributed.Client
     try:

@@ -74,7 +74,8 @@ def seal_killed(project: Project, runs: Sequence[Run]) -> None:
             run, rows = read_journal(project, killed)
             slots = {(row["item"], row["replicate"]): row for row in rows}
             whole = laid_out(read_entries(project, dataset), run.replicates, slots)
-            write_finished_run(project, run, "CANCELLED", whole)
+            cancelled = run.model_copy(update={"status": "CANCELLED"})
+            write_finished_run(project, cancelled, "CANCELLED", whole)
 
 
 def _candidates(runs: Sequence[Run], dataset: str) -> Iterator[Run]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import threading
 import time
@@ -85,7 +86,16 @@ def _noting_signals() -> Iterator[list[int]]:
     noted: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    usual = {n: signal.signal(n, lambda number, _frame: noted.append(number)) for n in numbers}
+    process = os.getpid()
+
+    def note(number: int, _frame: object) -> None:
+        noted.append(number)
+        if os.getpid() != process:
+            # A child that a call has forked inherits this, and its pool must be able to end it.
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    usual = {number: signal.signal(number, note) for number in numbers}
     try:
         yield noted
     finally:

@@ -273,7 +273,8 @@ def write_finished_run(
         update={
             "status": status,
             "completeness": "COMPLETE" if status in ("DECIDED", "DECIDED_EARLY") else "PARTIAL",
-            "finished_at": now(),
+            # A killed run ended at no known time, and two git branches must seal it alike.
+            "finished_at": now() if run.status == "RUNNING" else None,
             "n_reused": sum("reused_from" in row for row in rows),
             "n_cut_short": sum(row.get("cut_short", False) for row in rows),
             "errors": dict(Counter(row.get("error_kind", "error") for row in failed)),

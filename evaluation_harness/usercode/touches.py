@@ -79,9 +79,10 @@ def _listings(
 ) -> Iterator[tuple[str, str]]:
     for pattern, use, found in touches:
         if use == "matched":
-            matches = found.split(EXCEPT) if found else []
-            own = sorted({*matches, *today.listing(pattern)}.intersection(made))
-            if len(own) <= _MOST_OWN_FILES:
+            then, now = found.split(EXCEPT) if found else [], today.listing(pattern)
+            own = sorted({*then, *now}.intersection(made))
+            # A list that has changed by now may have changed between two calls.
+            for matches in (then, now) if len(own) <= _MOST_OWN_FILES else ():
                 others = (path for path in matches if path not in own)
                 yield GLOB + joined([pattern, *own]), digest_names(others)
 

@@ -5,7 +5,11 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.results.first_release import REPEATS_AS_ITEMS, counts_repeats_as_items
+from evaluation_harness.results.first_release import (
+    REPEATS_AS_ITEMS,
+    counts_repeats_as_items,
+    without_cached_costs,
+)
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.spelling import suggest
 from evaluation_harness.store.arms import ARMS
@@ -120,7 +124,7 @@ class Evidence:
 
     def numbers(self, run: Run) -> Numbers:
         if run.run not in self._numbers:
-            self._numbers[run.run] = read_numbers(self.project, run)
+            self._numbers[run.run] = without_cached_costs(run, read_numbers(self.project, run))
         return self._numbers[run.run]
 
     def scores(self, run: Run, measure: Scored, reference: Reference | None) -> Scores | None:

@@ -21,9 +21,11 @@ from evaluation_harness.runs.journal import (
     with_touches,
 )
 from evaluation_harness.runs.runner import Runner
+from evaluation_harness.store.fingerprints import UNSTEADY, FileHashes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run, RunStatus, new_run, read_numbers, write_finished_run
+from evaluation_harness.store.system_versions import ArmToday
 from evaluation_harness.systems.system import Call
 from evaluation_harness.usercode.touches import Touch
 from evaluation_harness.usercode.watch import unwatched
@@ -180,5 +182,9 @@ class ArmRun:
         if self.plan.calls and self.plan.latest and self._adds_nothing(self.plan.latest, status):
             discard_run(self.project, run)
             return self.plan.latest
+        version = self.plan.version
+        if ArmToday(FileHashes(self.project), self.plan.arm).version.sha256 != version.sha256:
+            # Something under `files` was saved meanwhile, so undoing that must not revive the run.
+            run = run.model_copy(update={"system": version.model_copy(update={"sha256": UNSTEADY})})
         rows = laid_out(self.plan.entries, run.replicates, self.rows)
         return write_finished_run(self.project, self._described(run), status, rows, order=order)

@@ -56,6 +56,30 @@ def test_after_a_signal_only_what_is_absent_is_called(stalling, number):
     assert project.calls() == ["t5", "t6", "t7", "t8", "t9"]
 
 
+def test_two_branches_seal_a_killed_run_alike(stalling):
+    stopped(stalling, signal.SIGKILL)
+    (header,) = stalling.root.glob("data/runs/*/run.json")
+    stalling.evh("run --goal g")
+    assert json.loads(header.read_text())["finished_at"] is None
+
+
+def test_a_call_can_end_the_processes_that_it_forks(project):
+    project.echo_items(1)
+    code = """
+        import multiprocessing, time
+
+        def answer(text):
+            ready = multiprocessing.Event()
+            work = lambda: (ready.set(), [time.sleep(0.01) for _ in range(6000)])
+            child = multiprocessing.get_context("fork").Process(target=work)
+            child.start(), ready.wait(), child.terminate(), child.join()
+            return child.exitcode
+    """
+    project.arm("a", code)
+    project.process.evh("run", "--goal", "g")
+    assert project.outputs()["i0"]["output"] == -signal.SIGTERM
+
+
 def test_a_torn_line_in_the_journal_costs_one_call(stalling):
     stopped(stalling, signal.SIGKILL)
     (journal,) = stalling.root.glob("data/runs/*/journal.jsonl")

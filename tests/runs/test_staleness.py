@@ -126,10 +126,21 @@ def test_a_file_that_is_saved_during_a_run_makes_it_stale(project, saved):
     assert why_stale(project)
 
 
-def test_an_edit_that_is_undone_before_a_run_ends_makes_it_stale(project):
-    edit = "subprocess.run(f'printf {text} | tee promp?.txt', shell=True)"
-    arm_that(project, f"open('prompt.txt'); {edit}", {"prompt.txt": "first"}, concurrency=1)
-    project.write("prompt.txt", "first")
+@pytest.mark.parametrize(
+    ("expression", "files"),
+    [
+        ("open('kb/one.txt')", []),
+        ("os.path.exists('kb/two.txt')", []),
+        ("glob.glob('kb/*')", []),
+        ("pass", ["kb"]),
+    ],
+)
+def test_undoing_an_edit_that_was_made_during_a_run_does_not_revive_it(project, expression, files):
+    edit = "os.system('cd kb; echo saved | tee one.txt two.txt')"
+    settings = {"system": {"files": files}, "concurrency": 1}
+    arm_that(project, f"{expression}; {edit}", {"kb/one.txt": "first"}, **settings)
+    project.write("kb/one.txt", "first")
+    (project.root / "kb/two.txt").unlink()
     assert why_stale(project)
 
 
