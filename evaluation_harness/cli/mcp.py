@@ -17,7 +17,7 @@ def mcp() -> None:
     become_public()
     project = open_project()
     if find_spec("mcp") is None:
-        raise EvhError("this needs the `mcp` extra", "Run: pip install 'evaluation-harness[mcp]'")
+        raise EvhError("this needs the `mcp` extra", "Run: pip install 'mcp>=2,<3'")
     from evaluation_harness.mcp_server import build_server
 
     build_server(project.root).run()

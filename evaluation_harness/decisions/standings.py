@@ -51,11 +51,11 @@ class Standings:
         return sample.estimate if sample else None
 
     def counted(self, arm: str, measure: str) -> Sample | None:
-        """The sample behind an arm's figure, for any arm with a whole run, in or out."""
+        """The sample behind an arm's figure, in or out. A run that stopped early has none."""
         if arm in self._judged:
             return self.samples(measure).get(arm)
         column = self.board.column(arm, measure)
-        if column is None or self.board.arms[arm].state != "whole":
+        if column is None or self.board.arms[arm].state == "stopped_early":
             return None
         columns = self._columns(measure) | {arm: column}
         return ranked(columns, self.board.scales[measure], self.board.groups)[arm]

@@ -54,7 +54,7 @@ class ArmFigures:
     def of(
         self, arm: str, levels: ConfidenceLevels, kept: Bools | None = None
     ) -> tuple[dict[str, Metric], dict[str, Figure]]:
-        """The arm's metrics, and its headline figures. Only a whole run has the latter."""
+        """The arm's metrics, and its headline figures."""
 
         def part(sample: Sample) -> Sample:
             return sample if kept is None else sample.where(kept)

@@ -29,7 +29,7 @@ def main() -> None:
         if not (options.data / name).is_file():
             parser.error(f"{options.data} has no {name}")
     if find_spec("sklearn") is None:
-        parser.error("this needs scikit-learn: pip install 'evaluation-harness[examples]'")
+        parser.error("this needs scikit-learn: pip install scikit-learn")
     if not (project / "data" / "goals" / "routing.yaml").exists():
         if project.exists() and any(project.iterdir()):
             parser.error(f"{project} holds other files: name a new folder with --out")

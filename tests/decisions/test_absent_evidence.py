@@ -67,7 +67,8 @@ def test_an_arm_that_is_not_run_or_not_finished_holds_the_answer_back(three):
     everywhere(three, "new has no current evidence. The run is partial")
     assert "10 of 40" in three.evh("runs").stdout
     assert b"10 of 40" in three.files("site")["site/runs.html"]
-    assert three.standings()["new"]["figures"] == {}
+    figure = three.standings()["new"]["figures"]["ok"]
+    assert (figure["estimate"], figure["unanswered"]) == (0.25, {"absent": 30})
 
 
 def test_an_arm_that_was_not_rescored_holds_the_answer_back(three):
