@@ -45,7 +45,7 @@ def failed_in_scoring(sample: Any) -> bool:
     """Whether the sample's error came after the model had answered, from a scorer."""
     events = (sample.get("events") or []) if sample.get("error") else []
     first: Any = next((e for e in events if e.get("event") == "error" or _begins_scoring(e)), {})
-    return first.get("type") == "scorers"
+    return bool(first.get("type") == "scorers")
 
 
 def _calls(events: Sequence[Any], is_grading: bool = False) -> Iterator[tuple[Any, bool]]:

@@ -62,3 +62,12 @@ def test_an_arm_that_was_named_after_a_folder_is_pointed_out(old):
 
 def test_a_table_is_already_there(old):
     assert "Imported 0 runs" in old.evh("import-run table.csv --dataset-id table").stdout
+
+
+def test_cached_replies_are_not_free_even_before_a_new_import(old):
+    old.goal(
+        dataset="cached", measures=PASS | {"cost": {"type": "cost"}}, decide={"primary": "pass"}
+    )
+    assert [arm["metrics"]["cost"]["estimate"] for arm in old.standings().values()] == [None, None]
+    old.evh("catalog")
+    old.evh("verify site")
