@@ -56,7 +56,8 @@ def catalog(out: Path | None, base_url: str | None, private: bool) -> None:
     try:
         n_files = _build(project, out, base_url, private)
     finally:
-        for folder in {project.root / SITE, *([] if private else [out.resolve()])}:
+        public = [project.root / SITE, project.scratch / PREVIEW, *[out.resolve()] * (not private)]
+        for folder in dict.fromkeys(public):
             if exposure := site_exposure(project, folder):
                 warn(exposure)
     # A public build's log should not tell of this machine's folders.

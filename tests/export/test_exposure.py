@@ -35,6 +35,12 @@ def test_a_failed_build_says_nothing_of_text_unless_less_may_be_shown(published)
     assert "site/ still holds raw_inputs" in published.refused("catalog")
 
 
+def test_a_preview_that_was_left_behind_is_named(published):
+    shutil.copytree(published.root / "site", published.root / ".evh/preview")
+    published.create("again", [{"text": QUOTE}], "--hide-text")
+    assert ".evh/preview/ may still hold the text of `again`" in published.refused("catalog")
+
+
 def test_an_earlier_copy_is_named_when_it_cannot_be_made_again(published):
     published.evh("copy-data --out copy")
     published.evh("dataset-hide d")

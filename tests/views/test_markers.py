@@ -150,6 +150,18 @@ def test_a_category_publishes_its_own_text_and_no_others(twins, category):
     assert found == markers("shown", *WITH_ANY_EGRESS, *CATEGORIES.get(category, []), *quoted)
 
 
+def test_a_pinned_run_shows_no_more_than_the_latest(twins):
+    said = "".join(
+        twins.evh(
+            f"inspect --goal {goal} --arm {run['arm']}@{run['run']} --json", code=None, env=PUBLIC
+        ).stdout
+        for run in twins.json("runs")
+        for goal in GOALS
+    ).encode()
+    assert "zqshownoutput" in markers_in(said)
+    assert leaks(twins, {"inspect": said}) == set()
+
+
 def test_the_owner_sees_the_hidden_twin_only_in_a_private_build(twins):
     twins.evh("catalog --private")
     private = folder_bytes(twins, ".evh/private")
