@@ -52,7 +52,7 @@ class _Sheet:
 def needs_extra(doing: str) -> EvhError:
     return EvhError(
         f"{doing} .xlsx needs the `xlsx` extra",
-        "Run `pip install 'evaluation-harness[xlsx]'`, or use a .csv file.",
+        "Run `pip install python-calamine XlsxWriter`, or use a .csv file.",
     )
 
 
