@@ -108,9 +108,13 @@ class Evidence:
         return [run for run in self.runs if (run.arm, run.dataset) == (arm, dataset)]
 
     def run_for_goal(self, arm: str, dataset: str) -> Run | None:
-        """The latest run, unless it is not whole and an earlier one is both whole and current."""
+        """The latest run, unless it is not whole and an earlier one is both whole and current.
+
+        Nothing shows whether earlier imported results still describe their system, so they never
+        stand in for later ones.
+        """
         runs = self.runs_of(arm, dataset)
-        if runs and runs[-1].status != "DECIDED":
+        if runs and runs[-1].status != "DECIDED" and not runs[-1].imported:
             whole = [run for run in runs if run.status == "DECIDED"]
             if whole and self.staleness(whole[-1]) is None:
                 return whole[-1]
