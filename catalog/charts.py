@@ -114,6 +114,7 @@ def frontier_of(view: GoalView) -> Frontier | None:
             (x, y, arm)
             for arm in view.arms
             if (x := _estimate(arm, name)) is not None
+            and not arm.figures[name].n_missing
             and (y := _estimate(arm, view.primary)) is not None
         ]
         if len({x for x, _, _ in points}) > 1:

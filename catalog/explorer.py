@@ -13,7 +13,12 @@ from evaluation_harness.decisions.board import Gap
 from evaluation_harness.export.site_files import page_name
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.hashing import digest, short
-from evaluation_harness.views.answers import against_baseline, answer_keys, output_texts
+from evaluation_harness.views.answers import (
+    against_baseline,
+    answer_keys,
+    lacks_score,
+    output_texts,
+)
 from evaluation_harness.views.facts import Facts
 from evaluation_harness.views.goal import GoalView, standings_of
 from evaluation_harness.views.goal_shapes import MeasureView
@@ -36,6 +41,7 @@ GAP_WORDS: dict[Gap, str] = {
     "not_a_number": "not a number",
     "out_of_range": "out of range",
     "absent": "no answer",
+    "timed_out": "timed out",
     "error": "failed",
     "not_applicable": "excluded",
     "no_reference": "no label",
@@ -91,6 +97,10 @@ class Explorer:
         data = {
             "scores": {name: column.cells() for name, column in columns.items()},
             "versus": {name: against_baseline(self._standings, name, arm) for name in columns},
+            "lacking": {
+                name: np.flatnonzero(lacks_score(self._standings, name, arm)).tolist()
+                for name in columns
+            },
             "same": self._first_alike(arm, answer_keys(board, self.view.primary, arm, texts)),
         }
         scores = f"{self._folder}/scores/{page_name(arm)}.js"

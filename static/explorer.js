@@ -5,7 +5,6 @@
   const PAGE_ROWS = 50;
   const LONG = 400;
   const WIN = "2", LOSS = "3";
-  const EXCLUDED = ["not_applicable", "no_reference", "not_reached"];
   const ID = 0, INPUT = 1, LABEL = 2, FIRST_FIELD = 5;
 
   const { element } = evh;
@@ -52,9 +51,9 @@
   const named = (rows) => rows.filter((row) => row < config.nNamed);
 
   async function scoresOf(arm, measure) {
-    const { scores, versus, same } = await load(arm.scores);
+    const { scores, versus, lacking, same } = await load(arm.scores);
     const cells = (row) => scores[measure]?.slice(row * arm.replicates, (row + 1) * arm.replicates) ?? [];
-    return { cells, versus: versus[measure] ?? "", same };
+    return { cells, versus: versus[measure] ?? "", lacking: new Set(lacking[measure]), same };
   }
 
   async function matching(state) {
@@ -65,7 +64,7 @@
       ["regressions", (row) => arms.some((arm) => arm.versus[row] === LOSS)],
       ["improvements", (row) => arms.some((arm) => arm.versus[row] === WIN)],
       ["failures", anyCell((cell) => mark(cell, state.measure)[0] === "fail")],
-      ["errors", anyCell((cell) => typeof cell === "string" && !EXCLUDED.includes(cell))],
+      ["errors", (row) => arms.some((arm) => arm.lacking.has(row))],
     ]);
     const every = Array.from({ length: config.nItems }, (_, row) => row);
     let rows = tests.has(state.show) ? every.filter(tests.get(state.show)) : every;

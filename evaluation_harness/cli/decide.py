@@ -60,12 +60,12 @@ def compare(a: str, b: str, goal: str, as_json: bool) -> None:
         if name in view.ranked and measure.type != "usage":
             bounds = measure.show_interval(view.metrics[name])
             _, *counts = _difference(measure, view.metrics[name])
-            rows.append(["  unanswered left open", "", "", "", bounds, *counts])
+            rows.append(["  as a gate counts", "", "", "", bounds, *counts])
     say(f"A is {a} and B is {b}. Intervals are {percent(view.confidence_level)}; wins are A's.")
     columns = ["Measure", "Better", "A", "B", "A − B", "p", "Wins", "Losses", "Ties", "Missing"]
     print_table(columns, rows, right=columns[2:])
     if view.ranked:
-        say("An unanswered item counts as worst, as in a goal. A gate leaves it open.")
+        say("An unanswered item counts as worst, as in a goal. A gate allows it any value.")
 
 
 def _difference(measure: MeasureView, one: Comparison) -> list[str]:

@@ -17,6 +17,8 @@ _INERT = re.compile(r"[^\W_]+([ ,._-]+[^\W_]+)*")
 def print_gate(view: GateView) -> None:
     against = f" against {view.baseline}" if view.baseline else ""
     say(f"{view.action}: {view.arm}{against}, under {view.policy} (exit {view.exit_code})")
+    if view.baseline_run:
+        say(f"  The baseline is the run {view.baseline_run}.")
     for one in view.decisions:
         say(f"  {one.status} {one.rule}: {_requirement(one)}")
         say(f"    {shown_or(one.observed, 'Figures withheld')} ({', '.join(one.reason_codes)})")
@@ -48,7 +50,10 @@ def gate_markdown(view: GateView) -> str:
             f"{_PARTIAL} "
             * view.partial
             + f"Policy {_code(view.policy)}, goal {_code(view.goal)}, "
-            f"{percent(view.confidence_level)} intervals, exit code {view.exit_code}.",
+            f"{percent(view.confidence_level)} intervals, exit code {view.exit_code}."
+            + (
+                f" The baseline is the run {_code(view.baseline_run)}." if view.baseline_run else ""
+            ),
         ]
     )
 

@@ -50,7 +50,7 @@ def _print_arms(view: GoalView) -> None:
                 arm.arm,
                 view.measures[view.primary].show_metric(figure) if figure and is_known else "",
                 figure and f"{figure.n_scored:,}/{figure.n_eligible:,}",
-                *(view.measures[n].show(own[n].estimate) if n in own else "" for n in names[1:]),
+                *(view.measures[n].show_figure(own[n]) if n in own else "" for n in names[1:]),
                 ", ".join(_notes(view, arm)),
             ]
         )
@@ -59,7 +59,7 @@ def _print_arms(view: GoalView) -> None:
     print_table(columns, rows, right=["Rank", "Scored", *titles])
     say(f"On {count(view.n_counted, 'item')} of {view.dataset}. {view.left_out}".strip())
     if any(one.unanswered for arm in view.arms for one in arm.figures.values()):
-        say("An item that an arm left unanswered counts as its worst, in every column.")
+        say("An item that an arm left unanswered counts as worst, in every column.")
     cautioned = {arm for one in view.cautions if one.kind == "absent_arm" for arm in one.arms}
     for arm in view.arms:
         if arm.ruled_out and (arm.arm not in cautioned or len(cautioned) > 1):

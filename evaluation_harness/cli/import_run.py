@@ -21,7 +21,7 @@ from evaluation_harness.results.table import read_item_table
 from evaluation_harness.store.names import check_name, file_name, id_fault
 from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.import_goal import starting_goal
-from evaluation_harness.workflows.import_run import Import, import_results
+from evaluation_harness.workflows.import_run import Import, Mean, import_results
 
 _PATH = click.Path(path_type=Path)
 _MOST_LISTED = 20
@@ -79,6 +79,11 @@ def import_run(
     say(goal)
 
 
+def _mean(mean: Mean, n_items: int) -> str:
+    is_partial = 0 < mean.n_scored < n_items
+    return number(mean.value, 3) + f" on {mean.n_scored:,} of {n_items:,}" * is_partial
+
+
 def _report(done: Import, found: Collected) -> None:
     dataset, n_new = done.dataset, sum(arm.is_new for arm in done.arms)
     which = "the new dataset" if done.is_new_dataset else "the dataset"
@@ -88,7 +93,11 @@ def _report(done: Import, found: Collected) -> None:
         f"({count(dataset.n_items, 'item')})."
     )
     rows = [
-        [arm.run.arm, *(number(arm.means[c], 3) for c in found.columns), arm.run.completeness]
+        [
+            arm.run.arm,
+            *(_mean(arm.means[c], dataset.n_items) for c in found.columns),
+            arm.run.completeness,
+        ]
         for arm in done.arms[:_MOST_LISTED]
     ]
     print_table(["Arm", *found.columns, "Run"], rows, right=found.columns)

@@ -18,7 +18,8 @@ from evaluation_harness.store.measures import Better
 Bools = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
-# Why a cell has no number. The order matters: where two reasons meet, the later one stands.
+# Why a cell has no number. Only a latency is `timed_out`: elsewhere a time-out is an `error`.
+# The order matters: where two reasons meet, the later one stands.
 Gap = Literal[
     "unknown",
     "scorer_error",
@@ -26,6 +27,7 @@ Gap = Literal[
     "not_a_number",
     "out_of_range",
     "absent",
+    "timed_out",
     "error",
     "not_applicable",
     "no_reference",

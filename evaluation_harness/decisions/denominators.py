@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -33,32 +33,71 @@ def measured(
 
 def with_failures_as_worst(column: Column, scale: Scale) -> Sample:
     """A gate's items, with the worst value for each call that failed or was never made."""
-    failed = (column.gaps >= FIRST_UNANSWERED) & (column.gaps < FIRST_EXCLUDED)
-    worst = scale.worst if math.isfinite(scale.worst) else None
+    failed = _takes_stand_in(column, scale) & (column.gaps < FIRST_EXCLUDED)
+    # A score with no range has no interval that would hold such an estimate.
+    has_worst = math.isfinite(scale.worst) or scale.unit is not None
+    worst = stand_ins({"": column}, scale)[""] if has_worst else None
     return _with_unanswered(column, failed, worst, scale, groups=None)
 
 
-def ranked(columns: Mapping[str, Column], scale: Scale, groups: Codes | None) -> dict[str, Sample]:
+def stand_ins(columns: Mapping[str, Column], scale: Scale) -> dict[str, float | None]:
+    """For each arm, the value that an unanswered item takes. None leaves such items missing.
+
+    It is the range's worst end. A mean with none takes the worst value seen: for a cost or a
+    latency the arm's own, so that it is not charged another's price, and otherwise any arm's.
+    """
+    found: dict[str, float | None] = {}
+    for arm, column in columns.items():
+        has_values = bool((column.gaps == OBSERVED).any())
+        if math.isfinite(scale.worst) or scale.kind != "mean":
+            has_failed = scale.unit is None and column.n_failed > 0
+            is_unscored = bool((column.gaps < CODE["error"]).any())
+            found[arm] = scale.worst if has_values or (has_failed and not is_unscored) else None
+        else:
+            seen = [column] if scale.unit else columns.values()
+            found[arm] = worst_seen(seen, scale) if has_values else None
+    return found
+
+
+def worst_seen(columns: Iterable[Column], scale: Scale) -> float:
+    seen = np.concatenate([one.values[one.gaps == OBSERVED] for one in columns])
+    return scale.sign * float((scale.sign * seen).min())
+
+
+def ranked(
+    columns: Mapping[str, Column],
+    scale: Scale,
+    groups: Codes | None,
+    worst: Mapping[str, float | None] | None = None,
+) -> dict[str, Sample]:
     """A goal's count: one set of items for all arms, and the worst value for one left unanswered.
 
-    An item is left out only where an arm's score excludes it and no arm has one.
+    An item is left out only where an arm's score excludes it and no arm has one. `worst` replaces
+    the usual `stand_ins`.
     """
     if not columns:
         return {}
     scored = np.any([(one.gaps < FIRST_UNANSWERED).any(axis=1) for one in columns.values()], axis=0)
     reasons = np.max([one.gaps.max(axis=1) for one in columns.values()], axis=0)
     left_out = (~scored & (reasons >= FIRST_EXCLUDED))[:, None]
-    worst = _worst_value(columns, scale)
+    worst = stand_ins(columns, scale) if worst is None else worst
     samples = {}
     for arm, column in columns.items():
         column = replace(column, gaps=np.where(left_out, reasons[:, None], column.gaps))
-        stand_in: float | Floats | None = worst if (column.gaps == OBSERVED).any() else None
+        stand_in: float | Floats | None = worst[arm]
         if column.positive is not None:
             stand_in = np.where(column.positive, -math.inf, math.inf)[:, None]
-        is_wanted = ~left_out & (column.gaps != CODE["not_reached"])
-        unanswered = is_wanted & (column.gaps >= FIRST_UNANSWERED)
+        unanswered = ~left_out & _takes_stand_in(column, scale)
         samples[arm] = _with_unanswered(column, unanswered, stand_in, scale, groups)
     return samples
+
+
+def _takes_stand_in(column: Column, scale: Scale) -> Bools:
+    cells: Bools = (column.gaps >= FIRST_UNANSWERED) & (column.gaps != CODE["not_reached"])
+    if scale.kind == "mean":
+        # A call that timed out was slower than any that was seen, so its latency stays unknown.
+        cells &= column.gaps != CODE["timed_out"]
+    return cells
 
 
 def _with_unanswered(
@@ -68,14 +107,6 @@ def _with_unanswered(
         return _per_item(column, scale, groups, sequential=False)
     sample = _per_item(_filled(column, cells, value), scale, groups, sequential=False)
     return replace(sample, unanswered=np.where(cells, column.gaps, 0).max(axis=1).astype(np.uint8))
-
-
-def _worst_value(columns: Mapping[str, Column], scale: Scale) -> float | None:
-    """The range's worst end; for a mean that has none, the worst value that any arm showed."""
-    if math.isfinite(scale.worst) or scale.kind != "mean":
-        return scale.worst
-    seen = np.concatenate([one.values[one.gaps == OBSERVED] for one in columns.values()])
-    return scale.sign * float((scale.sign * seen).min()) if len(seen) else None
 
 
 def _filled(column: Column, cells: Bools, value: float | Floats) -> Column:

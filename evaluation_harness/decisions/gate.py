@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from evaluation_harness.decisions.board import Board, Bools
+from evaluation_harness.decisions.board import CODE, FIRST_EXCLUDED, OBSERVED, Board, Bools
 from evaluation_harness.decisions.rules import Decision, decide_rule
 from evaluation_harness.stats.holm import holm
-from evaluation_harness.store.policies import Policy, State
+from evaluation_harness.store.policies import Policy, Rule, State
 
 Action = Literal["ALLOW", "WARN", "BLOCK"]
 
@@ -31,7 +31,13 @@ class Gate:
 
 
 def decide_gate(
-    policy: Policy, board: Board, arm: str, baseline: str | None, slices: Mapping[str, Bools]
+    policy: Policy,
+    board: Board,
+    arm: str,
+    baseline: str | None,
+    slices: Mapping[str, Bools],
+    *,
+    counts_own_exclusions: bool = True,
 ) -> Gate:
     """`slices` holds the items of each rule that names a slice, by the rule's id."""
     pair = [arm, baseline] if baseline and policy.compares else [arm]
@@ -39,6 +45,11 @@ def decide_gate(
         decide_rule(rule, policy, board, pair if rule.compares else [arm], slices.get(rule.id))
         for rule in policy.rules
     ]
+    if counts_own_exclusions and baseline:
+        decisions = [
+            _with_own_exclusions(one, rule, policy, board, pair, slices.get(rule.id))
+            for rule, one in zip(policy.rules, decisions, strict=True)
+        ]
     decisions = _corrected(policy, decisions)
     partial = any(board.arms[name].state == "partial" for name in pair)
     states = {decision.status for decision in decisions}
@@ -53,6 +64,32 @@ def decide_gate(
 def worst_exit_code(codes: Iterable[int]) -> int:
     found = set(codes)
     return next((code for code in _EXIT_CODES.values() if code in found), 0)
+
+
+def _with_own_exclusions(
+    decision: Decision,
+    rule: Rule,
+    policy: Policy,
+    board: Board,
+    pair: list[str],
+    kept: Bools | None,
+) -> Decision:
+    """A comparison may not pass because the arm declined the items that it would have lost."""
+    if not rule.compares or decision.status != "PASS":
+        return decision
+    key, arm = board.scales[rule.metric].column, board.arms[pair[0]]
+    ours, theirs = (board.arms[name].columns[key] for name in pair)
+    applies = (theirs.gaps == OBSERVED).any(axis=1) & (theirs.gaps < FIRST_EXCLUDED).all(axis=1)
+    declined = (ours.gaps == CODE["not_applicable"]) & applies[:, None]
+    if not declined.any():
+        return decision
+    arm = replace(arm, columns={**arm.columns, key: ours.without(declined, "absent")})
+    strict = decide_rule(
+        rule, policy, replace(board, arms={**board.arms, pair[0]: arm}), pair, kept
+    )
+    if strict.status == "PASS":
+        return decision
+    return replace(strict, reason_codes=(*strict.reason_codes, "exclusions_could_change_outcome"))
 
 
 def _corrected(policy: Policy, decisions: list[Decision]) -> list[Decision]:

@@ -90,6 +90,8 @@ def figure_of(ranked: Sample, metric: Metric, confidence: float | None) -> Figur
     unanswered = {} if ranked.unanswered is None else _counted(ranked.unanswered)
     is_same = not unanswered and _counted(ranked.gaps) == metric.missing | metric.exclusions
     own = metric if is_same else metric_of(ranked, confidence)
+    if own.estimate is None:
+        own = replace(own, interval=None)
     n_scored = min(metric.n_observed, own.n_observed)
     return Figure(**vars(own), n_scored=n_scored, unanswered=unanswered)
 

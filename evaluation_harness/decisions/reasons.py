@@ -39,6 +39,7 @@ Reason = Literal[
     "upper_bound_below_margin",
     "interval_outside_margins",
     "cost_ceiling_exceeded",
+    "exclusions_could_change_outcome",
 ]
 
 MEANINGS: dict[Reason, str] = {
@@ -86,4 +87,7 @@ MEANINGS: dict[Reason, str] = {
     "upper_bound_below_margin": "It is worse than the baseline by more than the margin.",
     "interval_outside_margins": "It differs from the baseline by at least the margin.",
     "cost_ceiling_exceeded": "An item cost more than `ceiling_usd`, so there is no upper bound.",
+    "exclusions_could_change_outcome": (
+        "Items that the baseline has a score for are excluded for this arm, and count as missing."
+    ),
 }

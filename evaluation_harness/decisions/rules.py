@@ -41,6 +41,8 @@ class Decision:
     """The metric's estimate with each failed call counted as worst, as a goal shows it."""
     n_failed: int = 0
     """The items that count as worst in `estimate`, for either arm."""
+    sides: tuple[float | None, ...] = ()
+    """For a comparison, the arm's own figure and the baseline's."""
 
 
 class _Edge(NamedTuple):
@@ -79,15 +81,21 @@ def decide_rule(
         samples, counted = ([one.where(kept) for one in own] for own in (samples, counted))
         columns = [column.take(np.flatnonzero(kept)) for column in columns]
     decision = _decide(rule, policy, samples, columns)
+    counts = np.all([one.eligible for one in counted], axis=0)
+    if rule.compares:
+        decision = replace(decision, sides=tuple(one.where(counts).estimate for one in counted))
     failed = [one.unanswered > 0 for one in counted if one.unanswered is not None]
     if not failed:
         return replace(decision, estimate=decision.metric.estimate)
-    counts = np.all([one.eligible for one in counted], axis=0)
+    estimate = counted[0].estimate
+    if rule.compares:
+        # With no range, the interval is about whole pairs alone, and so must the estimate be.
+        if counted[0].minus(counted[1]).has_no_range:
+            return replace(decision, estimate=decision.metric.estimate, sides=())
+        estimate = difference_between(*counted, as_gain=True)
     return replace(
         decision,
-        estimate=difference_between(*counted, as_gain=True)
-        if rule.compares
-        else counted[0].estimate,
+        estimate=estimate,
         n_failed=int(np.count_nonzero(np.any(failed, axis=0) & counts)),
     )
 

@@ -105,12 +105,12 @@ class Standings:
     def order(self) -> list[str]:
         """The remaining arms, best first."""
         remaining = (arm for arm in self.board.arms if arm not in self.ruled_out)
-        return sorted(remaining, key=lambda arm: (self._merit(arm), *self.preference(arm)))
+        return sorted(remaining, key=lambda arm: (self.merit(arm), *self.preference(arm)))
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        merits = [self._merit(arm) for arm in self.order]
-        return {arm: merits.index(self._merit(arm)) + 1 for arm in self.order}
+        merits = [self.merit(arm) for arm in self.order]
+        return {arm: merits.index(self.merit(arm)) + 1 for arm in self.order}
 
     @cached_property
     def contenders(self) -> list[str]:
@@ -124,14 +124,22 @@ class Standings:
 
     def preference(self, arm: str) -> tuple[float | str, ...]:
         """Less is preferred: by `tie_break`, then merit, then the baseline, then the name."""
-        by_measure = (self._shortfall(arm, measure) for measure in self.tie_break)
-        return (*by_measure, self._merit(arm), arm != self.question.baseline, arm)
+        by_measure = (part for name in self.tie_break for part in self.tie_key(arm, name))
+        return (*by_measure, self.merit(arm), arm != self.question.baseline, arm)
+
+    def tie_key(self, arm: str, measure: str) -> tuple[float, float]:
+        """Less is preferred. Unknown values count against an arm, so they cannot win it a tie."""
+        sample, known = self.samples(measure).get(arm), self._shortfall(arm, measure)
+        if sample is None or sample.is_complete:
+            return known, known
+        return max(-sample.scale.sign * settled(end) for end in sample.possible_estimates()), known
 
     @cached_property
     def tie_break(self) -> list[str]:
         return [measure for measure in self.question.decide.tie_break if self.may_decide(measure)]
 
-    def _merit(self, arm: str) -> float:
+    def merit(self, arm: str) -> float:
+        """Less is better, whichever way the primary measure runs."""
         return self._shortfall(arm, self.question.primary)
 
     def _shortfall(self, arm: str, measure: str) -> float:
@@ -183,8 +191,9 @@ class Standings:
             # `ARM@previous`, while the arm has run only once.
             return False
         if cause == "no_scores" and (column := self.board.column(arm, self.question.primary)):
-            # Failing or abstaining on every item is evidence, and must not block the other arms.
-            return bool((column.gaps < CODE["error"]).any())
+            # Failing on every item is evidence, and must not block the other arms.
+            is_declined = not column.n_failed and (column.gaps == CODE["not_applicable"]).any()
+            return bool(is_declined or (column.gaps < CODE["error"]).any())
         return True
 
     def _limits(self, arm: str) -> dict[str, LimitCheck]:

@@ -6,12 +6,15 @@ make an answer provisional. Its pages showed metrics, where today's show headlin
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any
 
-from evaluation_harness.decisions.board import Bools
+from evaluation_harness.decisions.board import OBSERVED, Bools
+from evaluation_harness.decisions.denominators import ranked, worst_seen
 from evaluation_harness.decisions.limits import LimitCheck
 from evaluation_harness.decisions.metrics import Comparison, Metric
+from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.decisions.standings import Cause, Standings
 from evaluation_harness.export.site_files import table_texts
 from evaluation_harness.figures import percent
@@ -28,6 +31,18 @@ _ADVICE = ("advice", "reasons", "ruled_out", "caveat", "explanation", "observed"
 class _FirstStandings(Standings):
     def n_counted(self, kept: Bools) -> int:
         return int(kept.sum())
+
+    def tie_key(self, arm: str, measure: str) -> tuple[float, float]:
+        return 0.0, self._shortfall(arm, measure)
+
+    def _samples(self, measure: str) -> dict[str, Sample]:
+        """An unanswered item took the worst value that any arm showed, for a cost too."""
+        columns, scale = self._columns(measure), self.board.scales[measure]
+        worst: dict[str, float | None] = dict.fromkeys(columns)
+        for arm in (arm for arm, one in columns.items() if (one.gaps == OBSERVED).any()):
+            has_no_end = scale.kind == "mean" and math.isinf(scale.worst)
+            worst[arm] = worst_seen(columns.values(), scale) if has_no_end else scale.worst
+        return ranked(columns, scale, self.board.groups, worst)
 
     def _is_absent(self, arm: str, cause: Cause) -> bool:
         return False
@@ -48,6 +63,7 @@ def first_view(scored: ScoredGoal) -> GoalView:
         if not isinstance(one.rules, Shown):
             return one
         keeper = Gatekeeper.published(scored, one.policy, one.rules.value)
+        keeper = replace(keeper, counts_own_exclusions=False)
         baseline = scored.record.baseline if one.rules.value.policy.compares else None
         return replace(one, gates=[keeper.decide(gate.arm, baseline) for gate in one.gates])
 

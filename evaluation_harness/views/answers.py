@@ -6,9 +6,10 @@ import json
 from collections.abc import Sequence
 from itertools import zip_longest
 
+import numpy as np
 from pydantic import JsonValue
 
-from evaluation_harness.decisions.board import Board
+from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Board, Bools
 from evaluation_harness.decisions.metrics import outcomes_of
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.store.conditions import value_text
@@ -41,6 +42,17 @@ def against_baseline(standings: Standings, measure: str, arm: str) -> str:
     if arm not in samples or baseline not in samples or arm == baseline:
         return ""
     return (outcomes_of(samples[arm], samples[baseline]) + ord("0")).astype("u1").tobytes().decode()
+
+
+def lacks_score(standings: Standings, measure: str, arm: str) -> Bools:
+    """For each item, whether the arm lacks a score that the goal wants of it."""
+    column, sample = standings.board.column(arm, measure), standings.counted(arm, measure)
+    lacking = np.zeros(standings.board.n_items, dtype=bool)
+    if column:
+        lacking |= ((column.gaps != OBSERVED) & (column.gaps < FIRST_EXCLUDED)).any(axis=1)
+    if sample and sample.unanswered is not None:
+        lacking |= sample.unanswered > 0
+    return lacking
 
 
 def readable(value: JsonValue) -> str:

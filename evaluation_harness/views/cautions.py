@@ -22,10 +22,19 @@ from evaluation_harness.views.text import Name, Phrase
 
 Key = TypeVar("Key")
 CautionKind = Literal[
-    "blocked", "warned", "not_gated", "absent_arm", "unchecked_limit", "failures", "cut_short"
+    "blocked",
+    "warned",
+    "not_gated",
+    "absent_arm",
+    "unchecked_limit",
+    "failures",
+    "unscored_items",
+    "cut_short",
 ]
 
 _MOST_NAMED = 12
+_ROOM_FOR_NAMES = 240
+_MANY_UNSCORED = 0.05
 _STATE_WORDS: dict[State, str] = {
     "FAIL": "fails",
     "INSUFFICIENT_EVIDENCE": "is undecided on",
@@ -49,6 +58,7 @@ def cautions_of(record: GoalRecord, standings: Standings, choice: Choice | None)
         *_absent_arms(record, standings),
         *_unchecked_limits(record, standings, choice.passed_over or choice.arm),
         *_failures(record, standings, choice.arm),
+        *_unscored_items(record, standings, choice.arm),
         *_cut_replies(standings, choice.arm),
     ]
 
@@ -81,7 +91,7 @@ def _absent_arms(record: GoalRecord, standings: Standings) -> Iterator[Caution]:
     whys = ((arm, wording.why_out(record, standings, arm) or "") for arm in standings.absent)
     for why, arms in _grouped(whys).items():
         has = "has" if len(arms) == 1 else "have"
-        text = f"{some_of(arms, _MOST_NAMED)} {has} no current evidence. {why}"
+        text = f"{_named(arms)} {has} no current evidence. {why}"
         yield Caution("absent_arm", arms, text)
 
 
@@ -91,7 +101,7 @@ def _unchecked_limits(record: GoalRecord, standings: Standings, arm: str) -> Ite
         hindrances = ((one, check.hindrance) for one, check in checks.items() if check.hindrance)
         for hindrance, own in _grouped(hindrances).items():
             why = _why_unchecked(record, measure)[hindrance]
-            names = some_of(own, _MOST_NAMED)
+            names = _named(own)
             text = f"The limit on {measure} cannot be checked for {names}, so it is not met: {why}"
             yield Caution("unchecked_limit", own, text)
 
@@ -103,7 +113,7 @@ def _why_unchecked(record: GoalRecord, measure: str) -> dict[Hindrance, str]:
     return {
         "measure_may_not_decide": f"{wording.why_not_deciding(record, measure)}.",
         "missing_values": (
-            "it is not known for every call. Have the system report it, or remove the limit."
+            "some calls reported none, or timed out. Mend that, or remove the limit."
             if is_usage
             else f"too many items have no score. {inspect} shows why; mend that, and run {run}."
         ),
@@ -129,9 +139,9 @@ def _failures(record: GoalRecord, standings: Standings, chosen: str | None) -> I
     out = [arm for arm, cause in causes if cause == "no_scores" and arm not in standings.absent]
     if out := [a for a in out if (column := board.column(a, record.primary)) and column.n_failed]:
         cure = wording.cure_for_failures(record.goal, out, board)
-        yield Caution("failures", out, f"{some_of(out, _MOST_NAMED)} failed on every item. {cure}")
+        yield Caution("failures", out, f"{_named(out)} failed on every item. {cure}")
     if rivals := [arm for arm in standings.order if chosen and _could_lead(standings, arm, chosen)]:
-        said = f"{some_of(rivals, _MOST_NAMED)} left items unanswered, and could otherwise lead."
+        said = f"{_named(rivals)} left items unanswered, and could otherwise lead."
         cure = wording.cure_for_failures(record.goal, rivals, board)
         yield Caution("failures", rivals, f"{said} {cure}")
 
@@ -149,16 +159,37 @@ def _could_lead(standings: Standings, arm: str, chosen: str) -> bool:
     return any(scale.sign * (settled(end) - settled(to_beat)) > 0 for end in possible)
 
 
+def _unscored_items(record: GoalRecord, standings: Standings, chosen: str) -> Iterator[Caution]:
+    """Outputs that the measure could not score: any of the chosen arm's, or many of a rival's."""
+    samples = standings.samples(record.primary)
+    gaps = {arm: samples[arm].n_eligible - samples[arm].n_observed for arm in standings.order}
+    many = _MANY_UNSCORED * samples[chosen].n_eligible
+    arms = [arm for arm in gaps if gaps[arm] > (0 if arm == chosen else many)]
+    if arms:
+        inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+        text = (
+            f"{record.primary} could not score {count(sum(map(gaps.__getitem__, arms)), 'item')} "
+            f"of {_named(arms)}, and a figure that leaves those out may mislead. {inspect} shows "
+            f"why; mend that, and run {evh_command('run', '--goal', record.goal)}."
+        )
+        yield Caution("unscored_items", arms, text)
+
+
 def _cut_replies(standings: Standings, chosen: str) -> Iterator[Caution]:
     cut = {arm: one.n_cut_short for arm, one in standings.board.arms.items() if one.n_cut_short}
     if arms := [arm for arm in dict.fromkeys([chosen, *standings.order]) if arm in cut]:
         total = sum(map(cut.__getitem__, arms))
         text = (
-            f"{count(total, 'reply', 'replies')} of {some_of(arms, _MOST_NAMED)} "
+            f"{count(total, 'reply', 'replies')} of {_named(arms)} "
             f"{'was' if total == 1 else 'were'} cut short at the token limit, and scored as cut. "
             "A higher limit may change the answer."
         )
         yield Caution("cut_short", arms, text)
+
+
+def _named(arms: list[str]) -> str:
+    """As many names as leave the answer in sight. The table of arms has them all."""
+    return some_of(arms, min(max(_ROOM_FOR_NAMES // max(map(len, arms)), 2), _MOST_NAMED))
 
 
 def _grouped(pairs: Iterable[tuple[str, Key]]) -> dict[Key, list[str]]:

@@ -1,4 +1,4 @@
-"""Holding arms to a policy, and putting the decisions into words."""
+"""Holding a board's arms to a policy."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from evaluation_harness.decisions.metrics import finite
 from evaluation_harness.decisions.reasons import MEANINGS
 from evaluation_harness.decisions.rules import Decision
 from evaluation_harness.errors import EvhError
-from evaluation_harness.phrasing import count, listed
 from evaluation_harness.store.policies import Policy, Rule
+from evaluation_harness.views import gate_wording
 from evaluation_harness.views.goal_shapes import (
     DecisionView,
     GateView,
@@ -41,6 +41,8 @@ class Gatekeeper:
     """For each rule with a slice, which items are in it."""
     slices: Mapping[str, Slice]
     """For each rule, the guard's word on its slice."""
+    counts_own_exclusions: bool = True
+    """False only to check a site of the first release."""
 
     @classmethod
     def published(cls, scored: ScoredGoal, name: str, rules: PolicyRules) -> Gatekeeper:
@@ -78,9 +80,18 @@ class Gatekeeper:
 
     def decide(self, arm: str, baseline: str | None) -> GateView:
         policy = self.policy
-        gate = decide_gate(policy, self.board, arm, baseline, self.rows)
+        gate = decide_gate(
+            policy,
+            self.board,
+            arm,
+            baseline,
+            self.rows,
+            counts_own_exclusions=self.counts_own_exclusions,
+        )
+        pair = (self.board.arms[name] for name in filter(None, [arm, baseline]))
+        finish = next((one.cure(policy.goal) for one in pair if one.state == "partial"), None)
         decisions = [
-            _decision(rule, decision, self.measures[rule.metric], self.slices[rule.id])
+            self._decision(rule, decision, finish)
             for rule, decision in zip(policy.rules, gate.decisions, strict=True)
         ]
         return GateView(
@@ -94,6 +105,29 @@ class Gatekeeper:
             partial=gate.partial,
             confidence_level=policy.confidence_level,
             decisions=decisions,
+            baseline_run=self.board.arms[baseline].run if baseline else None,
+        )
+
+    def _decision(self, rule: Rule, decision: Decision, finish: str | None) -> DecisionView:
+        measure, where = self.measures[rule.metric], self.slices[rule.id]
+        # The figures of a slice are counts of a field's value, so they go where the field goes.
+        withheld = where if isinstance(where, Withheld) else None
+        sentences = [MEANINGS[code] for code in decision.reason_codes]
+        if withheld is None and decision.status == "INSUFFICIENT_EVIDENCE":
+            sentences += gate_wording.what_would_settle(rule, decision, measure, finish)
+        observed = gate_wording.observed(rule, decision, measure)
+        return DecisionView(
+            rule=rule.id,
+            status=decision.status,
+            reason_codes=list(decision.reason_codes),
+            metric=Shown(decision.metric) if withheld is None else withheld,
+            measure=rule.metric,
+            slice=where,
+            requirement=f"{rule.metric} {gate_wording.requirement(rule)}",
+            observed=Shown(observed) if withheld is None else withheld,
+            explanation=" ".join(sentences),
+            more_items=decision.more_items if withheld is None else None,
+            figure=Shown(finite(decision.estimate)) if withheld is None else withheld,
         )
 
     def _objection_without_baseline(self, arm: str) -> GateView | None:
@@ -119,72 +153,3 @@ def with_gates_recomputed(scored: ScoredGoal) -> ScoredGoal:
 
     policies = list(map(recomputed, scored.record.policies))
     return replace(scored, record=replace(scored.record, policies=policies))
-
-
-def _decision(rule: Rule, decision: Decision, measure: MeasureView, where: Slice) -> DecisionView:
-    # The figures of a slice are counts of a field's value, so they go where the field goes.
-    withheld = where if isinstance(where, Withheld) else None
-    sentences = [MEANINGS[code] for code in decision.reason_codes]
-    if withheld is None and decision.status == "INSUFFICIENT_EVIDENCE":
-        sentences.append(_what_would_settle(decision))
-    return DecisionView(
-        rule=rule.id,
-        status=decision.status,
-        reason_codes=list(decision.reason_codes),
-        metric=Shown(decision.metric) if withheld is None else withheld,
-        measure=rule.metric,
-        slice=where,
-        requirement=f"{rule.metric} {_requirement(rule)}",
-        observed=Shown(_observed(rule, decision, measure)) if withheld is None else withheld,
-        explanation=" ".join(filter(None, sentences)),
-        more_items=decision.more_items if withheld is None else None,
-        figure=Shown(finite(decision.estimate)) if withheld is None else withheld,
-    )
-
-
-def _observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
-    metric, n_failed = decision.metric, decision.n_failed
-    if decision.failures is not None:
-        said, n_failed = count(decision.failures, "failure"), 0
-    else:
-        figure = replace(metric, estimate=decision.estimate)
-        said = "a gain of " * rule.compares + measure.show_metric(figure)
-    items = count(metric.n_eligible, "item")
-    if n_failed:
-        said += f" on {items}, counting {n_failed:,} with no answer as worst"
-    else:
-        said += f" on {metric.n_observed:,} of {items}"
-    n_excluded = metric.n_total - metric.n_eligible - metric.exclusions.get("not_reached", 0)
-    return said + (f"; {n_excluded:,} more excluded" if n_excluded else "")
-
-
-def _what_would_settle(decision: Decision) -> str:
-    outcome = {"PASS": "a pass", "FAIL": "a fail", None: ""}[decision.heading_for]
-    n_missing = max(decision.metric.n_missing, decision.n_failed)
-    gaps = count(n_missing, "item") if n_missing else "some replicates"
-    cure = f"Fix what left {gaps} without a score, and run again."
-    if decision.more_items is None and outcome:
-        alone = " By themselves, the other items would fail." * (decision.heading_for == "FAIL")
-        return f"It is missing scores that keep it undecided, not too few items.{alone} {cure}"
-    said = ""
-    if decision.more_items == "none":
-        said = "At these scores, no number of further items would settle it."
-    elif decision.more_items:
-        more = count(decision.more_items, "more item")
-        said = f"About {more} like these would give an even chance of settling it, as {outcome}."
-    return f"{cure} {said}".strip() if n_missing else said
-
-
-def _requirement(rule: Rule) -> str:
-    match rule.kind:
-        case "threshold":
-            ends = {"at least": rule.min, "at most": rule.max}
-            return listed(f"{words} {end:g}" for words, end in ends.items() if end is not None)
-        case "observed_count":
-            return f"fails on at most {count(rule.max_failures or 0, 'item')}"
-        case "superiority":
-            return "better than the baseline"
-        case "non_inferiority":
-            return f"no more than {rule.margin:g} worse than the baseline"
-        case "equivalence":
-            return f"within {rule.margin:g} of the baseline"

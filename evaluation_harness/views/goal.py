@@ -139,7 +139,9 @@ class GoalView:
 
     @property
     def lacks_evidence(self) -> bool:
-        return any(one.kind in ("absent_arm", "unchecked_limit") for one in self.cautions)
+        kinds = ("absent_arm", "unchecked_limit", "unscored_items")
+        is_provisional = bool(self.recommendation and self.recommendation.evidence != "established")
+        return is_provisional and any(one.kind in kinds for one in self.cautions)
 
     def is_blocked(self, arm: str) -> bool:
         gates = (gate for policy in self.policies for gate in policy.gates)

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from evaluation_harness import figures
 from evaluation_harness.decisions.board import Board, Unit
 from evaluation_harness.decisions.gate import Action
-from evaluation_harness.decisions.metrics import Comparison, Metric
+from evaluation_harness.decisions.metrics import Comparison, Figure, Metric
 from evaluation_harness.decisions.reasons import Reason
 from evaluation_harness.store.goals import Decide
 from evaluation_harness.store.measures import Better
@@ -57,6 +57,18 @@ class MeasureView:
         is_small = self.range and 0.5 <= self.range[1] - self.range[0] <= 10
         text = figures.number(value, _UNIT_DECIMALS if is_small else None, signed=signed)
         return f"{text} ms" if self.unit == "ms" and value is not None else text
+
+    def show_figure(self, figure: Figure) -> str:
+        """The estimate alone, with a count of the values that it lacks."""
+        if figure.estimate is None:
+            return "no bound" if figure.unanswered else figures.UNKNOWN
+        gaps = self.show_missing(figure)
+        return self.show(figure.estimate) + (f" ({gaps})" if gaps else "")
+
+    def show_missing(self, figure: Figure) -> str:
+        """`3 not scored`, or for a cost or a latency `3 unknown`; nothing if none is missing."""
+        word = "unknown" if self.unit else "not scored"
+        return f"{figure.n_missing:,} {word}" if figure.n_missing else ""
 
     def show_interval(self, metric: Metric) -> str:
         if metric.interval is None:
@@ -124,6 +136,7 @@ class GateView:
     decisions: list[DecisionView]
     rules_skipped: list[Name] = field(default_factory=list)
     """On a goal's page: comparisons that could not be made, where other rules already object."""
+    baseline_run: Name | None = None
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
 from pydantic import JsonValue
 
 from evaluation_harness.decisions.board import (
-    FIRST_EXCLUDED,
     GAPS,
-    OBSERVED,
     Board,
     Bools,
     Column,
@@ -22,7 +21,7 @@ from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.views import wording
-from evaluation_harness.views.answers import answer_keys, output_texts
+from evaluation_harness.views.answers import answer_keys, lacks_score, output_texts
 from evaluation_harness.views.arm_figures import ArmFigures, ConfidenceLevels, SliceView
 from evaluation_harness.views.facts import Facts
 from evaluation_harness.views.goal import standings_of
@@ -110,7 +109,7 @@ def inspect_view(facts: Facts, goal: str, looking: Looking) -> InspectView:
     if looking.item is not None:
         rows = [row for row in [_row_of(items, looking.item)] if row in rows]
     if looking.failed:
-        failed = _lacking_scores(record, board, list(runs))
+        failed = _lacking_scores(record, standings, list(runs))
         rows = [row for row in rows if failed[row]]
     outputs = {arm: facts.outputs(run) for arm, run in runs.items()}
     n_named = len(items.ids.value)
@@ -138,13 +137,12 @@ def inspect_view(facts: Facts, goal: str, looking: Looking) -> InspectView:
     )
 
 
-def _lacking_scores(record: GoalRecord, board: Board, arms: Sequence[str]) -> Bools:
-    """The items that one of these arms failed on, or that a measure could not score for it."""
+def _lacking_scores(record: GoalRecord, standings: Standings, arms: Sequence[str]) -> Bools:
+    """The items that one of these arms left unanswered, or that a measure could not score."""
     names = [name for name, measure in record.measures.items() if measure.unit is None]
-    lacking = np.zeros(board.n_items, dtype=bool)
-    for column in filter(None, (board.column(arm, name) for arm in arms for name in names)):
-        is_excluded = column.gaps >= FIRST_EXCLUDED
-        lacking |= ((column.gaps != OBSERVED) & ~is_excluded).any(axis=1)
+    lacking = np.zeros(standings.board.n_items, dtype=bool)
+    for arm, name in product(arms, names):
+        lacking |= lacks_score(standings, name, arm)
     return lacking
 
 

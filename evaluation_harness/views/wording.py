@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, Board, Gap
-from evaluation_harness.decisions.metrics import Comparison, Figure, settled
+from evaluation_harness.decisions.metrics import Comparison, Figure
 from evaluation_harness.decisions.recommendation import Choice, Obstacle, level_of_each_test
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.figures import percent
@@ -45,6 +45,8 @@ def headline(record: GoalRecord, arm: str, figure: Figure, versus: Comparison | 
         worst = "wrong" if measure.pass_fail and measure.better == "higher" else "the worst value"
         items = f"{figure.n_unanswered:,} of {count(figure.n_eligible, 'item')}"
         said += f" It {verb} {items}, and each failure counts as {worst}."
+    if figure.n_missing:
+        said += f" That leaves out {count(figure.n_missing, 'item')} that could not be scored."
     if versus and versus.estimate is not None:
         said += f" Against the baseline {record.baseline}, that is {measure.show_metric(versus)}"
         if versus.wins + versus.losses + versus.ties:
@@ -54,12 +56,12 @@ def headline(record: GoalRecord, arm: str, figure: Figure, versus: Comparison | 
 
 
 def unanswered(figure: Figure | None) -> str:
-    """`20 failed`, `3 unanswered`, or nothing."""
+    """`20 failed`, `3 unanswered, 2 not scored`, or nothing."""
     if figure is None:
         return ""
-    gaps = figure.unanswered or {g: n for g, n in figure.missing.items() if g == "error"}
-    word = "failed" if set(gaps) == {"error"} else "unanswered"
-    return f"{sum(gaps.values()):,} {word}" if gaps else ""
+    word = "failed" if set(figure.unanswered) == {"error"} else "unanswered"
+    counts = {word: figure.n_unanswered, "not scored": figure.n_missing}
+    return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n)
 
 
 def left_out(exclusions: dict[Gap, int]) -> str:
@@ -87,9 +89,9 @@ def reasons(record: GoalRecord, standings: Standings, choice: Choice) -> Iterato
     limits = standings.limits(choice.arm)
     if unconfirmed := [name for name, check in limits.items() if check.state == "unconfirmed"]:
         yield f"Its limit on {listed(unconfirmed)} is unconfirmed: no interval shows that it holds."
-    sample = standings.samples(primary)[choice.arm]
-    if n_missing := sample.n_eligible - sample.n_observed:
-        yield f"{primary} gave no score for {count(n_missing, 'item')}, which widens the intervals."
+    if ahead := _ruled_out_ahead(standings, choice.arm):
+        verb = "scores better, but breaks" if len(ahead) == 1 else "score better, but break"
+        yield f"{some_of(ahead)} {verb} a limit."
 
 
 def why_not_deciding(record: GoalRecord, measure: str) -> str:
@@ -161,12 +163,19 @@ def advice(record: GoalRecord, standings: Standings) -> str:
     return f"Every arm with current evidence is ruled out, and the others lack it. {cure}"
 
 
+def _ruled_out_ahead(standings: Standings, chosen: str) -> list[str]:
+    """The arms that would rank above the chosen one, but for a limit."""
+    limited = [arm for arm, cause in standings.ruled_out.items() if cause == "limit"]
+    return [arm for arm in limited if standings.merit(arm) < standings.merit(chosen)]
+
+
 def _why_established(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
     primary, margin, leader = record.primary, record.decide.margin, standings.order[0]
     others = count(len(standings.order) - 1, "other arm")
     level = f"{percent(record.decide.confidence_level)} confidence"
     claim = f"within {margin:g} of the best" if margin else "the best"
-    yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}."
+    among = " among the arms that meet the limits" * ("limit" in standings.ruled_out.values())
+    yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}{among}."
     if choice.arm != leader:
         why = _preferred_for(standings, choice.arm, leader)
         yield f"{leader} leads on {primary}, but {choice.arm} is good enough and {why}."
@@ -212,8 +221,9 @@ def _why_no_scores(record: GoalRecord, standings: Standings, arm: str) -> str:
     if column and CODE["error"] in gaps and min(gaps) >= CODE["error"]:
         cure = cure_for_failures(record.goal, [arm], standings.board)
         return f"It failed on all {count(column.n_failed, 'call')} that count. {cure}"
-    if arm not in standings.absent:
-        return f"It has no score on {primary}, which applies to none of its items."
+    if min(gaps) > CODE["error"]:
+        cure = " Mend that, or take the arm out of the goal." * (arm in standings.absent)
+        return f"It has no score on {primary}, which applies to none of its items.{cure}"
     if min(gaps) < FIRST_UNANSWERED:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
         run = evh_command("run", "--goal", record.goal)
@@ -240,7 +250,6 @@ def _broken(record: GoalRecord, standings: Standings, arm: str, name: str) -> st
 
 def _preferred_for(standings: Standings, arm: str, other: str) -> str:
     for measure in standings.tie_break:
-        values = (standings.value(name, measure) for name in (arm, other))
-        if len({None if value is None else settled(value) for value in values}) > 1:
+        if standings.tie_key(arm, measure) != standings.tie_key(other, measure):
             return f"wins the tie-break on {measure}"
     return "is the baseline" if arm == standings.question.baseline else "comes first by name"

@@ -114,6 +114,9 @@ def columns_of(
         open_cells &= (column.gaps != OBSERVED) | (measure is None)
         for gap in ("absent", "error"):
             column = column.without(open_cells & (unanswered.gaps == CODE[gap]), gap)
+        if key == f"{USAGE_COLUMN}latency_ms" and "TIMEOUT" in numbers.status:
+            timed_out = np.equal(numbers.status, "TIMEOUT").reshape(column.gaps.shape)
+            column = column.without(timed_out, "timed_out")
         columns[key] = column.without(unreached, "not_reached")
     return columns
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from evaluation_harness.datasets.create import Draft, draft_dataset, write_dataset
 from evaluation_harness.datasets.fields import same_field
@@ -43,11 +43,18 @@ Slot = tuple[str, Hashable]
 """An item and one of its replicates."""
 
 
+class Mean(NamedTuple):
+    """A column's mean, as the tool that wrote it would give it: over the items with a score."""
+
+    value: float | None
+    n_scored: int
+
+
 @dataclass(frozen=True)
 class ImportedArm:
     run: Run
     is_new: bool
-    means: dict[str, float | None]
+    means: dict[str, Mean]
     n_absent: int
     """How many of the dataset's items it has no result for."""
 
@@ -157,9 +164,10 @@ def _exclude_inapplicable(
                 cells[column][place] = "not_applicable"
 
 
-def _mean(cells: Sequence[Cell], replicates: int) -> float | None:
+def _mean(cells: Sequence[Cell], replicates: int) -> Mean:
     by_item = (cells[start : start + replicates] for start in range(0, len(cells), replicates))
-    return mean_of_items([cell for cell in own if isinstance(cell, float)] for own in by_item)
+    scores = [[cell for cell in own if isinstance(cell, float)] for own in by_item]
+    return Mean(mean_of_items(scores), sum(map(bool, scores)))
 
 
 def _replicates(arm: str, results: ArmResults) -> list[Hashable]:

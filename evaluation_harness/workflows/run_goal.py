@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from evaluation_harness import cluster
 from evaluation_harness.errors import EvhError
+from evaluation_harness.phrasing import evh_command
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import LoadedArm, on_cluster
@@ -119,7 +120,9 @@ class GoalRun:
         arms = gateable(gating, self._candidates)
         for arm in self._named:
             if arm not in arms and arm in self.evidence.known_arms:
-                self.progress.note(f"`{arm}` is the baseline, so it is not gated.")
+                own = ("gate", gating.name, "--arm", arm, "--baseline", f"{arm}@previous")
+                said = f"`{arm}` is the baseline, so it is not gated."
+                self.progress.note(f"{said} If it has changed, use {evh_command(*own)}.")
         return arms
 
     def is_left_unrefreshed(self) -> bool:

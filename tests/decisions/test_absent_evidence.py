@@ -299,3 +299,69 @@ def test_an_arm_is_never_gated_against_itself(three):
         assert "`--baseline best@previous`" in three.refused(f"gate p {flags}")
     for baseline in (f"best@{old}", "best@previous"):
         assert three.json(f"gate p --arm best --baseline {baseline}", code=1)["action"] == "BLOCK"
+
+
+@pytest.mark.parametrize(("n_declined", "code"), [(61, 3), (2, 0)])
+def test_an_arm_cannot_pass_a_comparison_by_declining_items(project, n_declined, code):
+    declining = [1] * (100 - n_declined) + ["n/a"] * n_declined
+    project.scores({"a": declining, "b": [1] * 100}, baseline="b")
+    project.policy({"kind": "non_inferiority", "margin": 0.1})
+    (decision,) = project.json("gate p --arm a", code=code)["decisions"]
+    assert ("exclusions_could_change_outcome" in decision["reason_codes"]) == bool(code)
+    assert not code or "0.390 against the baseline's 1.000" in decision["observed"]
+    assert project.json("inspect --goal g --arm a --failed")["n_matching"] == n_declined
+
+
+def test_an_arm_that_declines_every_item_holds_the_answer_back(project):
+    project.scores({"a": [1] * N, "b": [0] * N, "shy": ["n/a"] * N})
+    assert answer(project) == ("a", "provisional")
+    everywhere(project, "shy has no current evidence")
+
+
+def test_a_figure_that_leaves_out_unscored_outputs_says_so_everywhere(three):
+    three.arm("best", "def answer(text): return text if int(text[1:]) < 10 else [text]")
+    three.write("m.py", "def ok(case): return case.output.strip() in case.expected")
+    three.goal(measures={"ok": {"type": "python", "function": "m.py:ok"}})
+    three.evh("run --goal g")
+    assert answer(three) == ("best", "provisional")
+    everywhere(three, "ok could not score 30 items of best")
+    page = three.files("site")["site/goals/g.html"]
+    assert b"leads, on incomplete evidence" in page
+    assert b"1.000 (30 not scored)" in page
+
+
+def test_time_outs_never_make_an_arm_look_fast(project):
+    project.echo_items(N)
+    hanging = "import time\ndef answer(text): return time.sleep(2 * (text == 't0')) or text"
+    project.arm("hangs", hanging, system={"timeout_s": 0.5})
+    project.arm("steady", "import time\ndef answer(text): return time.sleep(0.02) or text")
+    project.goal(decide={"margin": 0.2})
+    project.process.evh("run", "--goal", "g")
+    assert answer(project) == ("steady", "established")
+    project.goal(decide={"margin": 0.2, "limits": {"latency_ms": {"max": 60_000}}})
+    assert project.standings()["hangs"]["limits"] == {"latency_ms": "unchecked"}
+    assert "(1 unknown)" in project.evh("goals --goal g").stdout
+
+
+def test_a_cost_that_is_known_for_one_call_wins_no_tie_break(project):
+    costs = {"cost_usd": lambda arm, k: 0.01 if arm == "known" else "" if k else 0.001}
+    project.scores({"known": [1] * N, "hardly": [1] * N}, columns=costs, decide={"margin": 0.2})
+    assert answer(project) == ("known", "established")
+
+
+def test_a_failed_call_is_not_charged_another_arms_price(project):
+    project.scores(
+        {"cheap": [1] * N, "dear": [0] * N, "free": [0] * N},
+        columns={"cost_usd": lambda arm, k: {"cheap": 0.001, "dear": 0.05, "free": 0}[arm]},
+    )
+    rows = (project.root / "results.csv").read_text().splitlines()
+    project.write("results.csv", "\n".join([rows[0], *rows[7:]]))
+    project.evh("import-run results.csv --dataset-id d --score ok")
+    figure = project.standings()["cheap"]["figures"]["cost_usd"]
+    assert (figure["estimate"], figure["unanswered"]) == (pytest.approx(0.001), {"absent": 6})
+
+
+def test_a_better_arm_that_breaks_a_limit_is_named_with_the_answer(harmful):
+    said = " ".join(harmful.json("goals --goal g")["recommendation"]["reasons"])
+    assert "the best on ok among the arms that meet the limits" in said
+    assert "risky scores better, but breaks a limit" in said

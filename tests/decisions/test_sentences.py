@@ -93,3 +93,16 @@ def test_replies_cut_at_the_token_limit_are_counted_on_the_page(project, serve):
     assert "3 replies of a were cut short" in project.evh("run --goal g").stdout
     project.evh("catalog")
     assert b"3 cut short" in project.files("site")["site/goals/g.html"]
+
+
+def test_a_bound_that_rounds_to_its_threshold_is_given_in_full(project):
+    project.scores({"a": [1] * 88 + [0] * 12})
+    project.policy({"min": 0.8})
+    found = explanation(project)
+    assert "[0.800, " in found["observed"]
+    assert "Before rounding, the bound is 0.79976" in found["explanation"]
+
+
+def test_an_import_says_how_many_items_a_mean_is_over(project):
+    project.write("r.csv", "system,item,score\na,1,1\na,2,\na,3,n/a\n")
+    assert "1.000 on 1 of 3" in project.evh("import-run r.csv --dataset-id d").stdout

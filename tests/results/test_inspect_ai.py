@@ -218,3 +218,9 @@ def test_what_is_left_out_is_said(project):
     for words in ("media of 1 sample", "metadata `steps`", "marked as invalid", "1 score with no"):
         assert words in said
     assert project.standings()[ARM]["metrics"]["match"]["n_missing"] == 2
+
+
+def test_an_earlier_whole_log_does_not_stand_in_for_a_later_cancelled_one(project):
+    import_with_goal(project, write(project, [inspect_sample(k, f"q{k}") for k in (1, 2)]))
+    project.evh(IMPORT, write(project, [inspect_sample(1, "q1", value="I")], status="cancelled"))
+    assert project.standings()[ARM]["ruled_out_code"] == "partial"
