@@ -133,6 +133,8 @@ class Entrant:
     source: ArmSource = "file"
     """Where a new run would come from, which decides how a lack of one is mended."""
     n_cut_short: int = 0
+    is_from_log: bool = False
+    """A tool's log records each failure, so an item that it lacks was never run or scored."""
 
     def cure(self, goal: str) -> str:
         """How to get a whole, current run of this arm."""

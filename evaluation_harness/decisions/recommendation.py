@@ -64,7 +64,7 @@ def choose(standings: Standings) -> Choice | None:
 def _obstacle(standings: Standings) -> Obstacle | None:
     if not standings.may_decide(standings.question.primary):
         return "measure_may_not_decide"
-    if standings.absent:
+    if standings.absent or standings.partly_run:
         return "absent_arm"
     if standings.unchecked(standings.order[0]):
         return "unchecked_limit"

@@ -85,6 +85,18 @@ class Standings:
         """The arms that are out only for lack of evidence. Any of them might be the best."""
         return [arm for arm, cause in self.ruled_out.items() if self._is_absent(arm, cause)]
 
+    @cached_property
+    def partly_run(self) -> list[str]:
+        """The remaining arms that were never given some of the goal's items."""
+        samples = self.samples(self.question.primary)
+        return [
+            arm
+            for arm in self.order
+            if self.board.arms[arm].is_from_log
+            and (unanswered := samples[arm].unanswered) is not None
+            and (unanswered == CODE["absent"]).any()
+        ]
+
     def unchecked(self, recommended: str) -> list[tuple[str, str]]:
         """Each arm and measure whose limit cannot be checked, where that bears on the answer.
 

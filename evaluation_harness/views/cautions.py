@@ -6,9 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-import numpy as np
-
-from evaluation_harness.decisions.board import CODE
 from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.limits import Hindrance
 from evaluation_harness.decisions.metrics import settled
@@ -93,6 +90,13 @@ def _absent_arms(record: GoalRecord, standings: Standings) -> Iterator[Caution]:
         has = "has" if len(arms) == 1 else "have"
         text = f"{_named(arms)} {has} no current evidence. {why}"
         yield Caution("absent_arm", arms, text)
+    if arms := standings.partly_run:
+        text = (
+            f"The logs of {_named(arms)} lack some of the goal's items, which count as worst until "
+            "they are run. Bring whole results with `evh import-run`, or import logs of different "
+            "tasks to different datasets."
+        )
+        yield Caution("absent_arm", arms, text)
 
 
 def _unchecked_limits(record: GoalRecord, standings: Standings, arm: str) -> Iterator[Caution]:
@@ -131,7 +135,7 @@ def _why_unchecked(record: GoalRecord, measure: str) -> dict[Hindrance, str]:
 def _failures(record: GoalRecord, standings: Standings, chosen: str | None) -> Iterator[Caution]:
     """The chosen arm's failures, and those that have put another arm out or cost it the lead."""
     board, sample = standings.board, standings.samples(record.primary).get(chosen or "")
-    if chosen and sample and sample.unanswered is not None:
+    if chosen and sample and sample.unanswered is not None and chosen not in standings.partly_run:
         items = f"{int((sample.unanswered > 0).sum()):,} of {count(sample.n_eligible, 'item')}"
         cure = wording.cure_for_failures(record.goal, [chosen], board)
         yield Caution("failures", [chosen], f"{chosen} gave no answer for {items}. {cure}")
@@ -153,7 +157,7 @@ def _could_lead(standings: Standings, arm: str, chosen: str) -> bool:
     to_beat = standings.value(chosen, primary)
     if arm == chosen or column is None or to_beat is None:
         return False
-    if not np.isin(column.gaps, [CODE["absent"], CODE["error"]]).any():
+    if standings.samples(primary)[arm].unanswered is None or arm in standings.partly_run:
         return False
     possible = measured(column, replace(scale, errors_fail=False), None).possible_estimates()
     return any(scale.sign * (settled(end) - settled(to_beat)) > 0 for end in possible)

@@ -41,6 +41,7 @@ class _ArmScores:
     columns: dict[str, _Cells]
     source: ArmSource = "file"
     n_cut_short: int = 0
+    is_from_log: bool = False
 
 
 @dataclass(frozen=True)

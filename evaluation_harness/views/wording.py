@@ -15,7 +15,7 @@ from evaluation_harness.store.policies import MIN_CLUSTERS
 from evaluation_harness.views.goal_shapes import GoalRecord
 
 _OBSTACLES: dict[Obstacle, str] = {
-    "absent_arm": "It is the best of the arms that have current evidence.",
+    "absent_arm": "It is the best on the evidence that there is.",
     "unchecked_limit": "It is the best so far. Nothing is established with a limit unchecked.",
     "lone_arm": "No other arm remains to compare it with.",
     "no_paired_method": "No audited test compares two arms on {primary}: it is not a mean.",

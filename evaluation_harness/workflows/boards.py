@@ -78,7 +78,10 @@ def _source(evidence: Evidence, arm: str) -> ArmSource:
 
 
 def _entrant_of(run: Run, source: ArmSource) -> Entrant:
-    entrant = Entrant(run.run, "whole", source=source, n_cut_short=run.n_cut_short)
+    is_from_log = run.imported is not None and run.imported.tool != "table"
+    entrant = Entrant(
+        run.run, "whole", source=source, n_cut_short=run.n_cut_short, is_from_log=is_from_log
+    )
     if run.completeness == "PARTIAL":
         return replace(entrant, state="partial")
     return replace(entrant, state="stopped_early") if run.status == "DECIDED_EARLY" else entrant

@@ -110,14 +110,15 @@ class Evidence:
     def run_for_goal(self, arm: str, dataset: str) -> Run | None:
         """The latest run, unless it is not whole and an earlier one is both whole and current.
 
-        Nothing shows whether earlier imported results still describe their system, so they never
-        stand in for later ones.
+        An earlier run never stands in for a later import or `--fresh`, since either says that the
+        system may have changed in a way that no file shows.
         """
         runs = self.runs_of(arm, dataset)
-        if runs and runs[-1].status != "DECIDED" and not runs[-1].imported:
-            whole = [run for run in runs if run.status == "DECIDED"]
-            if whole and self.staleness(whole[-1]) is None:
-                return whole[-1]
+        for run in reversed(runs):
+            if run.status == "DECIDED":
+                return run if self.staleness(run) is None else runs[-1]
+            if run.fresh or run.imported:
+                break
         return runs[-1] if runs else None
 
     def staleness(self, run: Run) -> str | None:

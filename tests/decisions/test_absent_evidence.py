@@ -71,6 +71,17 @@ def test_an_arm_that_is_not_run_or_not_finished_holds_the_answer_back(three):
     assert (figure["estimate"], figure["unanswered"]) == (0.25, {"absent": 30})
 
 
+def test_an_unfinished_fresh_run_is_not_covered_by_the_run_before_it(three):
+    three.arm(
+        "best", "from evaluation_harness import Result\nanswer = lambda t: Result(t, cost_usd=1)"
+    )
+    three.evh("run --goal g")
+    three.evh("run --goal g --arm best --fresh --max-cost 10 --concurrency 1")
+    assert answer(three) == ("half", "provisional")
+    three.evh("run --goal g")
+    assert answer(three) == ("best", "established")
+
+
 def test_an_arm_that_was_not_rescored_holds_the_answer_back(three):
     three.goal(measures={"ok": {"type": "exact_match", "ignore_case": True}})
     three.evh("rescore --goal g --arm half --arm never")
@@ -106,8 +117,9 @@ def test_an_arm_that_fails_everywhere_blocks_no_one_and_is_said_to_have_failed(t
     assert three.json("inspect --goal g --arm half --failed")["n_matching"] == 0
 
 
-def test_a_rival_whose_missing_rows_may_have_cost_it_the_lead_is_named(project):
-    scores = {"a": [1] * 90 + [0] * 10, "half-done": [1] * 50, "hopeless": [0] * 50}
+@pytest.mark.parametrize("rest", [[], ["n/a"] * 50], ids=["absent", "declined"])
+def test_a_rival_whose_missing_rows_may_have_cost_it_the_lead_is_named(project, rest):
+    scores = {"a": [1] * 90 + [0] * 10, "half-done": [1] * 50 + rest, "hopeless": [0] * 50 + rest}
     project.scores(scores)
     assert answer(project) == ("a", "established")
     everywhere(project, "half-done left items unanswered, and could otherwise lead")

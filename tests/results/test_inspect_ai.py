@@ -224,3 +224,12 @@ def test_an_earlier_whole_log_does_not_stand_in_for_a_later_cancelled_one(projec
     import_with_goal(project, write(project, [inspect_sample(k, f"q{k}") for k in (1, 2)]))
     project.evh(IMPORT, write(project, [inspect_sample(1, "q1", value="I")], status="cancelled"))
     assert project.standings()[ARM]["ruled_out_code"] == "partial"
+
+
+def test_items_that_a_rival_was_never_given_establish_no_one(project):
+    whole = [inspect_sample(k, f"q{k}", value="CI"[k % 4 == 0]) for k in range(40)]
+    limited = write(project, [inspect_sample(k, f"q{k}") for k in range(8)], "few", model="lab/n")
+    import_with_goal(project, write(project, whole), limited)
+    found = project.json("goals --goal g")
+    assert (found["leader"], found["recommendation"]["evidence"]) == (ARM, "provisional")
+    assert [(one["kind"], one["arms"]) for one in found["cautions"]] == [("absent_arm", ["lab/n"])]
