@@ -49,9 +49,14 @@ def read_delimited(
         again = text_lines(path, file, reading.get("encoding"))
         return (line for line in again if line[0] >= header.line)
 
-    splitter = Splitter(dialect, file, warner(reading), read_again if path.is_file() else None)
+    warn = warner(reading)
+    splitter = Splitter(dialect, file, warn, read_again if path.is_file() else None)
     rows = splitter.rows(chain(rest, lines))
-    marks = DecimalMarks(reading.get("decimal_mark"), has_semicolons=dialect.delimiter == ";")
+    marks = DecimalMarks(
+        reading.get("decimal_mark"),
+        delimiter=dialect.delimiter,
+        warn=lambda said: warn(f"{file}: {said}"),
+    )
     return Grid(replace(header, cells=next(rows)[1]), rows, marks)
 
 

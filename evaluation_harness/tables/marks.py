@@ -16,6 +16,7 @@ Row = tuple[int, dict[str, Any]]
 """The line that a row starts on, and its cells by column."""
 
 _OTHER = {".": ",", ",": "."}
+_NAMES = {".": "points", ",": "commas"}
 _UNITS = "$€£% \t\n"
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _HAS_CLEAR_POINT = re.compile(r"0\.\d+|\d+\.(\d{1,2}|\d{4,})").fullmatch
@@ -32,15 +33,19 @@ class DecimalMarks:
         self,
         given: str | None = None,
         *,
-        has_semicolons: bool = False,
+        delimiter: str = "",
+        warn: Callable[[str], object] = lambda _: None,
         other_rows: Callable[[], Iterable[Mapping[str, JsonValue]]] = tuple,
     ) -> None:
         """`other_rows` gives more of the file than the caller of `see_other_columns` has."""
         self._other_rows = other_rows
         self._given = given
-        self._has_semicolons = has_semicolons
+        self._delimiter = delimiter
+        self._warn = warn
         self._seen: set[str] = set()
-        self._has_commas_elsewhere = self._has_points_elsewhere = False
+        self._other_columns: dict[str, str] = {}
+        """For a decimal mark, the first column that seems to use it but is not read as numbers."""
+        self._has_warned = False
 
     @property
     def has_evidence(self) -> bool:
@@ -62,11 +67,11 @@ class DecimalMarks:
             for name, cell in row.items():
                 if isinstance(cell, str) and cell.strip().lower() not in ("", "n/a"):
                     columns.setdefault(name, set()).add(cell)
-        for cells in columns.values():
+        for name, cells in columns.items():
             if all(map(_is_number, cells)):
-                marks = {mark for mark, is_doubtful in map(_mark_in, cells) if not is_doubtful}
-                self._has_commas_elsewhere |= "," in marks
-                self._has_points_elsewhere |= "." in marks
+                for mark, is_doubtful in map(_mark_in, cells):
+                    if mark and not is_doubtful:
+                        self._other_columns.setdefault(mark, name)
 
     def settled(self, cell: JsonValue) -> JsonValue:
         """The cell, spelt for `parse_number` if it is in doubt. A ValueError says what to do."""
@@ -85,15 +90,29 @@ class DecimalMarks:
             return self._given
         if len(self._seen) == 1:
             return next(iter(self._seen))
+        others, has_semicolons = self._other_columns, self._delimiter == ";"
         if self._seen:
             reason = "The file has both decimal points and decimal commas"
-        elif self._has_semicolons and self._has_commas_elsewhere != self._has_points_elsewhere:
-            return "," if self._has_commas_elsewhere else "."
-        elif doubted == "." and not self._has_semicolons and not self._has_commas_elsewhere:
+        elif has_semicolons and len(others) == 1:
+            ((mark, column),) = others.items()
+            self._say_how(doubted, mark, f"since `{column}` seems to have decimal {_NAMES[mark]}")
+            return mark
+        elif doubted == "." and not has_semicolons and "," not in others:
+            return "."
+        elif doubted == "." and self._delimiter == ",":
+            self._say_how(".", ".", f"though `{others[',']}` may have decimal commas")
             return "."
         else:
             reason = "No other number shows which mark the file uses"
         raise ValueError(f"{reason}, so this one may mark thousands or decimals. {_SAY_WHICH}")
+
+    def _say_how(self, doubted: str, mark: str, why: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._warn(
+                f"a number such as 1{doubted}250 was read as {1.25 if doubted == mark else 1250}, "
+                f"{why}. If that is wrong, pass `--decimal-mark {_OTHER[mark]}`."
+            )
 
 
 def settle_numbers(

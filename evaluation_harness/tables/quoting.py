@@ -22,10 +22,10 @@ from evaluation_harness.tables.text import record_too_large
 Line = tuple[int, str]
 
 _THOUSANDS = re.compile(r"[ $€£]\d{1,3},\d{3}\b")
-_SAY_WHICH = (
-    "If the file quotes no cell, pass `--quoting none`; if these lines are one row, "
-    "`--quoting csv`. In a capture's query, the key is `quoting`."
-)
+# A bare number after a tab is as likely to end a table that is pasted into one cell.
+_INCHES = re.compile(r'(?:^| )[^\t" ]*\d"')
+_IF_ONE_ROW = "If these lines are one row, pass `--quoting csv`."
+_IF_UNQUOTED = "If the file quotes no cell, pass `--quoting none`."
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class Splitter:
     """Some row so far had a cell that only quotation marks could hold."""
     _has_strays: bool = False
     """Some row so far had a quotation mark that no writer of quoted cells would leave."""
+    _has_warned_of_join: bool = False
 
     def rows(self, lines: Iterator[Line]) -> Iterator[Cells]:
         delimiter, padded, given_back = self.dialect.delimiter, self.dialect.padded, deque[Line]()
@@ -149,39 +150,63 @@ class Splitter:
         return whole._has_strays
 
     def _takes_apart(self, taken: Sequence[Line], cells: Sequence[str]) -> bool:
-        """Whether lines that CSV would join are rows of their own. In doubt, it refuses."""
+        """Whether lines that CSV would join are rows of their own. A TSV in doubt is refused."""
         if not (self._may_be_unquoted and self._may_hide_rows(taken, cells)):
             self._needed_quotes = True
             return False
         first, last = taken[0][0], taken[-1][0]
         span, is_tsv = f"lines {first:,} to {last:,}", self.dialect.delimiter == "\t"
-        are_whole = self._are_whole_rows(taken)
-        if are_whole and is_tsv and not self._needed_quotes:
+        if is_tsv and not self._needed_quotes and self._shows_stray_marks(taken):
             self.warn(
                 f"{self.file}: {span} were read as rows of their own, and their quotation marks "
-                "as text. If they are one row, pass `--quoting csv`."
+                f"as text. {_IF_ONE_ROW}"
             )
             return True
+        are_whole, lacks_cells = self._are_whole_rows(taken), len(cells) < self._width
         # With two columns, one delimiter on each line is enough to look like whole rows.
         is_likely_one = not are_whole or (self._width == 2 and self._needed_quotes)
-        if not is_likely_one or len(cells) < self._width:
+        if lacks_cells or (is_tsv and not is_likely_one):
             problem = f"quotation marks join {span} into one row, though each looks like a row"
-            raise EvhError(problem, _SAY_WHICH, file=self.file, line=first)
-        if is_tsv or are_whole:
-            self.warn(f"{self.file}: {span} were read as one row. Check their quotation marks.")
+            ways = [_IF_UNQUOTED, _IF_ONE_ROW] if lacks_cells else [_IF_ONE_ROW, _IF_UNQUOTED]
+            remedy = " ".join([*ways, "In a capture's query, the key is `quoting`."])
+            raise EvhError(problem, remedy, file=self.file, line=first)
+        if is_tsv or (are_whole and not self._has_warned_of_join):
+            self._has_warned_of_join = True
+            others = "" if is_tsv else ", as are any later lines like them"
+            self.warn(
+                f"{self.file}: {span} were read as one row{others}. Check their quotation marks."
+            )
         return False
+
+    def _shows_stray_marks(self, taken: Sequence[Line]) -> bool:
+        """Whether more than the number of tabs says that the marks around these lines are text."""
+        rows = [self.dialect.split(line) for _, line in taken if line.strip()]
+        closes_with_inches = bool(_INCHES.search(taken[-1][1]))
+        if self._are_whole_rows(taken):
+            # One cell would have to hold a short line, then whole rows, then a short line again.
+            is_in_middle = len(rows) > 2 and '"' not in rows[0][0] + rows[0][-1]
+            return closes_with_inches or self._has_strays or is_in_middle
+        # The other rows leave out their empty last cells.
+        n_whole = sum(len(row) == self._width for row in rows)
+        fit = all(row[0] and len(row) <= self._width for row in rows)
+        return fit and n_whole > 1 and (closes_with_inches or self._has_strays)
 
     def _may_hide_rows(self, taken: Sequence[Line], cells: Sequence[str]) -> bool:
         delimiter = self.dialect.delimiter
         enclosed = "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
-        if delimiter not in enclosed:
+        # Python and Excel end a row with CRLF, and leave the LF inside a cell as it is.
+        has_own_breaks = taken[-1][1].endswith("\r\n") and not taken[0][1].endswith("\r\n")
+        if delimiter not in enclosed or has_own_breaks:
             return False
         if delimiter != "\t":
+            has_greeting = enclosed.splitlines()[0].endswith(delimiter)
             n_punctuating = enclosed.count(f"{delimiter} ") + len(_THOUSANDS.findall(enclosed))
-            is_prose = 2 * n_punctuating >= enclosed.count(delimiter)
+            is_prose = 2 * (n_punctuating + has_greeting) >= enclosed.count(delimiter)
             has_doubled_marks = '"' in enclosed
             if has_doubled_marks or (is_prose and not self.dialect.padded):
                 return False
+        elif self._shows_stray_marks(taken):
+            return True
         # Rows may leave out their empty last cells, but indented text starts with a tab.
         rows = [self.dialect.split(line) for _, line in taken if line.strip()]
         return self._are_whole_rows(taken) or all(
@@ -197,7 +222,7 @@ class Splitter:
         return EvhError(
             "a quotation mark opens a cell in this row, and none closes it at the cell's end",
             'Put the whole cell in quotation marks, and double those inside it: "say ""hi""". '
-            "If the file quotes no cell, pass `--quoting none`.",
+            + _IF_UNQUOTED,
             file=self.file,
             line=line,
         )

@@ -38,7 +38,7 @@ def test_the_whole_file_decides_what_a_mark_means(tmp_path, rows, delimiter, exp
     ("rows", "delimiter"),
     [
         (["1 1.250 x"], ";"),
-        (["1 1.250 1,2"], ","),
+        (["1 1.250 1,2"], "\t"),
         (["0,5 1.250 x", "0.5 3 x"], ";"),
         (["0.5 1.250 x", "0,5 3 x"], ","),
     ],
@@ -48,6 +48,18 @@ def test_a_number_that_the_file_leaves_in_doubt_is_refused(tmp_path, rows, delim
         latencies(tmp_path, rows, delimiter)
     assert latencies(tmp_path, rows, delimiter, decimal_mark=",")[0] == 1250
     assert latencies(tmp_path, rows, delimiter, decimal_mark=".")[0] == 1.25
+
+
+@pytest.mark.parametrize(
+    ("other", "delimiter", "expected"), [("1,2", ",", 1.25), ("1.2", ";", 1.25), ("1,2", ";", 1250)]
+)
+def test_a_column_that_only_looks_like_numbers_is_named(tmp_path, other, delimiter, expected):
+    said = []
+    found = latencies(tmp_path, [f"1 1.250 {other}"] * 2, delimiter, warn=said.append)
+    assert found == [expected] * 2
+    (warning,) = said
+    assert f"1.250 was read as {expected}, " in warning
+    assert "`other`" in warning
 
 
 @pytest.mark.parametrize(

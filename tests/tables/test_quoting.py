@@ -47,8 +47,6 @@ def test_marks_in_two_columns_join_nothing(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        unquoted(STRAY[:3], ","),
-        unquoted(STRAY[:3], ";", ("id", "text")),
         'id,text,note\n1,"Hello there\n2,plain,x\n3,a screen of 15"\n',
         'id\ttext\tnote\n1\t"Hello there\n2\tplain\tx\n3\ta screen of 15"\n',
     ],
@@ -59,12 +57,57 @@ def test_rows_that_may_have_been_joined_are_refused_until_the_user_says(tmp_path
     assert read(tmp_path, text, quoting="none") == STRAY[:3]
 
 
+@pytest.mark.parametrize("delimiter", ",;")
+def test_valid_csv_that_looks_like_more_rows_is_read_with_one_warning(tmp_path, delimiter):
+    said = []
+    assert len(read(tmp_path, unquoted(STRAY[:3] * 2, delimiter), warn=said.append)) == 2
+    (warning,) = said
+    assert "lines 2 to 4 were read as one row" in warning
+
+
+@pytest.mark.parametrize("header", ["text,label", "text,label,note"])
+def test_a_greeting_is_no_row(tmp_path, header):
+    said, text = [], f'{header}\n"Hi,\nI lost my card.",lost\n"Hello, where is it?",ship'
+    assert read(tmp_path, text, warn=said.append) == ["Hi,\nI lost my card.", "Hello, where is it?"]
+    assert not said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'text\tlabel\tnote\n"Hello there\ta\tx\nplain\tb\na screen of 15"\ta\tz\n',
+        'text\tlabel\n"Hello there\ta\nplain\na screen of 15"\ta\n',
+        'id\ttext\tlabel\n1\t"Hello there\n2\tplain\tb\n3\ta screen of 15"\ta\n',
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_row_between_stray_marks_may_lack_its_last_cell(tmp_path, text, ending):
+    assert read(tmp_path, text.replace("\n", ending)) == STRAY[:3]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cell"),
+    [
+        (("text", "label"), "Name\tAge\nWho is oldest?"),
+        (("text", "label"), "Name\tAge\nAl\t30\nWho is oldest?"),
+        (("id", "text"), "Who is oldest?\nName\tAge\nAl\t30"),
+        (("id", "text", "label"), "Name\tAge\nAl\t30"),
+    ],
+)
+def test_a_table_in_a_cell_of_a_tsv_is_never_taken_apart(tmp_path, columns, cell):
+    text = unquoted([f'"{cell}"'], columns=columns)
+    with pytest.raises(EvhError, match=r"(?s)--quoting csv.*--quoting none"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, quoting="csv") == [cell]
+
+
 @pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("columns", [("id", "text", "label"), ("id", "text"), ("text", "label")])
 @pytest.mark.parametrize(
     "cell",
     [
         "one\ntwo",
+        "Name\tAge\nWho is over 30",
         "It costs $1,200.\nGo on?",
         "Hi, Bo\nthanks, Al",
         "Error\n\tat f\n\tat g",
