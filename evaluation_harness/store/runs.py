@@ -65,6 +65,8 @@ class ImportedFrom(Part):
     files: dict[str, str]
     """Each file's name, without its path, and its hash."""
     columns: list[str]
+    prompt: str | None = None
+    """A hash of promptfoo's id for the prompt, by which a later log finds the same arm."""
 
 
 class Run(Stored):
