@@ -1,7 +1,8 @@
 r"""Finding and filling the placeholders of a prompt or a rubric, among its other braces.
 
 `{name}`, `{Two Words}` and `{{ name }}` are placeholders. JSON, LaTeX and code also use braces, and
-stay as they are. A backslash makes a placeholder literal: `\{name}` is sent as `{name}`.
+stay as they are. A backslash makes a placeholder literal: `\{name}` is sent as `{name}`. Two
+backslashes before braces are sent as one, and escape nothing.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 _BRACES = re.compile(
-    r"(?P<escape>\\)?(?P<written>\{\{\{INSIDE\}\}\}|\{\{INSIDE\}\}|\{INSIDE\})".replace(
+    r"(?P<backslashes>\\*)(?P<written>\{\{\{INSIDE\}\}\}|\{\{INSIDE\}\}|\{INSIDE\})".replace(
         "INSIDE", r"[^{}\\\n]+"
     )
 )
@@ -76,6 +77,15 @@ class Template:
         )
 
 
+def unescaped(text: str) -> str:
+    """The text without its escapes, as it was written for the first release, which had none."""
+    return _BRACES.sub(lambda found: _halved(found["backslashes"]) + found["written"], text)
+
+
+def _halved(backslashes: str) -> str:
+    return backslashes[: len(backslashes) // 2]
+
+
 def _filled(placeholder: Placeholder, text_of: Callable[[str], str]) -> str:
     try:
         return text_of(placeholder.name)
@@ -91,10 +101,11 @@ def _parts_of(text: str) -> list[str | Placeholder]:
     done = 0
     for found in _BRACES.finditer(text):
         start, end = found.span("written")
-        if found["escape"]:
-            parts.append(text[done : found.start()])
+        if backslashes := found["backslashes"]:
+            parts.append(text[done : found.start()] + _halved(backslashes))
             done = start
-            continue
+            if len(backslashes) % 2:
+                continue
         if start in latex and _BEFORE_LATEX_ARGUMENT.match(text[start - 1]):
             # The outer braces are the command's own, so only `\boxed{{name}}` holds a name.
             start, end = start + 1, end - 1

@@ -21,6 +21,7 @@ def fill(text):
         ("```python\nprint({input})\n```", "```python\nprint(X)\n```"),
         (r"\boxed{{input}} \textbf{Text: {input}}", r"\boxed{X} \textbf{Text: X}"),
         (r"\{input} \{label} \{{ name }} {input}", "{input} {label} {{ name }} X"),
+        (r"C:\data\\{input} C:\data\\\{input}", r"C:\data\X C:\data\{input}"),
     ],
 )
 def test_a_placeholder_is_filled_in_each_spelling(text, sent):
