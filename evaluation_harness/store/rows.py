@@ -79,6 +79,11 @@ def is_filtered(finish_reason: str | None) -> bool:
     return (finish_reason or "").startswith("content_filter")
 
 
+def is_at_token_limit(finish_reason: str | None) -> bool:
+    """Whether a chat model was stopped because it had written all that it may."""
+    return (finish_reason or "").lower() in ("length", "max_tokens", "model_length")
+
+
 def is_broken_off(finish_reason: str | None) -> bool:
     """Whether a chat server failed while the model was writing."""
     return (finish_reason or "").lower() in ("error", "abort", "insufficient_system_resource")

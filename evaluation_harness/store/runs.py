@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -17,7 +18,7 @@ from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.hashing import digest, digest_bytes, short
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.rows import ItemStatus, OutputRow
+from evaluation_harness.store.rows import ItemStatus, OutputRow, is_at_token_limit
 from evaluation_harness.store.stored import (
     RESTORE,
     Columns,
@@ -25,6 +26,7 @@ from evaluation_harness.store.stored import (
     Stored,
     entries_of,
     now,
+    read_bytes,
     read_stored,
     rows_to_bytes,
 )
@@ -97,7 +99,7 @@ class Run(Stored):
     replicates: int = 1
     n_reused: int = 0
     n_cut_short: int = 0
-    """How many replies stopped at the model's token limit."""
+    """How many replies stopped at the model's token limit. Read it with `count_cut_short`."""
     errors: dict[str, int] = Field(default_factory=dict)
     """How many calls failed, by kind."""
     outputs_sha256: str | None = None
@@ -207,6 +209,15 @@ def count_results(project: Project, run: Run) -> int:
     return run.n_reused + sum(not line.startswith(b'{"touches"') for line in whole_lines)
 
 
+def count_cut_short(project: Project, run: Run) -> int:
+    """How many replies stopped at the token limit. A format 1 header does not say."""
+    if run.format > 1 or run.outputs_sha256 is None or not _is_chat(run):
+        return run.n_cut_short
+    outputs = read_bytes(project, run_folder(project, run.run) / OUTPUTS, run.outputs_sha256)
+    suspects = (line for line in outputs.splitlines() if b'"finish_reason"' in line)
+    return sum(_is_cut_short(run, json.loads(line)) for line in suspects)
+
+
 def read_numbers(project: Project, run: Run) -> Numbers:
     """The run's numbers. Until it is sealed, every item reads as absent."""
     if run.numbers_sha256 is None:
@@ -278,7 +289,7 @@ def write_finished_run(
             # A killed run ended at no known time, and two git branches must seal it alike.
             "finished_at": now() if run.status == "RUNNING" else None,
             "n_reused": sum("reused_from" in row for row in rows),
-            "n_cut_short": sum(row.get("cut_short", False) for row in rows),
+            "n_cut_short": sum(_is_cut_short(run, row) for row in rows),
             "errors": dict(Counter(row.get("error_kind", "error") for row in failed)),
             "outputs_sha256": digest_bytes(outputs),
             "numbers_sha256": digest_bytes(numbers),
@@ -289,6 +300,16 @@ def write_finished_run(
         write_durably(folder / NUMBERS, numbers)
         write_durably(folder / HEADER, sealed.to_bytes())
     return sealed
+
+
+def _is_chat(run: Run) -> bool:
+    return run.system is not None and run.system.kind == "chat"
+
+
+def _is_cut_short(run: Run, row: OutputRow) -> bool:
+    """A row of the first release, which a later run may reuse, has only the server's reason."""
+    reason = row.get("artifacts", {}).get("finish_reason") if _is_chat(run) else None
+    return row.get("cut_short", False) or (reason is not None and is_at_token_limit(str(reason)))
 
 
 def _moments(runs: Sequence[Run]) -> dict[str, datetime]:

@@ -12,11 +12,10 @@ from pydantic import JsonValue
 
 from evaluation_harness.reasoning import split_reasoning
 from evaluation_harness.store.arms import Chat
-from evaluation_harness.store.rows import is_broken_off, is_filtered
+from evaluation_harness.store.rows import is_at_token_limit, is_broken_off, is_filtered
 from evaluation_harness.systems.system import amount, token_count
 from evaluation_harness.web import WebError, may_pass
 
-_CUT_SHORT = ("length", "max_tokens", "model_length")
 _PASSING_FAULT = re.compile(r"server.error|rate.limit|overloaded|time.?out|unavailable", re.I)
 _LASTING_FAULT = re.compile(r"invalid|authentication|permission|not.found|quota", re.I)
 
@@ -69,7 +68,7 @@ def read_completion(completion: Any, chat: Chat, latency_ms: float) -> ChatReply
     """Raises LookupError, TypeError or AttributeError for what is no chat completion."""
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     finish_reason = _text(choice.get("finish_reason"))
-    cut_short = (finish_reason or "").lower() in _CUT_SHORT
+    cut_short = is_at_token_limit(finish_reason)
     # A server may leave the message out when there is nothing in it.
     is_unfinished = cut_short or is_filtered(finish_reason)
     message = (choice.get("message") or {}) if is_unfinished else choice["message"]

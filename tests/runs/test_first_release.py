@@ -1,9 +1,14 @@
 """Which of the first release's runs stay current. That release wrote `first-release/arms`."""
 
+import json
 import shutil
 
 import pytest
+import yaml
 
+from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import count_cut_short, list_runs
 from support.data_project import DataProject
 from support.workspace import REPOSITORY
 
@@ -57,3 +62,27 @@ def test_its_outputs_are_reused_in_a_run_of_today(old):
     path.write_text(path.read_text() + "replicates: 2\n")
     assert "2 calls, 2 reused" in old.evh("run --goal g --arm patterns").stderr
     assert calls(old)["patterns"] == 0
+
+
+def rewrite_rows(project, arm, before, after):
+    """Make the arm's run one in which the server had said something else."""
+    (folder,) = project.root.glob(f"data/runs/*-{arm}-*")
+    outputs = (folder / "outputs.jsonl").read_bytes().replace(before, after)
+    header = json.loads((folder / "run.json").read_text())
+    (folder / "outputs.jsonl").write_bytes(outputs)
+    (folder / "run.json").write_text(json.dumps(header | {"outputs_sha256": digest_bytes(outputs)}))
+
+
+def test_its_cut_replies_are_counted_and_still_are_once_reused(old):
+    def counts():
+        project = Project.at(old.root)
+        return [count_cut_short(project, run) for run in list_runs(project) if run.arm == "broken"]
+
+    assert counts() == [0]
+    rewrite_rows(old, "broken", b'"finish_reason":"error"', b'"finish_reason":"length"')
+    path = old.root / "data/arms/broken.yaml"
+    arm = yaml.safe_load(path.read_text())
+    arm["system"]["chat"]["price_per_mtok"] = {"input": 7, "output": 7}
+    path.write_text(yaml.safe_dump(arm))
+    assert "0 calls, 2 reused" in old.evh("run --goal g --arm broken").stderr
+    assert counts() == [1, 1]
