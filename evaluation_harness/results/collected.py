@@ -39,6 +39,8 @@ class ArmResults:
     """The replicates that an item was meant to have, where a log says."""
     status: RunStatus = "DECIDED"
     files: set[str] = field(default_factory=set)
+    prompt: str | None = None
+    """A hash of promptfoo's id for the prompt."""
 
 
 @dataclass

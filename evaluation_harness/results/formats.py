@@ -13,6 +13,7 @@ from evaluation_harness.results import inspect_ai, lm_eval, logs, promptfoo
 from evaluation_harness.results.collected import Collected
 from evaluation_harness.results.existing import Existing
 from evaluation_harness.results.joining import follow_former_names, join_logs
+from evaluation_harness.results.promptfoo_arms import follow_prompts
 from evaluation_harness.results.table import read_table
 from evaluation_harness.results.task_log import TaskLog
 from evaluation_harness.spelling import suggest
@@ -59,6 +60,7 @@ def read_results(
     left_out = _tasks_left_out(summaries, task_logs)
     if name is None:
         follow_former_names(task_logs, existing)
+        follow_prompts(task_logs, existing)
     join_logs(into, task_logs, existing)
     _narrow(into, scores, name)
     for log in task_logs:

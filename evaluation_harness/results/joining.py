@@ -54,6 +54,7 @@ def follow_former_names(logs: Sequence[TaskLog], existing: Existing) -> None:
 
 def _add(into: Collected, log: TaskLog, prefix: str) -> None:
     arm = into.arm(log.arm, log.tool, log.file)
+    arm.prompt = log.prompt
     if log.status != "DECIDED":
         arm.status = log.status
     into.quotes |= {prefix + item: quote for item, quote in log.quotes.items()}

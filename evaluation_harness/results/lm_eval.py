@@ -89,7 +89,7 @@ def _read_rows(log: TaskLog, path: Path, config: Any, filters: Sequence[str]) ->
     """A document has a row for each filter. Older rows do not name theirs, but come in order."""
     documents: dict[str, Scores] = defaultdict(dict)
     filters_seen: dict[str, list[str]] = defaultdict(list)
-    most_replies = 1
+    most_replies, n_without_gold = 1, 0
     for line, raw in logs.read_lines(path):
         row = logs.storable(raw)
         item = logs.item_id(row["doc_id"])
@@ -103,6 +103,7 @@ def _read_rows(log: TaskLog, path: Path, config: Any, filters: Sequence[str]) ->
                 (item, 0, Answer(logs.output_row(text.output, None), {}, log.file, line))
             )
             most_replies = max(most_replies, text.n_replies)
+            n_without_gold += text.target is None and row.get("target") is not None
         how = str(row.get("filter") or _nth_filter(filters, len(seen)))
         if how in seen:
             problem = "duplicate row: an earlier one has the same `doc_id` and filter"
@@ -115,6 +116,11 @@ def _read_rows(log: TaskLog, path: Path, config: Any, filters: Sequence[str]) ->
         raise EvhError("this file has no samples", "Run lm_eval with --log_samples.", file=log.file)
     if most_replies > 1:
         log.warn(f"a sample's scores are of up to {most_replies} replies. Only the first is kept.")
+    if n_without_gold:
+        log.warn(
+            f"no gold for {count(n_without_gold, 'item')} whose choices are the prompts, since the "
+            "samples do not say which is right. The imported scores do not need it."
+        )
     return documents
 
 

@@ -19,16 +19,14 @@ class SampleText(NamedTuple):
 
 def text_of(row: Any, config: Any) -> SampleText:
     """`config` is the task's, or empty. `filtered_resps` holds only what a filter picked out."""
-    requests, target = _requests(row), _target(row)
+    requests = _requests(row)
     replies = row.get("resps") or [[reply] for reply in row.get("filtered_resps") or [None]]
     firsts = [own[0] if isinstance(own, list) else own for own in replies]
     if requests and all(isinstance(first, list) for first in firsts):
-        field = config.get("doc_to_target")
-        is_text = isinstance(row["doc"].get(field) if isinstance(field, str) else None, str)
-        return _of_likelihoods(requests, firsts, target, target_is_text=is_text)
+        return _of_likelihoods(requests, firsts, row, config)
     prompt = chat_messages(requests[0][0]) if requests else row["doc"]
     n_replies = len(replies[0]) if isinstance(replies[0], list) else 1
-    return SampleText(prompt, firsts[0] if len(firsts) == 1 else firsts, target, n_replies)
+    return SampleText(prompt, firsts[0] if len(firsts) == 1 else firsts, _target(row), n_replies)
 
 
 def quote_of(row: Any, given: Any) -> str:
@@ -57,7 +55,7 @@ def _target(row: Any) -> Any:
 
 
 def _of_likelihoods(
-    requests: list[list[Any]], replies: list[Any], target: Any, *, target_is_text: bool
+    requests: list[list[Any]], replies: list[Any], row: Any, config: Any
 ) -> SampleText:
     """The model wrote nothing: it rated each continuation, and the likeliest is its answer."""
     # Mutual information rates each choice a second time, with no prompt.
@@ -67,16 +65,39 @@ def _of_likelihoods(
         if request[0] or not requests[0][0]
     ]
     prompts, choices, ratings = map(list, zip(*rated, strict=True))
+    target = _target(row)
     if len(rated) == 1:
         is_greedy = str(replies[0][1]) == "True"
         return SampleText(prompts[0], {"logprob": ratings[0], "is_greedy": is_greedy}, target)
     best = ratings.index(max(ratings))
     if any(prompt != prompts[0] for prompt in prompts):
         # The prompts are the choices here, and the target is only the ending that they share.
-        return SampleText(with_choices(choices[0], prompts), prompts[best], None)
+        place = _right_prompt(row, config, best, len(prompts))
+        gold = None if place is None else [prompts[place]]
+        return SampleText(with_choices(choices[0], prompts), prompts[best], gold)
+    target_is_text = isinstance(_configured(row, config, "doc_to_target"), str)
     by_place = {} if target_is_text else {str(place): text for place, text in enumerate(choices)}
     right = [by_place.get(str(one), one) for one in (target if type(target) is list else [target])]
     return SampleText(with_choices(prompts[0], choices), choices[best], right)
+
+
+def _right_prompt(row: Any, config: Any, likeliest: int, n_prompts: int) -> int | None:
+    """A sample does not log which prompt is right. The task's `doc_to_text` gives its place.
+
+    Where that is a function, as in Winogrande, `acc` tells which of two it is.
+    """
+    place = _configured(row, config, "doc_to_text")
+    if type(place) is int and 0 <= place < n_prompts:
+        return place
+    if n_prompts == 2 and row.get("acc") in (0, 1):
+        return likeliest if row["acc"] else 1 - likeliest
+    return None
+
+
+def _configured(row: Any, config: Any, key: str) -> Any:
+    """The document's value for a setting of the task, if the setting just names a field."""
+    field = config.get(key)
+    return row["doc"].get(field) if isinstance(field, str) else None
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -14,6 +14,7 @@ from evaluation_harness.results.collected import Answer, score_of
 from evaluation_harness.results.promptfoo_repeats import Repeats, group_repeats, variables_of
 from evaluation_harness.results.promptfoo_table import rows_of_table
 from evaluation_harness.results.task_log import TaskLog
+from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.runs import Cell
 
 _TOOL = "promptfoo's results"
@@ -95,12 +96,17 @@ def _arms(file: str, rows: Mapping[int, Any], prompts: Sequence[Any]) -> dict[in
         model = logs.storable(provider or head.get("provider") or "")
         prompt = head.get("id") or (row and (row.get("promptId") or _label(row)))
         name = logs.model_name(model)
-        # One provider may be listed twice with other settings, and two prompts may share a label.
-        seen[name, prompt] += 1
-        number = numbers.setdefault((prompt, seen[name, prompt]), len(numbers))
+        # Two prompts may share a label, and so an id. One provider may be listed twice.
+        key = (prompt, head.get("raw"))
+        seen[name, key] += 1
+        number, copy = numbers.setdefault(key, len(numbers)), seen[name, key]
         if row:
-            arm, former = f"{name}/prompt-{number}", f"{name}/prompt-{index}"
+            own_name = name if copy == 1 else f"{name}@{copy}"
+            arm, former = f"{own_name}/prompt-{number}", f"{name}/prompt-{index}"
             log = arms[index] = TaskLog("promptfoo", file, model, arm, former)
+            log.prompt = digest(logs.storable(prompt)) if prompt else None
+            if copy > 1:
+                log.warn(f"`{name}` is listed again, as `{own_name}`. A `label` would name it.")
             counts = head.get("metrics") or {}
             if n_graded := counts.get("testPassCount", 0) + counts.get("testFailCount", 0):
                 log.state("pass", counts["testPassCount"] / n_graded)

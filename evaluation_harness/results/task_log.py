@@ -24,6 +24,8 @@ class TaskLog:
     arm: str
     former_arm: str = ""
     """The name that the first release gave the arm, where that may be another."""
+    prompt: str | None = None
+    """A hash of promptfoo's id for the prompt."""
     task: str = ""
     status: RunStatus = "DECIDED"
     items: dict[str, Item] = field(default_factory=dict)

@@ -93,7 +93,9 @@ def import_results(
     arms = []
     for arm, results in found.arms.items():
         files = {Path(file).name: digests[file] for file in sorted(results.files)}
-        source = ImportedFrom(tool=results.tool, files=files, columns=list(found.columns))
+        source = ImportedFrom(
+            tool=results.tool, files=files, columns=list(found.columns), prompt=results.prompt
+        )
         run = new_run(
             arm,
             dataset,

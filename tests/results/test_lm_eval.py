@@ -59,6 +59,24 @@ def test_where_the_prompts_are_the_choices_the_likeliest_prompt_is_the_output(pr
     assert import_one(project, **rated)[1] == "The cat"
 
 
+@pytest.mark.parametrize(
+    ("prompts", "acc", "config", "gold"),
+    [
+        ("ab", 1, {}, "a"),
+        ("ab", 0, {}, "b"),
+        ("abc", 0, {"doc_to_text": "g"}, "c"),
+        ("abc", 1, {}, None),
+    ],
+)
+def test_the_right_prompt_is_the_gold_or_its_lack_is_told(project, prompts, acc, config, gold):
+    rated = likelihoods([(prompt, " end") for prompt in prompts], [-1, -5, -6][: len(prompts)])
+    tasks = {"t": [lm_eval_row(0, "q", {"acc": acc}, **rated, target="end", doc={"g": 2})]}
+    said = project.evh(IMPORT, *write_lm_eval(project, tasks, configs={"t": config})).stderr
+    assert ("no gold for 1 item" in said) == (gold is None)
+    if gold:
+        assert project.labels("d")["0"] == [gold]
+
+
 @pytest.mark.parametrize("names", [["strict", "loose"], []])
 def test_older_rows_name_neither_metrics_nor_filters(project, names):
     rows = [{k: v for k, v in row.items() if k not in ("metrics", "filter")} for row in FILTERED]

@@ -95,8 +95,48 @@ def test_a_repeat_that_was_never_planned_is_not_missing_and_a_lost_one_is(projec
 def test_a_prompt_has_one_number_under_every_provider(project):
     columns = [("p", "A"), ("p", "B"), ("q", "A"), ("q", "B"), ("r", "B"), ("p", "A")]
     rows = [promptfoo_row(0, X, n, *column) for n, column in enumerate(columns)]
-    names = ["p/prompt-0", "p/prompt-1", "p/prompt-2", "q/prompt-0", "q/prompt-1", "r/prompt-1"]
+    names = ["p/prompt-0", "p/prompt-1", "p@2/prompt-0", "q/prompt-0", "q/prompt-1", "r/prompt-1"]
     assert sorted(imported(project, write(project, rows))) == names
+
+
+def import_prompts(project, prompts, provider="p"):
+    """Each prompt replies with its own letter."""
+    rows = [
+        promptfoo_row(0, X, n, provider, prompt, response={"output": prompt})
+        for n, prompt in enumerate(prompts)
+    ]
+    return project.evh(IMPORT, write(project, rows)).stderr
+
+
+@pytest.mark.parametrize(
+    ("later", "arms", "warning"),
+    [
+        ("B", "AB", "prompt 0 is `p/prompt-1`"),
+        ("BA", "AB", "prompt 1 is `p/prompt-0`"),
+        ("CAB", "ABC", "prompt 0 is `p/prompt-2`"),
+        ("BCD", "ABDC", "prompt 1 is `p/prompt-3`"),
+        ("aB", "aB", ""),
+        ("b", "bB", "none for `p/prompt-1`"),
+    ],
+)
+def test_a_prompt_keeps_its_arm_in_a_later_log(project, later, arms, warning):
+    import_prompts(project, "AB")
+    said = import_prompts(project, later)
+    assert warning in said if warning else not said
+    for number, prompt in enumerate(arms):
+        assert stored_rows(project, f"p/prompt-{number}")[0]["output"] == prompt
+
+
+def test_a_prompt_keeps_its_number_under_a_later_provider(project):
+    import_prompts(project, "AB")
+    import_prompts(project, "B", "q")
+    assert stored_rows(project, "q/prompt-1")[0]["output"] == "B"
+
+
+def test_prompts_that_share_a_label_are_not_one_provider_listed_twice(project):
+    log = promptfoo_log([promptfoo_row(0, X, n) for n in range(2)])
+    log["results"]["prompts"] = [{"id": "same", "raw": raw} for raw in "AB"]
+    assert sorted(imported(project, write_json(project, "out.json", log))) == [ARM, "p/prompt-1"]
 
 
 def test_a_cached_reply_is_not_free_or_fast(project):
