@@ -44,6 +44,7 @@ class Validation(Stored):
 
 def rubric_sha256(judge: Judge) -> str:
     """Everything that the judge is asked. Which model answers is recorded apart."""
+    judge = judge.as_hashed()
     chat = judge.chat
     asked = [judge.rubric, judge.range, judge.output_path, judge.may_read_reference]
     return digest([*asked, chat.prompt, chat.system_prompt, chat.params])

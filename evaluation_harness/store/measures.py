@@ -18,6 +18,7 @@ from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out"]
 Better = Literal["higher", "lower"]
 UNIT_RANGE = (0.0, 1.0)
+JUDGE_PLACEHOLDERS = ("input", "output", "expected")
 
 
 def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
@@ -45,6 +46,16 @@ def _key_order(params: dict[str, JsonValue]) -> str:
 @cache
 def _places_expected(*texts: str) -> bool:
     return any(one.name == "expected" for text in texts for one in Template(text).placeholders)
+
+
+def _without_idle_escapes(text: str, *filled: str) -> str:
+    """The text with a backslash left only before the names that would be filled without it."""
+    if "\\{" not in text:
+        return text
+    names = "|".join((*JUDGE_PLACEHOLDERS, *filled))
+    template = Template(re.sub(rf"\\(?=\{{+\s*(?:{names})\s*\}})", r"\\\\", text))
+    written = (one.written for one in template.placeholders)
+    return template.fill(lambda _name: next(written))
 
 
 class BaseMeasure(Authored):
@@ -189,6 +200,19 @@ class Judge(Scored):
         if recorded is None:
             return not has_unsorted_schema(self.chat.params)
         return recorded == self.key_order
+
+    def as_hashed(self) -> Self:
+        r"""The judge with `\{id}` spelt `{id}`, as the first release took it.
+
+        Both send the same request, so they share their replies, scores and validations.
+        """
+        system = self.chat.system_prompt
+        prompts = {
+            "prompt": _without_idle_escapes(self.chat.prompt, "rubric"),
+            "system_prompt": system and _without_idle_escapes(system),
+        }
+        rubric, chat = _without_idle_escapes(self.rubric), self.chat.model_copy(update=prompts)
+        return self.model_copy(update={"rubric": rubric, "chat": chat})
 
 
 class RocAuc(Scored):

@@ -65,7 +65,7 @@ def definition_sha256(measure: Scored) -> str:
     # Leaving defaults out lets a later release add an option without making every score stale.
     exclude: dict[str, set[str] | bool] = dict.fromkeys(_PRESENTATION, True)
     if isinstance(measure, Judge):
-        exclude["chat"] = _TRANSPORT
+        measure, exclude["chat"] = measure.as_hashed(), _TRANSPORT
     return digest(measure.model_dump(mode="json", exclude_defaults=True, exclude=exclude))
 
 

@@ -7,6 +7,7 @@ from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.store.goals import GOALS
+from evaluation_harness.store.judges import rubric_sha256
 from evaluation_harness.store.measures import Judge
 from evaluation_harness.workflows.score_goal import Scoring
 from support.servers import completion, prompt_of
@@ -60,6 +61,19 @@ def test_other_braces_are_sent_as_they_are():
 def test_the_judge_gets_the_input_and_the_output_once_each(rubric, chat):
     sent = "".join(filter(None, prompts(rubric, **chat)))
     assert (sent.count("THE INPUT"), sent.count("THE OUTPUT")) == (1, 1)
+
+
+@pytest.mark.parametrize("key", ["rubric", "prompt", "system_prompt"])
+@pytest.mark.parametrize(
+    ("written", "is_same"),
+    [("{id}", True), ("{{ id }}", True), ("{output}", False), ("{ input }", False)],
+)
+def test_an_escape_makes_another_judge_only_if_it_stops_a_filling(key, written, is_same):
+    def hashed(text):
+        chat = {"base_url": "u", "model": "m", "rubric": "Is it right?", key: f"See {text}."}
+        return rubric_sha256(Judge(type="judge", rubric=chat.pop("rubric"), chat=chat))
+
+    assert (hashed(written) == hashed("\\" + written)) == is_same
 
 
 def test_a_system_prompt_can_place_the_label():

@@ -84,6 +84,16 @@ def test_a_wrong_question_or_a_cut_reply_leaves_no_score_and_no_validation(old, 
     assert wanted in old.refused(f"run --goal {goal}")
 
 
+def test_escaping_a_brace_keeps_the_replies_and_the_validation(old):
+    goal = old.root / "data/goals/unfilled.yaml"
+    goal.write_text(goal.read_text().replace("{context}", r"\{context}"))
+    gate(old, "unfilled", 0)
+    for scores in old.root.glob("data/runs/*/scores"):
+        shutil.rmtree(scores)
+    old.evh("run --goal unfilled")
+    gate(old, "unfilled", 0)
+
+
 @pytest.mark.parametrize(
     ("goal", "code"), [("sound", 0), ("quoting", 2), ("cut", 2), ("no-input", 2)]
 )
