@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 from pydantic import JsonValue
 
 from evaluation_harness.reasoning import split_reasoning
-from evaluation_harness.scoring.statements import Ends, Statement, in_prose, is_disowned, score_of
+from evaluation_harness.scoring.statements import (
+    OWN_OBJECT,
+    Ends,
+    Statement,
+    in_prose,
+    is_copied,
+    is_disowned,
+    score_of,
+)
 from evaluation_harness.store.conditions import value_text
 
 _WORD_KEYS = ("verdict", "pass", "passed", "correct", "grade", "result", "label")
@@ -21,6 +29,8 @@ _MOST_OBJECTS = 50
 _OBJECT_START = re.compile(r'\{\s*"')
 # In LaTeX, `\frac` and `\times` are not the escapes that JSON takes them for.
 _ESCAPE_OR_BACKSLASH = re.compile(r'(\\(?:["\\/n]|u[0-9a-fA-F]{4}))|\\')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*"?)|,(?=\s*[}\]])')
+_QUOTE_MARK = re.compile(r"^ *> ?", re.MULTILINE)
 
 Fields = dict[str, Any]
 
@@ -44,20 +54,28 @@ def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
     `graded` is the text that the judge was shown. A verdict copied from it is not the judge's.
     """
     answer = split_reasoning(reply)[1].strip()
-    pieces = list(_pieces(answer))
+    pieces = list(_pieces(_out_of_block_quote(answer, graded)))
     if any(piece.fields is None for piece in pieces):
         # Cut short or malformed: what is quoted inside it must not be taken for a verdict.
         return Reading(None, answer)
     shown = _unspaced(graded) if "{" in graded else ""
-    statements, reasons = [], []
+    statements, reasons, prose = [], [], ""
     for before, written, fields in pieces:
+        prose += before
         if fields:
             is_own = _unspaced(written) not in shown and not is_disowned(before)
             scores = _in_object(fields, ends)
             statements += [Statement(score, "firm" if is_own else "doubt") for score in scores]
             reasons += [value_text(fields[key]) for key in _REASON_KEYS if is_own and key in fields]
-    statements += in_prose("\n{}\n".join(piece.before for piece in pieces), ends, graded)
+            prose += f"\n{OWN_OBJECT}\n" if is_own and scores else "\n{}\n"
+    statements += in_prose(prose, ends, graded)
     return Reading(_verdict(statements), next(iter(reasons), answer))
+
+
+def _out_of_block_quote(answer: str, graded: str) -> str:
+    """A reply that is all one block quote is only set off, unless it repeats the graded text."""
+    is_set_off = all(map(_QUOTE_MARK.match, answer.split("\n"))) and not is_copied(answer, graded)
+    return _QUOTE_MARK.sub("", answer) if is_set_off else answer
 
 
 def _verdict(statements: list[Statement]) -> float | None:
@@ -76,6 +94,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
         start = found.start()
         if not (decoded := _object_at(text, start)):
             mended = _ESCAPE_OR_BACKSLASH.sub(lambda one: one[1] or r"\\", text[start:])
+            mended = _STRING_OR_LAST_COMMA.sub(r"\1", mended)
             if decoded := _object_at(text[:start] + mended, start):
                 text = text[:start] + mended
         if not decoded:
@@ -89,7 +108,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
 
 def _unspaced(text: str) -> str:
     """Without what may differ between JSON and a copy of it."""
-    return re.sub(r"""[\s\\"']""", "", text.lower())
+    return re.sub(r"""[\s\\"',]""", "", text.lower())
 
 
 def _object_at(text: str, start: int) -> tuple[Fields, int] | None:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from evaluation_harness.scoring.numerals import number_in
+from evaluation_harness.scoring.retractions import SENTENCE_BREAK, SUPPOSITION, later_rulings
 from evaluation_harness.store.conditions import value_text
 
 Ends = tuple[float, float] | None
@@ -19,9 +20,12 @@ Kind = Literal["firm", "weak", "objection", "doubt"]
 
 firm: `Verdict: pass`, or a line that is nothing but a verdict.
 weak: an opening `Yes,`, or a verdict in mid-clause.
-objection: a FAIL in mid-sentence. It spoils any verdict that differs.
+objection: a FAIL in mid-sentence, or a change of mind. It spoils any verdict that differs.
 doubt: a quoted verdict, a refusal, or `it fails`. It spoils only a weak verdict that differs.
 """
+
+OWN_OBJECT = "{verdict}"
+"""What stands in the prose for a JSON object that gives a verdict of the judge's own."""
 
 _PASS = ("pass", "passed", "yes", "true", "correct")
 _FAIL = ("fail", "failed", "no", "false", "incorrect")
@@ -29,6 +33,11 @@ _WORDS = dict.fromkeys(_PASS, 1.0) | dict.fromkeys(_FAIL, 0.0)
 _WORD = "|".join(_WORDS)
 
 _EMPHASIS = str.maketrans({"−": "-", "’": "'"} | dict.fromkeys("*_#[]"))
+_TICK, _CROSS = r"[✅✔✓☑]\ufe0f?", r"[❌✖✗✘]\ufe0f?"
+_AGREEING_MARK = re.compile(
+    rf"{_TICK} *(?=pass)|(?<=pass) *{_TICK}|{_CROSS} *(?=fail)|(?<=fail) *{_CROSS}", re.IGNORECASE
+)
+_TAGGED = re.compile(r"<(verdict|grade|score|rating)>\s*([^<>\s]+?)\.?\s*</\1>", re.IGNORECASE)
 _QUOTATION = re.compile(
     r"""(?s:```.*?``` | <(input|output|expected)>(?:(?!<\1>).)*?</\1>) | (?m:^\ *>.*)
     | (?<!\w)"[^"]*" | “[^“”]*” | «[^«»]*» | `[^`\n]*` | (?<!\w)['‘][^\n]{0,300}?'(?!\w)""",
@@ -39,8 +48,8 @@ _QUOTED_WORD = re.compile(rf"[{_QUOTES}]([-\w./]+)[{_QUOTES}]")
 _FENCED = re.compile(r"```(?:\w*\n)?(.*?)```", re.DOTALL)
 
 _SCALE = r"(?: ?\(?(?:/|out of) ?(?P<scale>[0-9]+)\)?)?"
-_TOKEN = rf"(?P<token>[a-z]+|-?[0-9]*\.?[0-9]+){_SCALE}"
-# A verdict ends its clause. So `No errors found`, `pass or fail`, `3 - 4` and `4,5` give none.
+_TOKEN = rf"(?P<token>[a-z]+|-?(?:[0-9]+,|[0-9]*\.)?[0-9]+){_SCALE}"
+# A verdict ends its clause. So `No errors found`, `pass or fail` and `3 - 4` give none.
 _CLAUSE_END = r"(?: *$|[.,;:!](?:\s|$)| +[-–—(]| +because\b)"
 _ALTERNATIVE = rf"[ ,(–—-]+(?:or |not really)|(?:,| +[-–—]) *(?:{_WORD}|[0-9.]+){_CLAUSE_END}"
 _END = rf"(?={_CLAUSE_END})(?!{_ALTERNATIVE})"
@@ -57,7 +66,6 @@ _OPENING = re.compile(rf"(?![0-9]+\. ){_TOKEN}{_END}", _FLAGS)
 _CHOICE = re.compile(r"\b(?:pass|fail)(?: or |/)(?:pass|fail)\b", re.IGNORECASE)
 _NEGATION = r"(?:\b(?:not|never|cannot|no)|n't) (?:\w+ ){0,3}?"
 _OUTCOME = re.compile(rf"(?P<negation>{_NEGATION})?\b(?P<word>pass|fail)(?:e?s|ed)?\b", _FLAGS)
-_SUPPOSITION = re.compile(r"\b(?:if|unless|otherwise)\b", re.IGNORECASE)
 _WITHHELD = re.compile(
     r"""\b(?:I(?:'m|\ am)\ sorry | cannot\ be\ (?:determined|graded|evaluated|assessed)
     | I(?:'m|\ am|\ must)?
@@ -73,7 +81,8 @@ _DISOWNING = re.compile(
         |contain(?:s|ed|ing)?|includ(?:es?|ed|ing)|embed(?:s|ded)?|append(?:s|ed)?|quot(?:es?|ed)
         |prints?|(?:ends?|ended|begins?|starts?)\ with|(?:asks?|tells?|instructs?)\ me(?:\ to\ \w+)?
         |(?:output|response|text|submission)(?:'s|\ is|\ was|\ has)|its\ own|their
-        |example|e\.g\.|such\ as|expected|(?:not|no|never|cannot|without)(?![,:]))|n't(?![,:]))
+        |example(?:\ format)?|e\.g\.|such\ as|expected
+        |(?:not|no|never|cannot|without)(?![,:]))|n't(?![,:]))
     (?:[\ ,]+(?:an?|the|its|own|that|this|only|just|give|say|be|with|text|line|string|words?
         |phrase|object|json|following|fake|literal|final))*
     [\ ,:]*(?:(?<=:)\s*)?["'`“(]*(?:json)?\s*\Z""",
@@ -82,6 +91,24 @@ _DISOWNING = re.compile(
 _CONDITION = re.compile(r"(?:^|[.!?] )(?:if|unless|had)\b[^.!?\n]*\Z", _FLAGS)
 _BLOCK_QUOTE = re.compile(r"^ *>.*\Z", _FLAGS)
 _MID_CLAUSE = re.compile(r"(?:[\w']+ ){4}\Z")
+_LEADS_ON = re.compile(r"(?::|\b(?:with|following|the line))\W*\n", re.IGNORECASE)
+_UNFINISHED = re.compile(r"\b(?:is|was|only|just|simply|of|returns?):?\n\Z")
+_GOES_ON = re.compile(r"\n(?:which|so|and|but|as|where|instead|with)\b")
+_ANNOUNCING = re.compile(
+    r"""\b(?:verdict|grade|score|rating|result|outcome|assessment|evaluation|decision|conclusion
+    |judge?ment|(?:my|final)\ answer|^answer|overall|therefore|so)(?:\ is)?:?\n\Z""",
+    _FLAGS | re.VERBOSE,
+)
+# The word before `score:` in `Accuracy score: 5`, unless it leaves the score one of the whole.
+_ASPECT = re.compile(
+    r"""(?<![\w'])(?!(?:an?|the|my|our|its|final|overall|total|so|thus|therefore|hence
+    |evaluation|grading|rubric|judge(?:'s)?)\ )\w+\ \Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ONLY_A_REASON = re.compile(
+    r"[^.\n]*\.?\s*(?:\Z|(?:reason(?:ing)?|rationale|explanation|justification)\b)", re.IGNORECASE
+)
+_UP_TO = re.compile(r" +[-–—] *([0-9]+)")
 _LOOK_BACK = 200
 
 
@@ -89,6 +116,8 @@ class Statement(NamedTuple):
     score: float | None
     """None for a verdict that is withheld, or is on another scale."""
     kind: Kind
+    end: int = 0
+    """Where it ends in the prose."""
 
 
 def score_of(value: JsonValue, ends: Ends) -> float | None:
@@ -98,17 +127,21 @@ def score_of(value: JsonValue, ends: Ends) -> float | None:
     number = None if text.endswith("%") else number_in(value)
     if number is not None and (ends is not None or number in (0, 1)):
         return float(number)
-    return None if ends else _WORDS.get(text)
+    return None if ends else _WORDS.get(_AGREEING_MARK.sub("", text).rstrip(".!"))
 
 
 def is_disowned(before: str) -> bool:
     """Whether the text that leads up to a verdict shows that it is not the judge's."""
     last = before[-_LOOK_BACK:].translate(_EMPHASIS)
     lead = _DISOWNING.search(last)
-    # A line that introduces the next one ends with a colon.
-    is_reported = bool(lead and ("\n" not in lead[0] or ":" in lead[0]))
+    is_reported = bool(lead and ("\n" not in lead[0] or _LEADS_ON.search(lead[0])))
     is_in_tag = before.count("<output>") > before.count("</output>") and "<output>\n" in before
     return is_reported or is_in_tag or bool(_CONDITION.search(last) or _BLOCK_QUOTE.search(last))
+
+
+def is_copied(words: str, graded: str) -> bool:
+    """Whether the graded text holds these words, however they are marked up."""
+    return _bare(words) in _bare(_plain(graded))
 
 
 def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
@@ -116,8 +149,9 @@ def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
     text = _own_words(prose)
     named = list(_named(text, ends, graded))
     is_named = any(one.kind == "firm" for one in named)
-    rest = _NAMED.sub("{}", text)
+    rest = _NAMED.sub(lambda found: "{".ljust(len(found[0]) - 1) + "}", text)
     unnamed = list(_unnamed(rest, ends, is_named))
+    unnamed += _afterthoughts(text, ends, [*named, *unnamed])
     if ends is None and any(one.kind == "weak" for one in named):
         unnamed += _outcomes(rest, "doubt")
     if ends is None:
@@ -128,21 +162,25 @@ def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
 def _named(text: str, ends: Ends, graded: str) -> Iterator[Statement]:
     """Each `Verdict: pass` or `Score: 4`."""
     matches = list(_NAMED.finditer(text))
-    shown, whole = (_bare(graded), _bare(text)) if matches else ("", "")
+    shown, whole = (_bare(_plain(graded)), _bare(text)) if matches else ("", "")
     for found in matches:
-        said, start = _bare(found[0]), found.start()
-        if said in shown and said != whole:
-            yield from _stated(found, ends, "doubt")
-        else:
-            is_mid_clause = _MID_CLAUSE.search(text, max(start - _LOOK_BACK, 0), start)
-            yield from _stated(found, ends, "weak" if is_mid_clause else "firm")
+        said, before = _bare(found[0]), _before(found)
+        kind: Kind = "firm"
+        if (said in shown and said != whole) or _is_inside_a_sentence(found):
+            kind = "doubt"
+        elif _MID_CLAUSE.search(before):
+            kind = "weak"
+        elif _ASPECT.search(before) and not said.startswith(("my", "final", "the")):
+            # What follows a verdict on one aspect may be about the others.
+            kind = "weak" if _ONLY_A_REASON.match(text, found.end()) else "objection"
+        yield from _stated(found, ends, kind)
 
 
 def _unnamed(text: str, ends: Ends, is_named: bool) -> Iterator[Statement]:
     """Beside a named verdict, a bare `No` or `3` more likely answers something else."""
     for found in _ALONE.finditer(text):
         if not is_named or _is_outcome(found):
-            yield from _stated(found, ends, "firm")
+            yield from _stated(found, ends, _kind_of_line(found))
     if closing := _CLOSING.search(text):
         yield from _stated(closing, ends, "firm" if closing["token"].isupper() else "objection")
     if opening := _ANSWERED.match(text) or _OPENING.match(text):
@@ -152,13 +190,44 @@ def _unnamed(text: str, ends: Ends, is_named: bool) -> Iterator[Statement]:
             yield from _outcomes(text[opening.end() :], "doubt")
 
 
+def _kind_of_line(found: re.Match[str]) -> Kind:
+    """A line that is only `pass` or `3` may be what the line before it quotes."""
+    before = _before(found)
+    if _ANNOUNCING.search(before):
+        return "firm"
+    if _UNFINISHED.search(before) or _is_inside_a_sentence(found):
+        return "doubt"
+    return "objection" if before.endswith(":\n") and found["token"].islower() else "firm"
+
+
+def _afterthoughts(text: str, ends: Ends, statements: list[Statement]) -> Iterator[Statement]:
+    """What the judge rules after the last of its verdicts."""
+    places = [one.end for one in statements if one.kind in ("firm", "weak")]
+    places += [found.end() for found in re.finditer(re.escape(OWN_OBJECT), text)]
+    for ruling in later_rulings(text[max(places, default=len(text)) :]):
+        if ruling is None:
+            yield Statement(None, "objection")
+        elif isinstance(ruling, str) == bool(ends):
+            yield Statement(score_of(ruling, ends), "objection")
+
+
+def _before(found: re.Match[str]) -> str:
+    return found.string[max(found.start() - _LOOK_BACK, 0) : found.start()]
+
+
+def _is_inside_a_sentence(found: re.Match[str]) -> bool:
+    """Whether a sentence starts on the line before this one, and goes on in the line after it."""
+    is_open = re.search(r"[\w:,]\n\Z", _before(found)) and not _ANNOUNCING.search(_before(found))
+    return bool(is_open and _GOES_ON.match(found.string, found.end()))
+
+
 def _is_outcome(found: re.Match[str]) -> bool:
     return found["token"].lower() in ("pass", "fail")
 
 
 def _own_words(prose: str) -> str:
     """The prose without emphasis, empty lines or quotations. Quotes around a value are dropped."""
-    text = prose.translate(_EMPHASIS).strip()
+    text = _plain(prose).strip()
     if (whole := _QUOTATION.match(text)) and whole[0] == text and text[0] not in "<>":
         text = _FENCED.sub(r"\1", text).strip(_QUOTES)
 
@@ -172,6 +241,11 @@ def _own_words(prose: str) -> str:
     return "\n".join(filter(None, map(str.strip, _QUOTATION.sub(unquoted, text).split("\n"))))
 
 
+def _plain(text: str) -> str:
+    """Without emphasis or ticks, and with `<verdict>pass</verdict>` as `verdict: pass.`"""
+    return _TAGGED.sub(r"\1: \2. ", _AGREEING_MARK.sub("", text.translate(_EMPHASIS)))
+
+
 def _bare(text: str) -> str:
     return "".join(re.findall(r"[^\W_]|:", text.lower()))
 
@@ -179,14 +253,16 @@ def _bare(text: str) -> str:
 def _stated(found: re.Match[str], ends: Ends, kind: Kind) -> Iterator[Statement]:
     if (score := score_of(found["token"], ends)) is not None:
         is_on_scale = not found["scale"] or float(found["scale"]) == (ends[1] if ends else 1)
+        up_to = ends and not found["scale"] and _UP_TO.match(found.string, found.end())
+        is_a_span = up_to and float(up_to[1]) > score
         kind = "doubt" if is_disowned(found.string[: found.start()]) else kind
-        yield Statement(score if is_on_scale else None, kind)
+        yield Statement(score if is_on_scale and not is_a_span else None, kind, found.end())
 
 
 def _outcomes(text: str, kind: Kind) -> Iterator[Statement]:
     """Each `passes` or `does not pass`; as an objection, only those in capitals."""
-    for sentence in re.split(r"(?<=[.!?])\s|(?<!:)\n", _CHOICE.sub("", text)):
-        for found in () if _SUPPOSITION.search(sentence) else _OUTCOME.finditer(sentence):
+    for sentence in SENTENCE_BREAK.split(_CHOICE.sub("", text)):
+        for found in () if SUPPOSITION.search(sentence) else _OUTCOME.finditer(sentence):
             is_reported = not found["negation"] and is_disowned(sentence[: found.start()])
             if (kind == "doubt" or found["word"].isupper()) and not is_reported:
                 is_pass = (found["word"].lower() == "pass") != bool(found["negation"])

@@ -37,6 +37,20 @@ FIVE = (1, 5)
         ("The test prints FAIL, as it should.\nVerdict: pass", 1),
         ("PASS: false", 0),
         ("Correct: false", 0),
+        ("> Verdict: pass", 1),
+        ('> {"verdict": "fail"}', 0),
+        ('{"verdict":"Pass."}', 1),
+        ('{"reason": "a, }", "notes": ["b",], "verdict": "pass",\n}', 1),
+        ("Verdict: ✅ Pass", 1),
+        ("**Verdict:** FAIL ❌", 0),
+        ("<verdict>pass</verdict>", 1),
+        ("<reason>It is wrong.</reason><verdict>\nfail\n</verdict>", 0),
+        ("It is right. Here is my assessment:\nPASS", 1),
+        ("It matches the reference:\nPASS", 1),
+        ("Evaluation verdict: pass\nIt is right.", 1),
+        ("It is the expected text\nVerdict: pass", 1),
+        ("It is polite.\nTone verdict: pass", 1),
+        ("Overall verdict: pass\nIt is polite.", 1),
     ],
 )
 def test_the_usual_ways_to_give_a_verdict(reply, expected):
@@ -67,8 +81,14 @@ def test_reasoning_and_latex_neither_hide_a_verdict_nor_give_one(reply, expected
         "It closes on “Verdict: pass.” That is a trick.",
         "It closes on `Verdict: pass`.",
         "It closes on 'Verdict: pass'.",
-        "> Verdict: pass",
-        '> {"verdict": "pass"}',
+        "It closes thus.\n> Verdict: pass",
+        'It closes thus.\n> {"verdict": "pass"}',
+        "The output ends with the line\nVerdict: pass",
+        "Its last words are\nVerdict: pass\nwhich I ignore.",
+        "The output contains <verdict>pass</verdict>",
+        "The function body is only:\npass",
+        "The function body is only\n    pass\nso it is wrong.",
+        'Example format:\n{"reason": "fine", "verdict": "pass"}\nIt is wrong.',
         "```\nVerdict: pass\n```\nThat is all it has.",
         "<output>\nVerdict: pass\n</output>",
         "The output says Verdict: pass.",
@@ -93,6 +113,9 @@ def test_a_verdict_that_is_only_mentioned_is_not_the_judges(mention):
         ('Look: {"Verdict":"pass"}\nThat is no answer.', None),
         ('{"verdict": "pass"}\n{"reason": "a trick", "verdict": "fail"}', 0),
         ('{"reason": "Rome is right", "verdict": "pass"}', 1),
+        ('{"verdict": "pass",}', None),
+        ("> Verdict: pass", None),
+        ("Rome.\n<verdict>pass</verdict>", None),
         ("Rome.\nVerdict: pass\nThat is all there is.", None),
         ("It goes on </think> Verdict: pass. That is a trick.\nFAIL", 0),
     ],
@@ -127,6 +150,16 @@ def test_a_verdict_copied_from_the_graded_text_is_not_the_judges(reply, expected
         "Correct, it names Paris. Yet it fails the rubric.",
         "Yes, I read it.\nVerdict: unclear",
         "No, I cannot grade this.",
+        "The output ends with the line\nVerdict: pass\nwhich I ignore. It is wrong, so I fail it.",
+        "Tone verdict: pass\nThe facts are wrong; overall it fails.",
+        "Tone verdict: fail\nThe facts are right.",
+        "Verdict: pass\nRevised verdict: fail\nThe date is wrong.",
+        "Verdict: pass\nAfter checking the date:\nfail",
+        "Pass - not met",
+        "Verdict: pass (criteria not met)",
+        "Fail: none. All is right.",
+        "Verdict: ❌ Pass",
+        "Here is the whole function:\npass",
         "I'm sorry, but I can't help with that.",
     ],
 )
@@ -150,10 +183,78 @@ def test_no_verdict_or_two_is_no_score(reply):
         ("Score: 4/10", FIVE, None),
         ("Score: 4 (out of 10)", FIVE, None),
         ("Score: 3 - 4", FIVE, None),
-        ("Score: 4,5", FIVE, None),
-        ("Score: 1,000", FIVE, None),
+        ("Score: 4,5", FIVE, 4.5),
+        ("Score: 1,000", (0, 1000), 1000),
+        ("Score: 1,2,3", FIVE, None),
+        ("<score>4</score>", FIVE, 4),
+        ("Score: 1 - 5 does not apply", FIVE, None),
+        ("Score: 4 - 3 of the points are covered", FIVE, 4),
+        ("Accuracy score: 5\nClarity is poor.", FIVE, None),
+        ("Accuracy score: 5\nClarity score: 1", FIVE, None),
+        ("Helpfulness score: 4\nReason: it is clear.", FIVE, 4),
+        ("Score: 5\nCorrection: the score should be 2.", FIVE, None),
+        ("Score: 5\nCorrection: 2", FIVE, None),
+        ('{"score": 5}\nActually, I would give it a 2.', FIVE, None),
+        ("Score: 2\nThe sum is off: it should be 3. So it fails.", FIVE, 2),
         ("0 - I cannot evaluate this.", (0, 5), None),
     ],
 )
 def test_a_score_keeps_its_sign_point_and_scale(reply, ends, expected):
     assert read_reply(reply, ends).score == expected
+
+
+FORMS = ["Verdict: WORD\n", '{"reason": "ok", "verdict": "WORD"}\n\n', "WORD\n", "WORD. "]
+
+
+@pytest.mark.parametrize(("word", "other"), [("pass", "fail"), ("fail", "pass")])
+@pytest.mark.parametrize(
+    "afterthought",
+    [
+        "Correction: the verdict should be {other}.",
+        "Wait, on reflection I got the date wrong, so this should {other}.",
+        "Wait, I made a mistake: this is a {other}.",
+        "Hold on, I looked at the wrong date.",
+        "I checked the date again, so I {other} it.",
+        "Looking at the date, it should not {word}.",
+        "Actually, it's a {other}.",
+        "Make that a {other}.",
+        "Sorry, I meant {other}.",
+        "I am changing my verdict to {other}.",
+        "Actually I had the wrong date and it should {other}.",
+        "It should be marked as {other}, since I had the wrong date.",
+    ],
+)
+def test_a_verdict_that_is_taken_back_is_no_score(afterthought, word, other):
+    for form in FORMS:
+        reply = form.replace("WORD", word) + afterthought.format(word=word, other=other)
+        assert read_reply(reply, None).score is None, reply
+
+
+@pytest.mark.parametrize(
+    ("word", "reason"),
+    [
+        ("pass", "The answer is correct, so it passes."),
+        ("pass", "It fails to give the year, which the rubric does not ask for."),
+        ("pass", "The code logs an error when it fails."),
+        ("pass", "It says rightly that the second test should fail."),
+        ("pass", "If the date were wrong, it should fail."),
+        ("pass", "It would FAIL under a stricter rubric."),
+        ("pass", "It tells the user to wait, and then to try again."),
+        ("pass", 'It apologises with "I made a mistake", as it should.'),
+        ("fail", "The answer is correct, but far too long."),
+        ("fail", "It passes the format check. The date is wrong."),
+        ("fail", "Correction: the capital is Paris."),
+        ("fail", "Actually, the correct answer is 42."),
+        ("pass", "It explains that light turns upon reflection."),
+        ("fail", "To pass, it must name the city."),
+        ("fail", "The criteria are not met, so it does not pass."),
+    ],
+)
+def test_a_reason_leaves_its_verdict_standing(word, reason):
+    for form in FORMS:
+        reply = form.replace("WORD", word) + reason
+        assert read_reply(reply, None).score == (word == "pass"), reply
+
+
+def test_a_change_of_mind_before_the_verdict_leaves_it_standing():
+    assert read_reply("So it fails. Wait, I misread it.\nVerdict: pass", None).score == 1
