@@ -59,6 +59,8 @@ class Splitter:
     _has_strays: bool = False
     """Some row so far had a quotation mark that no writer of quoted cells would leave."""
     _has_warned_of_join: bool = False
+    _is_surveying: bool = False
+    """This pass only gathers evidence, so lines in doubt are joined and prove nothing."""
 
     def rows(self, lines: Iterator[Line]) -> Iterator[Cells]:
         delimiter, padded, given_back = self.dialect.delimiter, self.dialect.padded, deque[Line]()
@@ -149,14 +151,29 @@ class Splitter:
                 return False
         return whole._has_strays
 
+    @cached_property
+    def _quotes_properly(self) -> bool:
+        """Whether the whole file is CSV, with some cell in marks that could hide no row."""
+        if self.read_again is None:
+            return False
+        whole = Splitter(self.dialect, self.file, lambda _: None, _is_surveying=True)
+        try:
+            deque(whole.rows(self.read_again()), maxlen=0)
+        except EvhError:
+            return False
+        return whole._needed_quotes and not whole._has_strays
+
     def _takes_apart(self, taken: Sequence[Line], cells: Sequence[str]) -> bool:
         """Whether lines that CSV would join are rows of their own. A TSV in doubt is refused."""
         if not (self._may_be_unquoted and self._may_hide_rows(taken, cells)):
             self._needed_quotes = True
             return False
+        if self._is_surveying:
+            return False
         first, last = taken[0][0], taken[-1][0]
         span, is_tsv = f"lines {first:,} to {last:,}", self.dialect.delimiter == "\t"
-        if is_tsv and not self._needed_quotes and self._shows_stray_marks(taken):
+        is_quoted = self._needed_quotes or (is_tsv and self._quotes_properly)
+        if is_tsv and not is_quoted and self._shows_stray_marks(taken):
             self.warn(
                 f"{self.file}: {span} were read as rows of their own, and their quotation marks "
                 f"as text. {_IF_ONE_ROW}"
@@ -164,7 +181,7 @@ class Splitter:
             return True
         are_whole, lacks_cells = self._are_whole_rows(taken), len(cells) < self._width
         # With two columns, one delimiter on each line is enough to look like whole rows.
-        is_likely_one = not are_whole or (self._width == 2 and self._needed_quotes)
+        is_likely_one = not are_whole or (self._width == 2 and is_quoted)
         if lacks_cells or (is_tsv and not is_likely_one):
             problem = f"quotation marks join {span} into one row, though each looks like a row"
             ways = [_IF_UNQUOTED, _IF_ONE_ROW] if lacks_cells else [_IF_ONE_ROW, _IF_UNQUOTED]

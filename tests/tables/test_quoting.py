@@ -101,6 +101,12 @@ def test_a_table_in_a_cell_of_a_tsv_is_never_taken_apart(tmp_path, columns, cell
     assert read(tmp_path, text, quoting="csv") == [cell]
 
 
+@pytest.mark.parametrize("cell", ["Name\tAge\nWho is oldest?", "Name\tAge\nWho is over 30"])
+def test_a_later_cell_that_needs_its_marks_shows_that_a_tsv_is_quoted(tmp_path, cell):
+    text = unquoted([f'"{cell}"', '"one\ntwo"'], columns=("text", "label"))
+    assert read(tmp_path, text) == [cell, "one\ntwo"]
+
+
 @pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("columns", [("id", "text", "label"), ("id", "text"), ("text", "label")])
 @pytest.mark.parametrize(
