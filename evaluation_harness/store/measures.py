@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, JsonValue, field_validator, model_va
 from evaluation_harness.store.arms import Chat, CodeReference
 from evaluation_harness.store.first_release import has_unsorted_schema
 from evaluation_harness.store.hashing import digest, short
-from evaluation_harness.store.placeholders import Template
+from evaluation_harness.store.placeholders import Template, unescaped
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 
 Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out"]
@@ -48,14 +48,12 @@ def _places_expected(*texts: str) -> bool:
     return any(one.name == "expected" for text in texts for one in Template(text).placeholders)
 
 
+@cache
 def _without_idle_escapes(text: str, *filled: str) -> str:
-    """The text with a backslash left only before the names that would be filled without it."""
-    if "\\{" not in text:
-        return text
+    """The text unescaped, with a mark wherever an escape keeps a name from being filled."""
     names = "|".join((*JUDGE_PLACEHOLDERS, *filled))
-    template = Template(re.sub(rf"\\(?=\{{+\s*(?:{names})\s*\}})", r"\\\\", text))
-    written = (one.written for one in template.placeholders)
-    return template.fill(lambda _name: next(written))
+    needed = rf"(?<!\\)(?:\\\\)*\\(?=\{{+\s*(?:{names})\s*\}})"
+    return unescaped(re.sub(needed, lambda found: f"\0{found[0]}", text))
 
 
 class BaseMeasure(Authored):

@@ -66,7 +66,13 @@ def test_the_judge_gets_the_input_and_the_output_once_each(rubric, chat):
 @pytest.mark.parametrize("key", ["rubric", "prompt", "system_prompt"])
 @pytest.mark.parametrize(
     ("written", "is_same"),
-    [("{id}", True), ("{{ id }}", True), ("{output}", False), ("{ input }", False)],
+    [
+        ("{id}", True),
+        ("{{ id }}", True),
+        ("{output}", False),
+        ("{ input }", False),
+        (r"\{input}", False),
+    ],
 )
 def test_an_escape_makes_another_judge_only_if_it_stops_a_filling(key, written, is_same):
     def hashed(text):
