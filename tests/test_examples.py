@@ -43,14 +43,17 @@ def test_each_banking77_accuracy_is_scikit_learns_own(shared_data, tmp_path, mon
     assert ours == pytest.approx(
         {name: accuracy_score(intents, own) for name, own in predictions.items()}
     )
+    project.evh("verify site")
     assert (project.root / "site/goals/routing.html").read_text().count("data-recommendation=") == 1
 
 
 def test_llmbars_published_figures_and_its_goal(shared_data, tmp_path):
     shell(f"sh '{EXAMPLES}/llmbar/build.sh' '{shared_data}/llmbar' llmbar", tmp_path)
-    best, good_enough = DataProject(tmp_path / "llmbar").json("goals")
+    project = DataProject(tmp_path / "llmbar")
+    project.evh("verify site")
+    best, good_enough = project.json("goals")
     ours = {
-        (arm["arm"], one["value"]): 100 * arm["metrics"]["score"]["estimate"]
+        (arm["arm"], one["value"]): 100 * arm["figures"]["score"]["estimate"]
         for one in best["slices"]
         if one["field"] == "subset"
         for arm in one["arms"]

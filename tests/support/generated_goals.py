@@ -107,6 +107,10 @@ def generated_goals(draw):
         ]
         kinds = ["right", "wrong", *TROUBLES]
         replies[name] = [rng.choices(kinds, weights, k=replicates) for _ in range(n_items)]
+    if rng.random() < 0.3:
+        # Failures that fall on the easy items take a mean over whole pairs furthest from the truth.
+        for first, own in zip(replies["alpha"], replies[name], strict=True):
+            own[:] = ["crash" if first[0] == "right" else "right"] * len(own)
     unlabelled = rng.choice([0, 0.2])
     rules = [{"min": rng.choice([0.3, 0.95])}, {"kind": "non_inferiority", "margin": 0.1}]
     return GeneratedGoal(
