@@ -11,7 +11,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.store.captures import Capture, is_fetched, list_captures
 from evaluation_harness.store.goals import GOALS
 from evaluation_harness.store.project import SETTINGS_FILE, Project
-from evaluation_harness.store.runs import Run, count_results
+from evaluation_harness.store.runs import Run, count_cut_short, count_results
 from evaluation_harness.views import live_datasets, shapes
 from evaluation_harness.views.facts import require_known
 from evaluation_harness.views.guard import Guard
@@ -145,5 +145,5 @@ class LiveFacts:
             n_calls=len(numbers.status),
             n_finished=count_results(self._project, run),
             n_priced=len(costs),
-            n_cut_short=run.n_cut_short,
+            n_cut_short=count_cut_short(self._project, run),
         )

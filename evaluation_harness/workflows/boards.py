@@ -27,7 +27,7 @@ from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Imported, Judge, RocAuc, Scored
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.runs import Cell, Numbers, Run
+from evaluation_harness.store.runs import Cell, Numbers, Run, count_cut_short
 from evaluation_harness.store.scores import Scores
 from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.scales import USAGE_COLUMN, scales_of
@@ -55,7 +55,7 @@ def read_board(
         if run is None:
             arms[arm] = Entrant(source=_source(evidence, arm))
             continue
-        entrant = _entrant_of(run, _source(evidence, run.arm))
+        entrant = _entrant_of(evidence, run)
         if arm in usable:
             numbers = evidence.numbers(run)
             cells = {name: found.cells for name, found in scores[arm].items()}
@@ -77,10 +77,13 @@ def _source(evidence: Evidence, arm: str) -> ArmSource:
     return "earlier_run" if latest is None else "import" if latest.imported else "deleted_file"
 
 
-def _entrant_of(run: Run, source: ArmSource) -> Entrant:
-    is_from_log = run.imported is not None and run.imported.tool != "table"
+def _entrant_of(evidence: Evidence, run: Run) -> Entrant:
     entrant = Entrant(
-        run.run, "whole", source=source, n_cut_short=run.n_cut_short, is_from_log=is_from_log
+        run.run,
+        "whole",
+        source=_source(evidence, run.arm),
+        n_cut_short=count_cut_short(evidence.project, run),
+        is_from_log=run.imported is not None and run.imported.tool != "table",
     )
     if run.completeness == "PARTIAL":
         return replace(entrant, state="partial")
