@@ -22,6 +22,7 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.writing import is_writable
 from evaluation_harness.views.facts import open_facts
 from evaluation_harness.views.listing import publication
+from evaluation_harness.views.live import LiveFacts
 
 from .build import build_site
 
@@ -132,4 +133,6 @@ def _build(project: Project, out: Path, base_url: str | None, private: bool) -> 
         ["PRIVATE: this site holds all text. Do not publish it."] if private else publication(facts)
     ):
         say(line)
+    for file, words in facts.quotations() if isinstance(facts, LiveFacts) else ():
+        warn(f"{file} quotes hidden text, which stops a public build: {words}")
     return n_files

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,12 +35,16 @@ class _Source:
     importer: str
     settings: dict[str, JsonValue]
     paths: list[str]
+    files: Sequence[Path] = ()
+    """Those of the paths that name one file, which is still there."""
 
     def overlaps(self, other: _Source) -> bool:
         if (self.importer, self.settings) != (other.importer, other.settings):
             return False
-        return self.paths == other.paths or any(
-            _matches(a, b) or _matches(b, a) for a in self.paths for b in other.paths
+        return (
+            self.paths == other.paths
+            or any(_matches(a, b) or _matches(b, a) for a in self.paths for b in other.paths)
+            or any(filecmp.cmp(a, b, shallow=False) for a in self.files for b in other.files)
         )
 
 
@@ -59,9 +64,10 @@ def _source_of(root: Path, capture: Capture) -> _Source:
     query = capture.query
     if capture.importer == "github":
         return _Source("github", {"repo": str(query.get("repo")).casefold()}, [])
-    paths = [os.path.realpath(root / p).removesuffix(".gz") for p in leaves_of(query.get("path"))]
+    named = [root / path for path in leaves_of(query.get("path"))]
+    paths = [os.path.realpath(path).removesuffix(".gz") for path in named]
     if capture.importer in _FILE_IMPORTERS:
-        return _Source("files", {}, paths)
+        return _Source("files", {}, paths, list(filter(os.path.isfile, named)))
     settings = {key: value for key, value in query.items() if key not in (*_CHOOSING_KEYS, "path")}
     return _Source(PurePath(capture.importer.partition(":")[0]).stem, settings, paths)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from pydantic import JsonValue
@@ -43,6 +43,7 @@ class Guard:
         self.hidden_items = self.hiding.hidden_items
         self._has_wall = public and bool(self.hiding.datasets)
         self.named = cache(self._named)
+        self._prose: dict[tuple[str, str], None] = {}
         for name in self.datasets if public else ():
             self._entries(name)
 
@@ -82,15 +83,24 @@ class Guard:
 
     def prose(self, text: str, file: str) -> Prose:
         """The second wall: authors paste examples into what they write."""
-        if self._has_wall and self._wall.stops_prose(text):
-            quoted = [n for n, one in self._hidden_text.items() if Wall([one]).stops_prose(text)]
+        self._prose[file, text] = None
+        if self._has_wall and self._wall.quotation_in(text):
+            walls = (
+                (n, Wall([one], self._published_inputs)) for n, one in self._hidden_text.items()
+            )
+            quoted = [name for name, wall in walls if wall.quotation_in(text)]
             raise EvhError(
                 f"this quotes a hidden item of `{(quoted or self.hiding.datasets)[0]}`: "
                 f"the whole of it, or {QUOTED_WORDS} words or more",
-                "Reword it. Nothing was published.",
+                "Reword it: `evh catalog --private` names the words. Nothing was published.",
                 file=file,
             )
         return text
+
+    def quotations(self) -> list[tuple[str, str]]:
+        """For the owner: the hidden words that the prose read so far quotes, each with its file."""
+        prose = self._prose if self.hiding.datasets and not self.public else {}
+        return [(file, words) for file, text in prose if (words := self._wall.quotation_in(text))]
 
     def dataset(self, name: str) -> Dataset:
         return self.datasets.get(name) or read_dataset(self.project, name)
@@ -239,7 +249,7 @@ class Guard:
 
     def _read_imports(self, name: str) -> list[ImportedAnswers]:
         found = []
-        for run in list_runs(self.project):
+        for run in self._runs:
             if run.dataset == name and run.imported:
                 rows = content.read_outputs(self.project, run)
                 columns = read_numbers(self.project, run).imported.values()
@@ -255,7 +265,23 @@ class Guard:
 
     @cached_property
     def _wall(self) -> Wall:
-        return Wall(list(self._hidden_text.values()))
+        return Wall(list(self._hidden_text.values()), self._published_inputs)
+
+    def _published_inputs(self) -> Iterator[str]:
+        for name in self.datasets if "raw_inputs" in self.settings.egress else ():
+            if not all(flags := self.hidden_items(name)):
+                for value, is_hidden in zip(self._inputs(name), flags, strict=True):
+                    yield from () if is_hidden else leaves_of(value)
+
+    def _output_texts(self, name: str) -> Iterator[str]:
+        runs = {run.outputs_sha256: run for run in self._runs if run.dataset == name}
+        for run in runs.values():
+            for row in content.read_outputs(self.project, run):
+                yield from leaves_of(row.get("output"))
+
+    @cached_property
+    def _runs(self) -> list[Run]:
+        return list_runs(self.project)
 
     @cached_property
     def _hidden_text(self) -> dict[str, HiddenText]:
@@ -269,6 +295,5 @@ class Guard:
             ids = (entry["item"] for entry in entries)
             whole += [*self.hiding.texts(name).own_texts(), *filter(is_distinctive, ids)]
             other += self.hiding.texts(name).every_text()
-        if not all(entry["sha256"] for entry in entries):
-            other += [text for run in self._imports(name) for text in run.outputs.values()]
-        return HiddenText(whole, [text for row in rows for text in leaves_of(row["labels"])], other)
+        labels = [text for row in rows for text in leaves_of(row["labels"])]
+        return HiddenText(whole, labels, other, partial(self._output_texts, name))

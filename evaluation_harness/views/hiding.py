@@ -27,6 +27,8 @@ from evaluation_harness.views.quoting import WholeQuotes, count_letters, leaves_
 
 # One question often holds a shorter one by chance, so only a long input is followed into another.
 _LEAST_LETTERS_INSIDE = 40
+# Unrelated datasets often share all their ids, and comparing the words of every pair is slow.
+_PAIRS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Hiding:
             if not (self._is_split(name) and datasets[name].made_from.parent in self.datasets)
         ]
         self.hidden_items = cache(self._hidden_items)
+        self._recognised = cache(self._recognise)
         self.texts = cache(lambda name: ItemTexts(read.entries(name), read.inputs(name)))
 
     def hides_dataset(self, name: str) -> bool:
@@ -64,8 +67,10 @@ class Hiding:
 
     def hidden_captures(self) -> set[str]:
         """Those that a hidden item came from, and the others of a source that they name."""
+        if not self.datasets:
+            return set()
         hidden = {self._datasets[name].made_from.capture or "" for name in self.datasets}
-        for name in self._datasets if self.datasets and self._sources else ():
+        for name in self._datasets if self._sources else ():
             origins = [entry.get("origin", {}) for entry in self._read.entries(name)]
             if any("capture" in origin for origin in origins):
                 flags = zip(origins, self.hidden_items(name), strict=True)
@@ -77,24 +82,45 @@ class Hiding:
         n_items = self._datasets[name].n_items
         if self.hides_dataset(name) or not self.datasets:
             return [self.hides_dataset(name)] * n_items
-        marked = (not self._marks.isdisjoint(own) for own in self._marks_of(name))
-        rows = {*compress(count(), marked), *self._hidden_in_parent(name)}
+        rows = self._rows_reached[name]
+        return [at in rows for at in range(n_items)]
+
+    @cached_property
+    def _rows_reached(self) -> dict[str, set[int]]:
+        """By shown dataset: the rows that are recognised, and those that are plainly the same."""
+        rows = {n: set(self._recognised(n)) for n in self._datasets if not self.hides_dataset(n)}
+        followed = set(self._marks)
+        while (
+            fresh := {m for n in rows for own in self._marks_of(n, rows[n]) for m in own} - followed
+        ):
+            followed |= fresh
+            for name, reached in rows.items():
+                reached.update(self._marked(name, fresh))
+        return rows
+
+    def _recognise(self, name: str) -> set[int]:
+        """The rows that are the same record as an item of a hidden dataset."""
+        n_items = self._datasets[name].n_items
+        rows = {*self._marked(name, self._marks), *self._hidden_in_parent(name)}
         # A split has only its parent's items, whose content has been looked at there.
         if len(rows) < n_items and not self._is_split(name):
             rows.update(self._quoting(name, rows))
             rows.update(*(self._alike(name, hidden, rows) for hidden in self.origins))
         for hidden in self.origins:
             rows.update(self._same_by_id(name, hidden, rows))
-        return [at in rows for at in range(n_items)]
+        return rows
+
+    def _marked(self, name: str, marks: set[Hashable]) -> Iterator[int]:
+        return compress(count(), (not marks.isdisjoint(own) for own in self._marks_of(name)))
 
     @cached_property
     def _marks(self) -> set[Hashable]:
         return {mark for name in self.origins for marks in self._marks_of(name) for mark in marks}
 
-    def _marks_of(self, name: str) -> Iterator[list[Hashable]]:
+    def _marks_of(self, name: str, rows: set[int] | None = None) -> Iterator[list[Hashable]]:
         """For each item, everything by which it is plainly the same item in another dataset."""
-        root = self._family(name)[-1].dataset
-        for entry in self._read.entries(name):
+        root, entries = self._family(name)[-1].dataset, self._read.entries(name)
+        for entry in entries if rows is None else map(entries.__getitem__, rows):
             origin, item = entry.get("origin", {}), entry["item"]
             marks: list[Hashable] = [("family", root, item), *filter(None, [entry["sha256"]])]
             if capture := origin.get("capture"):
@@ -108,8 +134,8 @@ class Hiding:
         family = self._family(name)
         if len(family) == 1 or family[-1].made_from.parent in self._datasets:
             return []
-        flags = self.hidden_items(family[1].dataset)
-        return [row for row, there in self._shared_ids(name, family[1].dataset) if flags[there]]
+        rows = self._recognised(family[1].dataset)
+        return [row for row, there in self._shared_ids(name, family[1].dataset) if there in rows]
 
     def _quoting(self, name: str, known: set[int]) -> list[int]:
         """The rows whose input holds a hidden one, as a prompt holds its question."""
@@ -153,16 +179,26 @@ class Hiding:
         texts, hidden_texts = self.texts(name), self.texts(hidden)
         has_no_input = any(not (mine[a]["sha256"] and theirs[b]["sha256"]) for a, b in pairs)
         same_answers = self._with_same_answers(name, hidden) if has_no_input else set()
-        same = [
+        same = {
             row
             for row, there in pairs
             if mine[row]["item"] in same_answers
             or is_distinctive(mine[row]["item"])
             or (mine[row]["sha256"] or "") == theirs[there]["sha256"]
             or texts.repeats(row, hidden_texts, there)
-        ]
+        }
+        rest = [(row, there) for row, there in pairs if row not in same]
+        step = len(rest) // _PAIRS_SAMPLED + 1
+        sample = [(texts.wording(row), hidden_texts.wording(there)) for row, there in rest[::step]]
+        n_edited = sum(a.shares_passage(b) or a.is_near_copy(b) for a, b in sample)
         # If most shared ids name the same records, then the rest are records that were edited.
-        return [row for row, _ in pairs] if 2 * len(same) > len(pairs) else same
+        if 2 * (len(same) + len(rest) * n_edited / max(len(sample), 1)) > len(pairs):
+            return [row for row, _ in pairs]
+        if any(a.shares_passage(b) for a, b in sample):
+            same.update(
+                a for a, b in rest if texts.wording(a).shares_passage(hidden_texts.wording(b))
+            )
+        return list(same)
 
     def _with_same_answers(self, name: str, hidden: str) -> set[str]:
         mine, theirs = (

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.rows import Entry
+from evaluation_harness.views.near_copies import Wording
 from evaluation_harness.views.quoting import (
     QUOTED_WORDS,
     count_letters,
@@ -83,6 +84,11 @@ class ItemTexts:
     def repeats(self, row: int, other: ItemTexts, other_row: int) -> bool:
         """Whether, of two items with one id, either holds the other's input."""
         return self._is_inside(row, other, other_row) or other._is_inside(other_row, self, row)
+
+    def wording(self, row: int) -> Wording:
+        around = {(row + step) % len(self.inputs) for step in (-2, -1, 1, 2)} - {row}
+        words, *others = (words_of(" ".join(sorted(self.own_texts([at])))) for at in (row, *around))
+        return Wording(words, others, words_of(self._entries[row]["item"]))
 
     def _is_inside(self, row: int, other: ItemTexts, other_row: int) -> bool:
         parts, around = self.inputs[row], other._texts_of(other_row)
@@ -160,7 +166,11 @@ class ImportedAnswers:
         mine, theirs = (self.outputs, other.outputs) if has_outputs else (self.scores, other.scores)
         shared = mine.keys() & theirs.keys()
         equal = {item for item in shared if mine[item] == theirs[item]}
-        if len(equal) == len(shared) >= min(_LEAST_AGREEING, len(mine), len(theirs)):
+        # Any two runs that are right throughout have the same scores.
+        is_evidence = has_outputs or len({mine[item] for item in equal}) > 1
+        if is_evidence and len(equal) == len(shared) >= min(
+            _LEAST_AGREEING, len(mine), len(theirs)
+        ):
             return equal
         return {item for item in equal if self.outputs.get(item) in self._telling_outputs}
 

@@ -79,6 +79,9 @@ class LiveFacts:
     def gate(self, policy: str, arm: str, baseline: str | None) -> GateView:
         return self._goals.gate(policy, arm, baseline)
 
+    def quotations(self) -> list[tuple[str, str]]:
+        return self._guard.quotations()
+
     @cached_property
     def _goals(self) -> LiveGoals:
         # Imported late, so that a listing does not wait for NumPy.

@@ -7,7 +7,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress, count, groupby
 
 from pydantic import JsonValue
 
@@ -92,22 +92,23 @@ class WholeQuotes:
                 self._heads.setdefault(size, set()).add(tuple(words[:size]))
         self._longest = max(map(len, self._sorted), default=0)
 
-    def found_in(self, words: Sequence[str]) -> bool:
+    def found_in(self, words: Sequence[str]) -> str:
+        """The words of the first that it holds, or nothing."""
         starts = [
             at
             for size, heads in self._heads.items()
-            if not heads.isdisjoint(_windows(words, size))
-            for at in compress(count(), map(heads.__contains__, _windows(words, size)))
+            if not heads.isdisjoint(windows_of(words, size))
+            for at in compress(count(), map(heads.__contains__, windows_of(words, size)))
         ]
         if not starts:
-            return False
+            return ""
         line, letters_before = _line(words), [0, *accumulate(map(len, words))]
         for at in starts:
             offset = letters_before[at] + at
             rest = line[offset : offset + self._longest]
-            if rest.startswith(self._sorted[bisect_right(self._sorted, rest) - 1]):
-                return True
-        return False
+            if rest.startswith(nearest := self._sorted[bisect_right(self._sorted, rest) - 1]):
+                return nearest.rstrip()
+        return ""
 
 
 class PartQuotes:
@@ -117,19 +118,24 @@ class PartQuotes:
         # Imported late, so that a listing does not wait. A set would take ten times the room.
         import numpy as np
 
-        windows = (window for words in texts for window in _windows(words, QUOTED_WORDS))
+        windows = (window for words in texts for window in windows_of(words, QUOTED_WORDS))
         self._hashes = np.sort(np.fromiter(map(hash, windows), dtype=np.int64))
 
-    def found_in(self, words: Sequence[str]) -> bool:
-        hashes = list(map(hash, _windows(words, QUOTED_WORDS)))
+    def shared_with(self, words: Sequence[str]) -> list[bool]:
+        """For each run of `QUOTED_WORDS` of these words, whether one of the texts has it."""
+        hashes = list(map(hash, windows_of(words, QUOTED_WORDS)))
         are_shared = self._hashes.searchsorted(hashes) < self._hashes.searchsorted(hashes, "right")
-        start = 0
-        for at, is_shared in enumerate(are_shared.tolist()):
-            if not is_shared:
-                start = at + 1
-            elif sum(map(_share_of_a_word, words[start : at + QUOTED_WORDS])) >= QUOTED_WORDS:
-                return True
-        return False
+        return list(are_shared.tolist())
+
+
+def first_quotation(words: Sequence[str], are_shared: Sequence[bool]) -> Sequence[str]:
+    """The first stretch of shared runs that is long enough to be a quotation, or no words."""
+    for is_shared, group in groupby(range(len(are_shared)), are_shared.__getitem__):
+        starts = list(group)
+        stretch = words[starts[0] : starts[-1] + QUOTED_WORDS]
+        if is_shared and sum(map(_share_of_a_word, stretch)) >= QUOTED_WORDS:
+            return stretch
+    return []
 
 
 def _share_of_a_word(word: str) -> float:
@@ -140,7 +146,7 @@ def _line(words: Sequence[str]) -> str:
     return " ".join(words) + " "
 
 
-def _windows(words: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+def windows_of(words: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
     return zip(*[words[at:] for at in range(size)], strict=False)
 
 

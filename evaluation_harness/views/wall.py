@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from evaluation_harness.views.quoting import (
     QUOTED_WORDS,
     PartQuotes,
     WholeQuotes,
+    first_quotation,
     is_telling,
     strings_in,
     words_of,
@@ -30,25 +31,34 @@ class HiddenText:
     labels: list[str]
     other: list[str]
     """Fields, notes and the like."""
+    outputs: Callable[[], Iterable[str]]
+    """What arms answered, which is read only if some text is long enough to quote it."""
 
 
 class Wall:
-    def __init__(self, hidden: Sequence[HiddenText]) -> None:
-        self._hidden = hidden
+    def __init__(
+        self, hidden: Sequence[HiddenText], published: Callable[[], Iterable[str]]
+    ) -> None:
+        """A passage that is `published` anyway, as a benchmark's instruction is, hides nothing."""
+        self._hidden, self._read_published = hidden, published
         self._holds_an_item = cache(lambda text: self._wholes.found_in(words_of(text)))
 
-    def stops_prose(self, text: str) -> bool:
-        """Whether it quotes a hidden item whole, or several words in a row of one."""
+    def quotation_in(self, text: str) -> str:
+        """The words that are a whole hidden item, or several in a row of one. Empty if none are."""
         words = words_of(text)
-        return bool(words) and (
-            self._wholes.found_in(words)
-            or (len(words) >= QUOTED_WORDS and self._parts.found_in(words))
-        )
+        whole = self._wholes.found_in(words) if words else ""
+        if whole or len(words) < QUOTED_WORDS:
+            return whole
+        are_hidden = self._parts.shared_with(words)
+        if not first_quotation(words, are_hidden):
+            return ""
+        pairs = zip(are_hidden, self._published.shared_with(words), strict=True)
+        return " ".join(first_quotation(words, [hidden and not shown for hidden, shown in pairs]))
 
     def stops_settings(self, value: object) -> bool:
         """As for prose, or if one setting is a hidden input, however short."""
         return any(
-            self.stops_prose(text) or " ".join(words_of(text)) in self._short_wholes
+            self.quotation_in(text) or " ".join(words_of(text)) in self._short_wholes
             for text in strings_in(value)
         )
 
@@ -72,8 +82,13 @@ class Wall:
     @cached_property
     def _parts(self) -> PartQuotes:
         texts = {text for one in self._hidden for text in (*one.whole, *one.labels, *one.other)}
+        texts.update(*(one.outputs() for one in self._hidden))
         names = {label for label in self._classes if label.isidentifier()}
         return PartQuotes(map(words_of, texts - names))
+
+    @cached_property
+    def _published(self) -> PartQuotes:
+        return PartQuotes(map(words_of, set(self._read_published())))
 
     @cached_property
     def _classes(self) -> set[str]:

@@ -91,6 +91,51 @@ def test_prose_that_quotes_a_hidden_item_stops_the_build(hidden, file):
     assert hidden.files("site") == before
 
 
+def test_only_a_private_build_names_the_words_that_are_quoted(hidden):
+    hidden.goal(statement=f"Think of this: {QUOTE}, say.")
+    assert "evh catalog --private" in hidden.refused("catalog")
+    said = hidden.evh("catalog --private").stderr
+    assert f"g.yaml quotes hidden text, which stops a public build: {QUOTE.lower()}\n" in said
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_prose_that_quotes_an_output_of_a_hidden_dataset_stops_the_build(hidden, is_imported):
+    output = "Ada Quill has been diagnosed with a rare form of liver disease"
+    if is_imported:
+        row = {"system": "b", "item": 1, "score": 1, "input": "what is it", "output": output}
+        hidden.write_csv("results.csv", [row])
+        hidden.evh("import-run results.csv --dataset-id results --hide-text")
+    else:
+        hidden.arm("b", f"def answer(text): return {output!r}")
+        hidden.evh("run --goal g")
+    hidden.goal(statement=f"It said: {output}")
+    assert "data/goals/g.yaml" in hidden.refused("catalog")
+
+
+TASK = "Think step by step, and then finish your answer with the letter of your choice."
+
+
+@pytest.mark.parametrize(
+    ("egress", "shown", "prose", "is_stopped"),
+    [
+        (OPEN, f"{TASK} What is a rib?", TASK, False),
+        (OPEN, f"{TASK} What is a rib?", f"{TASK} Who owes", True),
+        (OPEN, "What is a rib?", TASK, True),
+        (OPEN, f"Q: {TASK} Who owes the clinic? A:", TASK, True),
+        ({"egress": []}, f"{TASK} What is a rib?", TASK, True),
+    ],
+)
+def test_a_passage_that_is_published_anyway_is_no_quotation(
+    project, egress, shown, prose, is_stopped
+):
+    project.write("data/project.yaml", egress)
+    rows = [{"text": f"{TASK} Who {did} the clinic?", "label": "x"} for did in ("owes", "left")]
+    project.create("d", rows, "--hide-text")
+    project.create("shown", [{"text": shown}])
+    project.goal(statement=prose)
+    project.evh("goals --goal g", code=2 * is_stopped, env=PUBLIC)
+
+
 def test_the_long_name_of_a_class_is_not_a_quotation(project):
     label = "balance_not_updated_after_cheque_or_cash_deposit"
     project.create("d", [{"text": text, "label": label} for text in "ab"], "--hide-text")

@@ -74,6 +74,7 @@ def captured(project):
         ({"path": "./export/../export/zqfile.jsonl"}, ""),
         ({"path": ["export/*.jsonl"]}, ""),
         ({"path": "**/zqf*.jsonl"}, ""),
+        ({"path": "zqcopy.jsonl"}, ""),
         ({"path": "zqcopy.jsonl", "body": ["subject", "text"]}, ""),
         ({"path": "zqcopy.jsonl", "fields": ["text"]}, ""),
     ],
@@ -144,6 +145,58 @@ def test_one_more_column_is_noticed_where_the_hidden_inputs_are_kept_out_of_git(
     assert "evh dataset-materialize --dataset-id first" in project.evh("catalog").stdout
 
 
+def letters(address):
+    text = (
+        "Dear support, I am zq {}. Since last spring I have been unable to pay the loan, and my "
+        "doctor has signed me off work. Please pause my payments for some months. Reach me at {}"
+    )
+    return [
+        {"id": f"ticket-{n}", "text": text.format(word, address.format(word))}
+        for n, word in enumerate(WORDS, 1000)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [("[EMAIL]", "{}@x.org"), ("{}@x.org", "[EMAIL]"), ("{}1@x.org", "{}2@x.org")],
+)
+def test_a_masked_table_and_the_raw_one_are_the_same_records(project, first, again):
+    project.create("first", letters(first), "--hide-text")
+    project.create("again", [*letters(again), {"id": "ticket-7", "text": "open"}])
+    assert shown_ids(project, "again") == ["ticket-7"]
+    assert b"zq" not in published(project)
+
+
+def test_a_short_text_with_its_number_masked_is_the_same_record(project):
+    text = "My zq{} account number {} was charged twice last week by the shop"
+    project.create("first", [{"id": n, "text": text.format(n, 70 + n)} for n in range(4)])
+    project.create("again", [{"id": n, "text": text.format(n, "X")} for n in range(4)])
+    project.evh("dataset-hide first")
+    assert shown_ids(project, "again") == []
+
+
+def test_one_edited_record_is_found_among_unrelated_ones_with_shared_ids(project):
+    for name, rows, address in (("first", TICKETS, "[EMAIL]"), ("again", OTHERS, "a@x.org")):
+        project.create(name, [{"id": 1, "text": letters(address)[0]["text"]}, *rows[1:]])
+    project.evh("dataset-hide first")
+    assert shown_ids(project, "again") == list("23456")
+
+
+def test_a_long_template_and_shared_ids_are_not_the_same_records(project):
+    rows = letters("the desk")
+    project.create("first", rows, "--hide-text")
+    text = rows[0]["text"]
+    project.create("other", [r | {"text": text.replace("amber", f"x{r['id']}")} for r in rows])
+    assert len(shown_ids(project, "other")) == 6
+
+
+def test_an_input_that_is_hidden_at_one_remove_is_hidden_everywhere(captured):
+    from_capture(captured, "again", {"path": "export/zqfile.jsonl", "body": "subject"})
+    captured.create("subjects", [{"text": one["subject"]} for one in (*TICKETS, OTHERS[0])])
+    assert len(shown_ids(captured, "subjects")) == 1
+    assert b"zq" not in published(captured)
+
+
 def test_a_shared_instruction_is_not_a_shared_item(project):
     task = {"task": "Read the message below, and say which of our teams should answer it."}
     flags = "--input task --input text --input channel"
@@ -192,6 +245,7 @@ def results(arm, say, scores="101101"):
         (results("a", None), [*results("b", None, "000111"), *results("a", None)], 0),
         (results("a", str.upper), results("a", str.title), 6),
         (results("a", None), results("a", None, "101100"), 6),
+        (results("a", None, "111111"), results("a", str.upper, "111111"), 6),
     ],
 )
 def test_results_with_no_inputs_are_known_by_their_answers(project, first, again, n_shown):
