@@ -38,6 +38,13 @@ class Checkout:
         return self.commit is None or any(not path.startswith(_RESULTS) for path in changes)
 
 
+def is_unreadable_checkout(project: Project) -> bool:
+    """Whether the project is in a repository that git will not read, such as another user's."""
+    folders = (project.root, *project.root.parents)
+    is_in_repository = any((folder / ".git").exists() for folder in folders)
+    return is_in_repository and Checkout.of(project) is None
+
+
 def git(project: Project, *arguments: str) -> list[str] | None:
     """The NUL-separated words that git prints, or None if it fails."""
     command = ["git", "--no-optional-locks", *arguments]
