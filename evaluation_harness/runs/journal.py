@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
@@ -71,11 +71,13 @@ def read_journal(project: Project, run: Run) -> tuple[Run, list[OutputRow]]:
     return with_touches(project, run, touches), rows
 
 
-def with_touches(project: Project, run: Run, touches: Iterable[Touch]) -> Run:
+def with_touches(
+    project: Project, run: Run, touches: Iterable[Touch], state: Collection[str] = ()
+) -> Run:
     """The header, with the files that these touches make it depend on."""
     if run.system is None:
         return run
-    recorded, found = run.system.files, dependencies(project, touches)
+    recorded, found = run.system.files, dependencies(project, touches, state)
     # Of two versions of a file, one that is not today's is kept, which makes the run stale.
     today = FileHashes(project)
     files = found | recorded

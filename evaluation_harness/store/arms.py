@@ -114,6 +114,8 @@ class System(Authored):
     """How long one call may take. `http` and `chat` have defaults of their own."""
     files: tuple[str, ...] = ()
     """Patterns for more files whose change makes outputs stale."""
+    state: tuple[str, ...] = ()
+    """Patterns for the system's own logs, caches and locks, which never make outputs stale."""
     env: tuple[str, ...] = ()
     """Environment variables whose change makes outputs stale."""
     version: str = ""

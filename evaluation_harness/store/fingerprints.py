@@ -5,6 +5,8 @@ What code depends on is recorded as a key, and what was found there:
 | Key                 | Found                                                                     |
 |---------------------|---------------------------------------------------------------------------|
 | `PATH`              | The hash of the file's content, or None if there was no such file         |
+| `default:PATH`      | The hash of a file that the code writes if it is missing, so it may be    |
+| `link:PATH`         | The hash of where a symbolic link leads, or None if it is no link         |
 | `exists:PATH`       | `file`, `folder` or None                                                  |
 | `glob:PATTERN//OWN` | The hash of the paths that match, less each `//OWN` that the code wrote   |
 | `FOLDER/`           | The hash of the names in the folder, as the first release recorded a list |
@@ -14,7 +16,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -24,10 +26,13 @@ from evaluation_harness.store.project_files import (
     counts_in_listing,
     every_entry_file,
     is_file,
+    is_state,
     matching,
 )
 from evaluation_harness.store.stored import entries_of
 
+DEFAULT = "default:"
+LINK = "link:"
 EXISTS = "exists:"
 GLOB = "glob:"
 EXCEPT = "//"
@@ -61,9 +66,10 @@ class FileHashes:
             self._spellings[file] = [digest_file(path), *(_digest_text(path, end) for end in ends)]
         return self._spellings[file]
 
-    def changed(self, recorded: Mapping[str, str | None]) -> list[str]:
-        """The paths and patterns at which something else is found today."""
-        keys = (key for key, then in recorded.items() if not self._is_unchanged(key, then))
+    def changed(self, recorded: Mapping[str, str | None], state: Collection[str] = ()) -> list[str]:
+        """The paths and patterns at which something else is found today, outside `state`."""
+        counted = (key for key in recorded if not is_state(place_of(key), state))
+        keys = (key for key in counted if not self._is_unchanged(key, recorded[key], state))
         return list(dict.fromkeys(map(place_of, keys)))
 
     def listing(self, pattern: str) -> list[str]:
@@ -75,16 +81,32 @@ class FileHashes:
     def _entry_files(self) -> set[str]:
         return every_entry_file(self.project)
 
-    def _is_unchanged(self, key: str, then: str | None) -> bool:
+    def _is_unchanged(self, key: str, then: str | None, state: Collection[str]) -> bool:
         if self.of(key) == then:
             return True
+        if key.startswith(DEFAULT):
+            return self.of(key) is None
+        if key.startswith(GLOB):
+            return bool(state) and self._digest_matches(key, state) == then
         return _kind_of(self.project.root / key) == "file" and then in self.spellings(key)
+
+    def _digest_matches(self, key: str, state: Collection[str] = ()) -> str:
+        pattern, *own = key.removeprefix(GLOB).split(EXCEPT)
+        others = (path for path in self.listing(pattern) if path not in own)
+        return digest_names(path for path in others if not is_state(path, state))
+
+    def _digest_target(self, link: Path) -> str:
+        """A target in the project is named from its root, which differs between checkouts."""
+        target = Path(os.path.realpath(link))
+        is_inside = target.is_relative_to(self.project.root)
+        return digest_names([self.project.relative(target) if is_inside else str(target)])
 
     def _look_up(self, key: str) -> str | None:
         if key.startswith(GLOB):
-            pattern, *own = key.removeprefix(GLOB).split(EXCEPT)
-            return digest_names(path for path in self.listing(pattern) if path not in own)
-        path = self.project.root / key.removeprefix(EXISTS)
+            return self._digest_matches(key)
+        path = self.project.root / place_of(key)
+        if key.startswith(LINK):
+            return self._digest_target(path) if path.is_symlink() else None
         kind = _kind_of(path)
         if key.startswith(EXISTS):
             return kind
@@ -95,7 +117,8 @@ class FileHashes:
 
 def place_of(key: str) -> str:
     """The path or the pattern in a key."""
-    return key.removeprefix(EXISTS).removeprefix(GLOB).partition(EXCEPT)[0]
+    prefix = next((one for one in (DEFAULT, LINK, EXISTS, GLOB) if key.startswith(one)), "")
+    return key.removeprefix(prefix).partition(EXCEPT)[0]
 
 
 def digest_names(names: Iterable[str]) -> str:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection
 
 from pydantic import JsonValue
 
-from evaluation_harness.store.arms import Arm, Chat
+from evaluation_harness.store.arms import Arm, Chat, System
 from evaluation_harness.store.hashing import canonical_json
-from evaluation_harness.store.placeholders import UnfilledError
+from evaluation_harness.store.placeholders import UnfilledError, unescaped
 from evaluation_harness.store.prompts import Prompts, can_fill, input_text
 from evaluation_harness.store.rows import OutputRow, is_broken_off, is_filtered
 
@@ -18,14 +18,30 @@ _HOLDS_SCHEMA = re.compile(r"schema|parameters|guided_.*")
 _SCHEMA_KEYWORDS = {"type", "properties", "items", "enum", "const", "anyOf", "oneOf", "$ref"}
 
 
-def request_fault(arm: Arm, read_inputs: Callable[[], Collection[JsonValue]]) -> str | None:
-    """How the requests of the arm's format 1 run were not what its file asks for, if they were."""
+def without_escapes(system: System) -> System:
+    """The system as its file was before backslashes were added to keep its prompts the same."""
+    if not (chat := system.chat):
+        return system
+    prompts = {
+        "prompt": unescaped(chat.prompt),
+        "system_prompt": chat.system_prompt and unescaped(chat.system_prompt),
+    }
+    return system.model_copy(update={"chat": chat.model_copy(update=prompts)})
+
+
+def request_fault(
+    arm: Arm, read_inputs: Callable[[], Collection[JsonValue]], chat_then: Chat | None = None
+) -> str | None:
+    """How the requests of the arm's format 1 run were not what its file asks for, if they were.
+
+    `chat_then` is for prompts that were written otherwise at the time.
+    """
     if arm.system.http and arm.params:
         return "an earlier evh did not send its `params`"
     if chat := arm.system.chat:
         if has_unsorted_schema({**chat.params, **arm.params}):
             return "an earlier evh sent its schema's keys in another order"
-        if _was_filled_wrongly(chat, read_inputs):
+        if _was_filled_wrongly(chat, chat_then or chat, read_inputs):
             return "an earlier evh did not fill its prompt as it is written"
     return None
 
@@ -54,8 +70,10 @@ def has_unsorted_schema(value: JsonValue, key: str = "") -> bool:
     return isinstance(value, list) and any(map(has_unsorted_schema, value))
 
 
-def _was_filled_wrongly(chat: Chat, read_inputs: Callable[[], Collection[JsonValue]]) -> bool:
-    texts = [text for text in (chat.system_prompt, chat.prompt) if text is not None]
+def _was_filled_wrongly(
+    chat: Chat, then: Chat, read_inputs: Callable[[], Collection[JsonValue]]
+) -> bool:
+    texts = [text for text in (then.system_prompt, then.prompt) if text is not None]
     prompts = Prompts(chat)
     # Most prompts come out alike whatever the input is, and then no input is read.
     names = {one.name for one in prompts.placeholders if '"' not in one.name}

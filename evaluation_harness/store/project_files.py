@@ -6,7 +6,8 @@ import glob
 import os
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import ARMS, System
@@ -16,6 +17,7 @@ from evaluation_harness.store.stored import entries_of
 _TOOLS_FOLDERS = {"__pycache__", "site-packages", "dist-packages", ".git", ".evh"}
 _RESULTS = ("data/runs/", "data/judges/")
 _DEFINITIONS = ("data/arms/", "data/goals/", "data/policies/")
+_MODULE_ENDINGS = (".py", ".pyc", ".so", ".pyd")
 _SITE_MANIFEST = "api/manifest.json"
 
 
@@ -72,6 +74,15 @@ def declared_files(project: Project, pattern: str) -> list[str]:
     found = {*matching(project, pattern), *matching(project, f"{pattern.rstrip('/') or '.'}/**")}
     files = sorted(p for p in found if "__pycache__" not in p and (project.root / p).is_file())
     return files if is_generated(pattern) else [path for path in files if not is_generated(path)]
+
+
+def is_state(path: str, patterns: Collection[str]) -> bool:
+    """Whether a pattern under `state` covers the path, or a folder above it. None covers code."""
+    if not patterns or path.endswith(_MODULE_ENDINGS):
+        return False
+    places = [path, *map(str, PurePosixPath(path).parents)]
+    spellings = {str(PurePosixPath(one)) for p in patterns for one in (p, p.replace("**/", ""))}
+    return any(fnmatchcase(place, pattern) for place in places for pattern in spellings)
 
 
 def unmatched_patterns(project: Project, system: System) -> dict[int, EvhError]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from functools import partial
 
@@ -14,10 +15,13 @@ from evaluation_harness.store.arms import Chat
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.placeholders import Placeholder, Template
 
+_AFTER_BACKSLASH = re.compile(r"\\(?P<command>[A-Za-z]*)\{(?P<name>[^{}\\\n]+)\}")
+
 
 class Prompts:
     def __init__(self, chat: Chat) -> None:
         texts = {"system": chat.system_prompt, "user": chat.prompt}
+        self._text = "\n".join(filter(None, texts.values()))
         self._templates = {role: Template(text) for role, text in texts.items() if text is not None}
         self.placeholders = list(
             dict.fromkeys(found for one in self._templates.values() for found in one.placeholders)
@@ -51,8 +55,22 @@ class Prompts:
         if inputs and not is_used:
             raise EvhError(
                 "the prompt has no placeholder, so every item would be asked the same thing",
-                "Write `{input}` where the item belongs, or `{key}` for one of its keys.",
+                self._why_unfilled(inputs)
+                or "Write `{input}` where the item belongs, or `{key}` for one of its keys.",
             )
+
+    def _why_unfilled(self, inputs: Collection[JsonValue]) -> str | None:
+        """What to write, if braces that look like a placeholder are sent as they are."""
+        for found in _AFTER_BACKSLASH.finditer(self._text):
+            command, name = found["command"], found["name"]
+            if not any(can_fill(item_input, name) for item_input in inputs):
+                continue
+            if command:
+                cause = f"`{found[0]}` is taken for LaTeX, and sent as it is."
+                return f"{cause} To fill it, write `\\{command}{{{{{name}}}}}`."
+            cause = f"The backslash in `{found[0]}` makes it plain text."
+            return f"{cause} For a backslash and then the value, write `\\{found[0]}`."
+        return None
 
 
 def input_text(item_input: JsonValue, name: str) -> str:

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import Any
 
 from pydantic import JsonValue
 
 from evaluation_harness.environment import setting
 from evaluation_harness.phrasing import count, listed
-from evaluation_harness.store.arms import Arm
+from evaluation_harness.store.arms import Arm, System
 from evaluation_harness.store.captures import capture_chain
 from evaluation_harness.store.content import is_materialized, read_inputs
 from evaluation_harness.store.datasets import dataset_exists, read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
-from evaluation_harness.store.first_release import is_wrong_row, request_fault
+from evaluation_harness.store.first_release import is_wrong_row, request_fault, without_escapes
 from evaluation_harness.store.hashing import digest
-from evaluation_harness.store.project_files import declared_files, entry_files, matching
+from evaluation_harness.store.project_files import declared_files, entry_files, is_state, matching
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import OUTPUTS, Run, SystemVersion, run_folder
 from evaluation_harness.store.stored import read_bytes
@@ -42,14 +42,12 @@ class ArmToday:
     def version(self) -> SystemVersion:
         """What is known before the arm runs. Running it adds the files that it turns out to use."""
         arm, system, hashes = self.arm, self.arm.system, self._hashes
-        params = [_in_order(arm.params), _in_order(system.chat.params if system.chat else {})]
-        files = {path: hashes.of(path) for paths in self._declared_files for path in paths}
         price = system.chat and system.chat.price_per_mtok
         prices = price and list(price.model_dump(exclude_none=True).values())
         return SystemVersion(
             kind=system.kind,
             version=system.version,
-            sha256=digest([self._definition, params, files, self._records]),
+            sha256=self._digest_with(self._declared_inputs),
             settings_sha256=digest([arm.replicates, prices]),
             files={path: hashes.of(path) for path in entry_files(self._project, system)},
             env=self._variables(),
@@ -72,10 +70,8 @@ class ArmToday:
         assert run.system is not None
         if run.format > 1:
             return self._change_since(run.system)
-        return (
-            self._change_to_files(run.system)
-            or self._change_since_first_release(run.system)
-            or request_fault(self.arm, partial(self._inputs, run.dataset))
+        return self._change_to_files(run.system) or self._change_since_first_release(
+            run.system, run.dataset
         )
 
     def is_sound(self, run: Run, row: OutputRow) -> bool:
@@ -90,7 +86,11 @@ class ArmToday:
     def _change_since(self, then: SystemVersion) -> str | None:
         if change := self._change_to_files(then):
             return change
-        if then.sha256 != self.version.sha256 or self.version.files.keys() - then.files.keys():
+        # A run from before `state` was written has hashed all that is under `files`.
+        is_same = then.sha256 == self.version.sha256 or then.sha256 == self._digest_with(
+            chain(*self._declared_files)
+        )
+        if not is_same or self.version.files.keys() - then.files.keys():
             return _ARM_CHANGED
         today = self.version.env
         changed = [name for name in today if then.env.get(name, today[name]) != today[name]]
@@ -101,7 +101,7 @@ class ArmToday:
     def _change_to_files(self, then: SystemVersion) -> str | None:
         if not all(self._declared_files):
             return "a pattern under its `files` matches no file"
-        if changed := self._hashes.changed(then.files):
+        if changed := self._hashes.changed(then.files, self.arm.system.state):
             have = "has" if len(changed) == 1 else "have"
             return f"{count(len(changed), 'file')} that it used {have} changed"
         return None
@@ -115,18 +115,15 @@ class ArmToday:
         values = {name: setting(name) for name in (*in_headers, *system.env)}
         return {n: None if v is None else digest([n, ascii(v)]) for n, v in values.items()}
 
+    def _digest_with(self, paths: Iterable[str]) -> str:
+        system = self.arm.system
+        params = [_in_order(self.arm.params), _in_order(system.chat.params if system.chat else {})]
+        files = {path: self._hashes.of(path) for path in paths}
+        return digest([_definition(system), params, files, self._records])
+
     @cached_property
-    def _definition(self) -> dict[str, Any]:
-        # Leaving defaults out lets a later release add an option without making every run stale.
-        return self.arm.system.model_dump(
-            mode="json",
-            exclude_defaults=True,
-            exclude={
-                "timeout_s": True,
-                "http": {"timeout_s"},
-                "chat": {"timeout_s", "api_key_env", "price_per_mtok"},
-            },
-        )
+    def _declared_inputs(self) -> list[str]:
+        return [p for p in chain(*self._declared_files) if not is_state(p, self.arm.system.state)]
 
     @cached_property
     def _declared_files(self) -> list[list[str]]:
@@ -138,19 +135,29 @@ class ArmToday:
         chain = capture_chain(self._project, recorded.capture) if recorded else []
         return [record.sha256 for capture in chain for record in capture.records]
 
-    def _change_since_first_release(self, then: SystemVersion) -> str | None:
+    def _change_since_first_release(self, then: SystemVersion, dataset: str) -> str | None:
         """That release sorted every key, hashed line ends, and did not look inside folders."""
-        paths = {path for one in self.arm.system.files for path in matching(self._project, one)}
+        system = self.arm.system
+        paths = {path for one in system.files for path in matching(self._project, one)}
         matched = sorted(path for path in paths if self._hashes.of(path))
-        parts = (self._definition, self.arm.params)
-        possible = (digest([*parts, files, self._records]) for files in self._spellings(matched))
-        if then.sha256 not in possible:
+
+        def is_what_ran(written: System) -> bool:
+            parts = (_definition(written), self.arm.params)
+            possible = ([*parts, files, self._records] for files in self._spellings(matched))
+            return then.sha256 in map(digest, possible)
+
+        as_then = next(filter(is_what_ran, (system, without_escapes(system))), None)
+        if as_then is None:
+            renamed = system.model_copy(update={"version": then.version})
+            if _is_same_number(system.version, then.version) and is_what_ran(renamed):
+                read = f"an earlier evh read its `version` as {then.version}"
+                return f'{read} (write "{then.version}" there to keep the run, with no call)'
             return _ARM_CHANGED
         if self.version.files.keys() - then.files.keys():
             return "an earlier evh did not record its code"
-        if set().union(*self._declared_files) - {*then.files, *matched}:
+        if set(self._declared_inputs) - {*then.files, *matched}:
             return "an earlier evh did not follow a folder under its `files`"
-        return None
+        return request_fault(self.arm, partial(self._inputs, dataset), as_then.chat)
 
     def _count_wrong_rows(self, run: Run) -> int:
         system = self.arm.system
@@ -175,6 +182,27 @@ class ArmToday:
         mixed = islice(product(*map(dict.fromkeys, spellings)), _MOST_MIXTURES)
         for hashes in (*zip(*spellings, strict=True), *mixed):
             yield dict(zip(paths, hashes, strict=True))
+
+
+def _definition(system: System) -> dict[str, Any]:
+    # Leaving defaults out lets a later release add an option without making every run stale.
+    return system.model_dump(
+        mode="json",
+        exclude_defaults=True,
+        exclude={
+            "timeout_s": True,
+            "state": True,
+            "http": {"timeout_s"},
+            "chat": {"timeout_s", "api_key_env", "price_per_mtok"},
+        },
+    )
+
+
+def _is_same_number(one: str, other: str) -> bool:
+    try:
+        return float(one) == float(other)
+    except ValueError:
+        return False
 
 
 def _in_order(params: Mapping[str, JsonValue]) -> dict[str, str]:

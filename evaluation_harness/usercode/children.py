@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_file
@@ -22,6 +22,27 @@ _SHELL_WORD = re.compile(r">+|[^\s;&|<>()='\"]+")
 _LEADS_TO_OUTPUT = (">", ">>", "-o", "tee")
 _MOST_WORDS = 32
 _FEWEST_REWRITES = 3
+_ENDING_BYTES = 4096
+
+
+class _Ending(NamedTuple):
+    """A file's last bytes, by which to tell later whether it was only appended to."""
+
+    offset: int
+    content: bytes
+
+    @classmethod
+    def of(cls, path: Path) -> _Ending:
+        with path.open("rb") as file:
+            offset = file.seek(max(path.stat().st_size - _ENDING_BYTES, 0))
+            return cls(offset, file.read())
+
+    def count_appended_lines(self, path: Path) -> int:
+        if not is_file(path) or path.stat().st_size <= self.offset + len(self.content):
+            return 0
+        with path.open("rb") as file:
+            file.seek(self.offset)
+            return sum(1 for _ in file) if file.read(len(self.content)) == self.content else 0
 
 
 @dataclass
@@ -29,21 +50,35 @@ class ChildProcesses:
     """The commands that one piece of user code starts."""
 
     project: Project
+    given_again: set[str] = field(default_factory=set)
+    """The files that more than one command was given, and that may yet prove to be logs."""
+    _endings: dict[str, _Ending] = field(default_factory=dict)
     _times_named: Counter[str] = field(default_factory=Counter)
     _versions: dict[str, set[int | None]] = field(default_factory=dict)
     _mentioned: dict[str, list[Seen]] = field(default_factory=dict)
 
     def uses(self, command: Any, folder: Any = None) -> Iterator[Seen]:
         """`command` is a list of arguments, or a line for the shell."""
-        start = Path(os.fsdecode(folder or "."))
+        # Where a `cd` stops holding is not worked out, so a word is looked for in every folder.
+        starts = [Path(os.fsdecode(folder or "."))]
         parts = [command] if isinstance(command, str | bytes | os.PathLike) else command
         for before, word in pairwise(["", *_words(list(map(os.fsdecode, parts)))]):
-            if before == "-m":
-                paths = list(filter(is_file, module_files(start, f"{word}.__main__")))
-            else:
-                paths = [start / word]
+            paths = [start / word for start in starts]
+            if before in ("cd", "pushd"):
+                starts += filter(os.path.isdir, paths)
+            elif before == "-m":
+                modules = (module_files(start, f"{word}.__main__") for start in starts)
+                paths = list(filter(is_file, chain(*modules)))
             for path in paths:
                 yield from self._uses_of(path, before)
+
+    def logs(self) -> Iterator[Seen]:
+        """The files that have gained a line for each command that named them, unlike one edit."""
+        for file in self.given_again.copy():
+            path = self.project.root / file
+            if self._endings[file].count_appended_lines(path) >= self._times_named[file]:
+                self.given_again.discard(file)
+                yield Seen(path, "wrote")
 
     def _uses_of(self, path: Path, before: str) -> Iterator[Seen]:
         exists = is_file(path)
@@ -54,13 +89,20 @@ class ChildProcesses:
             return
         is_output = before in _LEADS_TO_OUTPUT or (before[:1] == "-" and sounds_written(before))
         if is_childs_own:
+            self.given_again.discard(own)
             yield Seen(path, "wrote")
         elif not is_output and (_SCRIPT.search(own) or (not before and os.access(path, os.X_OK))):
             yield Seen(path, "ran")
             yield from self._mentioned_by(own)
-        else:
+        elif is_output or sounds_written(own):
             # If a file that is read changes meanwhile, the run is stale; an unclear one is state.
-            yield Seen(path, "unclear" if is_output or sounds_written(own) else "read")
+            yield Seen(path, "unclear")
+        else:
+            yield Seen(path, "read")
+            if own not in self._endings:
+                self._endings.setdefault(own, _Ending.of(path))
+            if self._times_named[own] > 1:
+                self.given_again.add(own)
 
     def _is_written(self, file: str, version: int | None) -> bool:
         """Whether the file has appeared since a command named it, or changes with most commands."""

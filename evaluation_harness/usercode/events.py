@@ -113,6 +113,10 @@ def _examined(path: object) -> Iterator[Seen]:
             yield Seen(path, "read")
 
 
+def _linked(_target: object, link: object, descriptor: object) -> Iterator[Seen]:
+    return _made_or_removed(link, descriptor)
+
+
 def _connected(database: object) -> Iterator[Seen]:
     if isinstance(database, str) and database.startswith("file:"):
         database = database.removeprefix("file:").partition("?")[0]
@@ -130,6 +134,7 @@ USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
     "os.remove": _made_or_removed,
     "os.mkdir": _made_or_removed,
     "os.rmdir": _made_or_removed,
+    "os.symlink": _linked,
     "os.listdir": _listed,
     "os.scandir": _listed,
     "glob.glob/2": _globbed,
@@ -139,8 +144,9 @@ USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
     "ctypes.dlopen": _loaded,
     # This names a file only for a module of native code.
     "import": lambda _name, file, *_: _loaded(file),
-    # Python has no events for these two, so the watch raises them itself.
+    # Python has no events for these three, so the watch raises them itself.
     "os.stat": _examined,
     "os.access": lambda path: iter([Seen(path, "tested")]),
+    "os.readlink": lambda path: iter([Seen(path, "followed")]),
 }
 """For each event that touches files: its arguments in, the uses out."""

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from evaluation_harness.store.fingerprints import (
+    DEFAULT,
     EXCEPT,
     EXISTS,
     GLOB,
+    LINK,
     UNSTEADY,
     FileHashes,
     digest_names,
 )
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.project_files import is_state
 
 # `ran` is code, `unclear` a file that may have been read or written, such as a database, `tested`
-# a path that was looked for, and `matched` a glob pattern or a folder's list.
-Use = Literal["ran", "read", "unclear", "wrote", "tested", "matched"]
+# a path that was looked for, `followed` a link, and `matched` a glob pattern or a folder's list.
+Use = Literal["ran", "read", "unclear", "wrote", "tested", "followed", "matched"]
 
 # With more of the code's own files than this, a folder is its workspace.
 _MOST_OWN_FILES = 20
@@ -37,17 +41,22 @@ def joined(paths: Iterable[str]) -> str:
     return EXCEPT.join(paths)
 
 
-def dependencies(project: Project, touches: Iterable[Touch]) -> dict[str, str | None]:
+def dependencies(
+    project: Project, touches: Iterable[Touch], declared_state: Collection[str] = ()
+) -> dict[str, str | None]:
     """What the code found, under the keys of `store.fingerprints`.
 
     A file that the code itself changed (a log, a cache) is its state and not its input. Counting
     it would make every run stale as soon as it ended. Code that was there first always counts.
+    `declared_state` is left out of listings only: for files, it is applied when they are compared.
     """
     today, touches = FileHashes(project), list(touches)
     state = _state(today, touches)
     # Writing a file may also have made the folders that it is in.
     made = state.union(*map(_folders_of, state))
-    files = [t for t in touches if t.use not in ("tested", "matched") and t.path not in state]
+    files = [
+        t for t in touches if t.use not in ("tested", "followed", "matched") and t.path not in state
+    ]
     implied = made.union(*({t.path, *_folders_of(t.path)} for t in files if t.found))
     found: dict[str, str | None] = {}
     for key, value in (
@@ -57,7 +66,9 @@ def dependencies(project: Project, touches: Iterable[Touch]) -> dict[str, str | 
             for t in touches
             if t.use == "tested" and t.path not in implied
         ),
-        *_listings(today, touches, made),
+        *((LINK + t.path, t.found) for t in touches if t.use == "followed" and t.path not in state),
+        *_written_inputs(today, touches, state),
+        *_listings(today, touches, made, declared_state),
     ):
         found[key] = value if found.get(key, value) == value else UNSTEADY
     return dict(sorted(found.items()))
@@ -74,8 +85,30 @@ def _state(today: FileHashes, touches: Iterable[Touch]) -> set[str]:
     return state - code
 
 
+def _written_inputs(
+    today: FileHashes, touches: Iterable[Touch], written: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """The files that the code wrote, and that still hold what it first read in them.
+
+    It saved them again unchanged, or wrote a default after finding none. A file that it overwrote
+    without looking is only scratch space.
+    """
+    histories: dict[str, list[Touch]] = {}
+    for touch in touches:
+        if touch.path in written and touch.use in ("tested", "read", "wrote"):
+            histories.setdefault(touch.path, []).append(touch)
+    for path, history in histories.items():
+        unwritten = list(takewhile(lambda touch: touch.use != "wrote", history))
+        content = next((t.found for t in history if t.use == "read" and t.found), None)
+        if content and content == today.of(path):
+            if any(touch.found is None for touch in unwritten):
+                yield DEFAULT + path, content
+            elif any(touch.use == "read" for touch in unwritten):
+                yield path, content
+
+
 def _listings(
-    today: FileHashes, touches: Iterable[Touch], made: Collection[str]
+    today: FileHashes, touches: Iterable[Touch], made: Collection[str], state: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     for pattern, use, found in touches:
         if use == "matched":
@@ -83,7 +116,7 @@ def _listings(
             own = sorted({*then, *now}.intersection(made))
             # A list that has changed by now may have changed between two calls.
             for matches in (then, now) if len(own) <= _MOST_OWN_FILES else ():
-                others = (path for path in matches if path not in own)
+                others = (path for path in matches if path not in own and not is_state(path, state))
                 yield GLOB + joined([pattern, *own]), digest_names(others)
 
 

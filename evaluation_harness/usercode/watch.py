@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from functools import cache, wraps
 from typing import Any, Self, TypeVar
 
-from evaluation_harness.store.fingerprints import EXISTS, FileHashes
+from evaluation_harness.store.fingerprints import EXISTS, LINK, FileHashes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_published
 from evaluation_harness.usercode.children import ChildProcesses
@@ -61,6 +61,8 @@ class Watch:
         try:
             return function(*arguments, **keywords)
         finally:
+            if self._children.given_again:
+                self._see(self._children.logs())
             _tested_in_call.reset(tests)
             _thread_watch.reset(token)
 
@@ -70,7 +72,7 @@ class Watch:
             stack.enter_context(chdir(self.project.root))
             stack.enter_context(_printing_to_stderr())
             stack.enter_context(self.namespace.in_place())
-            for name in () if _entered else ("stat", "access"):
+            for name in () if _entered else ("stat", "access", "readlink"):
                 stack.enter_context(_audited(name))
             stack.callback(_thread_watch.reset, _thread_watch.set(self))
             _entered.append(self)
@@ -125,6 +127,8 @@ class Watch:
         hashes = FileHashes(self.project)
         if use == "matched":
             self.touches.append(Touch(path, use, joined(hashes.listing(path))))
+        elif use == "followed":
+            self.touches.append(Touch(path, use, hashes.of(LINK + path)))
         elif use != "tested":
             self.touches.append(Touch(path, use, None if use == "wrote" else hashes.of(path)))
         elif path != "." and not is_published(self.project, path):

@@ -29,7 +29,6 @@ from evaluation_harness.store.system_versions import ArmToday
 from evaluation_harness.systems.system import Call
 from evaluation_harness.usercode.touches import Touch
 from evaluation_harness.usercode.watch import unwatched
-from evaluation_harness.workflows.evidence import Evidence
 from evaluation_harness.workflows.planning import Plan
 from evaluation_harness.workflows.progress import Progress
 
@@ -116,11 +115,6 @@ class ArmRun:
         if run.n_cut_short:
             replies = count(run.n_cut_short, "reply", "replies")
             note(f"  {replies} cut short at the token limit. Raise it in the arm's `params`.")
-        evidence = Evidence(self.project)
-        if run.system and (stale := evidence.staleness(run)):
-            changed = evidence.hashes.changed(run.system.files)
-            note(f"  The run is already stale: {stale}", changed[0] if changed else "")
-            note("  Run it again. If the arm itself changes that file, move it out of the project.")
 
     def _call(self, host: Host, journal: Journal, concurrency: int) -> bool:
         calls, stop, n_reused = self.plan.calls, self.stop, len(self.rows)
@@ -159,7 +153,7 @@ class ArmRun:
                 journal.note_touches(new)
 
     def _described(self, run: Run) -> Run:
-        run = with_touches(self.project, run, self._touches)
+        run = with_touches(self.project, run, self._touches, self.plan.arm.system.state)
         if self.checkout is None:
             return run
         dirty = self.checkout.is_dirty(run.system.files if run.system else ())

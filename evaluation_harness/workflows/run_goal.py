@@ -107,6 +107,7 @@ class GoalRun:
             except KeyboardInterrupt:
                 self.scoring.score(self.arms, pays=False)
                 raise
+        self._report_stale(plans)
         self.scoring.score(self.arms)
         if not self.budget.has_stopped:
             self._refresh.save(finished=self._work())
@@ -197,6 +198,22 @@ class GoalRun:
                 self.has_abandoned_calls = True
                 stop_waiting_for_pools(threads)
         work.report(run, self.name)
+
+    def _report_stale(self, plans: Sequence[Plan]) -> None:
+        """This comes after the last arm, which may have changed a file that the first one used."""
+        evidence, note = Evidence(self.project), self.progress.note
+        for plan in plans:
+            runs = evidence.runs_of(plan.name, plan.items.dataset.dataset)
+            is_left_over = plan.latest and not plan.is_current and runs[-1].run == plan.latest.run
+            if not runs or is_left_over or not (stale := evidence.staleness(runs[-1])):
+                continue
+            files = runs[-1].system.files if runs[-1].system else {}
+            changed = evidence.hashes.changed(files, plan.arm.system.state)
+            note(f"{plan.title}: the run is already stale, since {stale}", next(iter(changed), ""))
+            note(
+                "  If you saved a file meanwhile, run it again. If it is a log, a cache or a lock, "
+                f"list it under `system.state` in the arm `{plan.name}`."
+            )
 
     def _early_stop(self, plan: Plan) -> EarlyStop | None:
         gating = self._gating(Evidence(self.project))

@@ -1,12 +1,13 @@
 """Which of the first release's runs stay current. That release wrote `first-release/arms`."""
 
 import json
+import re
 import shutil
 
 import pytest
 import yaml
 
-from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.hashing import digest, digest_bytes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import count_cut_short, list_runs
 from support.data_project import DataProject
@@ -86,3 +87,49 @@ def test_its_cut_replies_are_counted_and_still_are_once_reused(old):
     path.write_text(yaml.safe_dump(arm))
     assert "0 calls, 2 reused" in old.evh("run --goal g --arm broken").stderr
     assert counts() == [1, 1]
+
+
+def test_validate_names_the_stale_runs_and_the_free_remedy_for_a_version(old):
+    path = old.root / "data/arms/chat.yaml"
+    path.write_text(path.read_text().replace("1.1\n", "1.10\n"))
+    said = " ".join(old.evh("validate").stdout.split())
+    assert set(re.findall(r"The latest run of `(\w+)`", said)) == stale(old)
+    assert 'write "1.1" there' in said
+    path.write_text(path.read_text().replace("1.10\n", '"1.1"\n'))
+    assert calls(old)["chat"] == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "n_calls"),
+    [
+        ("GET /users/{id}", r"GET /users/\{id}", 0),
+        (r"See C:\data\{input}", r"See C:\data\\{input}", 0),
+        ("See {input}", r"See \{input}", 2),
+        ("GET /users/{id}", r"GET /people/\{id}", 2),
+    ],
+)
+def test_an_escape_that_keeps_the_requests_the_same_costs_nothing(old, before, after, n_calls):
+    chat = {"base_url": "http://127.0.0.1:46243", "model": "m"}
+    (path,) = old.root.glob("data/runs/*-chat-*/run.json")
+    header = json.loads(path.read_text())
+    # The first release's hash of an arm with no params and no files.
+    header["system"]["sha256"] = digest([{"chat": chat | {"system_prompt": before}}, {}, {}, []])
+    path.write_text(json.dumps(header))
+    old.write("data/arms/chat.yaml", {"system": {"chat": chat | {"system_prompt": after}}})
+    assert calls(old)["chat"] == n_calls
+
+
+@pytest.mark.parametrize(
+    ("prompt", "cause", "mended"),
+    [
+        (r"C:\data\{input}", "backslash", r"`\\{input}`"),
+        (r"\boxed{input}", "LaTeX", r"`\boxed{{input}}`"),
+    ],
+)
+def test_a_prompt_that_it_filled_is_refused_with_what_to_write(old, prompt, cause, mended):
+    arm = yaml.safe_load((old.root / "data/arms/chat.yaml").read_text())
+    arm["system"]["chat"]["prompt"] = prompt
+    old.write("data/arms/chat.yaml", arm)
+    said = old.refused("run --goal g --arm chat --dry-run")
+    assert cause in said
+    assert mended in said

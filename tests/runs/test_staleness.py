@@ -72,6 +72,8 @@ USES = {
     "child's module": (CHILD.format("'-m', 'tool.part'"), TOOL, "tool/part.py"),
     "template's age": ("os.path.getmtime('p.txt'); open('p.txt')", {"p.txt": ""}, "p.txt"),
     "shell": ("os.system('sh go.sh>/dev/null')", {"go.sh": "true"}, "go.sh"),
+    "script behind cd": ("os.system('cd a && cd b && sh c.sh')", {"a/b/c.sh": ""}, "a/b/c.sh"),
+    "script after a subshell": ("os.system('(cd a); sh c.sh')", {"a/x": "", "c.sh": ""}, "c.sh"),
 }
 
 
@@ -136,7 +138,7 @@ def test_a_file_that_is_saved_during_a_run_makes_it_stale(project, saved):
     ],
 )
 def test_undoing_an_edit_that_was_made_during_a_run_does_not_revive_it(project, expression, files):
-    edit = "os.system('cd kb; echo saved | tee one.txt two.txt')"
+    edit = "os.system('cd k?; echo saved | tee one.txt two.txt')"
     settings = {"system": {"files": files}, "concurrency": 1}
     arm_that(project, f"{expression}; {edit}", {"kb/one.txt": "first"}, **settings)
     project.write("kb/one.txt", "first")
@@ -148,6 +150,111 @@ def test_undoing_an_edit_that_was_made_during_a_run_does_not_revive_it(project, 
 def test_what_a_child_process_writes_is_the_arms_state(project, name):
     write = f"subprocess.run(['sh', '-c', 'echo x >> $0', {name!r}])"
     arm_that(project, write, {"audit.log": ""}, concurrency=1)
+    assert why_stale(project) is None
+
+
+@pytest.mark.parametrize("concurrency", [1, 2])
+@pytest.mark.parametrize("line", ["echo yes | tee -a seen.txt", "sh tool.sh --trace seen.txt"])
+def test_a_file_that_each_child_appends_to_is_the_arms_state(project, line, concurrency):
+    files = {"seen.txt": "earlier\n", "tool.sh": "echo x >> $2"}
+    arm_that(project, f"os.system({line!r})", files, concurrency=concurrency)
+    assert why_stale(project) is None
+
+
+def test_a_childs_input_that_is_rewritten_at_greater_length_is_no_log(project):
+    save = "text == 't1' and os.system('seq 9 | tee p?txt')"
+    arm_that(project, f"os.system('cat p.txt'); {save}", {"p.txt": "first\n"}, concurrency=1)
+    assert why_stale(project)
+
+
+def declare_state(project, arm, *patterns, **system):
+    system |= {"callable": f"systems/{arm}.py:answer", "state": list(patterns)}
+    project.write(f"data/arms/{arm}.yaml", {"system": system})
+
+
+def test_a_run_that_a_later_arm_makes_stale_is_named_and_state_mends_it_with_no_call(project):
+    project.echo_items(2)
+    project.write("traces/first.json", "")
+    trace = "open('traces/%d.json' % len(os.listdir('traces')), 'w')"
+    for arm in "ab":
+        project.arm(arm, f"{HEAD}def answer(text): {LOG}; {trace}; return text", concurrency=1)
+    said = project.evh("run --goal g").stderr
+    assert "the run is already stale, since 1 file that it used has changed, such as traces" in said
+    assert "`system.state` in the arm `a`" in said
+    assert "in the arm `b`" not in said
+    project.calls()
+    declare_state(project, "a", "traces/")
+    assert "stale" not in project.evh("run --goal g").stderr
+    assert not project.calls()
+
+
+@pytest.mark.parametrize("pattern", ["var", "./var/", "*.db", "var/**/*.db", "**/kb.db"])
+def test_state_is_not_followed_for_as_long_as_it_is_declared(project, pattern):
+    arm_that(project, "open('var/kb.db')", {"var/kb.db": ""})
+    project.write("var/kb.db", "more")
+    declare_state(project, "a", pattern)
+    assert why_stale(project) is None
+    declare_state(project, "a", "other/")
+    assert why_stale(project)
+
+
+@pytest.mark.parametrize("changed", ["systems/a.py", "helper.py"])
+def test_state_never_hides_code(project, changed):
+    arm_that(project, "import helper", {"helper.py": ""}, system={"state": ["*"]})
+    project.write(changed, "# changed")
+    assert why_stale(project)
+
+
+def test_state_is_left_out_of_a_listing_and_of_a_folder_under_files(project):
+    files = {"kb/one.txt": "", "kb/old.log": ""}
+    arm_that(project, "os.listdir('kb')", files, system={"files": ["kb"]})
+    declare_state(project, "a", "*.log", files=["kb"])
+    assert why_stale(project) is None
+    project.evh("run --goal g --fresh")
+    project.write("kb/new.log", "")
+    assert why_stale(project) is None
+    project.write("kb/two.txt", "")
+    assert why_stale(project)
+
+
+@pytest.mark.parametrize(
+    "expression", ["open(pathlib.Path('cur').resolve() / 'p.txt')", "os.path.realpath('cur')"]
+)
+def test_a_link_that_was_followed_may_not_lead_elsewhere(project, expression):
+    link = project.root / "cur"
+    link.symlink_to("v1")
+    arm_that(project, expression, {"v1/p.txt": "one", "v2/p.txt": "two"})
+    assert why_stale(project) is None
+    link.unlink()
+    link.symlink_to("v2")
+    assert why_stale(project)
+
+
+CONFIG = "p = pathlib.Path('cfg.txt'); "
+
+
+def test_a_file_that_is_loaded_and_saved_unchanged_is_an_input(project):
+    arm_that(project, CONFIG + "p.write_text(p.read_text())", {"cfg.txt": "yes"}, concurrency=1)
+    assert why_stale(project) is None
+    project.write("cfg.txt", "no")
+    assert why_stale(project)
+
+
+def test_a_default_that_the_arm_wrote_may_be_missing_but_not_edited(project):
+    arm_that(project, CONFIG + "p.exists() or p.write_text('yes'); p.read_text()", concurrency=1)
+    assert why_stale(project) is None
+    (project.root / "cfg.txt").unlink()
+    assert why_stale(project) is None
+    project.write("cfg.txt", "no")
+    assert why_stale(project)
+
+
+@pytest.mark.parametrize(
+    "expression", ["p.write_text('x'); p.read_text()", "p.write_text(p.read_text() + text)"]
+)
+def test_scratch_space_and_a_growing_cache_are_no_inputs(project, expression):
+    arm_that(project, CONFIG + expression, {"cfg.txt": "x"}, concurrency=1)
+    project.write("cfg.txt", "another arm's")
     assert why_stale(project) is None
 
 

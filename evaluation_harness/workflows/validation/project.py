@@ -16,6 +16,7 @@ from evaluation_harness.workflows.validation.labels import (
 from evaluation_harness.workflows.validation.references import check_current_references
 from evaluation_harness.workflows.validation.report import Report
 from evaluation_harness.workflows.validation.runs import check_runs
+from evaluation_harness.workflows.validation.staleness import notes_on_stale_runs
 
 
 def validate_project(project: Project) -> Report:
@@ -31,6 +32,7 @@ def validate_project(project: Project) -> Report:
     check_judges(report, datasets)
     runs = check_runs(report, datasets)
     check_authored(report, captures, datasets, runs)
+    report.notes += notes_on_stale_runs(project)
     return report
 
 
