@@ -9,10 +9,11 @@ import click
 from evaluation_harness.cli.context import json_option, open_project, read_facts
 from evaluation_harness.cli.findings import print_findings
 from evaluation_harness.cli.main import become_public
-from evaluation_harness.cli.terminal import say
+from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.export import copy_data as copying
 from evaluation_harness.export.verify import verify_site
 from evaluation_harness.phrasing import count, listed
+from evaluation_harness.runs.checkout import is_unreadable_checkout
 from evaluation_harness.views.listing import publication
 
 _PATH = click.Path(path_type=Path)
@@ -23,7 +24,10 @@ _PATH = click.Path(path_type=Path)
 def copy_data(out: Path) -> None:
     """Write a project that holds only what may be published, for a host to build the site from."""
     facts = read_facts(public=True)
-    copying.copy_data(open_project(), facts, out)
+    project = open_project()
+    if is_unreadable_checkout(project):
+        warn("Git cannot read this checkout, so untracked runs and references were not looked for.")
+    copying.copy_data(project, facts, out)
     for line in publication(facts):
         say(line)
     say("Wrote the copy. `evh catalog` in it gives the same figures.")

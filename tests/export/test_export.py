@@ -55,6 +55,8 @@ def test_in_a_checkout_untracked_runs_and_references_are_refused(starter):
     assert "untracked" in starter.refused("copy-data --out copy")
     subprocess.run(["git", "add", "data"], cwd=starter.root, check=True)
     starter.evh("copy-data --out copy")
+    (starter.root / ".git/config").write_text("[broken")
+    assert "Git cannot read this checkout" in starter.evh("copy-data --out copy").stderr
 
 
 @pytest.mark.parametrize(
