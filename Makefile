@@ -27,7 +27,9 @@ lint: .venv/dev
 	"$(BIN)/mypy" --strict evaluation_harness catalog
 	PYTHONPATH=. "$(BIN)/lint-imports"
 
+# An installed package comes with its bytecode, as the peers do.
 bench: .venv/dev
+	"$(BIN)/python" -m compileall -q evaluation_harness catalog
 	"$(BIN)/python" benchmarks/all.py $(BENCH_FLAGS)
 
 # The files that are generated from the code. Tests fail when they are out of date.

@@ -66,10 +66,9 @@ def unanswered(figure: Figure | None) -> str:
 
 def left_out(exclusions: dict[Gap, int]) -> str:
     """What became of the items that count for no arm, or nothing if there are none."""
-    n_items = sum(exclusions.values())
-    more = f"{count(n_items, 'more item')} {'is' if n_items == 1 else 'are'} left out"
-    why = listed(f"{n:,} {_EXCLUSIONS[gap]}" for gap, n in exclusions.items())
-    return f"{more}: {why}." if n_items else ""
+    causes = listed(f"{count(n, 'more item')} {_EXCLUSIONS[gap]}" for gap, n in exclusions.items())
+    verb = "is" if sum(exclusions.values()) == 1 else "are"
+    return f"{causes} {verb} left out." if exclusions else ""
 
 
 def reasons(record: GoalRecord, standings: Standings, choice: Choice) -> Iterator[str]:
@@ -197,8 +196,8 @@ def _why_too_close(record: GoalRecord, standings: Standings, choice: Choice) -> 
         stricter = percent(round(1 - 2 * level_of_each_test(standings), 6))
         yield (
             f"It is the best so far. For {n_others:,} comparisons to hold together at {level}, "
-            f"each is tested at the stricter level of {stricter}, which is wider than the "
-            f"intervals shown. At that level it is not shown to be {claim}."
+            f"each is tested at the stricter level of {stricter}, whose intervals are wider than "
+            f"those shown. At that level it is not shown to be {claim}."
         )
     if choice.more_items == "none":
         yield "At these scores, no number of further items would settle it."

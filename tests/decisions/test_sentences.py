@@ -52,7 +52,7 @@ def test_excluded_items_are_accounted_for_and_no_slice_counts_them(project):
     project.scores(
         {"a": scores}, "--public-field team", columns={"team": lambda arm, k: "xy"[k >= 35]}
     )
-    said = "60 items of d. 10 more items are left out: 10 that the measure excludes."
+    said = "60 items of d. 10 more items that the measure excludes are left out."
     assert said in project.evh("goals --goal g").stdout
     for slices in (
         project.json("goals --goal g")["slices"],
