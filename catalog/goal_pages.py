@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from evaluation_harness.export import site_files
-from evaluation_harness.phrasing import some_of
+from evaluation_harness.phrasing import grouped, some_of
 from evaluation_harness.views.arm_figures import SliceView
 from evaluation_harness.views.goal import GoalView
 from evaluation_harness.views.goal_shapes import ScoredGoal
@@ -78,10 +78,7 @@ def foremost(view: GoalView, most: int | None = None) -> list[str]:
 
 def _by_reason(not_gated: Mapping[str, str]) -> list[tuple[str, str]]:
     """Each reason for having no gate, after the arms that it holds for."""
-    return [
-        (some_of([arm for arm, why in not_gated.items() if why == reason]), reason)
-        for reason in dict.fromkeys(not_gated.values())
-    ]
+    return [(some_of(arms), reason) for reason, arms in grouped(not_gated.items()).items()]
 
 
 def _slice_tables(view: GoalView) -> list[SliceTable]:

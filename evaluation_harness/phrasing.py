@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+Key = TypeVar("Key")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -21,6 +24,14 @@ def some_of(names: Sequence[str], most: int = 3) -> str:
     """`a, b, c and 2 others`."""
     more = [count(len(names) - most, "other")] if len(names) > most else []
     return listed([*names[:most], *more])
+
+
+def grouped(pairs: Iterable[tuple[str, Key]]) -> dict[Key, list[str]]:
+    """Names by what is said of them, so that one sentence serves for several."""
+    groups: dict[Key, list[str]] = {}
+    for name, key in pairs:
+        groups.setdefault(key, []).append(name)
+    return groups
 
 
 def evh_command(*words: str) -> str:

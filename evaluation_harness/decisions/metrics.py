@@ -102,9 +102,10 @@ def comparison_of(
     """`as_gain` turns the difference so that above zero is better."""
     difference = first.gain_over(second) if as_gain else first.minus(second)
     metric = metric_of(difference, confidence)
+    estimate = estimate_of_difference(difference, first, second, as_gain=as_gain)
     outcomes = outcomes_of(first, second)
     return Comparison(
-        **vars(replace(metric, estimate=difference_between(first, second, as_gain=as_gain))),
+        **vars(replace(metric, estimate=estimate)),
         estimate_on_pairs=finite(difference.estimate) if first.scale.kind == "mean" else None,
         p_value=p_value(difference.law) if difference.law and difference.has_test else None,
         wins=int(np.count_nonzero(outcomes == WIN)),
@@ -113,7 +114,9 @@ def comparison_of(
     )
 
 
-def difference_between(first: Sample, second: Sample, *, as_gain: bool = False) -> float | None:
+def estimate_of_difference(
+    difference: Sample, first: Sample, second: Sample, *, as_gain: bool
+) -> float | None:
     """The first's estimate less the second's, on the items that the paired interval is about.
 
     That interval covers items which only one arm has. The mean over whole pairs would ignore
@@ -122,7 +125,6 @@ def difference_between(first: Sample, second: Sample, *, as_gain: bool = False) 
     if as_gain and first.scale.sign < 0:
         first, second = second, first
     if first.scale.kind == "mean":
-        difference = first.minus(second)
         if difference.has_no_range or difference.n_observed == difference.n_eligible:
             return finite(difference.estimate)
         first, second = first.where(difference.eligible), second.where(difference.eligible)

@@ -13,7 +13,7 @@ from evaluation_harness.decisions.denominators import measured, with_failures_as
 from evaluation_harness.decisions.metrics import (
     Metric,
     comparison_of,
-    difference_between,
+    estimate_of_difference,
     metric_of,
 )
 from evaluation_harness.decisions.reasons import Reason
@@ -90,9 +90,10 @@ def decide_rule(
     estimate = counted[0].estimate
     if rule.compares:
         # With no range, the interval is about whole pairs alone, and so must the estimate be.
-        if counted[0].minus(counted[1]).has_no_range:
+        gain = counted[0].gain_over(counted[1])
+        if gain.has_no_range:
             return replace(decision, estimate=decision.metric.estimate, sides=())
-        estimate = difference_between(*counted, as_gain=True)
+        estimate = estimate_of_difference(gain, *counted, as_gain=True)
     return replace(
         decision,
         estimate=estimate,

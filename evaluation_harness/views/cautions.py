@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.limits import Hindrance
 from evaluation_harness.decisions.metrics import settled
 from evaluation_harness.decisions.recommendation import Choice
 from evaluation_harness.decisions.standings import Standings
-from evaluation_harness.phrasing import count, evh_command, listed, some_of
+from evaluation_harness.phrasing import count, evh_command, grouped, listed, some_of
 from evaluation_harness.store.policies import State
 from evaluation_harness.views import wording
 from evaluation_harness.views.goal_shapes import GateView, GoalRecord
 from evaluation_harness.views.text import Name, Phrase
 
-Key = TypeVar("Key")
 CautionKind = Literal[
     "blocked",
     "warned",
@@ -75,7 +74,7 @@ def _policies(record: GoalRecord, arm: str) -> Iterator[Caution]:
 
 
 def _objections(gate: GateView) -> str:
-    rules = _grouped((one.rule, one.status) for one in gate.decisions)
+    rules = grouped((one.rule, one.status) for one in gate.decisions)
     said = [
         f"{words} the {'rules' if len(rules[state]) > 1 else 'rule'} {listed(rules[state])}"
         for state, words in _STATE_WORDS.items()
@@ -86,7 +85,7 @@ def _objections(gate: GateView) -> str:
 
 def _absent_arms(record: GoalRecord, standings: Standings) -> Iterator[Caution]:
     whys = ((arm, wording.why_out(record, standings, arm) or "") for arm in standings.absent)
-    for why, arms in _grouped(whys).items():
+    for why, arms in grouped(whys).items():
         has = "has" if len(arms) == 1 else "have"
         text = f"{_named(arms)} {has} no current evidence. {why}"
         yield Caution("absent_arm", arms, text)
@@ -100,10 +99,10 @@ def _absent_arms(record: GoalRecord, standings: Standings) -> Iterator[Caution]:
 
 
 def _unchecked_limits(record: GoalRecord, standings: Standings, arm: str) -> Iterator[Caution]:
-    for measure, arms in _grouped(standings.unchecked(arm)).items():
+    for measure, arms in grouped(standings.unchecked(arm)).items():
         checks = {one: standings.limits(one)[measure] for one in arms}
         hindrances = ((one, check.hindrance) for one, check in checks.items() if check.hindrance)
-        for hindrance, own in _grouped(hindrances).items():
+        for hindrance, own in grouped(hindrances).items():
             why = _why_unchecked(record, measure)[hindrance]
             names = _named(own)
             text = f"The limit on {measure} cannot be checked for {names}, so it is not met: {why}"
@@ -194,11 +193,3 @@ def _cut_replies(standings: Standings, chosen: str) -> Iterator[Caution]:
 def _named(arms: list[str]) -> str:
     """As many names as leave the answer in sight. The table of arms has them all."""
     return some_of(arms, min(max(_ROOM_FOR_NAMES // max(map(len, arms)), 2), _MOST_NAMED))
-
-
-def _grouped(pairs: Iterable[tuple[str, Key]]) -> dict[Key, list[str]]:
-    """The first members of the pairs, by their second."""
-    groups: dict[Key, list[str]] = {}
-    for member, key in pairs:
-        groups.setdefault(key, []).append(member)
-    return groups

@@ -44,10 +44,6 @@ class Gating:
         gating.check(None)
         return gating
 
-    @property
-    def compares(self) -> bool:
-        return self.policy.compares
-
     def baseline(self, named: str | None) -> str | None:
         """The arm to compare with, if any rule compares: the one named, or else the goal's."""
         return baseline_for(self.name, self.policy, named or self.goal.baseline)
@@ -70,11 +66,11 @@ class Gating:
         gold = find_gold(evidence.project, self.dataset)
         return read_board(evidence, self.goal, self.dataset, gold, runs)
 
-    def decide(self, arm: str, baseline: str | None) -> tuple[Gate, Board]:
+    def decide(self, arm: str, baseline: str | None) -> Gate:
         board = self.board(*filter(None, [arm, baseline]))
         self.check(board)
         require_gateable(self.policy, board, arm, baseline)
-        return decide_gate(self.policy, board, arm, baseline, self.slices()), board
+        return decide_gate(self.policy, board, arm, baseline, self.slices())
 
     def check(self, board: Board | None) -> None:
         """Refuse a rule that cannot apply. Only scores show the range of a function of bools."""

@@ -244,7 +244,7 @@ class GoalRun:
         ):
             return False
         self.scoring.score([plan.name])
-        return early_stop.is_settled(gating.decide(plan.name, gating.baseline(None))[0])
+        return early_stop.is_settled(gating.decide(plan.name, gating.baseline(None)))
 
     def _gating(self, evidence: Evidence) -> Gating | None:
         gating = Gating.read(evidence, self.options.policy) if self.options.policy else None

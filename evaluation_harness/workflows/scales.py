@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from evaluation_harness.decisions.board import Scale, Unit
-from evaluation_harness.decisions.standings import Question
 from evaluation_harness.store.goals import USAGE, Goal
 from evaluation_harness.store.measures import (
     UNIT_RANGE,
@@ -28,10 +27,6 @@ _UNITS: dict[str, Unit] = {
     "tokens_in": "tokens",
     "tokens_out": "tokens",
 }
-
-
-def question_of(goal: Goal) -> Question:
-    return Question(goal.primary, goal.baseline, goal.decide)
 
 
 def scales_of(goal: Goal, only_bools: Collection[str] = ()) -> dict[str, Scale]:
