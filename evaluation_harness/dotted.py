@@ -1,25 +1,81 @@
-"""Dotted paths into JSON: `result.answer`, `choices.0.text`, `choices[0].text`."""
+"""Dotted paths into JSON: `result.answer`, `choices.0.text`, `choices[0].text`.
+
+A key may hold dots itself, as in `attributes.gen_ai.request.model`. Where a path can be read in two
+ways, a key that is the whole path comes first, and otherwise the shortest key that leads somewhere.
+A key in brackets and quotation marks is always one step: `attributes["gen_ai.request"].model`.
+"""
 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
+Keys = tuple[Any, ...]
+"""The way to a part of a value: a key for each object, and an index for each list."""
+
 _INDEX = re.compile(r"\[(\d+)\]")
+_BRACKETED = re.compile(r"""\[(\d+|"[^"]*"|'[^']*')\](?=[.\[]|\Z)""")
+_END_OF_KEY = re.compile(r"[.\[]|\Z")
 
 
 def at_path(value: Any, path: str) -> Any:
     """What is at `path`. Raises LookupError if nothing is; a null that is there is a value."""
     if isinstance(value, dict) and path in value:
         return value[path]
-    for step in _INDEX.sub(r".\1", path.removeprefix("$")).removeprefix(".").split("."):
-        if isinstance(value, list) and step.isdecimal():
-            value = value[int(step)]
-        elif isinstance(value, dict):
-            value = value[step]
+    part = value
+    for step in _plain_steps(path):
+        if isinstance(part, dict) and step in part:
+            part = part[step]
+        elif isinstance(part, list) and step.isdecimal() and int(step) < len(part):
+            part = part[int(step)]
         else:
-            raise LookupError(step)
-    return value
+            return locate(value, path)[1]
+    return part
+
+
+def locate(value: Any, path: str) -> tuple[Keys, Any]:
+    """The way to what is at `path`, and what is there. Raises LookupError if nothing is."""
+    if isinstance(value, dict) and path in value:
+        return (path,), value[path]
+    found = _search(value, path[1:] or ".") if path.startswith("$") else None
+    if found := found or _search(value, path or "."):
+        return found
+    raise LookupError(path)
+
+
+@lru_cache(maxsize=4096)
+def first_keys(path: str) -> tuple[tuple[str, str], ...]:
+    """Each key that `path` may start with, shortest first, and the path that is left after it."""
+    path = path.removeprefix(".")
+    if found := _BRACKETED.match(path):
+        key = found[1] if found[1].isdecimal() else found[1][1:-1]
+        return ((key, path[found.end() :]),)
+    return tuple((path[: end.start()], path[end.start() :]) for end in _END_OF_KEY.finditer(path))
+
+
+def steps_of(path: str) -> tuple[str, ...]:
+    """The keys of a path when no value is at hand: only brackets keep a dot inside a key."""
+    steps: list[str] = []
+    while path:
+        step, path = first_keys(path)[0]
+        if not step and path.startswith("["):
+            return (*steps, path)
+        steps.append(step)
+    return tuple(steps)
+
+
+def without(value: Any, keys: Keys) -> Any:
+    """What is left of an object once the part at `keys` is taken out. A list stays whole."""
+    if not isinstance(value, dict) or keys[0] not in value:
+        return value
+    key, deeper = keys[0], keys[1:]
+    rest = dict(value)
+    if deeper:
+        rest[key] = without(rest[key], deeper)
+    if not deeper or rest[key] == {}:
+        del rest[key]
+    return rest
 
 
 def leaves(members: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -29,3 +85,25 @@ def leaves(members: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         has_members = value and isinstance(value, dict)
         found |= leaves(value, f"{prefix}{key}.") if has_members else {prefix + key: value}
     return found
+
+
+@lru_cache(maxsize=4096)
+def _plain_steps(path: str) -> list[str]:
+    """The usual reading, in which every dot ends a key."""
+    return _INDEX.sub(r".\1", path.removeprefix("$")).removeprefix(".").split(".")
+
+
+def _search(value: Any, path: str) -> tuple[Keys, Any] | None:
+    if not path:
+        return (), value
+    key: str | int
+    for step, rest in first_keys(path):
+        if isinstance(value, dict) and step in value:
+            key = step
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            key = int(step)
+        else:
+            continue
+        if found := _search(value[key], rest):
+            return (key, *found[0]), found[1]
+    return None

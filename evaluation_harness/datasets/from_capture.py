@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -19,6 +20,7 @@ from evaluation_harness.datasets.fields import find_field, same_field
 from evaluation_harness.datasets.items import Item, read_items
 from evaluation_harness.datasets.matching import with_kept_line_breaks
 from evaluation_harness.datasets.options import DatasetOptions
+from evaluation_harness.dotted import at_path
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.captures import capture_chain
 from evaluation_harness.store.conditions import loosely, matches, parse_where, value_text
@@ -100,7 +102,8 @@ def _where(records: Sequence[Captured], conditions: Sequence[str]) -> Sequence[C
     known = {name for one in facts for name in one}
     wanted: dict[str, list[str]] = {}
     for name, values in parse_where(conditions).items():
-        wanted.setdefault(_where_field(name, known), []).extend(values)
+        field = _where_field(name, known) or _nested_field(name, facts)
+        wanted.setdefault(field or find_field(name, known, "record"), []).extend(values)
     chosen = [one for one, held in zip(records, facts, strict=True) if matches(held, wanted)]
     if not chosen:
         hints = (
@@ -115,13 +118,17 @@ def _where(records: Sequence[Captured], conditions: Sequence[str]) -> Sequence[C
     return chosen
 
 
-def _where_field(name: str, known: Collection[str]) -> str:
+def _where_field(name: str, known: Collection[str]) -> str | None:
     """A bare name reaches the outcome only where no field has it."""
-    return (
-        same_field(name, known)
-        or same_field(f"outcome.{name}", known)
-        or find_field(name, known, "record")
-    )
+    return same_field(name, known) or same_field(f"outcome.{name}", known)
+
+
+def _nested_field(path: str, facts: Sequence[dict[str, JsonValue]]) -> str | None:
+    """Add to each record's facts what it has at a dotted path. None if no record has anything."""
+    for one in facts:
+        with suppress(LookupError):
+            one[path] = at_path(one, path)
+    return path if any(path in one for one in facts) else None
 
 
 def _facts(captured: Captured) -> dict[str, JsonValue]:

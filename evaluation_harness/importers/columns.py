@@ -113,7 +113,7 @@ def _as_list(names: Names) -> list[str]:
 def _cell(row: Mapping[str, Any], name: str) -> Any:
     if name in row:
         return row[name]
-    if "." in name:
+    if "." in name or "[" in name:
         with suppress(LookupError):
             return at_path(row, name)
     key = column_key(name)

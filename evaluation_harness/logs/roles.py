@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from evaluation_harness.dotted import at_path, leaves
 from evaluation_harness.errors import EvhError
-from evaluation_harness.tables.cells import parsed
+from evaluation_harness.tables.nested import columns_for, holders, no_such_part, part_of, take_out
 from evaluation_harness.tables.reading import Table, column_key
 from evaluation_harness.text.spelling import suggest
 
@@ -16,7 +14,6 @@ USAGE = ("cost_usd", "latency_ms")
 TRANSCRIPT = "transcript"
 _BY_NAME = ("system", "item", "replicate", "input", "output", *USAGE)
 _FIELD = "field."
-_MOST_PATHS = 30
 
 
 class ResultRow(NamedTuple):
@@ -40,7 +37,7 @@ class Roles:
         # A column of one of these names is a field, since a role would change what is published.
         self._on_request = ["label", "reason", *map(reason_role, scores)]
         self.named = _parse(given, [*self._known, TRANSCRIPT, *self._on_request])
-        self._sources = {score: score for score in scores if _holders(score)} | self.named
+        self._sources = {score: score for score in scores if holders(score)} | self.named
         given_away = set(self.named.values()) - set(self._needed)
         self._own = [r for r in self._known if r not in self._sources and r not in given_away]
         self._taken = {*self._own, *self._sources.values()}
@@ -69,13 +66,11 @@ class Roles:
 
     @property
     def required(self) -> list[str]:
-        return [c for c in self.columns(*self._needed, *self.named) if not _holders(c)]
+        return [c for c in self.columns(*self._needed, *self.named) if not holders(c)]
 
     @property
     def nesting(self) -> list[str]:
-        """The columns that a dotted name may mean: the one of that name, or one with parts."""
-        paths = filter(_holders, self._sources.values())
-        return [column for path in paths for column in (path, *_holders(path))]
+        return columns_for(self._sources.values())
 
     @property
     def optional(self) -> list[str]:
@@ -96,7 +91,7 @@ class Roles:
                 yield from held
                 held.clear()
         if held:
-            raise _no_such_column(next(iter(unmet.values())), row, table.file)
+            raise no_such_part(next(iter(unmet.values())), row, table.file)
 
     def _split(self, line: int, row: dict[str, Any], table: Table) -> ResultRow:
         cells = {role: row[role] for role in self._own if role in row}
@@ -104,23 +99,15 @@ class Roles:
         for role, source in self._sources.items():
             if source in row:
                 cells[role] = row[source]
-            elif holder := next((name for name in _holders(source) if name in row), None):
-                path = source.removeprefix(holder).removeprefix(".")
-                whole = parsed(row[holder])
-                if isinstance(whole, str) and whole.strip() and not table.is_json:
-                    raise EvhError(
-                        f"`{holder}` is not valid JSON here, so `{source}` cannot be read from it",
-                        "Write the cell as JSON, with double quotation marks, or leave it empty.",
-                        file=table.file,
-                        line=line,
-                        detail=whole[:200],
-                    )
-                with suppress(LookupError):
-                    cells[role] = at_path(whole, path)
-                if holder in fields:
-                    fields[holder] = _without(parsed(fields[holder]), path)
-                    if fields[holder] in ({}, None, ""):
-                        del fields[holder]
+                continue
+            try:
+                part = part_of(row, source, is_json=table.is_json)
+            except EvhError as error:
+                error.file, error.line = table.file, line
+                raise
+            if part:
+                cells[role] = part.value
+            take_out(fields, source, part)
         added = (role for role in self.named if role.startswith(_FIELD) and role in cells)
         return ResultRow(line, cells, fields | {r.removeprefix(_FIELD): cells[r] for r in added})
 
@@ -168,34 +155,3 @@ def _no_such_role(
         + f"The roles are {', '.join(dict.fromkeys(roles))} and {_FIELD}NAME. "
         "Each --score is one too.",
     )
-
-
-def _no_such_column(path: str, row: dict[str, Any], file: str) -> EvhError:
-    # The names go in the detail, since the keys of an object may be someone's text.
-    paths = list(leaves({column: parsed(cell) for column, cell in row.items()}))
-    hint, more = suggest(path, paths), ", …" if len(paths) > _MOST_PATHS else "."
-    return EvhError(
-        f"no row has a column or a nested value named `{path}`",
-        "Check the spelling.",
-        file=file,
-        detail=f"The last row has: {', '.join(name[:60] for name in paths[:_MOST_PATHS])}{more}"
-        + (f" {hint}" if hint.endswith("?") else ""),
-    )
-
-
-def _holders(path: str) -> list[str]:
-    """`a.b` and then `a`, for `a.b.c`: a flattened table has dots in the names of its columns."""
-    return [path[:at] for at in reversed(range(1, len(path))) if path[at] in ".["]
-
-
-def _without(value: Any, path: str) -> Any:
-    """What is left of an object once the part at `path` has been read. A list stays whole."""
-    if not isinstance(value, dict):
-        return value
-    key, _, deeper = (path, "", "") if path in value else path.partition(".")
-    rest = dict(value)
-    if deeper and key in rest:
-        rest[key] = _without(rest[key], deeper)
-    if not deeper or rest.get(key) == {}:
-        rest.pop(key, None)
-    return rest

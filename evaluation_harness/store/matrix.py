@@ -13,6 +13,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from evaluation_harness.dotted import steps_of
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_ID_LENGTH, MAX_MATRIX_ARMS, MAX_NESTING
 from evaluation_harness.store.typed_text import Unquoted
@@ -59,7 +60,7 @@ class Axis:
     @property
     def outline(self) -> str:
         """Its name, less any key that the author made up, which is part of the arms' settings."""
-        return _OWN_KEYS.sub(r"\1…", self.name) if self.is_short else self.name
+        return _OWN_KEYS.sub(r"\1…", self.settings[0].path) if self.is_short else self.name
 
     @property
     def settings(self) -> list[Setting]:
@@ -187,7 +188,8 @@ def _read_axis(file: YamlFile, name: str, given: object) -> Axis:
 
 
 def _listed_values(file: YamlFile, path: str, given: list[Any]) -> dict[str, tuple[Setting, ...]]:
-    if _NAMES_A_SECRET.search(path) and any(isinstance(value, str) for value in given):
+    is_secret = _NAMES_A_SECRET.search(".".join(steps_of(path)))
+    if is_secret and any(isinstance(value, str) for value in given):
         raise file.fault(
             f"the values of `{path}` may be secrets, and would be public in the arms' names",
             f"Instead, {_NAMED_FORM}.",
@@ -217,8 +219,17 @@ def _value_name(file: YamlFile, axis: str, value: object, at: Location) -> str:
 
 
 def _setting(file: YamlFile, path: str, value: object, at: Location) -> Setting:
-    steps = tuple(path.split("."))
+    is_quoted = '["' in path or "['" in path
+    steps = steps_of(path) if is_quoted else tuple(path.split("."))
     if not all(step and step == step.strip() for step in steps) or len(steps) > MAX_NESTING:
         problem = f"`{path[:MAX_ID_LENGTH]}` is not a dotted path"
         raise file.fault(problem, "Write it as in `system.chat.model`.", *at)
-    return Setting(steps, value, at)
+    return Setting(steps if is_quoted else _as_in_base(file.fields, steps), value, at)
+
+
+def _as_in_base(base: object, steps: Steps) -> Steps:
+    """The steps, joined where they spell a key that the base has, with dots of its own."""
+    for end in range(1, len(steps) + 1):
+        if isinstance(base, dict) and (key := ".".join(steps[:end])) in base:
+            return (key, *_as_in_base(base[key], steps[end:]))
+    return steps

@@ -86,9 +86,21 @@ class Prompts:
 
 def input_text(item_input: JsonValue, name: str) -> str:
     """The text that a placeholder's name stands for. Raises LookupError if the input lacks it."""
-    if name == "input" or (name == "text" and isinstance(item_input, str)):
-        return value_text(item_input)
-    return value_text(at_path(item_input, name.removeprefix("input.")))
+    if name == "text" and isinstance(item_input, str):
+        return item_input
+    return value_text(input_part(item_input, name))
+
+
+def input_part(item_input: JsonValue, name: str) -> JsonValue:
+    """`input` is the whole, and may start a dotted path. Raises LookupError if nothing is there."""
+    part: JsonValue = item_input
+    if name != "input":
+        try:
+            part = at_path(item_input, name.removeprefix("input."))
+        except LookupError:
+            # The input's own key may start with that word, as OpenInference's `input.value` does.
+            part = at_path(item_input, name)
+    return part
 
 
 def can_fill(item_input: JsonValue, name: str) -> bool:

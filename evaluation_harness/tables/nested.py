@@ -1,0 +1,85 @@
+"""The parts of a row that dotted paths name: inside nested values, or in a cell's JSON text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from evaluation_harness.dotted import Keys, first_keys, leaves, locate, steps_of, without
+from evaluation_harness.errors import EvhError
+from evaluation_harness.tables.cells import parsed
+from evaluation_harness.text.spelling import suggest
+
+_MOST_PATHS = 30
+
+
+class Part(NamedTuple):
+    column: str
+    keys: Keys
+    """The way to it inside the column's cell. Empty for the whole cell."""
+    value: Any
+
+    def holds(self, other: Part) -> bool:
+        return self.column == other.column and self.keys == other.keys[: len(self.keys)]
+
+
+@lru_cache(maxsize=1024)
+def holders(path: str) -> Mapping[str, str]:
+    """The columns that `path` may lead into, each with the path inside it.
+
+    `a.b` comes before `a`, for `a.b.c`: a flattened table has dots in the names of its columns.
+    """
+    return {key: rest for key, rest in reversed(first_keys(path)) if key and key != path}
+
+
+def part_of(row: Mapping[str, Any], path: str, *, is_json: bool) -> Part | None:
+    """None if the row has nothing at `path`. An error from here has no file and no line."""
+    if path in row:
+        return Part(path, (), row[path])
+    present = [(column, rest) for column, rest in holders(path).items() if column in row]
+    for column, rest in present:
+        if not rest:
+            return Part(column, (), row[column])
+        whole = parsed(row[column])
+        if isinstance(whole, str) and whole.strip() and not is_json and column == present[0][0]:
+            raise EvhError(
+                f"`{column}` is not valid JSON here, so `{path}` cannot be read from it",
+                "Write the cell as JSON, with double quotation marks, or leave it empty.",
+                detail=whole[:200],
+            )
+        with suppress(LookupError):
+            return Part(column, *locate(whole, rest.removeprefix(".")))
+    return None
+
+
+def take_out(cells: dict[str, Any], path: str, part: Part | None) -> None:
+    """Leave in `cells` only the rest of the column that `path` leads into, if there is any."""
+    column = part.column if part else next((c for c in holders(path) if c in cells), None)
+    if column is None or column not in cells:
+        return
+    keys = part.keys if part else steps_of(holders(path)[column])
+    rest = without(parsed(cells[column]), keys) if keys else None
+    if rest in ({}, None, ""):
+        del cells[column]
+    else:
+        cells[column] = rest
+
+
+def columns_for(paths: Iterable[str]) -> list[str]:
+    """The columns that dotted names may mean: the one of that name, or one with parts."""
+    return [column for path in paths if holders(path) for column in (path, *holders(path))]
+
+
+def no_such_part(path: str, row: Mapping[str, Any], file: str) -> EvhError:
+    # The names go in the detail, since the keys of an object may be someone's text.
+    paths = list(leaves({column: parsed(cell) for column, cell in row.items()}))
+    hint, more = suggest(path, paths), ", …" if len(paths) > _MOST_PATHS else "."
+    return EvhError(
+        f"no row has a column or a nested value named `{path}`",
+        "Check the spelling.",
+        file=file,
+        detail=f"The last row has: {', '.join(name[:60] for name in paths[:_MOST_PATHS])}{more}"
+        + (f" {hint}" if hint.endswith("?") else ""),
+    )
