@@ -27,8 +27,8 @@ from evaluation_harness.labels.references import Promotion, labels_flags, promot
 from evaluation_harness.labels.sets import Labelled
 from evaluation_harness.labels.sheet import make_sheet, write_sheet
 from evaluation_harness.store.datasets import Dataset, dataset_exists, descendants, read_dataset
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Provenance, find_gold, list_label_sets
-from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.workflows.choosing_arms import runs_to_label

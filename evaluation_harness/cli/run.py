@@ -22,7 +22,7 @@ from evaluation_harness.cli.score import report_scoring
 from evaluation_harness.cli.terminal import print_json, print_table, say, warn
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.saving import total_cost
-from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.systems.system import Call
 from evaluation_harness.text.figures import dollars

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.store.judges import JudgeFault
-from evaluation_harness.store.measures import Better
+from evaluation_harness.store.measures import Better, Statistic
 from evaluation_harness.text.phrasing import evh_command
 
 Bools = NDArray[np.bool_]
@@ -49,7 +49,7 @@ class Scale:
     """How a measure's cells become one figure."""
 
     column: str
-    kind: Literal["mean", "quantile", "auc"] = "mean"
+    kind: Statistic = "mean"
     better: Better = "higher"
     low: float | None = None
     high: float | None = None

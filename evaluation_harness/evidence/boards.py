@@ -20,15 +20,17 @@ from evaluation_harness.decisions.board import (
     Column,
     Scale,
 )
+from evaluation_harness.decisions.derived import USAGE_COLUMN
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.evidence.scales import USAGE_COLUMN, scales_of
+from evaluation_harness.evidence.scales import scales_of
+from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import Goal
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import Reference, find_gold
-from evaluation_harness.store.measures import Imported, Judge, RocAuc
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import (
     Cell,
@@ -205,7 +207,7 @@ def _with_details(
     if isinstance(measure, Judge):
         validations = evidence.validations(measure)
         return replace(column, fault=judge_fault(validations, found.served_models))
-    if isinstance(measure, RocAuc):
+    if measure.statistic == "auc":
         # The cells are the outputs themselves. Their ranks give the same AUC, and may be published.
         ranks = np.unique(column.values, return_inverse=True)[1].reshape(column.values.shape)
         values = np.where(column.gaps == OBSERVED, ranks, np.nan)

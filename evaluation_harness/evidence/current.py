@@ -17,9 +17,10 @@ from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.datasets import read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.goals import GOALS, Goal
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import Judge, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import (
     Numbers,

@@ -22,7 +22,6 @@ from evaluation_harness.store.conditions import matches
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import GOALS, Goal
-from evaluation_harness.store.measures import Python
 from evaluation_harness.store.policies import POLICIES, Policy, Rule, range_faults
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.spelling import suggest
@@ -98,7 +97,8 @@ class Gating:
             if field not in self.dataset.fields:
                 problem = f"the dataset `{self.dataset.dataset}` has no field `{field}`"
                 return "slice", EvhError(problem, suggest(field, self.dataset.fields))
-        undetermined = isinstance(self.goal.measures.get(rule.metric), Python) and not (
+        measure = self.goal.measures.get(rule.metric)
+        undetermined = (measure and measure.is_pass_fail is None) and not (
             board and any(_has_scores(board, arm, rule.metric) for arm in board.arms)
         )
         if rule.kind == "observed_count" and not scale.pass_fail and not undetermined:

@@ -7,9 +7,10 @@ from evaluation_harness.scoring.items import Items
 from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import Validation, list_validations
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import Judge, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run

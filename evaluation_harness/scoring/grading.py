@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -13,6 +13,7 @@ from evaluation_harness.scoring.case import Case, CaseWithBadTranscript
 from evaluation_harness.scoring.items import Items, Labels
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
 from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.tables.cells import parsed
 
@@ -24,7 +25,7 @@ class Grader:
     """One measure on one dataset, with one reference's labels."""
 
     scorer: Scorer
-    output_path: str | None
+    measure: Scored
     items: Items
     labels: Labels
 
@@ -43,6 +44,11 @@ class Grader:
         """For each row, the case to grade; or its grade, where there is nothing to look at."""
         return list(map(self._case_of, rows))
 
+    def labels_of_each_item(self) -> Iterator[Sequence[JsonValue]]:
+        """In the dataset's order. The dataset is read only if this is."""
+        for item in self.items.entries:
+            yield self.labels.get(item, ())
+
     def _case_of(self, row: OutputRow) -> Case | Grade:
         item, scorer = row["item"], self.scorer
         expected = self.labels.get(item, ())
@@ -51,7 +57,7 @@ class Grader:
         if row["status"] != "OK" or "output" not in row:
             return "no_output"
         try:
-            reasoning, output = part_to_score(row["output"], self.output_path)
+            reasoning, output = part_to_score(row["output"], self.measure.output_path)
         except LookupError:
             quoted = value_text(reasoning_and_answer(row["output"])[1])[:_QUOTED_CHARACTERS]
             return Explained(scorer.absent, "the output has nothing at `output_path`", quoted)

@@ -13,7 +13,7 @@ from evaluation_harness.scoring.saving import total_cost
 from evaluation_harness.scoring.scorer import Explained, Grade, is_score
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, Request, StoredJudge
 from evaluation_harness.scoring.summary import Spending
-from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.verdicts import Verdict, Verdicts
 from evaluation_harness.systems.chat_client import ChatClient
 from evaluation_harness.systems.checking import check_chat

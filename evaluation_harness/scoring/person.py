@@ -13,8 +13,9 @@ from evaluation_harness.scoring.statements import score_of
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_label_rows, read_outputs
 from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import read_label_set
-from evaluation_harness.store.measures import UNIT_RANGE, Judge
+from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow, OutputRow
 from evaluation_harness.store.runs import list_runs

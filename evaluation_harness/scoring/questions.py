@@ -11,7 +11,7 @@ import re
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.measures import JUDGE_PLACEHOLDERS, Judge
+from evaluation_harness.store.judge_measure import JUDGE_PLACEHOLDERS, Judge
 from evaluation_harness.store.placeholders import Template
 from evaluation_harness.store.prompt_files import place_in
 

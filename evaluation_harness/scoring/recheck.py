@@ -12,12 +12,11 @@ from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.reasoning import reasoning_and_answer
-from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.grading import Grader, part_to_score
 from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.measure import OutputMeasure
 from evaluation_harness.scoring.numerals import MARKED
-from evaluation_harness.scoring.ranking import RankingScorer
 from evaluation_harness.scoring.scorer import Grade, Scorer, cell_of
 from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.store.conditions import value_text
@@ -26,8 +25,9 @@ from evaluation_harness.store.content import (
     read_label_rows,
     read_score_notes,
 )
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import Judge, Python, RocAuc, Scored, TokenF1
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project_files import code_file
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Cell, Run
@@ -49,10 +49,10 @@ class ScoreCheck:
     def holds(self) -> bool:
         """For a file of another revision, of any measure but a judge."""
         measure = self.measure
-        if not isinstance(measure, BuiltIn | RocAuc):
+        if not (isinstance(measure, OutputMeasure) and measure.needs_only_the_store):
             # These cannot be made again here, so they hold only if no correction touches them.
             return self.scores.revision == 1 and self._has_code() and not self._meets_reasoning()
-        scorer = RankingScorer(measure) if isinstance(measure, RocAuc) else BuiltInScorer(measure)
+        scorer = measure.scorer(self.items.project)
         places = self._places_in_doubt()
         grades = self._grader(scorer).grade([self.rows[place] for place in places])
         return list(map(cell_of, grades)) == [self.scores.cells[place] for place in places]
@@ -71,12 +71,12 @@ class ScoreCheck:
 
     def _grader(self, scorer: Scorer) -> Grader:
         labels = self.items.labels(self.reference)
-        return Grader(scorer, self.measure.output_path, self.items, labels)
+        return Grader(scorer, self.measure, self.items, labels)
 
     def _places_in_doubt(self) -> Sequence[int]:
         """Counting words is slow, and between revisions 1 and 2 only numbers count differently."""
         is_known = (self.scores.revision, self.measure.revision) == (1, 2)
-        if not (is_known and isinstance(self.measure, TokenF1)) or self._meets_reasoning():
+        if not (is_known and self.measure.type == "token_f1") or self._meets_reasoning():
             return range(len(self.rows))
         labels = self.items.labels(self.reference)
         return [
@@ -91,9 +91,9 @@ class ScoreCheck:
 
     def _has_code(self) -> bool:
         """The first release recorded no module that had been imported before it began."""
-        if not isinstance(self.measure, Python):
+        if not (function := getattr(self.measure, "function", None)):
             return True
-        entry = code_file(self.items.project, self.measure.function)
+        entry = code_file(self.items.project, function)
         files = {(self.items.project.root / file).resolve() for file in self.scores.files}
         return (self.items.project.root / entry).resolve() in files if entry else bool(files)
 

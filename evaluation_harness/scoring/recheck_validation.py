@@ -12,9 +12,10 @@ from evaluation_harness.scoring.person import GradedOutput, paired, read_graded_
 from evaluation_harness.scoring.recheck import hold_reasoning, judge_as_stored
 from evaluation_harness.scoring.scorer import Explained, Grade
 from evaluation_harness.scoring.stored_judge import NOT_ASKED
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import find_gold
-from evaluation_harness.store.measures import UNIT_RANGE, Judge
+from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.verdicts import Verdicts
 
 
@@ -37,7 +38,7 @@ def validation_today(
         if is_first and hold_reasoning([one.row for one in graded], measure):
             return None
         gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
-        grader = Grader(judge, measure.output_path, items, items.labels(gold))
+        grader = Grader(judge, measure, items, items.labels(gold))
         return _measured_again(validation, measure, graded, grader)
     except EvhError:
         # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import get_args
 
 from evaluation_harness.scoring.grading import Grader
-from evaluation_harness.scoring.ranking import RankingScorer
 from evaluation_harness.scoring.scorer import Explained, Grade, cell_of, scoring_models
 from evaluation_harness.store.content import read_score_notes
 from evaluation_harness.store.fingerprints import FileHashes
@@ -93,9 +92,7 @@ class ScoreFile:
             "files": (kept.files if kept else {}) | scorer.files(),
             "pass_fail": scorer.are_pass_fail(grades) and (kept is None or kept.pass_fail),
         }
-        if isinstance(scorer, RankingScorer):
-            labels = (self.grader.labels.get(item, ()) for item in self.grader.items.entries)
-            details["positive"] = list(map(scorer.is_positive, labels))
+        details |= scorer.kept_beside(self.grader.labels_of_each_item())
         if scorer.is_paid:
             models = scoring_models(grades).union(kept.served_models if kept else ())
             details["served_models"] = sorted(models)

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pydantic import JsonValue
+
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.store.runs import Cell
 
@@ -81,6 +83,10 @@ class Scorer(ABC):
     def uses_reference(self) -> bool:
         """As `needs_reference`, for a scorer that shows it only in what it reads."""
         return self.needs_reference
+
+    def kept_beside(self, labels: Iterable[Sequence[JsonValue]]) -> dict[str, object]:
+        """More keys for the score file, from each item's labels, where cells are not enough."""
+        return {}
 
     def files(self) -> dict[str, str | None]:
         """The hashes of the project files that its grades so far depend on."""

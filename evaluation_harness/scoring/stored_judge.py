@@ -11,7 +11,7 @@ from evaluation_harness.scoring.replies import read_reply
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, within
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.hashing import digest
-from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.verdicts import Verdict, Verdicts
 
 NOT_ASKED = Explained("scorer_error", "the judge has not been asked")

@@ -8,15 +8,10 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from evaluation_harness.store.authored import AuthoredFolder
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import with_settings
-from evaluation_harness.store.measures import (
-    Judge,
-    Measure,
-    Quantile,
-    RocAuc,
-    Usage,
-    declared_range,
-)
+from evaluation_harness.store.measure_types import Measure
+from evaluation_harness.store.measures import BaseMeasure, Usage
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 from evaluation_harness.text.spelling import suggest
@@ -89,10 +84,13 @@ class Goal(Authored):
             _require(name, [*self.measures, *USAGE], "decide", "limits", name)
         for index, name in enumerate(self.decide.tie_break):
             _require(name, [*self.measures, *USAGE], "decide", "tie_break", index)
-        per_item = [n for n, m in self.measures.items() if not isinstance(m, Quantile | RocAuc)]
+        per_item = [name for name, one in self.measures.items() if one.statistic == "mean"]
         for name, measure in self.measures.items():
-            if isinstance(measure, Quantile):
-                _require(measure.of, [*per_item, *USAGE], "measures", name, "of")
+            if measure.source is not None:
+                others = [other for other in per_item if other != name]
+                _require(measure.source, [*others, *USAGE], "measures", name, "of")
+                if fault := measure.source_fault(self.source_of(name)):
+                    raise KeyFaultError(fault, "measures", name, "of")
         return self
 
     @model_validator(mode="after")
@@ -118,11 +116,13 @@ class Goal(Authored):
     def range_of(self, name: str) -> tuple[float, float] | None:
         """The range of a measure's metric, where the goal's file alone gives it."""
         measure = self.measures.get(name)
-        if isinstance(measure, RocAuc):
-            return (0.0, 1.0)
-        if isinstance(measure, Quantile):
-            measure = self.measures.get(measure.of)
-        return declared_range(measure) if measure else None
+        return measure.figure_ends(self.source_of(name)) if measure else None
+
+    def source_of(self, name: str) -> BaseMeasure | None:
+        """The measure that the named one is worked out from. None also where that is usage."""
+        source = self.measures[name].source
+        found = None if source in (None, name) else self.measures.get(source or "")
+        return found if found and found.statistic == "mean" else None
 
 
 def threshold_fault(value: float | None, ends: tuple[float, float] | None) -> str | None:

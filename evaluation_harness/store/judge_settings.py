@@ -11,8 +11,8 @@ from pathlib import Path
 
 from evaluation_harness.store.chat_variables import hashes_of_settings, setting_names
 from evaluation_harness.store.hashing import digest, digest_bytes, short
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import rubric_sha256
-from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import Stored, entries_of, read_stored
 from evaluation_harness.store.writing import write_file

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from evaluation_harness.store.hashing import digest, digest_bytes, short
-from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import Stored, entries_of, read_stored
 from evaluation_harness.store.writing import write_file

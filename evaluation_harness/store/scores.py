@@ -16,8 +16,9 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import PROMPT_FILE_KEYS
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.hashing import digest, digest_bytes, short
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import Judge, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ScoreNote
 from evaluation_harness.store.runs import Cell, Run, run_folder

@@ -16,8 +16,8 @@ from pydantic_core import from_json
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.hashing import digest, digest_bytes, short
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import rubric_sha256
-from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import (
     RESTORE,

@@ -18,7 +18,7 @@ from evaluation_harness.store.content import read_inputs
 from evaluation_harness.store.datasets import dataset_exists
 from evaluation_harness.store.fieldsets import FIELDSETS
 from evaluation_harness.store.goals import GOALS, USAGE, Goal
-from evaluation_harness.store.measures import JsonSchema, Judge, Python
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.policies import POLICIES, Policy, range_faults
 from evaluation_harness.store.project import SETTINGS_FILE
 from evaluation_harness.store.project_files import unmatched_patterns
@@ -196,11 +196,9 @@ def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collec
                 alike = [arm for arm in arms if ("@" in arm) == ("@" in name)]
                 file.fault(ARMS.unknown(file.report.project, name, alike), key)
     for name, measure in goal.measures.items():
-        if isinstance(measure, Python):
-            file.require_code(measure.function, "measures", name, "function")
-        elif isinstance(measure, JsonSchema) and isinstance(measure.definition, str):
-            file.require_file(measure.definition, "measures", name, "schema")
-        elif isinstance(measure, Judge):
+        for key, path in measure.named_files().items():
+            file.require_file(path, "measures", name, key)
+        if isinstance(measure, Judge):
             with file.checking("measures", name):
                 check_chat(measure.chat)
                 Question(measure)

@@ -12,9 +12,9 @@ from evaluation_harness.evidence.gating import Gating
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.runs.journal import Slot, laid_out
 from evaluation_harness.scoring.scorer import Grade, cell_of, scoring_models
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import find_gold
-from evaluation_harness.store.measures import Judge
 from evaluation_harness.store.rows import Entry, OutputRow
 from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.store.runs import Cell, numbers_of

@@ -5,17 +5,16 @@ from __future__ import annotations
 from contextlib import suppress
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.scoring.builtin import BuiltIn, BuiltInScorer
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
-from evaluation_harness.scoring.python import PythonScorer
-from evaluation_harness.scoring.ranking import RankingScorer
+from evaluation_harness.scoring.measure import OutputMeasure
 from evaluation_harness.scoring.saving import ScoreFile
 from evaluation_harness.scoring.scorer import Scorer
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, StoredJudge
 from evaluation_harness.store.datasets import read_dataset
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import JsonSchema, Judge, Python, RocAuc, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores, score_key
@@ -23,18 +22,10 @@ from evaluation_harness.store.scores import Scores, score_key
 
 def free_scorer(project: Project, measure: Scored, current: CurrentScores) -> Scorer:
     """A judge's gives only the verdicts that are stored."""
-    if isinstance(measure, Python):
-        return PythonScorer(project, measure)
-    if isinstance(measure, RocAuc):
-        return RankingScorer(measure)
-    if isinstance(measure, JsonSchema):
-        from evaluation_harness.scoring.schema import SchemaScorer
-
-        return SchemaScorer(project, measure)
     if isinstance(measure, Judge):
         return StoredJudge(measure, current.verdicts(measure))
-    assert isinstance(measure, BuiltIn)
-    return BuiltInScorer(measure)
+    assert isinstance(measure, OutputMeasure)
+    return measure.scorer(project)
 
 
 class FreeScores:
@@ -51,7 +42,7 @@ class FreeScores:
                 self._scorers[key] = free_scorer(self._project, measure, self._current)
             items = self._current.items(read_dataset(self._project, run.dataset))
             labels = items.labels(reference if measure.may_read_reference else None)
-            grader = Grader(self._scorers[key], measure.output_path, items, labels)
+            grader = Grader(self._scorers[key], measure, items, labels)
             rows = self._current.outputs(run)
             if NOT_ASKED not in (grades := grader.grade(rows)):
                 key = score_key(run, measure, reference)

@@ -10,8 +10,9 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.logs.existing import Existing
 from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.hashing import digest, digest_bytes
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import find_gold
-from evaluation_harness.store.measures import Judge, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Cell, Run, RunStatus, numbers_of
 from evaluation_harness.store.scores import list_scores, score_key

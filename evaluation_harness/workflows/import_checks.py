@@ -14,7 +14,7 @@ from evaluation_harness.logs.collected import Collected
 from evaluation_harness.logs.existing import Existing
 from evaluation_harness.logs.inputs import Difference
 from evaluation_harness.logs.lookalikes import alike_arms, alike_ids, repeated_inputs
-from evaluation_harness.store.measures import Imported, declared_range
+from evaluation_harness.measures.imported import Imported
 from evaluation_harness.text.phrasing import count
 
 _NEW_DATASET = (
@@ -72,7 +72,7 @@ def _check_prompts(found: Collected) -> None:
 
 def _check_ranges(found: Collected, existing: Existing) -> None:
     for goal, column, measure in imported_measures(found, existing):
-        low, high = declared_range(measure) or (-math.inf, math.inf)
+        low, high = measure.ends or (-math.inf, math.inf)
         n_partial = 0
         for results in found.arms.values():
             for (item, _), answer in results.answers.items():

@@ -21,7 +21,7 @@ from evaluation_harness.runs.refresh import Pair, Refresh
 from evaluation_harness.runs.reuse import seal_killed
 from evaluation_harness.runs.threads import stop_waiting_for_pools
 from evaluation_harness.store.arms import ARMS
-from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import Run, list_runs
 from evaluation_harness.text.phrasing import evh_command

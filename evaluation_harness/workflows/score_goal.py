@@ -14,8 +14,7 @@ from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
-from evaluation_harness.scoring.numerals import mixes_commas
-from evaluation_harness.scoring.ranking import RankingScorer
+from evaluation_harness.scoring.measure import OutputMeasure
 from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
 from evaluation_harness.scoring.scorer import Explained, Scorer, is_score
 from evaluation_harness.scoring.stored_judge import StoredJudge
@@ -23,20 +22,16 @@ from evaluation_harness.scoring.summary import Spending, Summary
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.goals import GOALS, Goal
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import record_settings
 from evaluation_harness.store.labels import Reference, find_gold, list_silver, read_reference
-from evaluation_harness.store.measures import Judge, Numeric, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores, score_key
 from evaluation_harness.store.settings import read_settings
 from evaluation_harness.workflows.free_scores import free_scorer
 from evaluation_harness.workflows.progress import Progress
-
-_MIXED_COMMAS = (
-    "some labels have a decimal comma, but one such as 2,500 is read as 2500. "
-    "If it means 2.5, write it with a point."
-)
 
 
 class Scoring:
@@ -63,18 +58,17 @@ class Scoring:
     def grader(self, measure: str, dataset: Dataset, reference: Reference | None) -> Grader:
         items, declared = self.items(dataset), self.measures[measure]
         labels = items.labels(reference if declared.may_read_reference else None)
-        return Grader(self.scorers[measure], declared.output_path, items, labels)
+        return Grader(self.scorers[measure], declared, items, labels)
 
     def check(self, dataset: Dataset, *, needs_keys: bool) -> None:
         """Refuse what would otherwise fail only once the arms had been paid for."""
         for measure, scorer in self.scorers.items():
             try:
-                if isinstance(scorer, RankingScorer):
-                    if labels := self._gold_labels(dataset):
-                        scorer.check(labels)
-                elif isinstance(self.measures[measure], Numeric):
-                    if mixes_commas(self._gold_labels(dataset)):
-                        self._progress.note(f"{measure}: {_MIXED_COMMAS}")
+                declared = self.measures[measure]
+                if isinstance(declared, OutputMeasure):
+                    labels = self._gold_labels(measure, dataset)
+                    if labels and (warning := declared.check_labels(labels)):
+                        self._progress.note(f"{measure}: {warning}")
                 elif needs_keys:
                     scorer.connect()
             except EvhError as error:
@@ -185,8 +179,8 @@ class Scoring:
         else:
             self.summary.n_unchanged += 1
 
-    def _gold_labels(self, dataset: Dataset) -> list[JsonValue]:
-        labels = self.items(dataset).labels(find_gold(self.project, dataset))
+    def _gold_labels(self, measure: str, dataset: Dataset) -> list[JsonValue]:
+        labels = self.grader(measure, dataset, find_gold(self.project, dataset)).labels
         return [label for own in labels.values() for label in own]
 
     def _references(

@@ -7,10 +7,11 @@ from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.scoring.agreement import measure_agreement
 from evaluation_harness.scoring.person import paired, read_graded_outputs
 from evaluation_harness.scoring.scorer import Explained, scoring_models
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import record_settings
 from evaluation_harness.store.judges import Validation, write_validation
 from evaluation_harness.store.labels import find_gold, list_label_sets
-from evaluation_harness.store.measures import UNIT_RANGE, Judge
+from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.text.spelling import suggest
 from evaluation_harness.workflows.score_goal import Scoring
 

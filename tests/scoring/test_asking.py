@@ -7,8 +7,8 @@ from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.store.goals import GOALS
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import rubric_sha256
-from evaluation_harness.store.measures import Judge
 from evaluation_harness.workflows.score_goal import Scoring
 from support.servers import completion, prompt_of
 

@@ -4,7 +4,7 @@ import pytest
 
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.questions import Question
-from evaluation_harness.store.measures import Judge
+from evaluation_harness.store.judge_measure import Judge
 from support.servers import completion, prompt_of
 
 VALIDATE = "judge-validate --goal g --measure ok --labels graded"

@@ -2,10 +2,12 @@
 
 import pytest
 
+from evaluation_harness.measures.contains import Contains
+from evaluation_harness.measures.exact_match import ExactMatch
+from evaluation_harness.measures.numeric import Numeric
+from evaluation_harness.measures.token_f1 import TokenF1
 from evaluation_harness.reasoning import split_reasoning
-from evaluation_harness.scoring.builtin import BuiltInScorer
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.store.measures import Contains, ExactMatch, Numeric, TokenF1
 
 MEASURES = [
     Contains(type="contains"),
@@ -17,7 +19,7 @@ CONTAINS, _, NUMERIC, TOKEN_F1 = MEASURES
 
 
 def score(measure, output, label):
-    return BuiltInScorer(measure).grade([Case(None, output, (label,))])[0]
+    return measure.score(Case(None, output, (label,)))
 
 
 @pytest.mark.parametrize("measure", MEASURES, ids=lambda measure: measure.type)

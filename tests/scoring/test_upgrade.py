@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from evaluation_harness.store.measures import Numeric
+from evaluation_harness.measures.numeric import Numeric
 from support.data_project import DataProject
 
 WRITTEN = Path(__file__).parents[1] / "compatibility" / "first-release" / "scoring"
@@ -108,7 +108,7 @@ def test_a_later_correction_needs_only_a_new_revision(project, monkeypatch):
     project.goal(measures={"ok": {"type": "numeric"}})
     with monkeypatch.context() as earlier:
         earlier.setattr(Numeric, "revision", 7)
-        earlier.setattr("evaluation_harness.scoring.builtin._numeric", lambda *_: 0.0)
+        earlier.setattr(Numeric, "score", lambda *_: 0.0)
         project.evh("run --goal g")
         assert figures(project, "g") == {"a": {"ok": 0}}
     assert figures(project, "g") == {"a": {}}

@@ -17,7 +17,6 @@ from evaluation_harness.store.config_changes import changes_between, kept_text, 
 from evaluation_harness.store.datasets import Dataset, list_datasets, read_dataset
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.labels import LabelSet, Reference, find_gold, read_reference
-from evaluation_harness.store.measures import RocAuc
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
@@ -133,7 +132,7 @@ class Guard:
     def scores_tell_text(self, goal: Goal, dataset: str) -> bool:
         """A ranking statistic's rows are each item's class, and the rank of its output."""
         is_open = self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
-        return not is_open and any(isinstance(one, RocAuc) for one in goal.measures.values())
+        return not is_open and any(one.statistic == "auc" for one in goal.measures.values())
 
     def about_fields(self, dataset: str, fields: Iterable[str], value: T) -> Guarded[T]:
         """`value` tells of these fields: it is their values, or a count of the items with one."""

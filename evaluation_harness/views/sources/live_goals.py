@@ -12,12 +12,14 @@ from evaluation_harness.decisions.gate import require_current
 from evaluation_harness.evidence.boards import named_runs_board, read_board
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
+from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.clean_config import config_of
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import GOALS
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Reference, find_gold, list_silver
-from evaluation_harness.store.measures import Contains, Imported, Judge, RocAuc, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.policies import POLICIES
 from evaluation_harness.store.runs import Run, imported_column
 from evaluation_harness.views.goals import shapes
@@ -152,7 +154,7 @@ class LiveGoal:
         config = guard.about_goal(
             self._name, lambda: config_of(project, measure) if measure else {}
         )
-        if isinstance(measure, Contains | RocAuc) and not guard.may_show("raw_inputs"):
+        if measure and measure.settings_quote_items and not guard.may_show("raw_inputs"):
             config = Withheld("raw_inputs")
         validations = self._evidence.validations(measure) if isinstance(measure, Judge) else []
         judge = next(

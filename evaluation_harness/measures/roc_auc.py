@@ -1,18 +1,21 @@
-"""What `roc_auc` is computed from: each output's number, and each item's class."""
+"""The `roc_auc` measure. Its cells are the outputs' numbers, kept with each item's class."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import ClassVar, Literal
 
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.compare import is_same
+from evaluation_harness.scoring.measure import OutputMeasure
 from evaluation_harness.scoring.numerals import number_in
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.measures import RocAuc
+from evaluation_harness.store.measures import UNIT_RANGE, BaseMeasure, Ends, Statistic
+from evaluation_harness.store.project import Project
 
 _CLASSES = dict.fromkeys(("1", "1.0", "true", "yes"), True)
 _CLASSES |= dict.fromkeys(("0", "0.0", "false", "no"), False)
@@ -20,34 +23,52 @@ _UNKNOWN_CLASS = "a label is none of 1, 0, true, false, yes and no"
 _MOST_QUOTED = 10
 
 
-class RankingScorer(Scorer):
-    needs_reference = True
+class RocAuc(OutputMeasure):
+    """How well a numeric output ranks the items labelled `positive` above the rest."""
 
-    def __init__(self, measure: RocAuc) -> None:
-        self._positive = measure.positive
+    type: Literal["roc_auc"]
+    positive: str | bool | None = None
+    """The positive label. Not needed where labels are 1 and 0, true and false, or yes and no."""
 
-    def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
-        return list(map(self._grade_one, cases))
+    statistic: ClassVar[Statistic] = "auc"
+    settings_quote_items: ClassVar[bool] = True
+    needs_only_the_store: ClassVar[bool] = True
 
-    def is_positive(self, expected: Iterable[JsonValue]) -> bool:
-        return self._classes(expected) == {True}
+    def figure_ends(self, source: BaseMeasure | None) -> Ends:
+        return UNIT_RANGE
 
-    def check(self, labels: Sequence[JsonValue]) -> None:
+    def scorer(self, project: Project) -> Scorer:
+        return _RocAucScorer(self)
+
+    def check_labels(self, labels: Sequence[JsonValue]) -> None:
         """Refuse a reference whose positive class cannot be told."""
-        classes = self._classes(labels)
+        classes = self.classes(labels)
         if None in classes:
             problem, remedy = _UNKNOWN_CLASS, "Name the positive label as `positive`."
-        elif classes == {False} and self._positive is not None:
+        elif classes == {False} and self.positive is not None:
             problem, remedy = "no item has the `positive` label", "Spell it as the reference does."
         else:
             return
         known = ", ".join(sorted(set(map(value_text, labels)))[:_MOST_QUOTED])
         raise EvhError(problem, remedy, detail=f"The labels include: {known}")
 
-    def _classes(self, labels: Iterable[JsonValue]) -> set[bool | None]:
-        if self._positive is None:
+    def classes(self, labels: Iterable[JsonValue]) -> set[bool | None]:
+        if self.positive is None:
             return {_CLASSES.get(value_text(label).lower()) for label in labels}
-        return {is_same(self._positive, label) for label in labels}
+        return {is_same(self.positive, label) for label in labels}
+
+
+class _RocAucScorer(Scorer):
+    needs_reference = True
+
+    def __init__(self, measure: RocAuc) -> None:
+        self._classes = measure.classes
+
+    def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
+        return list(map(self._grade_one, cases))
+
+    def kept_beside(self, labels: Iterable[Sequence[JsonValue]]) -> dict[str, object]:
+        return {"positive": [self._classes(own) == {True} for own in labels]}
 
     def _grade_one(self, case: Case) -> Grade:
         classes, output = self._classes(case.expected), case.output

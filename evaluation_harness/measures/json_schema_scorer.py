@@ -1,4 +1,4 @@
-"""The `json_schema` measure. It fetches nothing: a `$ref` must point inside the schema."""
+"""Scoring by `json_schema`. It fetches nothing: a `$ref` must point inside the schema."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
 from evaluation_harness.store.fingerprints import FileHashes
-from evaluation_harness.store.measures import JsonSchema
 from evaluation_harness.store.project import Project
 from evaluation_harness.tables.cells import parsed
 
@@ -26,9 +25,8 @@ class SchemaScorer(Scorer):
     pass_fail = True
     absent = 0.0
 
-    def __init__(self, project: Project, measure: JsonSchema) -> None:
+    def __init__(self, project: Project, declared: dict[str, JsonValue] | str) -> None:
         self._files: dict[str, str | None] = {}
-        declared = measure.definition
         schema = self._read(project, declared) if isinstance(declared, str) else declared
         try:
             dialect = _checked_dialect(schema)

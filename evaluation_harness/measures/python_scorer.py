@@ -1,4 +1,4 @@
-"""The `python` measure: a project's own `f(case, **params)`."""
+"""Scoring by a `python` measure: a project's own `f(case, **params)`."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from typing import Any
 
 from evaluation_harness import usercode
 from evaluation_harness.errors import EvhError
+from evaluation_harness.measures.python import Python
 from evaluation_harness.scoring.case import Case, CaseWithBadTranscript
 from evaluation_harness.scoring.score import Score
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, within
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.measures import UNIT_RANGE, Python
+from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.plain_json import TooLargeError, mended
 from evaluation_harness.store.project import Project
 

@@ -1,0 +1,40 @@
+"""The `json_schema` measure. Its scorer is apart, since jsonschema is slow to import."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from evaluation_harness.scoring.measure import OutputMeasure
+from evaluation_harness.scoring.scorer import Scorer
+from evaluation_harness.store.measures import UNIT_RANGE, Ends
+from evaluation_harness.store.project import Project
+
+
+class JsonSchema(OutputMeasure):
+    """The output is JSON that the schema accepts."""
+
+    type: Literal["json_schema"]
+    definition: dict[str, JsonValue] | str = Field(alias="schema")
+    """The schema itself, or the path of a JSON file that holds it."""
+
+    @property
+    def may_read_reference(self) -> bool:
+        return False
+
+    @property
+    def ends(self) -> Ends:
+        return UNIT_RANGE
+
+    @property
+    def is_pass_fail(self) -> bool:
+        return True
+
+    def named_files(self) -> dict[str, str]:
+        return {"schema": self.definition} if isinstance(self.definition, str) else {}
+
+    def scorer(self, project: Project) -> Scorer:
+        from evaluation_harness.measures.json_schema_scorer import SchemaScorer
+
+        return SchemaScorer(project, self.definition)

@@ -1,0 +1,69 @@
+"""The base classes of the measures that score outputs. `measures/` holds a module for each."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from pydantic import JsonValue
+
+from evaluation_harness.scoring.case import Case
+from evaluation_harness.scoring.scorer import Grade, Scorer
+from evaluation_harness.store.measures import UNIT_RANGE, Ends, Scored
+from evaluation_harness.store.project import Project
+
+
+class OutputMeasure(Scored):
+    """A measure that scores outputs at no cost."""
+
+    needs_only_the_store: ClassVar[bool] = False
+    """It runs no one's code and reads no other file, so a reading command may score it again."""
+
+    @abstractmethod
+    def scorer(self, project: Project) -> Scorer:
+        """Raises EvhError for a fault in its settings or in the files that they name."""
+
+    def check_labels(self, labels: Sequence[JsonValue]) -> str | None:
+        """Before any arm is paid for: a warning about the gold labels, or EvhError for a fault."""
+        return None
+
+
+class CaseMeasure(OutputMeasure):
+    """A measure from 0 to 1 that is one function of a case. Most are."""
+
+    needs_only_the_store: ClassVar[bool] = True
+    reads_inputs: ClassVar[bool] = False
+    """Without this, a case holds only `output` and `expected`."""
+
+    @abstractmethod
+    def score(self, case: Case) -> Grade:
+        """A float; or `Explained`, to give a reason or to say why there is no score."""
+
+    @property
+    def ends(self) -> Ends:
+        return UNIT_RANGE
+
+    def scorer(self, project: Project) -> Scorer:
+        return _CaseScorer(self)
+
+
+class PassFail(CaseMeasure):
+    """Its score is 1.0 or 0.0."""
+
+    @property
+    def is_pass_fail(self) -> bool:
+        return True
+
+
+class _CaseScorer(Scorer):
+    absent = 0.0
+
+    def __init__(self, measure: CaseMeasure) -> None:
+        self.needs_reference = measure.may_read_reference
+        self.reads_inputs = measure.reads_inputs
+        self.pass_fail = bool(measure.is_pass_fail)
+        self._score = measure.score
+
+    def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
+        return list(map(self._score, cases))
