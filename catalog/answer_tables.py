@@ -191,7 +191,7 @@ def scores_table(board: BoardItems, longest: int) -> Writing[Table]:
 def score_cells(arm: ArmAnswers, measures: Sequence[str], longest: int) -> Cells:
     values = WholeValues(arm.standings.board.n_items * arm.replicates, longest)
     return {
-        "scores": {name: column.cells() for name, column in arm.columns.items()},
+        "scores": {name: column.cells() for name, column in arm.scores.items()},
         "rationales": {
             name: values.column(f"rationales.{name}", shown_or(own.rationales, {}))
             for name, own in arm.notes.items()
@@ -219,7 +219,8 @@ def _flags(arm: ArmAnswers, measure: str) -> list[int]:
         "improvements": outcomes is not None and outcomes == WIN,
         "regressions": outcomes is not None and outcomes == LOSS,
         "errors": arm.lacks_score(measure),
-        "failures": scale.pass_fail and (column.values == scale.worst).any(axis=1),
+        "failures": bool(scale.pass_fail or scale.draw)
+        and (column.values == scale.worst_cell).any(axis=1),
         "mixed": arm.replicates_differ(measure),
     }
     flags = np.zeros(len(column.values), dtype=int)

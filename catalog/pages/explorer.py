@@ -88,6 +88,7 @@ def explorer_files(
         "measures": [
             {"measure": name, "passFail": one.pass_fail, "better": one.better, "unit": one.unit}
             | {"range": one.range}
+            | ({"of": one.of} if one.of else {})
             for name, one in measures.items()
         ],
     }
@@ -100,7 +101,9 @@ def explorer_files(
             "rescore": evh_command("rescore", "--goal", goal.goal, "--all-runs").strip("`"),
         }
     shown = [(board.arms[name], previews[name]) for name in first]
-    rows = explorer_rows(board.board.n_items, tables, shown, measures.get(primary))
+    opening = measures.get(primary)
+    source = measures[opening.of] if opening and opening.of else None
+    rows = explorer_rows(board.board.n_items, tables, shown, opening, source)
     spans = pages(row.texts() for row in rows)
     others = [
         one for one in site.explorers if one.goal == place.goal or _shows_same_items(one, place)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from math import nan
+from math import isnan, nan
 from typing import NamedTuple
 
 from evaluation_harness.decisions.board import Gap
@@ -51,8 +51,10 @@ def explorer_rows(
     tables: ItemTables,
     arms: Sequence[tuple[ArmAnswers, Previews]],
     measure: MeasureView | None,
+    source: MeasureView | None = None,
 ) -> list[ExplorerRow]:
-    cells = [_cells(arm, previews, measure) for arm, previews in arms]
+    """`source` is the measure that `measure` is a pass^k of, if it is one."""
+    cells = [_cells(arm, previews, measure, source) for arm, previews in arms]
     ids, inputs, labels = (
         tables.preview_columns.get(key, [None] * n_items) for key in ("item", "input", "label")
     )
@@ -69,18 +71,21 @@ def explorer_rows(
 
 
 def _cells(
-    arm: ArmAnswers, previews: Previews, measure: MeasureView | None
+    arm: ArmAnswers, previews: Previews, measure: MeasureView | None, source: MeasureView | None
 ) -> Iterator[AnswerCell]:
     n_items, step, shown = arm.standings.board.n_items, arm.replicates, previews.replicates
     column = arm.columns.get(measure.measure) if measure else None
     cells = column.cells() if column else [None] * (n_items * step)
     texts, notes = (own or [None] * (n_items * shown) for own in (previews.text, previews.note))
     figures = arm.figures(measure.measure).tolist() if measure else [nan] * n_items
-    score = cache(lambda cell: _score(measure, [cell]))
+    score = cache(lambda cell: _score(source or measure, [cell]))
     for row in range(n_items):
         own, said = cells[row * step : (row + 1) * step], slice(row * shown, (row + 1) * shown)
         replicates = list(zip(map(score, own), texts[said], notes[said], strict=False))
-        tally = _score(measure, own, figures[row]) if step > 1 else None
+        tally = _score(source or measure, own, figures[row]) if step > 1 else None
+        if source and tally:
+            figure = "no figure" if isnan(figures[row]) else short_number(figures[row])
+            tally = Score(tally.kind, f"{tally.words}; {figure}")
         yield AnswerCell(arm.arm, tally, replicates, step - shown)
 
 

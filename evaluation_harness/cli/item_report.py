@@ -74,7 +74,9 @@ def _name(answer: AnswerView, answers: Sequence[AnswerView]) -> str:
 
 def _tally(answers: Sequence[AnswerView], measures: Measures) -> str:
     tallies = [
-        f"{name} {tally_words(measure, [one.scores.get(name, 'unknown') for one in answers])}"
+        f"{name} {score_words(measure, answers[0].scores[name])}"
+        if measure.of
+        else f"{name} {tally_words(measure, [one.scores.get(name, 'unknown') for one in answers])}"
         for name, measure in measures.items()
         if measure.type != "usage" and any(name in one.scores for one in answers)
     ]
@@ -83,7 +85,8 @@ def _tally(answers: Sequence[AnswerView], measures: Measures) -> str:
 
 def _scores(answer: AnswerView, measures: Measures) -> dict[str, str]:
     own = {n: score for n, score in answer.scores.items() if measures[n].type != "usage"}
-    words = {name: score_words(measures[name], score) for name, score in own.items()}
+    # A pass^k is the item's, and stands beside the arm's name.
+    words = {n: score_words(measures[n], score) for n, score in own.items() if not measures[n].of}
     return {n: click.style(text, fg=_VERDICT_COLOURS.get(text[0])) for n, text in words.items()}
 
 

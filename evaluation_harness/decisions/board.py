@@ -22,6 +22,7 @@ Codes = NDArray[np.intp]
 # The order matters: where two reasons meet, the later one stands.
 Gap = Literal[
     "unknown",
+    "too_few_replicates",
     "scorer_error",
     "unreadable_reply",
     "not_a_number",
@@ -39,9 +40,19 @@ CODE: dict[str, int] = {gap: code for code, gap in enumerate(GAPS, start=1)}
 FIRST_UNANSWERED = CODE["absent"]
 FIRST_EXCLUDED = CODE["not_applicable"]
 
-Unit = Literal["usd", "ms", "tokens"]
+Unit = Literal["usd", "ms", "tokens", "turns", "calls"]
 ArmState = Literal["whole", "stopped_early", "partial", "not_run"]
 ArmSource = Literal["file", "import", "deleted_file", "earlier_run"]
+
+
+@dataclass(frozen=True)
+class Draw:
+    """An item's value is the chance that all, or any, of `k` replicates drawn from its own pass."""
+
+    k: int
+    needs_all: bool
+    passing: float
+    """The cell of a pass: 1, or 0 where lower is better."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,8 @@ class Scale:
     pass_fail: bool = False
     errors_fail: bool = False
     retired: bool = False
+    draw: Draw | None = None
+    """Without one, an item's value is the mean of its replicates."""
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -73,6 +86,11 @@ class Scale:
     @property
     def worst(self) -> float:
         return self.ends[self.better == "lower"]
+
+    @property
+    def worst_cell(self) -> float:
+        """What one replicate counts as when it failed."""
+        return 1 - self.draw.passing if self.draw else self.worst
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from evaluation_harness.decisions.board import (
     Column,
     Scale,
 )
+from evaluation_harness.decisions.draws import by_draws
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.stats.law import Floats
 
@@ -28,7 +29,7 @@ def measured(
 ) -> Sample:
     """A gate's count: an unanswered item is missing, and an excluded one leaves the denominator."""
     if scale.errors_fail and math.isfinite(scale.worst):
-        column = _filled(column, column.gaps == CODE["error"], scale.worst)
+        column = _filled(column, column.gaps == CODE["error"], scale.worst_cell)
     return _per_item(column, scale, groups, sequential)
 
 
@@ -54,7 +55,8 @@ def stand_ins(columns: Mapping[str, Column], scale: Scale) -> dict[str, float | 
         if math.isfinite(scale.worst) or scale.kind != "mean":
             has_failed = scale.unit is None and column.n_failed > 0
             is_unscored = bool((column.gaps < CODE["error"]).any())
-            found[arm] = scale.worst if has_values or (has_failed and not is_unscored) else None
+            counts = has_values or (has_failed and not is_unscored)
+            found[arm] = scale.worst_cell if counts else None
         elif has_values:
             found[arm] = worst_seen([column], scale) if scale.unit else worst_of_all()
         else:
@@ -129,7 +131,7 @@ def _per_item(column: Column, scale: Scale, groups: Codes | None, sequential: bo
     low, high = scale.ends
     missing = np.where(eligible, column.gaps, 0).max(axis=1)
     reasons = np.where(eligible.any(axis=1), missing, column.gaps.max(axis=1))
-    return Sample(
+    sample = Sample(
         scale,
         points=_row_means(column.values, observed),
         lows=_row_means(np.where(observed, column.values, low), eligible),
@@ -141,6 +143,7 @@ def _per_item(column: Column, scale: Scale, groups: Codes | None, sequential: bo
         sequential=sequential,
         ceiling_exceeded=exceeded,
     )
+    return by_draws(sample, column, scale.draw) if scale.draw else sample
 
 
 def _row_means(values: Floats, counted: Bools) -> Floats:

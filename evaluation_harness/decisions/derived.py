@@ -15,6 +15,8 @@ _UNITS: dict[str, Unit] = {
     "latency_ms": "ms",
     "tokens_in": "tokens",
     "tokens_out": "tokens",
+    "turns": "turns",
+    "tool_call_count": "calls",
 }
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import Reference, find_gold
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import (
     Cell,
     Numbers,
@@ -40,6 +42,7 @@ from evaluation_harness.store.runs import (
     imported_column,
 )
 from evaluation_harness.store.scores import Scores
+from evaluation_harness.store.transcripts import COUNTED_USAGE
 
 
 def read_board(
@@ -72,7 +75,8 @@ def read_board(
         if arm in usable:
             numbers = evidence.numbers(run)
             cells = {name: found.cells for name, found in scores[arm].items()}
-            columns = columns_of(goal, scales, numbers, cells, run.replicates)
+            counts = counted_usage(scales, partial(evidence.outputs, run), len(numbers.status))
+            columns = columns_of(goal, scales, numbers, {**cells, **counts}, run.replicates)
             for name, found in scores[arm].items():
                 columns[name] = _with_details(evidence, goal, name, columns[name], found)
             if run.completeness == "PARTIAL":
@@ -112,7 +116,7 @@ def columns_of(
     goal: Goal,
     scales: Mapping[str, Scale],
     numbers: Numbers,
-    scored: Mapping[str, Sequence[Cell]],
+    scored: Mapping[str, Sequence[Cell | None]],
     replicates: int,
 ) -> dict[str, Column]:
     """A column for each scale whose cells are here: `scored`, imported, or the run's own usage."""
@@ -122,7 +126,7 @@ def columns_of(
     for key in dict.fromkeys(scale.column for scale in scales.values()):
         measure = goal.measures.get(key)
         cells: Sequence[Cell | None] | None = scored.get(key)
-        if measure is None:
+        if measure is None and cells is None:
             cells = getattr(numbers, key.removeprefix(USAGE_COLUMN))
         elif isinstance(measure, Imported):
             cells = _imported(numbers, measure.column or key)
@@ -143,6 +147,19 @@ def columns_of(
             column = column.without(timed_out, "timed_out")
         columns[key] = column.without(unreached, "not_reached")
     return columns
+
+
+def counted_usage(
+    scales: Mapping[str, Scale], read_rows: Callable[[], Sequence[OutputRow]], n_cells: int
+) -> dict[str, Sequence[Cell | None]]:
+    """The cells of `turns` and `tool_call_count`. Outputs are read only if a scale needs them."""
+    wanted = {scale.column for scale in scales.values()}
+    found: dict[str, Sequence[Cell | None]] = {}
+    for name, count in COUNTED_USAGE.items():
+        if (key := USAGE_COLUMN + name) in wanted:
+            transcripts = [row.get("transcript") for row in read_rows()] or [None] * n_cells
+            found[key] = [float(count(one)) if one else None for one in transcripts]
+    return found
 
 
 def group_codes(project: Project, dataset: Dataset) -> Codes | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property, partial
 
 from evaluation_harness.errors import EvhError
@@ -21,6 +22,7 @@ from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
+from evaluation_harness.store.policies import POLICIES
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import (
     Numbers,
@@ -49,6 +51,7 @@ class Evidence(RunsByName):
         self._scores: dict[tuple[str | None, ...], Scores | None] = {}
         self._free_scores: dict[tuple[str | None, ...], Scores | None] = {}
         self._current = CurrentScores(project)
+        self.outputs = self._current.outputs
 
     @cached_property
     def undone_by_fresh(self) -> set[str]:
@@ -72,7 +75,17 @@ class Evidence(RunsByName):
                 unknown = self.unknown(arm, goal.dataset)
                 key = "arms" if arm in (goal.arms or ()) else "baseline"
                 raise unknown if unknown.file else GOALS.blame(self.project, name, unknown, key)
-        return goal
+        return goal.gated_on(self._usage_in_rules.get(name, ()))
+
+    @cached_property
+    def _usage_in_rules(self) -> dict[str, list[str]]:
+        """By goal. A faulty policy is refused where it is used."""
+        found: dict[str, list[str]] = {}
+        for name in POLICIES.names(self.project):
+            with suppress(EvhError):
+                policy = POLICIES.read(self.project, name)
+                found.setdefault(policy.goal, []).extend(rule.metric for rule in policy.rules)
+        return found
 
     def run_for_goal(self, arm: str, dataset: str) -> Run | None:
         """The latest run, unless it is not whole and an earlier one is both whole and current.

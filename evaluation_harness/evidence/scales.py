@@ -7,18 +7,17 @@ from dataclasses import replace
 
 from evaluation_harness.decisions.board import Scale
 from evaluation_harness.decisions.derived import DerivedMeasure, usage_scale
-from evaluation_harness.store.goals import USAGE, Goal
+from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.measures import UNIT_RANGE
 
 
 def scales_of(goal: Goal, only_bools: Collection[str] = ()) -> dict[str, Scale]:
-    """The goal's measures, then cost, latency and any other usage that it names.
+    """The goal's measures, then its usage.
 
     `only_bools` are the measures that were seen to give nothing but true and false.
     """
     scales = {name: _scale(goal, name, only_bools) for name in goal.measures}
-    named = ("cost_usd", "latency_ms", *goal.decide.limits, *goal.decide.tie_break)
-    return scales | {one: usage_scale(one) for one in USAGE if one in named and one not in scales}
+    return scales | {name: usage_scale(name) for name in goal.usage}
 
 
 def _scale(goal: Goal, name: str, only_bools: Collection[str]) -> Scale:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from evaluation_harness.store.authored import AuthoredFolder
 from evaluation_harness.store.judge_measure import Judge
@@ -66,6 +66,21 @@ class Goal(Authored):
     baseline: str | None = None
     measures: dict[str, Measure] = Field(min_length=1)
     decide: Decide = Field(default_factory=Decide)
+
+    _gated_on: tuple[str, ...] = PrivateAttr(default=())
+
+    def gated_on(self, metrics: Iterable[str]) -> Self:
+        """The goal, knowing what the rules of its policies read."""
+        goal = self.model_copy()
+        goal._gated_on = tuple(metrics)
+        return goal
+
+    @property
+    def usage(self) -> list[str]:
+        """Cost, latency, and any other usage that the goal or one of its policies names."""
+        decide = self.decide
+        named = ("cost_usd", "latency_ms", *decide.limits, *decide.tie_break, *self._gated_on)
+        return [name for name in USAGE if name in named and name not in self.measures]
 
     @property
     def primary(self) -> str:

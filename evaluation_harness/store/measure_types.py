@@ -27,6 +27,8 @@ MEASURE_TYPES = {
     "roc_auc": "measures.roc_auc:RocAuc",
     "imported": "measures.imported:Imported",
     "quantile": "measures.quantile:Quantile",
+    "every_replicate": "measures.replicates:Replicates",
+    "any_replicate": "measures.replicates:Replicates",
     "cost": "measures.cost:Cost",
 }
 

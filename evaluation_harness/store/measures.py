@@ -11,7 +11,7 @@ from pydantic import AfterValidator, JsonValue
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.yamlfile import Authored
 
-Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out"]
+Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out", "turns", "tool_call_count"]
 Better = Literal["higher", "lower"]
 Statistic = Literal["mean", "quantile", "auc"]
 Ends = tuple[float, float]

@@ -59,6 +59,10 @@ def count_tool_calls(transcript: Transcript) -> int:
     return sum(len(calls) for one in transcript if isinstance(calls := one.get("tool_calls"), list))
 
 
+COUNTED_USAGE = {"turns": count_turns, "tool_call_count": count_tool_calls}
+"""The usage that is counted in a transcript, and so is not among a run's stored numbers."""
+
+
 def text_of(message: Message, between_parts: str = "") -> str:
     """What a message says, without its images, its reasoning and its tool calls.
 

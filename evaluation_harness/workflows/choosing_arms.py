@@ -8,10 +8,11 @@ from evaluation_harness.decisions.gate import is_relative
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating
+from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.store.runs import RunOfRevision
-from evaluation_harness.text.phrasing import evh_command
+from evaluation_harness.text.phrasing import evh_command, some_of
 
 
 def known_arms(evidence: Evidence, goal: Goal, written: Sequence[str]) -> list[str]:
@@ -106,6 +107,19 @@ def beyond_running(evidence: Evidence, goal: Goal, arms: Iterable[str]) -> Itera
             yield f"The imported run of `{arm}` is stale: {stale}. Use `evh import-run`."
         elif run.status != "DECIDED":
             yield f"The imported run of `{arm}` is partial. Bring a whole one with {importing}."
+
+
+def short_of_replicates(evidence: Evidence, goal: Goal, arms: Iterable[str]) -> Iterator[str]:
+    """A warning for each pass^k or pass@k that some arm is not asked often enough to have."""
+    authored = {*evidence.authored_arms} & {*arms}
+    counts = {arm: evidence.today(arm).arm.replicates for arm in authored}
+    for name, scale in scales_of(goal).items():
+        k = scale.draw.k if scale.draw else 0
+        if short := sorted(f"`{arm}`" for arm, n in counts.items() if n < k):
+            yield (
+                f"`{name}` needs {k} replicates of each item, so it has no figure for "
+                f"{some_of(short)}. Write `replicates: {k}` or more in each arm's file."
+            )
 
 
 def _nothing_to_gate(gating: Gating, arm: str) -> EvhError:

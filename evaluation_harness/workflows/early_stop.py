@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from evaluation_harness.decisions.board import Board, BoardArm
 from evaluation_harness.decisions.gate import Gate, decide_gate
-from evaluation_harness.evidence.boards import columns_of
+from evaluation_harness.evidence.boards import columns_of, counted_usage
 from evaluation_harness.evidence.gating import Gating
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.runs.journal import Slot, laid_out
@@ -86,8 +86,10 @@ class EarlyStop:
                 cells[name][place] = cell_of(grade)
         bools = [n for n, g in self._graders.items() if g.scorer.are_pass_fail(self._grades[n])]
         scales = scales_of(gating.goal, bools)
-        numbers = numbers_of(laid_out(self._entries, replicates, rows), order=reached)
-        columns = columns_of(gating.goal, scales, numbers, cells, replicates)
+        every_row = laid_out(self._entries, replicates, rows)
+        numbers = numbers_of(every_row, order=reached)
+        counts = counted_usage(scales, every_row.copy, len(every_row))
+        columns = columns_of(gating.goal, scales, numbers, {**cells, **counts}, replicates)
         for name, grades in self._grades.items():
             if isinstance(judge := gating.goal.measures[name], Judge):
                 fault = judge_fault(gating.evidence.validations(judge), scoring_models(grades))

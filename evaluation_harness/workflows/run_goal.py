@@ -33,6 +33,7 @@ from evaluation_harness.workflows.choosing_arms import (
     gateable,
     known_arms,
     require_baselines,
+    short_of_replicates,
 )
 from evaluation_harness.workflows.free_scores import FreeScores
 from evaluation_harness.workflows.planning import Plan, plan_run
@@ -179,6 +180,8 @@ class GoalRun:
                     raise self._blamed(error, plan.name, plan.arm.system.kind) from None
         for dataset in self.goal.datasets:
             self.scoring.check(self.evidence.dataset(dataset), needs_keys=bool(loaded))
+        for warning in short_of_replicates(self.evidence, self.goal, self.arms):
+            self.progress.note(warning)
         chats = [plan.arm.system.chat for plan in plans if plan.calls]
         chats += [one.chat for one in self.goal.measures.values() if isinstance(one, Judge)]
         if self.options.max_cost is not None and any(c and not c.price_per_mtok for c in chats):

@@ -41,7 +41,8 @@ evh.explorer.controls = (() => {
     const nRuns = state.viewed.length - ofGoal(state.viewed).length;
     if (runPicker) runPicker.firstElementChild.textContent = `Earlier runs${nRuns ? `: ${nRuns} of ${config.earlier.nRuns}` : ""}`;
     if (evh.explorer.runs) evh.explorer.runViews.set(state);
-    byId("show").querySelector("[value=failures]").disabled = !evh.explorer.state.measures.get(state.measure)?.passFail;
+    const { passFail, of } = evh.explorer.state.measures.get(state.measure) ?? {};
+    byId("show").querySelector("[value=failures]").disabled = !passFail && !of;
   }
 
   // Drops what is being typed, as Back must.

@@ -108,7 +108,8 @@ evh.itemView = (() => {
     const said = new Set();
     const rows = [...names].map((name) => {
       const [cell, reason, error] = [scores, rationales, errors].map((one) => own(one, name));
-      const { passFail, better } = context.measures.get(name) ?? {};
+      const { passFail, better, of } = context.measures.get(name) ?? {};
+      if (of) return undefined;
       const isUsage = Object.hasOwn(USAGE, name), isNumber = typeof cell === "number";
       if (isUsage && name !== context.measure && (!isNumber || typeof own(usage, name) === "number")) return undefined;
       const isNews = cell !== undefined && !said.has(cell);
@@ -157,13 +158,19 @@ evh.itemView = (() => {
     return side.element;
   }
 
+  // A pass^k is one figure for all of an arm's replicates.
+  function overReplicates({ scores }, context) {
+    const own = Object.entries(scores ?? {}).filter(([name]) => context.measures.get(name)?.of);
+    return own.length > 0 && make("span.item-draws", own.map(([name, cell]) => make("span", `${name} `, context.mark(name, cell, 3))));
+  }
+
   function columns(sides, context, style, callsSection) {
     const arms = [...new Set(sides.map((side) => side.answer.arm))].map((arm) => sides.filter((side) => side.answer.arm === arm));
     const cellsOf = (group) => group.map((side) => side.cell).filter((cell) => cell !== undefined);
     const tally = (group) => group.length > 1 && cellsOf(group).length > 0 && context.tally(context.measure, cellsOf(group), group[0].answer.arm);
     const heading = (group) => make("h3.item-arm", group[0].armName, " ",
       group[0].answer.arm === context.baseline && [make("span.badge", "baseline"), " "], tally(group), " ", context.versus?.(group[0].answer.arm),
-      context.under?.(group[0].answer.arm));
+      context.under?.(group[0].answer.arm), overReplicates(group[0].answer, context));
     const blocks = (side) => answerBlocks(side, context, { ...style, level: side.isRepeated ? 5 : 4 }, callsSection);
     if (arms.length === 1) return make("section", heading(sides), make("div.item-columns", sides.map(blocks)));
     const rows = 1 + 3 * Math.max(...arms.map((group) => group.length));

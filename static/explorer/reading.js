@@ -15,9 +15,9 @@ evh.explorer.reading = (() => {
     const pair = changes.find(({ outcome }) => outcome && outcome === state.show) ?? changes.find(({ isChanged }) => isChanged) ?? changes[0];
     return {
       baseline: config.baseline,
-      measure: state.measure,
+      measure: scores.cellsFrom(state.measure),
       measures,
-      mark: (measure, cell) => scores.mark(measure, cell, 6),
+      mark: (measure, cell, precision = 6) => scores.mark(measure, cell, precision),
       tally: (measure, cells, arm) => scores.tally(measure, cells, record.standing.get(arm)?.figures?.[measure]),
       versus: (arm) => scores.against(column(arm), record.standing.get(arm)?.flags?.[state.measure], changes, state).flatMap((one) => [" ", one]),
       nameOf: (arm) => nameOf(column(arm)),
@@ -32,8 +32,8 @@ evh.explorer.reading = (() => {
   function otherArms({ viewed, measure }, byArm, context) {
     const names = viewed.map(({ arm }) => arm);
     const lines = [...byArm].filter(([arm]) => !names.includes(arm)).map(([arm, answers]) => {
-      const cells = answers.map((answer) => answer.scores[measure]);
-      const score = measure && (cells.length > 1 ? context.tally(measure, cells, arm) : scores.mark(measure, cells[0]));
+      const cells = answers.map((answer) => answer.scores[context.measure]);
+      const score = measure && (cells.length > 1 ? context.tally(measure, cells, arm) : scores.mark(context.measure, cells[0]));
       return element("li", {}, element("a", { href: address({ arm: [...names, arm] }) }, arm), " ", score);
     });
     if (!lines.length) return "";

@@ -7,6 +7,9 @@ evh.explorer.scores = (() => {
   const isNumber = (cell) => typeof cell === "number";
   const passes = (measure, cell) => (cell === 1) === (state.measures.get(measure).better === "higher");
 
+  // A pass^k has a figure for each item. Its replicates pass or fail the measure that it is `of`.
+  const cellsFrom = (measure) => state.measures.get(measure)?.of ?? measure;
+
   function number(measure, value, precision = 4) {
     const size = Math.abs(value);
     const digits = String(size >= 10 ** (precision - 1) ? Math.round(size) : Number(size.toPrecision(precision)));
@@ -35,6 +38,11 @@ evh.explorer.scores = (() => {
   // One arm's replicates on one item: "1 of 3 passed". Those with no score are counted by reason.
   // `figure` is what the goal ranks and sorts by, in which a failed call counts as worst.
   function tally(measure, cells, figure) {
+    if (cellsFrom(measure) !== measure) {
+      const counted = tally(cellsFrom(measure), cells);
+      counted.append(`; ${isNumber(figure) ? number(measure, figure) : "no figure"}`);
+      return counted;
+    }
     const numbers = cells.filter(isNumber);
     const gaps = [...Map.groupBy(cells.filter((cell) => !isNumber(cell)), (cell) => config.gaps[cell] ?? "not scored")];
     const rest = gaps.map(([words, own]) => `${words} in ${own.length} of ${cells.length}`);
@@ -67,5 +75,5 @@ evh.explorer.scores = (() => {
     return passFail ? measure : `${measure}, ${better} is better`;
   }
 
-  return { mark, tally, against, number, heading };
+  return { cellsFrom, mark, tally, against, number, heading };
 })();

@@ -18,7 +18,7 @@ evh.explorer.state = (() => {
     ["differ", () => null],
     ["regressions", needsBaseline],
     ["improvements", needsBaseline],
-    ["failures", (measure) => (measures.get(measure)?.passFail ? null : `${measure} is not a pass or fail measure`)],
+    ["failures", (measure) => (measures.get(measure)?.passFail || measures.get(measure)?.of ? null : `${measure} is not a pass or fail measure`)],
     ["mixed", () => null],
     ["errors", () => null],
   ]);

@@ -14,7 +14,7 @@ evh.explorer.table = (() => {
     const { measure } = state;
     const cells = figures.map((own) => own.scores?.[measure]);
     const said = (own) => [text(own.text), text(own.note, "under"), text(own.reasons?.[measure], "under")];
-    const mark = (cell) => (measure ? scores.mark(measure, cell) : "");
+    const mark = (cell) => (measure ? scores.mark(scores.cellsFrom(measure), cell) : "");
     const head = (score) => element("div", { className: "verdict" }, score, " ", ...scores.against(column, figures[0].flags?.[measure], changes, state));
     if (cells.length === 1) return [head(mark(cells[0])), ...said(previews[0])];
     const more = cells.length - previews.length;

@@ -100,10 +100,11 @@ class ArmDiffer:
         primary = self._record.primary
         column = self._board.column(arm.arm, primary)
         assert column is not None
-        sign = self._board.scales[primary].sign
+        scale = self._board.scales[primary]
+        sign = self._board.scales[scale.column].sign if scale.draw else scale.sign
         merits = np.where(column.gaps[row] == OBSERVED, sign * column.values[row], -np.inf)
         answer = arm.answer(row, int(merits.argmax() if at_its_best else merits.argmin()))
-        reason = answer.rationales.get(primary, Shown(None))
+        reason = answer.rationales.get(scale.column, Shown(None))
         return Answer(finite(float(figures[row])), answer.output, answer.error, reason)
 
     def _caveats(self, arm: str, earlier: str) -> list[str]:

@@ -46,6 +46,9 @@ class MeasureView:
     description: Prose
     config: Guarded[dict[str, JsonValue]]
     validation: JudgeView | None
+    of: Name | None = None
+    k: int | None = None
+    """With `of`, for pass^k and pass@k: the measure that the replicates pass, and how many."""
 
     @property
     def heading(self) -> str:

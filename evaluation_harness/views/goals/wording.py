@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, BoardArm
+from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, OBSERVED, BoardArm
 from evaluation_harness.decisions.recommendation import Obstacle
 from evaluation_harness.decisions.verdict import BrokenLimit, RuledOut, Verdict
 from evaluation_harness.store.goals import Bounds
@@ -127,6 +127,11 @@ def advice(record: GoalRecord, out: Mapping[str, RuledOut]) -> str:
             f"{evh_command(*promote)}, and then {evh_command('rescore', '--goal', record.goal)}."
         )
     if causes == {"no_scores"}:
+        if k := record.measures[record.primary].k:
+            return (
+                f"No item has the {k} scored replicates that {record.primary} needs. "
+                "Give the arms more `replicates`, or lower `k`."
+            )
         return f"No item has a score. {evh_command('inspect', '--goal', record.goal)} shows why."
     if not (absent := [one.board_arm for one in out.values() if one.is_absent]):
         return "Every arm is ruled out. Add an arm, or reconsider the goal's limits."
@@ -187,6 +192,9 @@ def _why_no_scores(record: GoalRecord, arm: str, out: RuledOut) -> str:
     if least_gap > CODE["error"]:
         cure = " Mend that, or take the arm out of the goal." * out.is_absent
         return f"It has no score on {primary}, which applies to none of its items.{cure}"
+    if least_gap == OBSERVED and (k := record.measures[primary].k):
+        more = "Import more" if out.board_arm.source == "import" else "Raise its `replicates`"
+        return f"No item has the {k} scored replicates that {primary} needs. {more}, or lower `k`."
     if least_gap < FIRST_UNANSWERED:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
         run = evh_command("run", "--goal", record.goal)

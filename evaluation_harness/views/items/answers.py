@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from evaluation_harness.decisions.board import CODE, FIRST_EXCLUDED, OBSERVED, Bools, Gap
+from evaluation_harness.decisions.board import CODE, FIRST_EXCLUDED, OBSERVED, Bools, Column, Gap
+from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.metrics import outcomes_of
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.law import Floats
@@ -70,6 +71,18 @@ class ArmAnswers:
         self.replicates: int = next(iter(board.arms[self.arm].columns.values())).gaps.shape[1]
 
     @cached_property
+    def scores(self) -> dict[str, Column]:
+        """As `columns`, but a pass^k gives each replicate the item's figure, as the goal has it."""
+        scores = dict(self.columns)
+        for name, column in self.columns.items():
+            if (scale := self.standings.board.scales[name]).draw:
+                sample = self.standings.counted(self.arm, name) or measured(column, scale, None)
+                values = np.where(sample.observed, sample.points, np.nan)[:, None]
+                n, gaps = self.replicates, sample.gaps[:, None]
+                scores[name] = Column(values.repeat(n, axis=1), gaps.repeat(n, axis=1))
+        return scores
+
+    @cached_property
     def outputs(self) -> Outputs:
         return self.read_outputs()
 
@@ -105,6 +118,8 @@ class ArmAnswers:
             lacking |= ((column.gaps != OBSERVED) & (column.gaps < FIRST_EXCLUDED)).any(axis=1)
         if sample and sample.unanswered is not None:
             lacking |= sample.unanswered > 0
+        if sample:
+            lacking |= sample.gaps == CODE["too_few_replicates"]
         return lacking
 
     def replicates_differ(self, measure: str) -> Bools:
@@ -113,7 +128,7 @@ class ArmAnswers:
         if (column := board.column(self.arm, measure)) is None:
             return np.zeros(board.n_items, dtype=bool)
         scores = np.where(column.gaps == OBSERVED, column.values, np.nan)
-        scores[column.gaps == CODE["error"]] = board.scales[measure].worst
+        scores[column.gaps == CODE["error"]] = board.scales[measure].worst_cell
         return np.asarray(np.fmin.reduce(scores, axis=1) < np.fmax.reduce(scores, axis=1))
 
     @cached_property
@@ -139,7 +154,7 @@ class ArmAnswers:
                 return column
             return Shown(column.value.get(place)) if is_named else Withheld(reason)
 
-        scores = {name: column.cell(row, replicate) for name, column in self.columns.items()}
+        scores = {name: column.cell(row, replicate) for name, column in self.scores.items()}
         unnamed_error = "error" if "error" in scores.values() else None
         columns = outputs.usage if is_named else {}
         usage = {name: n for name, column in columns.items() if (n := column[place]) is not None}

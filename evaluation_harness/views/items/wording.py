@@ -13,6 +13,7 @@ from evaluation_harness.views.goals.shapes import MeasureView
 
 GAP_WORDS: dict[Gap, str] = {
     "unknown": "unknown",
+    "too_few_replicates": "too few replicates",
     "scorer_error": "scorer failed",
     "unreadable_reply": "unreadable verdict",
     "not_a_number": "not a number",
@@ -36,6 +37,8 @@ def score_words(measure: MeasureView, score: float | Gap) -> str:
     """`✓ pass`, `0.25 (lower is better)`, or why there is no score."""
     if isinstance(score, str):
         return GAP_WORDS[score]
+    if measure.of:
+        return short_number(score)
     number = measure.show(score) if measure.unit else f"{score:,.10g}"
     is_lower = measure.better == "lower" and not measure.unit
     if measure.pass_fail:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evaluation_harness.store.transcripts import count_tool_calls, count_turns
+from evaluation_harness.store.transcripts import COUNTED_USAGE
 
 _STORED_USAGE = ("cost_usd", "latency_ms", "tokens_in", "tokens_out")
-_COUNTED_USAGE = {"turns": count_turns, "tool_call_count": count_tool_calls}
 
 
 class AnswerParts:
@@ -37,6 +36,6 @@ class AnswerParts:
     def usage(self) -> dict[str, list[int | float | None]]:
         """What answers cost and how long they went on: a column for each figure that some have."""
         usage = {key: self.column(key) for key in _STORED_USAGE if key in self._keys}
-        for name, count in _COUNTED_USAGE.items() if "transcript" in self._keys else ():
+        for name, count in COUNTED_USAGE.items() if "transcript" in self._keys else ():
             usage[name] = [one and count(one) for one in self.column("transcript")]
         return usage

@@ -176,6 +176,8 @@ class LiveGoal:
             description=guard.prose(measure.description, self._file) if measure else "",
             config=config,
             validation=judge,
+            of=scale.column if scale.draw else None,
+            k=scale.draw.k if scale.draw else None,
         )
 
     def _policies(self, board: Board, rows: Codes) -> list[shapes.PolicyRecord]:
