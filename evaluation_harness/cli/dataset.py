@@ -42,7 +42,7 @@ _parent = click.option(
 
 @click.command(cls=CommandWithWordLists)
 @_new_dataset
-@click.option("--table", type=_PATH, metavar="FILE", help="CSV, TSV, JSON Lines or Excel.")
+@click.option("--table", type=_PATH, metavar="FILE", help="CSV, TSV, JSON Lines, Parquet or Excel.")
 @click.option(
     "--input", "inputs", metavar="COL", multiple=True, help="The column an arm is given. Repeats."
 )
@@ -71,9 +71,9 @@ def dataset_create(
 ) -> None:
     """Make a dataset from a table, a folder of files, or pinned URLs.
 
-    A table's other columns become fields. With --label it also makes the label set `table` and
-    the reference gold/D, so that a goal can run on it at once. With --from and --drop, it needs no
-    new items.
+    COL may be a dotted path into a column. A table's other columns become fields. With --label it
+    also makes the label set `table` and the reference gold/D, so that a goal can run on it at once.
+    With --from and --drop, it needs no new items.
     """
     sources = [path for path in (table, source_dir, manifest) if path]
     if drop and not parent:

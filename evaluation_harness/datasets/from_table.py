@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,13 @@ from evaluation_harness.datasets.matching import with_kept_ids, with_kept_line_b
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import as_text, trimmed_fields
-from evaluation_harness.tables.reading import column_key, is_json, open_table
+from evaluation_harness.tables.nested import Part, holders, no_such_part, part_of, take_out
+from evaluation_harness.tables.options import warner
+from evaluation_harness.tables.parquet_files import is_parquet, missing_shards
+from evaluation_harness.tables.reading import Row, Table, column_key, is_json, open_table
+
+_GIVES_AWAY = ", which would hand each arm the answer"
+_NAME_TWO = "Name two different columns."
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,7 @@ def read_table_items(
     inputs = list(dict.fromkeys(named[column_key(name)] for name in columns.inputs))
     label = named[column_key(columns.label)] if columns.label else None
     if label in inputs:
-        raise EvhError(
-            "--input and --label name the same column, which would hand each arm the answer",
-            "Name two different columns.",
-        )
+        raise EvhError(f"--input and --label name the same column{_GIVES_AWAY}", _NAME_TWO)
     id_column = named.get(column_key(columns.id)) if columns.id else None
     optional = ["id"] if columns.id is None and "id" not in named else []
     id_column = "id" if optional else id_column
@@ -76,10 +79,18 @@ def read_table_items(
     spent = {name for name in [*named.values(), *optional] if column_key(name) not in kept}
     items = []
     texts = [*named.values(), *optional]
+    field_paths = [name for name in also_fields if holders(name) and column_key(name) not in named]
+    if is_parquet(path) and (warning := missing_shards(path)):
+        warner(reading)(warning)
     with open_table(
-        path, required=named.values(), optional=optional, texts=texts, verbatim=verbatim, **reading
+        path,
+        required=named.values(),
+        optional=[*optional, *field_paths],
+        texts=texts,
+        verbatim=verbatim,
+        **reading,
     ) as table:
-        for line, row in table:
+        for line, row in _with_parts(table, named.values(), field_paths, inputs, label):
             if all(_is_blank(row.get(name)) for name in inputs):
                 problem = f"the input, in the column `{inputs[0]}`, is blank"
                 raise EvhError(problem, "Fill it in, or remove the row.", file=str(path), line=line)
@@ -101,6 +112,44 @@ def read_table_items(
         remedy = "Fill it in, or leave out --label."
         raise EvhError(f"the column `{label}` holds no label at all", remedy, file=str(path))
     return with_content_ids(items)
+
+
+def _with_parts(
+    table: Table,
+    names: Collection[str],
+    field_paths: Collection[str],
+    inputs: Collection[str],
+    label: str | None,
+) -> Iterable[Row]:
+    """The rows, with each part that a dotted path names moved to a column of that name."""
+    paths = [name for name in (*names, *field_paths) if holders(name)]
+    if not paths:
+        return table
+    rows, unmet = [], dict.fromkeys(name for name in names if holders(name))
+    for line, row in table:
+        try:
+            parts = {name: part_of(row, name, is_json=table.is_json) for name in names}
+            parts |= {name: part_of(row, name, is_json=True) for name in field_paths}
+            _refuse_given_answer([parts[name] for name in inputs], parts.get(label or ""))
+        except EvhError as error:
+            error.file, error.line = table.file, line
+            raise
+        cells = dict(row)
+        for name in paths:
+            if name not in row and (parts[name] or name in names):
+                take_out(cells, name, parts[name])
+        # A column that is read whole, as well as in part, stays whole.
+        cells |= {name: part.value for name, part in parts.items() if part}
+        unmet = {name: None for name in unmet if not parts[name]}
+        rows.append((line, cells))
+    if rows and unmet:
+        raise no_such_part(next(iter(unmet)), row, table.file)
+    return rows
+
+
+def _refuse_given_answer(inputs: Iterable[Part | None], label: Part | None) -> None:
+    if label and any(part and part.holds(label) for part in inputs):
+        raise EvhError(f"--label names a part of the input{_GIVES_AWAY}", _NAME_TWO)
 
 
 def _spellings(columns: ItemColumns) -> dict[str, str]:

@@ -23,6 +23,7 @@ from evaluation_harness.store.hashing import PREFIX, digest, digest_bytes, short
 from evaluation_harness.store.project import Project
 from evaluation_harness.tables.cells import as_text
 from evaluation_harness.tables.marks import DecimalMarks
+from evaluation_harness.tables.parquet_files import is_parquet
 from evaluation_harness.tables.reading import is_workbook, open_table
 from evaluation_harness.tables.text import text_lines
 from evaluation_harness.web.client import Client
@@ -106,7 +107,7 @@ def _written_lines(path: Path, reading: Reading) -> Iterator[tuple[int, str]]:
 
 
 def _is_plain_list(path: Path, reading: Reading) -> bool:
-    if is_workbook(path):
+    if is_workbook(path) or is_parquet(path):
         return False
     _, first = next(_written_lines(path, reading), (0, ""))
     return bool(re.match(r"(\S+[\s,;*]+)?(https?|file):", first, re.IGNORECASE))

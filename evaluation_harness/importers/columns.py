@@ -15,6 +15,7 @@ from evaluation_harness.dotted import at_path
 from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import parsed, trimmed_fields
 from evaluation_harness.tables.header import column_key
+from evaluation_harness.tables.nested import part_of
 from evaluation_harness.tables.options import Quoting
 from evaluation_harness.tables.times import parse_time
 
@@ -116,6 +117,8 @@ def _cell(row: Mapping[str, Any], name: str) -> Any:
     if "." in name or "[" in name:
         with suppress(LookupError):
             return at_path(row, name)
+        if part := part_of(row, name, is_json=True):
+            return part.value
     key = column_key(name)
     return next((cell for column, cell in row.items() if column_key(column) == key), _ABSENT)
 

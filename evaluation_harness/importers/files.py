@@ -13,6 +13,7 @@ from evaluation_harness.captures.builtin import BuiltIn, read_query
 from evaluation_harness.captures.window import Window
 from evaluation_harness.errors import EvhError
 from evaluation_harness.importers.columns import FileQuery, RecordColumns
+from evaluation_harness.tables.parquet_files import is_parquet
 from evaluation_harness.tables.reading import Row, json_lines, open_table
 from evaluation_harness.text.phrasing import listed
 
@@ -32,7 +33,19 @@ class _Files(BuiltIn):
     system: str
 
     def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
-        raise NotImplementedError
+        with open_table(
+            path,
+            required=query.required,
+            optional=query.optional,
+            texts=query.required,
+            delimiter=query.delimiter,
+            encoding=query.encoding,
+            quoting=query.quoting,
+            sheet=query.sheet,
+            warn=self.warnings.append,
+            shown_as=file,
+        ) as table:
+            yield from table
 
     def records(self, query: dict[str, Any]) -> Iterator[Mapping[str, Any]]:
         columns = RecordColumns(read_query(query, FileQuery), self.system)
@@ -102,26 +115,13 @@ class JsonLines(_Files):
     system = "jsonl"
 
     def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
+        if is_parquet(path):
+            return super().rows(path, file, query)
         return json_lines(path, encoding=query.encoding, shown_as=file, skim=True)
 
 
 class Delimited(_Files):
     system = "tsv"
-
-    def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
-        with open_table(
-            path,
-            required=query.required,
-            optional=query.optional,
-            texts=query.required,
-            delimiter=query.delimiter,
-            encoding=query.encoding,
-            quoting=query.quoting,
-            sheet=query.sheet,
-            warn=self.warnings.append,
-            shown_as=file,
-        ) as table:
-            yield from table
 
 
 def _read_share(

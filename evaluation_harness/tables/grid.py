@@ -22,7 +22,7 @@ class Grid:
 def named_rows(grid: Grid, names: Sequence[str], wanted: Wanted, file: str) -> Iterator[Row]:
     """Each row that holds anything, by the `names` of the columns."""
     header, width = grid.header, len(names)
-    fewest = max((names.index(name) + 1 for name in wanted.required), default=1)
+    fewest = max((names.index(name) + 1 for name in wanted.required if name in names), default=1)
     # Files joined end to end repeat their header.
     repeated = header.cells if width > 1 else None
     for line, cells in grid.rows:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.tables.nested import holders
 from evaluation_harness.text.phrasing import listed
 from evaluation_harness.text.spelling import suggest
 
@@ -75,6 +76,10 @@ class Wanted:
     def spell(self, found: Sequence[str], file: str, line: int) -> dict[str, str]:
         """From each found name that was asked for, to the spelling that it was asked in."""
         asked = dict.fromkeys([*self.required, *self.optional])
+        if paths := [name for name in self.required if holders(name)]:
+            keys = set(map(column_key, found))
+            nested = (path for path in paths if column_key(path) not in keys)
+            asked |= dict.fromkeys(column for path in nested for column in holders(path))
         spelt = {name: name for name in asked if name in found}
         for name in asked:
             if name in spelt:
@@ -90,8 +95,12 @@ class Wanted:
             spelt.update(dict.fromkeys(alike, name))
         return spelt
 
+    def missing(self, columns: Sequence[str]) -> list[str]:
+        """The required names that are no column, and lead into none."""
+        return [name for name in self.required if {name, *holders(name)}.isdisjoint(columns)]
+
     def check(self, columns: Sequence[str], file: str, line: int) -> None:
-        if missing := [name for name in self.required if name not in columns]:
+        if missing := self.missing(columns):
             # The names go in the detail: in a file with no header, they are someone's text.
             shown = [name[:60] for name in columns]
             hint = suggest(missing[0], set(shown) - {*self.required, *self.optional})
@@ -164,4 +173,4 @@ def _n_filled(cells: Iterable[str]) -> int:
 
 def _n_matched(names: Iterable[str], cells: Iterable[str]) -> int:
     keys = {column_key(cell) for cell in cells if len(cell) <= _LONGEST_NAME}
-    return sum(column_key(name) in keys for name in names)
+    return sum(any(column_key(one) in keys for one in (name, *holders(name))) for name in names)

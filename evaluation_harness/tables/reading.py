@@ -15,22 +15,24 @@ from evaluation_harness.tables.grid import Grid, named_rows
 from evaluation_harness.tables.header import ROWS_SEARCHED, Wanted, column_key
 from evaluation_harness.tables.jsontext import json_lines
 from evaluation_harness.tables.marks import DecimalMarks, Row, settle_numbers
-from evaluation_harness.tables.options import Reading
+from evaluation_harness.tables.options import Reading, warner
+from evaluation_harness.tables.parquet import parquet_rows
+from evaluation_harness.tables.parquet_files import is_parquet
 from evaluation_harness.tables.text import suffix_of, text_lines
 
 __all__ = ["Row", "Table", "column_key", "is_json", "is_workbook", "json_lines", "open_table"]
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
-_NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".zip")
+_NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".arrow", ".feather", ".zip")
 
 
 @dataclass(frozen=True)
 class Table:
     """Iterate once, for `(line, cells)`.
 
-    Cells are text as written, with LF for each line break. In JSON they are JSON values, and a row
-    may lack any key.
+    Cells are text as written, with LF for each line break. In JSON and Parquet they are JSON
+    values, and a row may lack any key.
     """
 
     file: str
@@ -61,8 +63,9 @@ def open_table(
 ) -> Iterator[Table]:
     """Columns named in `required` and `optional` come back in that spelling, whatever the file's.
 
-    `Wanted` explains the other ways to name columns. A file with no header is refused. One with a
-    header and no rows is the caller's to judge.
+    A name may be a dotted path into a column, which `nested.part_of` reads from a row. `Wanted`
+    explains the other ways to name columns. A file with no header is refused. One with a header
+    and no rows is the caller's to judge.
     """
     file = shown_as or str(path)
     wanted = Wanted(
@@ -76,12 +79,19 @@ def open_table(
     suffix, encoding = suffix_of(path), reading.get("encoding")
     if suffix in _NOT_READ:
         raise EvhError(
-            f"{suffix} files are not read", "Save it as CSV, JSON Lines or .xlsx.", file=file
+            f"{suffix} files are not read",
+            "Save it as CSV, JSON Lines, Parquet or .xlsx.",
+            file=file,
         )
     if reading.get("sheet") and not is_workbook(path):
         raise EvhError("only a workbook has sheets", "Name no sheet for this file.", file=file)
     if is_json(path):
-        with closing(json_lines(path, encoding=encoding, shown_as=file)) as records:
+        records = (
+            parquet_rows(path, wanted, file, warner(reading))
+            if is_parquet(path)
+            else json_lines(path, encoding=encoding, shown_as=file)
+        )
+        with closing(records):
             marks = DecimalMarks(reading.get("decimal_mark"))
             yield _table(*_json_rows(records, wanted, file), marks, wanted, file, is_json=True)
     elif is_workbook(path):
@@ -94,7 +104,8 @@ def open_table(
 
 
 def is_json(path: Path) -> bool:
-    return suffix_of(path) in _JSON
+    """Whether the cells are JSON values, as those of Parquet are too."""
+    return suffix_of(path) in _JSON or is_parquet(path)
 
 
 def is_workbook(path: Path) -> bool:
@@ -137,7 +148,7 @@ def _json_rows(
     rows = _respelt(chain(first, records), columns, wanted, file)
     ahead = list(islice(rows, len(first)))
     # A key that the first records lack may still come: only the whole file can show it missing.
-    while not {*wanted.required} <= {*columns} and (more := list(islice(rows, ROWS_SEARCHED))):
+    while wanted.missing(columns) and (more := list(islice(rows, ROWS_SEARCHED))):
         ahead += more
     wanted.check(columns, file, first[0][0])
     return columns, chain(ahead, rows)

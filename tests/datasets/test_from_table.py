@@ -1,5 +1,6 @@
 import csv
 import hashlib
+import json
 import shutil
 import subprocess
 import sys
@@ -202,3 +203,32 @@ def test_ids_that_differ_by_case_or_hold_a_colon_stay_distinct(tmp_path_factory,
     paths = list(project.files())
     assert len({path.lower() for path in paths}) == len(paths)
     assert ":" not in "".join(paths)
+
+
+NESTED = [{"id": "a", "qa": {"ask.text": "Why?", "answer": "So", "topic": "t"}}]
+
+
+@pytest.mark.parametrize("file", ["t.jsonl", "t.csv"])
+def test_a_column_may_be_a_dotted_path(project, file):
+    project.write_jsonl("t.jsonl", NESTED)
+    project.write_csv("t.csv", [{"id": "a", "QA": json.dumps(NESTED[0]["qa"])}])
+    project.evh(
+        f"dataset-create --dataset-id d --table {file} --input qa.ask.text --label qa.answer"
+    )
+    assert (project.inputs("d"), project.labels("d")) == ({"a": "Why?"}, {"a": ["So"]})
+    assert project.items("d")["a"].fields == {"qa": {"topic": "t"}}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--input qa --label qa.answer", "hand each arm the answer"),
+        ("--input qa.answer --label qa['answer']", "hand each arm the answer"),
+        ("--input qa.ask.txet", "Did you mean `qa.ask.text`?"),
+        ("--input qa.topic --id qa.key", "no row has a column or a nested value named `qa.key`"),
+        ("--input aq.topic", "there is no column named `aq.topic`"),
+    ],
+)
+def test_a_wrong_dotted_path_is_refused(project, flags, cause):
+    project.write_jsonl("t.jsonl", NESTED)
+    assert cause in project.refused(f"dataset-create --dataset-id d --table t.jsonl {flags}")

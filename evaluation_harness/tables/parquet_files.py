@@ -1,0 +1,77 @@
+"""Which files make up a Parquet table: one, a folder of them, or those that a pattern names."""
+
+from __future__ import annotations
+
+import glob
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.tables.text import suffix_of
+
+_SUFFIXES = (".parquet", ".parq", ".pq")
+_SHARD = re.compile(r"(?P<split>.+)-\d{5}-of-(?P<n_shards>\d{5})(-\w+)?\.parquet")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def is_parquet(path: Path) -> bool:
+    return suffix_of(path) in _SUFFIXES or (path.is_dir() and any(_files_below(path)))
+
+
+def parts_of(path: Path, file: str) -> list[tuple[Path, dict[str, str | None]]]:
+    """Each file of the table, with the columns that its folders stand for, as `lang=en` does."""
+    if not path.is_dir():
+        return [(shard, {}) for shard in _matching(path) or [path]]
+    if not (found := sorted(_files_below(path))):
+        raise EvhError("this folder holds no Parquet file", "Check the path.", file=file)
+    folders = [one.relative_to(path).parts[:-1] for one in found]
+    kinds = {
+        (tuple(name for name in above if "=" not in name), shard and shard["split"])
+        for above, shard in zip(folders, (_SHARD.fullmatch(one.name) for one in found), strict=True)
+    }
+    if len(kinds) > 1:
+        raise EvhError(
+            "this folder holds several tables, such as the splits of a dataset",
+            "Name one with a pattern in quotation marks, as in 'data/test-*.parquet'.",
+            file=file,
+        )
+    return list(zip(found, map(_partition, folders), strict=True))
+
+
+def missing_shards(path: Path) -> str | None:
+    """A warning, if the files' names say that the table has more shards than `path` names."""
+    names = (one.name for one, _ in parts_of(path, str(path)))
+    shards = list(filter(None, map(_SHARD.fullmatch, names)))
+    n_shards = sum({shard["split"]: int(shard["n_shards"]) for shard in shards}.values())
+    if len(shards) >= n_shards:
+        return None
+    return (
+        f"{path}: only {len(shards):,} of the table's {n_shards:,} shards were named. For all, "
+        f"give a pattern in quotation marks, as in '{shards[0]['split']}-*.parquet'."
+    )
+
+
+def _matching(pattern: Path) -> list[Path]:
+    found = [] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207
+    return sorted(map(Path, found))
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    """Spark keeps its own records under names that start with `_` or `.`."""
+    for path in folder.rglob("*"):
+        if path.name == "_delta_log":
+            raise EvhError(
+                "this is a Delta table, whose folder also holds rows that were deleted",
+                "Export it as plain Parquet.",
+                file=str(folder),
+            )
+        is_own = any(name.startswith(("_", ".")) for name in path.relative_to(folder).parts)
+        if suffix_of(path) in _SUFFIXES and not is_own and path.is_file():
+            yield path
+
+
+def _partition(folders: tuple[str, ...]) -> dict[str, str | None]:
+    pairs = (name.split("=", 1) for name in folders if "=" in name)
+    return {unquote(k): None if text == _NULL_PARTITION else unquote(text) for k, text in pairs}
