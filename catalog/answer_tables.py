@@ -14,9 +14,11 @@ import numpy as np
 
 from evaluation_harness.decisions.board import BoardArm
 from evaluation_harness.decisions.metrics import LOSS, WIN
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.board_items import BoardItems
+from evaluation_harness.views.privacy.columns import Notes
 from evaluation_harness.views.privacy.text import shown_or
 
 from .bulk import PAGE_ROWS_LIVE
@@ -86,11 +88,15 @@ def previews_of(arm: ArmAnswers) -> Previews:
     for at, kind in outputs.failures.items():
         detail = details.get(at, kind)
         notes[at] = detail if detail.startswith(kind) else f"{kind}: {detail}"
-    reasons = {
-        measure: column(shown_or(own.rationales, {}) | shown_or(own.errors, {}))
-        for measure, own in arm.notes.items()
-    }
+    reasons = {measure: column(_remarks(own)) for measure, own in arm.notes.items()}
     return Previews(replicates, column(arm.texts), column(notes), reasons)
+
+
+def _remarks(notes: Notes) -> dict[int, str]:
+    """The one line under an answer: an error, else the score's reason, else what was scored."""
+    parts = {} if notes.extracted is None else shown_or(notes.extracted, {})
+    scored = {place: f"Extracted: {value_text(part)}" for place, part in parts.items()}
+    return scored | shown_or(notes.rationales, {}) | shown_or(notes.errors, {})
 
 
 def arm_tables(
@@ -199,6 +205,11 @@ def score_cells(arm: ArmAnswers, measures: Sequence[str], longest: int) -> Cells
         "scorer_errors": {
             name: values.column(f"scorer_errors.{name}", shown_or(own.errors, {}))
             for name, own in arm.notes.items()
+        },
+        "extracted": {
+            name: values.column(f"extracted.{name}", shown_or(own.extracted, {}))
+            for name, own in arm.notes.items()
+            if own.extracted is not None
         },
         "cut": values.cut(),
         "standing": _standing(arm, measures),

@@ -12,7 +12,7 @@ from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.theme import STYLE_SHEET, theme_files
 from evaluation_harness.views.items.board_items import BoardItems
-from evaluation_harness.views.items.profile import confusions_in
+from evaluation_harness.views.items.confusions import confusions_in
 from evaluation_harness.views.sources.facts import Facts
 
 from .api_files import AnswerFiles, item_files

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
-from evaluation_harness.views.items.profile import Confusion
+from evaluation_harness.views.items.confusions import Confusion
 from evaluation_harness.views.privacy.text import Guarded, shown_or
 from evaluation_harness.views.shapes import ArmView, RunView
 
@@ -21,7 +21,7 @@ from .history import GoalHistory, HistoryPart
 _CONFIG_CHARACTERS = 6000
 _MOST_GOALS = 8
 _RUNS_IN_CHARTS = 48
-Confusions: TypeAlias = dict[tuple[str, str], Guarded[Confusion | None]]
+Confusions: TypeAlias = dict[tuple[str, str], Guarded[list[Confusion]]]
 """By goal and arm."""
 
 
@@ -31,7 +31,7 @@ class ArmPage(Page):
     arm: ArmView
     config: str | None
     runs: list[RunView]
-    standings: list[tuple[GoalView, ArmStanding, Guarded[Confusion | None] | None]]
+    standings: list[tuple[GoalView, ArmStanding, Guarded[list[Confusion]] | None]]
     histories: list[HistoryPart]
     other_goals: list[str]
     """Those that the page has no room for."""

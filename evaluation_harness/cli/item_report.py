@@ -54,7 +54,7 @@ def brief_item(item: ItemRecord, measures: Measures) -> Lines:
                 said = f"{answer.error}: {said}" if said else answer.error
             yield f"{start} {scores}" + (f" → {one_line(said)}" if said and is_named else "")
             for name, extra in [("artifacts", answer.artifacts), *_notes(answer)]:
-                if isinstance(extra, Shown) and extra.value:
+                if isinstance(extra, Shown) and extra.value not in (None, "", {}):
                     yield one_line(f"      {name}: {brief(extra, _LINE)}")
 
 
@@ -90,7 +90,8 @@ def _scores(answer: AnswerView, measures: Measures) -> dict[str, str]:
     return {n: click.style(text, fg=_VERDICT_COLOURS.get(text[0])) for n, text in words.items()}
 
 
-def _notes(answer: AnswerView) -> Iterator[tuple[str, Guarded[str | None]]]:
+def _notes(answer: AnswerView) -> Iterator[tuple[str, Guarded[Any]]]:
+    yield from ((f"extracted for {name}", part) for name, part in answer.extracted.items())
     yield from ((f"reason for {name}", text) for name, text in answer.rationales.items())
     yield from ((f"error in {name}", text) for name, text in answer.scorer_errors.items())
 
@@ -106,6 +107,8 @@ def _whole_answer(answer: AnswerView, name: str, measures: Measures, told: dict[
         yield from _part("error:", answer.error_detail, 1)
     for measure, words in _scores(answer, measures).items():
         yield f"  {one_line(measure)}: {words}"
+        if isinstance(part := answer.extracted.get(measure), Shown):
+            yield from _part("extracted:", part, 2)
         yield from _part("reason:", answer.rationales.get(measure, Shown(None)), 2)
         error = answer.scorer_errors.get(measure, Shown(None))
         if isinstance(error, Shown) or answer.scores[measure] in _SCORER_FAULTS:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import closing
 
 import click
 
 from evaluation_harness.cli.context import json_option, writing
 from evaluation_harness.cli.decide import print_goal
+from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.progress import TerminalProgress
 from evaluation_harness.cli.terminal import print_json, say, warn
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.budget import Budget
+from evaluation_harness.scoring.leniency import Hint
 from evaluation_harness.scoring.summary import Summary
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.judges import MIN_AGREEMENT
 from evaluation_harness.text.figures import dollars
-from evaluation_harness.text.phrasing import count, item_example, listed
+from evaluation_harness.text.phrasing import count, item_example, listed, some_of
 from evaluation_harness.workflows.choosing_arms import known_arms
 from evaluation_harness.workflows.score_goal import Scoring
 
@@ -102,3 +106,29 @@ def report_scoring(summary: Summary) -> None:
         example = item_example(fault.first_item, first.detail or first.rationale)
         arms = listed(sorted(fault.arms))
         progress.note(f"{fault.measure}, on {outputs} of {arms}: {first.kind}", example)
+    for text in _hints(summary):
+        progress.note(text)
+
+
+def _hints(summary: Summary) -> Iterator[str]:
+    """One for each measure and setting, however many arms it would help."""
+    alike: dict[tuple[str, str], list[tuple[str, Hint]]] = {}
+    for (measure, arm, _), hint in summary.hints.items():
+        alike.setdefault((measure, _spelt(hint)), []).append((arm, hint))
+    for (measure, settings), hints in alike.items():
+        outputs = count(sum(hint.n_passed for _, hint in hints), "output")
+        arms = some_of(list(dict.fromkeys(arm for arm, _ in hints)))
+        example = "" if is_public() else f", such as item {hints[0][1].first_item}"
+        yield (
+            f"{measure} fails {outputs} of {arms} that would pass with {settings}{example}. "
+            "If those are right, add that to the measure: scoring again calls no arm."
+        )
+
+
+def _spelt(hint: Hint) -> str:
+    """As a goal's file has it. A key of the outputs is data, which the public may not see."""
+    settings = hint.settings.items()
+    values = {
+        k: "KEY" if k == "output_path" and is_public() else value_text(v) for k, v in settings
+    }
+    return " and ".join(f"`{key}: {value}`" for key, value in values.items())

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import ClassVar, Literal
 
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.compare import contains
-from evaluation_harness.scoring.measure import PassFail
+from evaluation_harness.scoring.compare import contains, contains_normalized
+from evaluation_harness.scoring.measure import PassFail, Settings
 
 
 class Contains(PassFail):
@@ -15,6 +15,10 @@ class Contains(PassFail):
     type: Literal["contains"]
     value: str | None = None
     ignore_case: bool = False
+    normalize: bool = False
+    """Pass over case, punctuation, articles and spaces."""
+    whole_words: bool = False
+    """`cat` is not in `category`."""
 
     settings_quote_items: ClassVar[bool] = True
 
@@ -22,6 +26,12 @@ class Contains(PassFail):
     def may_read_reference(self) -> bool:
         return self.value is None
 
+    def lenient_settings(self) -> list[Settings]:
+        return [{"ignore_case": True}, {"normalize": True}, *super().lenient_settings()]
+
     def score(self, case: Case) -> float:
-        wanted = case.expected if self.value is None else (self.value,)
-        return float(any(contains(case.output, part, self.ignore_case) for part in wanted))
+        wanted = self.accepted(case) if self.value is None else (self.value,)
+        output, whole = case.output, self.whole_words
+        if self.normalize:
+            return float(any(contains_normalized(output, part, whole) for part in wanted))
+        return float(any(contains(output, part, self.ignore_case, whole) for part in wanted))

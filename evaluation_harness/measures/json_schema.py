@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from evaluation_harness.scoring.measure import OutputMeasure
+from evaluation_harness.scoring.measure import OutputMeasure, Settings
 from evaluation_harness.scoring.scorer import Scorer
 from evaluation_harness.store.measures import UNIT_RANGE, Ends
 from evaluation_harness.store.project import Project
@@ -33,6 +33,9 @@ class JsonSchema(OutputMeasure):
 
     def named_files(self) -> dict[str, str]:
         return {"schema": self.definition} if isinstance(self.definition, str) else {}
+
+    def lenient_settings(self) -> list[Settings]:
+        return [{"extract": "json"}]
 
     def scorer(self, project: Project) -> Scorer:
         from evaluation_harness.measures.json_schema_scorer import SchemaScorer

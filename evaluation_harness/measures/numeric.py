@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from evaluation_harness.extraction.numerals import decimal_as_extracted, decimal_in, mixes_commas
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.measure import PassFail
-from evaluation_harness.scoring.numerals import decimal_in, mixes_commas
+from evaluation_harness.scoring.measure import PassFail, Settings
 from evaluation_harness.scoring.scorer import Explained, Grade
 from evaluation_harness.store.conditions import value_text
 
@@ -29,8 +29,12 @@ class Numeric(PassFail):
     def check_labels(self, labels: Sequence[JsonValue]) -> str | None:
         return _MIXED_COMMAS if mixes_commas(labels) else None
 
+    def lenient_settings(self) -> list[Settings]:
+        return [{"extract": "json" if self.output_path else "number"}]
+
     def score(self, case: Case) -> Grade:
-        labels = [label for label in map(decimal_in, case.expected) if label is not None]
+        read = decimal_as_extracted if self.extract == "number" else decimal_in
+        labels = [label for label in map(read, self.accepted(case)) if label is not None]
         if not labels:
             kind = "the label is not a number"
             return Explained("scorer_error", kind, value_text(case.expected[0]))

@@ -8,10 +8,10 @@ from typing import ClassVar, Literal
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.extraction.numerals import number_in
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.compare import is_same
 from evaluation_harness.scoring.measure import OutputMeasure
-from evaluation_harness.scoring.numerals import number_in
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.measures import UNIT_RANGE, BaseMeasure, Ends, Statistic

@@ -16,4 +16,4 @@ class TokenF1(CaseMeasure):
 
     def score(self, case: Case) -> float:
         words = words_in(case.output)
-        return max(overlap_f1(words, words_in(label)) for label in case.expected)
+        return max(overlap_f1(words, words_in(label)) for label in self.accepted(case))

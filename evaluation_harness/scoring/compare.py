@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 
 from pydantic import JsonValue
 
-from evaluation_harness.scoring.numerals import MARKED, NUMERAL
+from evaluation_harness.extraction.normalizing import normalized, without_punctuation
+from evaluation_harness.extraction.numerals import MARKED, NUMERAL
 from evaluation_harness.store.conditions import has_value, value_text
 from evaluation_harness.tables.cells import parsed
 
@@ -28,21 +30,36 @@ def is_same(output: JsonValue, label: JsonValue, ignore_case: bool = False) -> b
     if isinstance(output, str) and isinstance(label, str):
         return plain(output.strip(), ignore_case) == plain(label.strip(), ignore_case)
     if isinstance(output, dict | list) or isinstance(label, dict | list):
-        return _same_json(parsed(output), parsed(label), ignore_case)
+        return _same_json(
+            parsed(output),
+            parsed(label),
+            lambda a, b: plain(a, ignore_case) == plain(b, ignore_case),
+        )
     return has_value(_trimmed(output), _trimmed(label))
 
 
-def _same_json(first: JsonValue, second: JsonValue, ignore_case: bool) -> bool:
+def is_same_normalized(output: JsonValue, label: JsonValue) -> bool:
+    """As `is_same`, apart from case, punctuation, articles and spaces in every text."""
+    if isinstance(output, dict | list) or isinstance(label, dict | list):
+        return _same_json(parsed(output), parsed(label), _is_alike)
+    return is_same(output, label) or _is_alike(value_text(output), value_text(label))
+
+
+def _is_alike(first: str, second: str) -> bool:
+    return not normalized(first).isdisjoint(normalized(second))
+
+
+def _same_json(first: JsonValue, second: JsonValue, same: Callable[[str, str], bool]) -> bool:
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(
-            _same_json(first[key], second[key], ignore_case) for key in first
+            _same_json(first[key], second[key], same) for key in first
         )
     if isinstance(first, list) and isinstance(second, list):
         return len(first) == len(second) and all(
-            _same_json(*pair, ignore_case) for pair in zip(first, second, strict=True)
+            _same_json(*pair, same) for pair in zip(first, second, strict=True)
         )
     if isinstance(first, str) and isinstance(second, str):
-        return plain(first, ignore_case) == plain(second, ignore_case)
+        return same(first, second)
     return first == second and isinstance(first, bool) == isinstance(second, bool)
 
 
@@ -50,11 +67,13 @@ def _trimmed(value: JsonValue) -> JsonValue:
     return value.strip() if isinstance(value, str) else value
 
 
-def contains(output: JsonValue, part: JsonValue, ignore_case: bool = False) -> bool:
+def contains(
+    output: JsonValue, part: JsonValue, ignore_case: bool = False, whole_words: bool = False
+) -> bool:
     """Whether the output's text holds the part, with no number cut: 5 is not in -5, 2.5 or 15."""
     text, wanted = _with_one_minus(output, ignore_case), _with_one_minus(part, ignore_case)
     start = text.find(wanted)
-    if start < 0 or not _DIGIT.search(wanted):
+    if start < 0 or not (_DIGIT.search(wanted) or (whole_words and wanted)):
         return start >= 0
     numbers = [found.span() for found in NUMERAL.finditer(_with_members_apart(text))]
     inside = {at for first, last in numbers for at in range(first + 1, last)}
@@ -67,10 +86,28 @@ def contains(output: JsonValue, part: JsonValue, ignore_case: bool = False) -> b
     while start >= 0:
         end = start + len(wanted)
         opens = start in starts if is_negative else start not in inside
-        if opens and (end not in inside or end in points):
+        is_cut = whole_words and (_is_in_a_word(text, start) or _is_in_a_word(text, end))
+        if opens and (end not in inside or end in points) and not is_cut:
             return True
         start = text.find(wanted, start + 1)
     return False
+
+
+def contains_normalized(output: JsonValue, part: JsonValue, whole_words: bool) -> bool:
+    """As `contains`, apart from case, punctuation, articles and spaces."""
+    text, wanted = _with_members_apart(value_text(output)), value_text(part)
+    texts = {*without_punctuation(text), *normalized(text)}
+    return contains(output, part, True, whole_words) or any(
+        contains(one, sought, False, whole_words) for one in texts for sought in normalized(wanted)
+    )
+
+
+def _is_in_a_word(text: str, at: int) -> bool:
+    """Whether a word goes on across this place. In a script without spaces, none does."""
+    pair = text[at - 1 : at + 1] if at else ""
+    return len(pair) == 2 and all(
+        one == "_" or (one.translate(_WORD_BREAKS) == one and not one.isspace()) for one in pair
+    )
 
 
 def _with_one_minus(value: JsonValue, ignore_case: bool) -> str:

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import JsonValue
 
-from evaluation_harness.dotted import at_path
+from evaluation_harness.errors import EvhError
+from evaluation_harness.extraction.parts import NothingFoundError, expected_parts, part_to_score
 from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.scoring.case import Case, CaseWithBadTranscript
 from evaluation_harness.scoring.items import Items, Labels
-from evaluation_harness.scoring.scorer import Explained, Grade, Scorer
+from evaluation_harness.scoring.measure import OutputMeasure
+from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score
 from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.rows import OutputRow
-from evaluation_harness.tables.cells import parsed
+from evaluation_harness.store.runs import Cell
+from evaluation_harness.text.phrasing import count
 
 _QUOTED_CHARACTERS = 200
 
@@ -27,11 +32,22 @@ class Grader:
     scorer: Scorer
     measure: Scored
     items: Items
-    labels: Labels
+    reference: Reference | None
+
+    @cached_property
+    def labels(self) -> Labels:
+        """What the measure is given as `expected`. An item with nothing there is left out."""
+        labels = self.items.labels(self.reference if self.measure.may_read_reference else None)
+        if not (path := self.measure.expected_path):
+            return labels
+        return {item: own for item, whole in labels.items() if (own := expected_parts(whole, path))}
 
     def grade(self, rows: Sequence[OutputRow]) -> list[Grade]:
         slots = self.cases(rows)
-        graded = iter(self.scorer.grade([slot for slot in slots if isinstance(slot, Case)]))
+        given = self.scorer.grade([slot for slot in slots if isinstance(slot, Case)])
+        if self.measure.extract and not self.measure.ends:
+            slots = self._with_failures_as_bools(slots, given)
+        graded = iter(given)
         grades = [next(graded) if isinstance(slot, Case) else slot for slot in slots]
         if self.scorer.uses_reference() and not self.scorer.needs_reference:
             # An unlabelled item is excluded for every arm, the one that failed on it included.
@@ -44,10 +60,50 @@ class Grader:
         """For each row, the case to grade; or its grade, where there is nothing to look at."""
         return list(map(self._case_of, rows))
 
+    def check_labels(self) -> Iterator[str]:
+        """Warnings about the labels. Raises EvhError if the measure cannot use them."""
+        measure = self.measure
+        if measure.expected_path:
+            if not measure.may_read_reference:
+                raise EvhError("this measure reads no label", "Remove its `expected_path`.")
+            whole = self.items.labels(self.reference)
+            if whole and not self.labels:
+                raise EvhError(
+                    "no label has anything at `expected_path`",
+                    "Write the path to a part of the labels, which must be JSON.",
+                    detail=f"One is: {value_text(next(iter(whole.values()))[0])[:200]}",
+                )
+            if n := len(whole) - len(self.labels):
+                items = count(n, "labelled item")
+                yield f"it leaves out {items} with nothing at `expected_path`."
+        if isinstance(measure, OutputMeasure) and self.labels:
+            labels = [label for own in self.labels.values() for label in own]
+            yield from filter(None, [measure.check_labels(labels)])
+
     def labels_of_each_item(self) -> Iterator[Sequence[JsonValue]]:
         """In the dataset's order. The dataset is read only if this is."""
         for item in self.items.entries:
             yield self.labels.get(item, ())
+
+    @property
+    def _absent(self) -> Cell:
+        """The score of an output that lacks the part to score. With `extract` it is the worst."""
+        measure, is_lower = self.measure, self.measure.better == "lower"
+        if not measure.extract:
+            return self.scorer.absent
+        if measure.ends is None:
+            return "no_output"
+        # A function that may be pass or fail stays so only if every score is a bool.
+        return is_lower if measure.is_pass_fail is None else measure.ends[is_lower]
+
+    def _with_failures_as_bools(
+        self, slots: list[Case | Grade], given: Sequence[Grade]
+    ) -> list[Case | Grade]:
+        """A function with no range has a worst score only once it is seen to give bools."""
+        if not (any(map(is_score, given)) and self.scorer.are_pass_fail(given)):
+            return slots
+        worst = self.measure.better == "lower"
+        return [one._replace(cell=worst) if isinstance(one, Explained) else one for one in slots]
 
     def _case_of(self, row: OutputRow) -> Case | Grade:
         item, scorer = row["item"], self.scorer
@@ -57,10 +113,10 @@ class Grader:
         if row["status"] != "OK" or "output" not in row:
             return "no_output"
         try:
-            reasoning, output = part_to_score(row["output"], self.measure.output_path)
-        except LookupError:
+            reasoning, output = part_to_score(row["output"], self.measure)
+        except NothingFoundError as error:
             quoted = value_text(reasoning_and_answer(row["output"])[1])[:_QUOTED_CHARACTERS]
-            return Explained(scorer.absent, "the output has nothing at `output_path`", quoted)
+            return Explained(self._absent, str(error), quoted)
         if not scorer.reads_inputs:
             return Case(None, output, expected)
         artifacts = row.get("artifacts", {})
@@ -70,12 +126,3 @@ class Grader:
         kind = CaseWithBadTranscript if "bad_transcript" in row else Case
         transcript = row.get("transcript")
         return kind(self.items.inputs[item], output, expected, fields, artifacts, transcript)
-
-
-def part_to_score(output: JsonValue, path: str | None) -> tuple[str | None, JsonValue]:
-    """An output's reasoning, and its answer. Raises LookupError if nothing is at `path`."""
-    reasoning, answer = reasoning_and_answer(output)
-    if not path:
-        return reasoning, answer
-    inner, part = reasoning_and_answer(at_path(parsed(answer), path))
-    return reasoning if inner is None else inner, part

@@ -12,6 +12,9 @@ from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.scorer import Grade, Scorer
 from evaluation_harness.store.measures import UNIT_RANGE, Ends, Scored
 from evaluation_harness.store.project import Project
+from evaluation_harness.tables.cells import parsed
+
+Settings = dict[str, str | bool]
 
 
 class OutputMeasure(Scored):
@@ -27,6 +30,10 @@ class OutputMeasure(Scored):
     def check_labels(self, labels: Sequence[JsonValue]) -> str | None:
         """Before any arm is paid for: a warning about the gold labels, or EvhError for a fault."""
         return None
+
+    def lenient_settings(self) -> list[Settings]:
+        """Settings that might pass an output that it fails, mildest first, for `run` to suggest."""
+        return []
 
 
 class CaseMeasure(OutputMeasure):
@@ -46,6 +53,16 @@ class CaseMeasure(OutputMeasure):
 
     def scorer(self, project: Project) -> Scorer:
         return _CaseScorer(self)
+
+    def lenient_settings(self) -> list[Settings]:
+        return [{"extract": "json"}] if self.may_read_reference and not self.reads_inputs else []
+
+    def accepted(self, case: Case) -> Sequence[JsonValue]:
+        """The right answers. Where `expected_path` finds a list, any one of its members is."""
+        if not self.expected_path or isinstance(parsed(case.output), list):
+            return case.expected
+        lists = (own if own and isinstance(own, list) else [own] for own in case.expected)
+        return [label for own in lists for label in own]
 
 
 class PassFail(CaseMeasure):

@@ -11,12 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.extraction.numerals import MARKED
+from evaluation_harness.extraction.parts import part_to_score
 from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.grading import Grader, part_to_score
+from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.measure import OutputMeasure
-from evaluation_harness.scoring.numerals import MARKED
 from evaluation_harness.scoring.scorer import Grade, Scorer, cell_of
 from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.store.conditions import value_text
@@ -70,8 +71,7 @@ class ScoreCheck:
         return is_asked_alike and not self._meets_reasoning() and self._rationales_hold(judge)
 
     def _grader(self, scorer: Scorer) -> Grader:
-        labels = self.items.labels(self.reference)
-        return Grader(scorer, self.measure, self.items, labels)
+        return Grader(scorer, self.measure, self.items, self.reference)
 
     def _places_in_doubt(self) -> Sequence[int]:
         """Counting words is slow, and between revisions 1 and 2 only numbers count differently."""
@@ -149,6 +149,6 @@ def hold_reasoning(rows: Iterable[OutputRow], measure: Scored) -> bool:
     """Whether any output holds reasoning, which the first release scored with the answer."""
     for row in rows:
         with suppress(LookupError):
-            if part_to_score(row["output"], measure.output_path)[0] is not None:
+            if part_to_score(row["output"], measure)[0] is not None:
                 return True
     return False

@@ -38,7 +38,7 @@ def validation_today(
         if is_first and hold_reasoning([one.row for one in graded], measure):
             return None
         gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
-        grader = Grader(judge, measure, items, items.labels(gold))
+        grader = Grader(judge, measure, items, gold)
         return _measured_again(validation, measure, graded, grader)
     except EvhError:
         # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.

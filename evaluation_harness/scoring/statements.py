@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
-from evaluation_harness.scoring.numerals import number_in
+from evaluation_harness.extraction.numerals import number_in
 from evaluation_harness.scoring.retractions import SENTENCE_BREAK, SUPPOSITION, later_rulings
 from evaluation_harness.store.conditions import value_text
 

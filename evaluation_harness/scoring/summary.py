@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from evaluation_harness.scoring.leniency import Hint
 from evaluation_harness.scoring.scorer import Explained
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
@@ -35,6 +36,8 @@ class Summary:
     """Score files: one for each run, measure and reference."""
     n_unchanged: int = 0
     faults: dict[tuple[str, str], ScoringFault] = field(default_factory=dict)
+    hints: dict[tuple[str, str, str], Hint] = field(default_factory=dict)
+    """By measure, arm and dataset."""
     judges: dict[str, Spending] = field(default_factory=dict)
 
     def note(self, measure: str, run: Run, row: OutputRow, grade: Explained) -> None:

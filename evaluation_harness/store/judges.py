@@ -46,7 +46,9 @@ def rubric_sha256(judge: Judge) -> str:
     """Everything that the judge is asked, and its variables. Which model answers is kept apart."""
     judge = judge.as_hashed()
     chat = judge.chat
-    asked = [judge.rubric, judge.range, judge.output_path, judge.may_read_reference]
+    asked: list[object] = [judge.rubric, judge.range, judge.output_path, judge.may_read_reference]
+    if judge.extract or judge.expected_path:
+        asked.append(judge.parts_read)
     return digest(
         [*asked, chat.prompt, chat.system_prompt, chat.params, *filter(None, [judge.env])]
     )

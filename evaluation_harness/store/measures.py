@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, JsonValue
+from pydantic import AfterValidator, Discriminator, JsonValue, Tag, model_validator
 
 from evaluation_harness.store.hashing import digest, short
-from evaluation_harness.store.yamlfile import Authored
+from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 
 Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out", "turns", "tool_call_count"]
 Better = Literal["higher", "lower"]
@@ -34,6 +34,17 @@ def _compiles(pattern: str) -> str:
 
 Range = Annotated[Ends, AfterValidator(_ascending)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
+
+
+class ByPattern(Authored):
+    regex: Pattern
+    """The first match is taken: its first group, or all of it if the pattern has none."""
+
+
+Extract = Annotated[
+    Annotated[Literal["json", "number", "choice"], Tag("word")] | Annotated[ByPattern, Tag("keys")],
+    Discriminator(lambda value: "word" if isinstance(value, str) else "keys"),
+]
 
 
 def _mappings_in(value: JsonValue) -> Iterator[dict[str, JsonValue]]:
@@ -96,11 +107,28 @@ class BaseMeasure(Authored):
 class Scored(BaseMeasure):
     """A measure that reads outputs, and so is kept in score files."""
 
+    extract: Extract | None = None
+    """What to find in the output and score: `json`, `number`, `choice` or `{regex: PATTERN}`."""
     output_path: str | None = None
-    """A dotted path to the part of a structured output to score."""
+    """A dotted path to the part of a structured output to score. It applies after `extract`."""
+    expected_path: str | None = None
+    """A dotted path to the part of a structured label that is the right answer."""
 
     revision: ClassVar[int] = 2
     """Raise it on a measure that is corrected. Scores of another revision are checked again."""
+
+    @model_validator(mode="after")
+    def _has_parts_to_pick(self) -> Self:
+        if self.output_path and self.extract in ("number", "choice"):
+            fault = f"it applies after `extract`, and a {self.extract} has no parts: keep one"
+            raise KeyFaultError(fault, "output_path")
+        return self
+
+    @property
+    def parts_read(self) -> dict[str, JsonValue]:
+        """Those of `extract`, `output_path` and `expected_path` that are set."""
+        keys = {"extract", "output_path", "expected_path"}
+        return self.model_dump(mode="json", include=keys, exclude_none=True)
 
     @property
     def key_order(self) -> str | None:

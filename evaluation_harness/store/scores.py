@@ -78,6 +78,9 @@ def definition_sha256(measure: Scored) -> str:
     definition = measure.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
     if isinstance(measure, Judge) and measure.env:
         definition["env"] = measure.env
+    if measure.extract:
+        # An output in which nothing is found is stored with the worst value.
+        definition["better"] = measure.better
     return digest(definition)
 
 

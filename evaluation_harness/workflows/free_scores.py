@@ -41,8 +41,7 @@ class FreeScores:
             if (key := measure.model_dump_json()) not in self._scorers:
                 self._scorers[key] = free_scorer(self._project, measure, self._current)
             items = self._current.items(read_dataset(self._project, run.dataset))
-            labels = items.labels(reference if measure.may_read_reference else None)
-            grader = Grader(self._scorers[key], measure, items, labels)
+            grader = Grader(self._scorers[key], measure, items, reference)
             rows = self._current.outputs(run)
             if NOT_ASKED not in (grades := grader.grade(rows)):
                 key = score_key(run, measure, reference)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from pydantic import JsonValue
-
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.budget import Budget
@@ -14,9 +12,9 @@ from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
-from evaluation_harness.scoring.measure import OutputMeasure
+from evaluation_harness.scoring.leniency import lenient_hint
 from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
-from evaluation_harness.scoring.scorer import Explained, Scorer, is_score
+from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score
 from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.scoring.summary import Spending, Summary
 from evaluation_harness.store.datasets import Dataset
@@ -27,6 +25,7 @@ from evaluation_harness.store.judge_settings import record_settings
 from evaluation_harness.store.labels import Reference, find_gold, list_silver, read_reference
 from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores, score_key
 from evaluation_harness.store.settings import read_settings
@@ -56,20 +55,16 @@ class Scoring:
         return self._current.items(dataset)
 
     def grader(self, measure: str, dataset: Dataset, reference: Reference | None) -> Grader:
-        items, declared = self.items(dataset), self.measures[measure]
-        labels = items.labels(reference if declared.may_read_reference else None)
-        return Grader(self.scorers[measure], declared, items, labels)
+        return Grader(self.scorers[measure], self.measures[measure], self.items(dataset), reference)
 
     def check(self, dataset: Dataset, *, needs_keys: bool) -> None:
         """Refuse what would otherwise fail only once the arms had been paid for."""
+        gold = find_gold(self.project, dataset)
         for measure, scorer in self.scorers.items():
             try:
-                declared = self.measures[measure]
-                if isinstance(declared, OutputMeasure):
-                    labels = self._gold_labels(measure, dataset)
-                    if labels and (warning := declared.check_labels(labels)):
-                        self._progress.note(f"{measure}: {warning}")
-                elif needs_keys:
+                for warning in self.grader(measure, dataset, gold).check_labels():
+                    self._progress.note(f"{measure}: {warning}")
+                if needs_keys:
                     scorer.connect()
             except EvhError as error:
                 raise self._blamed(error, measure) from None
@@ -141,6 +136,19 @@ class Scoring:
                             questions[request.sha256] = request.prompt
         return list(questions.values())
 
+    def graded(
+        self, measure: str, grader: Grader, run: Run, rows: Sequence[OutputRow]
+    ) -> list[Grade]:
+        """The rows' grades, with what the user should hear of them noted in the summary."""
+        grades = grader.grade(rows)
+        for row, grade in zip(rows, grades, strict=True):
+            if isinstance(grade, Explained) and grade.kind:
+                self.summary.note(measure, run, row, grade)
+        is_silver = grader.reference and grader.reference.silver
+        if not is_silver and (hint := lenient_hint(grader, rows, grades)):
+            self.summary.hints.setdefault((measure, run.arm, run.dataset), hint)
+        return grades
+
     def _update(
         self,
         name: str,
@@ -170,18 +178,11 @@ class Scoring:
         self, measure: str, file: ScoreFile, places: Sequence[int], earlier: Scores | None
     ) -> None:
         rows = [file.rows[place] for place in places]
-        grades = file.grader.grade(rows)
-        for row, grade in zip(rows, grades, strict=True):
-            if isinstance(grade, Explained) and grade.kind:
-                self.summary.note(measure, file.run, row, grade)
+        grades = self.graded(measure, file.grader, file.run, rows)
         if file.save(dict(zip(places, grades, strict=True)), earlier):
             self.summary.n_written += 1
         else:
             self.summary.n_unchanged += 1
-
-    def _gold_labels(self, measure: str, dataset: Dataset) -> list[JsonValue]:
-        labels = self.grader(measure, dataset, find_gold(self.project, dataset)).labels
-        return [label for own in labels.values() for label in own]
 
     def _references(
         self, evidence: Evidence, wanted: str | None

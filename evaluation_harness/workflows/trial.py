@@ -9,7 +9,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import LoadedArm
-from evaluation_harness.scoring.scorer import Explained, Grade
+from evaluation_harness.scoring.scorer import Grade
 from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.project import Project
@@ -104,8 +104,5 @@ class Trial(GoalRun):
 
     def _grades(self, measure: str, run: Run, rows: Sequence[OutputRow]) -> list[Grade]:
         gold = find_gold(self.project, self.dataset)
-        grades = self.scoring.grader(measure, self.dataset, gold).grade(rows)
-        for row, grade in zip(rows, grades, strict=True):
-            if isinstance(grade, Explained) and grade.kind:
-                self.scoring.summary.note(measure, run, row, grade)
-        return grades
+        grader = self.scoring.grader(measure, self.dataset, gold)
+        return self.scoring.graded(measure, grader, run, rows)

@@ -59,7 +59,7 @@ evh.explorer.data = (() => {
         const [given, { standing, ...scored }] = [answers[replicate][run] ?? {}, scores[replicate][arm] ?? {}];
         const known = Object.entries(scored.scores ?? {}).filter(([, cell]) => cell !== "unknown");
         return {
-          rationales: {}, scorer_errors: {}, usage: {}, ...given, ...scored,
+          rationales: {}, scorer_errors: {}, extracted: {}, usage: {}, ...given, ...scored,
           arm,
           replicate,
           scores: Object.fromEntries(known),

@@ -4,7 +4,7 @@
 evh.itemView = (() => {
   const { make, button, remark, plain, count, link, clamped, clampedIfVeryLong, jumpTo } = evh.parts;
   const { json, values, transcript } = evh;
-  const PART_NAMES = { artifacts: "artifact", label: "reference", url: "source", error_detail: "error detail", rationales: "reason", scorer_errors: "scorer error" };
+  const PART_NAMES = { artifacts: "artifact", label: "reference", url: "source", error_detail: "error detail", rationales: "reason", scorer_errors: "scorer error", extracted: "extracted part" };
   // The parts that have no place of their own in which to say that they are withheld.
   const PLACELESS = {
     item: "item ids", note: "label notes", url: "source links", transcript: "transcripts",
@@ -103,11 +103,11 @@ evh.itemView = (() => {
     };
   }
 
-  function scoreList({ scores, rationales, scorer_errors: errors, usage }, context, style) {
+  function scoreList({ scores, rationales, scorer_errors: errors, extracted, usage }, context, style) {
     const names = new Set([context.measure, ...[scores, rationales, errors].flatMap((one) => Object.keys(one ?? {}))]);
     const said = new Set();
     const rows = [...names].map((name) => {
-      const [cell, reason, error] = [scores, rationales, errors].map((one) => own(one, name));
+      const [cell, reason, error, part] = [scores, rationales, errors, extracted].map((one) => own(one, name));
       const { passFail, better, of } = context.measures.get(name) ?? {};
       if (of) return undefined;
       const isUsage = Object.hasOwn(USAGE, name), isNumber = typeof cell === "number";
@@ -117,8 +117,9 @@ evh.itemView = (() => {
       return (isNews || reason || error) && make("div", make("dt", name),
         isNews && make("dd", context.mark(name, cell)),
         isNumber && better === "lower" && !passFail && !isUsage && make("dd.item-direction", "lower is better"),
+        (part ?? null) !== null && make("dd.item-reason.item-extracted", make("span.caption", "Extracted "), clamped(values.data(values.read(part), { ...style, raw: true }))),
         reason && make("dd.item-reason", clamped(values.view(reason, style))),
-        error && make("dd.item-reason", make("span.fail", "The scorer failed: "), clamped(plain(error))));
+        error && make("dd.item-reason", !isNumber && make("span.fail", "The scorer failed: "), clamped(plain(error))));
     }).filter(Boolean);
     return rows.length > 0 && make("dl.item-scores", rows);
   }

@@ -48,6 +48,8 @@ class AnswerView:
     rationales: dict[Name, Guarded[str | None]]
     scorer_errors: dict[Name, Guarded[str | None]]
     usage: dict[Name, float]
+    extracted: dict[Name, Guarded[JsonValue]]
+    """By measure: the part of the output that was scored, where that is not all of it."""
 
 
 @dataclass
@@ -159,6 +161,11 @@ class ArmAnswers:
         columns = outputs.usage if is_named else {}
         usage = {name: n for name, column in columns.items() if (n := column[place]) is not None}
         has_transcript = "turns" in usage or not is_named
+        extracted: dict[Name, Guarded[JsonValue]] = {}
+        for measure, notes in self.notes.items():
+            if notes.extracted is not None:
+                part = at(notes.extracted, "raw_outputs")
+                extracted[measure] = Shown(part.value) if isinstance(part, Shown) else part
         return AnswerView(
             arm=self.arm,
             replicate=replicate,
@@ -171,6 +178,7 @@ class ArmAnswers:
             rationales={m: at(n.rationales, "judge_rationales") for m, n in self.notes.items()},
             scorer_errors={m: at(n.errors, "error_detail") for m, n in self.notes.items()},
             usage=usage,
+            extracted=extracted,
         )
 
 

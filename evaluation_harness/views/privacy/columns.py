@@ -55,6 +55,10 @@ class Notes:
 
     rationales: Guarded[dict[int, str]]
     errors: Guarded[dict[int, str]]
+    extracted: Guarded[dict[int, JsonValue]] | None = None
+    """Where the measure reads only a part of each output: that part, if it was found."""
+    expected: Guarded[list[list[JsonValue]]] | None = None
+    """Where it holds a part of an output or a label to the other: each named item's labels."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -27,11 +28,12 @@ from evaluation_harness.views.goals.earlier_runs import EarlierRuns
 from evaluation_harness.views.goals.gate import Gatekeeper, is_on_board
 from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.privacy.anonymous import published_order, reordered
-from evaluation_harness.views.privacy.columns import Notes
+from evaluation_harness.views.privacy.columns import Items, Notes
 from evaluation_harness.views.privacy.guard import Guard
 from evaluation_harness.views.privacy.text import Shown, Withheld
 from evaluation_harness.views.sources.live_datasets import reference_view
 from evaluation_harness.views.sources.live_earlier import read_earlier_runs
+from evaluation_harness.views.sources.parts_read import expected_of, extracted_from
 
 MOST_SLICE_VALUES = 24
 MOST_SLICED_FIELDS = 8
@@ -48,18 +50,28 @@ class LiveGoal:
             for key, measure in self._goal.measures.items()
             if isinstance(measure, Scored) and measure.may_read_reference
         }
-        self.scored = cache(self._scored)
+        self.scored, self._items = cache(self._scored), cache(self._read_items)
 
     def board(self, arms: Sequence[str]) -> Board:
         return named_runs_board(self._evidence, self._name, self._goal, arms)
 
     def notes(self, run: Run, board: int) -> dict[str, Notes]:
         _, reference = self._settings[board]
+        scores = self._evidence.scores(self._goal, run, reference)
         notes = {
             key: self._guard.notes(run, one, reference if key in self._label_readers else None)
-            for key, one in self._evidence.scores(self._goal, run, reference).items()
+            for key, one in scores.items()
             if one.notes_sha256
         }
+        read_outputs = cache(partial(self._guard.outputs, run))
+        for key, measure in self._goal.measures.items():
+            if key in scores and isinstance(measure, Scored) and measure.parts_read:
+                own = notes.get(key, Notes(Shown({}), Shown({})))
+                if measure.extract or measure.output_path:
+                    own = replace(own, extracted=extracted_from(read_outputs(), measure))
+                if key in self._label_readers:
+                    own = replace(own, expected=expected_of(self._items(board), measure))
+                notes[key] = own
         reasons = self._guard.imported_notes(run)
         for key, measure in self._goal.measures.items():
             if isinstance(measure, Imported) and run.imported:
@@ -94,6 +106,12 @@ class LiveGoal:
             silver = list_silver(project, dataset) if self._label_readers else []
             settings += [(dataset, one) for one in [find_gold(project, dataset), *silver]]
         return settings
+
+    def _read_items(self, board: int) -> Items:
+        dataset, reference = self._settings[board]
+        return self._guard.items(
+            dataset.dataset, reference.id if reference and reference.silver else None
+        )
 
     def _scored(self, also: tuple[str, ...]) -> ScoredGoal:
         goal, guard, evidence = self._goal, self._guard, self._evidence

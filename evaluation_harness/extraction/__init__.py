@@ -1,0 +1,1 @@
+"""Finding the answer in an output. Measures score what is found, and pages show it."""
