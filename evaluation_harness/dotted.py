@@ -1,5 +1,7 @@
 """Dotted paths into JSON: `result.answer`, `choices.0.text`, `choices[0].text`.
 
+`messages[-1]` is the last member of a list, and `messages[:-1]`, at a path's end, all the others.
+
 A key may hold dots itself, as in `attributes.gen_ai.request.model`. Where a path can be read in two
 ways, a key that is the whole path comes first, and otherwise the shortest key that leads somewhere.
 A key in brackets and quotation marks is always one step: `attributes["gen_ai.request"].model`.
@@ -12,10 +14,12 @@ from functools import lru_cache
 from typing import Any
 
 Keys = tuple[Any, ...]
-"""The way to a part of a value: a key for each object, and an index for each list."""
+"""The way to a part of a value: a key for each object, and an index or a range for each list."""
 
 _INDEX = re.compile(r"\[(\d+)\]")
-_BRACKETED = re.compile(r"""\[(\d+|"[^"]*"|'[^']*')\](?=[.\[]|\Z)""")
+MEMBERS = re.compile(r"-?\d{1,18}|(-?\d{1,18})?:(-?\d{1,18})?")
+"""A step into a list: an index, or a slice."""
+_BRACKETED = re.compile(rf"""\[({MEMBERS.pattern}|"[^"]*"|'[^']*')\](?=[.\[]|\Z)""")
 _END_OF_KEY = re.compile(r"[.\[]|\Z")
 
 
@@ -49,7 +53,7 @@ def first_keys(path: str) -> tuple[tuple[str, str], ...]:
     """Each key that `path` may start with, shortest first, and the path that is left after it."""
     path = path.removeprefix(".")
     if found := _BRACKETED.match(path):
-        key = found[1] if found[1].isdecimal() else found[1][1:-1]
+        key = found[1] if MEMBERS.fullmatch(found[1]) else found[1][1:-1]
         return ((key, path[found.end() :]),)
     return tuple((path[: end.start()], path[end.start() :]) for end in _END_OF_KEY.finditer(path))
 
@@ -100,8 +104,13 @@ def _search(value: Any, path: str) -> tuple[Keys, Any] | None:
     for step, rest in first_keys(path):
         if isinstance(value, dict) and step in value:
             key = step
-        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-            key = int(step)
+        elif not (isinstance(value, list) and MEMBERS.fullmatch(step)):
+            continue
+        elif ":" in step:
+            cut = slice(*(int(end) if end else None for end in step.split(":")))
+            return None if rest else ((range(len(value))[cut],), value[cut])
+        elif -len(value) <= int(step) < len(value):
+            key = int(step) % len(value)
         else:
             continue
         if found := _search(value[key], rest):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaluation_harness.dotted import at_path, leaves, locate, without
-from evaluation_harness.store.arms import ARMS, Chat
+from evaluation_harness.store.arms import ARMS, ArmChat
 from evaluation_harness.store.prompts import Prompts
 
 SPAN = {
@@ -32,6 +32,9 @@ BOTH = {"a.b": "whole", "a": {"b": "nested", "c.d": "dotted", "c": {"d": "deep"}
         (SPAN, "attributes['llm.messages'][0][\"message.role\"]", "user"),
         (SPAN, "$ref.to", "there"),
         ([SPAN], "[0].attributes.gen_ai.request.model", "small"),
+        ({"m": [1, 2, {"x": 3}]}, "m[-1].x", 3),
+        ({"m": [1, 2, 3]}, "m[:-1]", [1, 2]),
+        ([1, 2, 3], "[1:]", [2, 3]),
         (BOTH, "a.b", "whole"),
         (BOTH, '["a"]["b"]', "nested"),
         (BOTH, "a.c.d", "deep"),
@@ -47,7 +50,7 @@ def test_a_path_reaches_keys_that_hold_dots(value, path, found):
     [
         *("", "$", ".", "attributes.", "attributes..gen_ai", "attributes.gen_ai.request"),
         *("attributes.llm.messages.1", 'attributes["gen_ai.system"]', 'attributes["gen_ai"'),
-        "attributes.gen_ai.request.model.0",
+        *("attributes.gen_ai.request.model.0", "attributes.llm.messages[-2]", "attributes[:1]"),
     ],
 )
 def test_a_path_to_nothing_is_a_lookup_error(path):
@@ -75,7 +78,7 @@ def test_taking_a_part_out_leaves_no_empty_object_and_no_broken_list():
 
 def test_placeholders_reach_keys_that_hold_dots():
     prompt = '{attributes.gen_ai.request.model} {a["c.d"]} {input.value}'
-    prompts = Prompts(Chat(base_url="u", model="m", prompt=prompt))
+    prompts = Prompts(ArmChat(base_url="u", model="m", prompt=prompt))
     sent = prompts.messages(SPAN | BOTH | {"input.value": "asked"})
     assert sent == [{"role": "user", "content": "small dotted asked"}]
 

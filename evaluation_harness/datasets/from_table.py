@@ -136,8 +136,9 @@ def _with_parts(
             raise
         cells = dict(row)
         for name in paths:
-            if name not in row and (parts[name] or name in names):
-                take_out(cells, name, parts[name])
+            if name not in row and ((part := parts[name]) or name in names):
+                # Inputs may be kept out of git, where fields are not.
+                take_out(cells, name, part.with_whole_lists() if part and name in inputs else part)
         # A column that is read whole, as well as in part, stays whole.
         cells |= {name: part.value for name, part in parts.items() if part}
         unmet = {name: None for name in unmet if not parts[name]}

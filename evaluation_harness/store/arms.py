@@ -34,6 +34,15 @@ def _upper_case(value: object) -> object:
     return value.upper() if isinstance(value, str) else value
 
 
+def _path_in_input(value: object) -> object:
+    if value is not None and not (isinstance(value, str) and re.fullmatch(r"[^{}\n]+", value)):
+        raise ValueError(
+            "write `messages: input`, or a dotted path in the input, with no braces. "
+            "Fixed text goes in `system_prompt` and `prompt`"
+        )
+    return value
+
+
 CodeReference = Annotated[str, AfterValidator(_code_reference)]
 _Method = Literal["POST", "GET", "PUT"]
 _AnyCase = BeforeValidator(
@@ -112,6 +121,20 @@ class Chat(Authored):
         return list(dict.fromkeys(VARIABLE.findall(f"{self.base_url} {self.model}")))
 
 
+class ArmChat(Chat):
+    """An OpenAI-compatible chat endpoint, and what an arm sends it."""
+
+    messages: Annotated[str | None, BeforeValidator(_path_in_input)] = None
+    """`input`, or a dotted path in it: a list of messages to send as the conversation.
+    `system_prompt` goes before it, and `prompt` after it, if you give them."""
+
+    @property
+    def user_prompt(self) -> str | None:
+        """The default prompt is not sent after a conversation."""
+        is_default = self.prompt == Chat.model_fields["prompt"].default
+        return None if self.messages and is_default else self.prompt
+
+
 class Recorded(Authored):
     """What production did, read from a capture's outcomes."""
 
@@ -123,7 +146,7 @@ class System(Authored):
     callable: CodeReference | None = None
     """`f(input, **params)`, sync or async."""
     http: Http | None = None
-    chat: Chat | None = None
+    chat: ArmChat | None = None
     recorded: Recorded | None = None
     setup: CodeReference | None = None
     """`f(**params)`, called once and untimed. The callable gets its result as `state=`."""

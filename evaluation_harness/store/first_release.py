@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 
 from pydantic import JsonValue
 
-from evaluation_harness.store.arms import Arm, Chat, System
+from evaluation_harness.store.arms import Arm, ArmChat, Chat, System
 from evaluation_harness.store.hashing import canonical_json
 from evaluation_harness.store.placeholders import UnfilledError, unescaped
 from evaluation_harness.store.prompts import Prompts, can_fill, input_text
@@ -71,7 +71,7 @@ def has_unsorted_schema(value: JsonValue, key: str = "") -> bool:
 
 
 def _was_filled_wrongly(
-    chat: Chat, then: Chat, read_inputs: Callable[[], Collection[JsonValue]]
+    chat: ArmChat, then: Chat, read_inputs: Callable[[], Collection[JsonValue]]
 ) -> bool:
     texts = [text for text in (then.system_prompt, then.prompt) if text is not None]
     prompts = Prompts(chat)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from evaluation_harness.store.arms import Arm, Chat
+from evaluation_harness.store.arms import Arm, ArmChat
 from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import Entry
 from evaluation_harness.systems.checking import (
@@ -57,7 +57,7 @@ def check_arm(arm: Arm, inputs: Collection[JsonValue]) -> None:
         check_recorded(arm)
 
 
-def chat_of(arm: Arm) -> Chat | None:
+def chat_of(arm: Arm) -> ArmChat | None:
     """The arm's chat settings, with its own `params` joined to those of the request."""
     chat = arm.system.chat
     return chat and chat.model_copy(update={"params": {**chat.params, **arm.params}})

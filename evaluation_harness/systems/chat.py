@@ -1,13 +1,14 @@
-"""A `chat` arm: a prompt and a model."""
+"""A `chat` arm: a prompt or a conversation, and a model."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from evaluation_harness.store.arms import Chat
+from evaluation_harness.store.arms import ArmChat
 from evaluation_harness.store.placeholders import UnfilledError
 from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.store.transcripts import TranscriptError
 from evaluation_harness.systems.chat_client import ChatClient
 from evaluation_harness.systems.completions import ChatReply
 from evaluation_harness.systems.system import Call, System, answered, failed, with_transcript
@@ -15,7 +16,7 @@ from evaluation_harness.web.client import WebError
 
 
 class ChatSystem(System):
-    def __init__(self, chat: Chat, connections: int, environment: Mapping[str, str]) -> None:
+    def __init__(self, chat: ArmChat, connections: int, environment: Mapping[str, str]) -> None:
         self._prompts = Prompts(chat)
         self._client = ChatClient(chat, connections=connections, environment=environment)
 
@@ -25,9 +26,14 @@ class ChatSystem(System):
             reply = self._client.complete(messages)
         except UnfilledError as error:
             return failed(call, "prompt not filled", f"the input has nothing for `{error}`")
+        except TranscriptError as error:
+            return failed(call, "no conversation", str(error))
         except WebError as error:
             return failed(call, error.kind, error.detail)
-        return with_transcript(_row_of(call, reply), [*messages, _message_of(reply)])
+        row = _row_of(call, reply)
+        kept = with_transcript(row, [*messages, _message_of(reply)])
+        # A reply that only calls tools has no text, and that of an earlier turn is not its answer.
+        return {**kept, "output": row["output"]} if "output" in kept else kept
 
 
 def _message_of(reply: ChatReply) -> dict[str, object]:

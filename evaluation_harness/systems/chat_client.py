@@ -37,7 +37,7 @@ class ChatClient:
             connections=connections,
         )
 
-    def complete(self, messages: Sequence[Mapping[str, str]]) -> ChatReply:
+    def complete(self, messages: Sequence[Mapping[str, object]]) -> ChatReply:
         """Send `[{"role": …, "content": …}]`. Every failure is a `web.WebError`."""
         request = {"model": self._chat.model, **self._chat.params, "messages": list(messages)}
         # A broken stream loses its usage, and nobody is watching the words arrive.

@@ -44,7 +44,8 @@ def check_chat(chat: Chat) -> None:
     if params.get("model", chat.model) != chat.model:
         raise EvhError("`params.model` and `model` name two models", "Name it in `model` alone.")
     if "messages" in params:
-        raise EvhError("`params.messages` would not be sent", "Use `system_prompt` and `prompt`.")
+        remedy = "Use `system_prompt` and `prompt`, or in an arm's `chat`, `messages: input`."
+        raise EvhError("`params.messages` would not be sent", remedy)
     if params.get("n") not in (None, 1):
         raise EvhError(
             "`params.n` pays for replies of which only the first is read",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from evaluation_harness.dotted import Keys, first_keys, leaves, locate, steps_of, without
@@ -22,7 +23,13 @@ class Part(NamedTuple):
     value: Any
 
     def holds(self, other: Part) -> bool:
-        return self.column == other.column and self.keys == other.keys[: len(self.keys)]
+        pairs = zip(self.keys, other.keys, strict=False)
+        is_inside = all(a == b or (isinstance(a, range) and b in a) for a, b in pairs)
+        return self.column == other.column and len(self.keys) <= len(other.keys) and is_inside
+
+    def with_whole_lists(self) -> Part:
+        """The part, or the outermost list that it was taken from."""
+        return self._replace(keys=tuple(takewhile(lambda key: isinstance(key, str), self.keys)))
 
 
 @lru_cache(maxsize=1024)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from evaluation_harness.dotted import steps_of
+from evaluation_harness.dotted import MEMBERS, steps_of
 from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import parsed
 from evaluation_harness.tables.header import Wanted, column_key
@@ -111,7 +111,8 @@ class Columns:
 
 def _key_of(path: str) -> str:
     """What the paths to one place in a schema share, whichever members of its lists they name."""
-    return column_key(".".join(step for step in steps_of(path) if not step.isdecimal()) or path)
+    keys = (step for step in steps_of(path) if not MEMBERS.fullmatch(step))
+    return column_key(".".join(keys) or path)
 
 
 def _notes(schema: Any, writer: bytes) -> Any:

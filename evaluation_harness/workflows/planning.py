@@ -19,6 +19,7 @@ from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import Entry
 from evaluation_harness.store.runs import Run, SystemVersion
 from evaluation_harness.store.system_versions import ArmToday
+from evaluation_harness.store.transcripts import TranscriptError, text_of
 from evaluation_harness.systems.building import chat_of, check_arm
 from evaluation_harness.systems.system import Call
 
@@ -137,8 +138,10 @@ def estimate_cost(evidence: Evidence, plan: Plan) -> tuple[float | None, str]:
     if chat and is_priced:
         prompts, lengths = Prompts(chat), []
         for call in plan.calls:
-            with suppress(UnfilledError):
-                lengths.append(sum(len(one["content"]) for one in prompts.messages(call.input)))
+            with suppress(UnfilledError, TranscriptError):
+                sent = prompts.messages(call.input)
+                texts = (text_of(one) + value_text(one.get("tool_calls")) for one in sent)
+                lengths.append(sum(map(len, texts)) + len(value_text(chat.params.get("tools"))))
         return chat_cost(chat, lengths), "from the prompts' length"
     return None, "no price, and no earlier cost"
 

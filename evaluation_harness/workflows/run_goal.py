@@ -182,8 +182,8 @@ class GoalRun:
             self.scoring.check(self.evidence.dataset(dataset), needs_keys=bool(loaded))
         for warning in short_of_replicates(self.evidence, self.goal, self.arms):
             self.progress.note(warning)
-        chats = [plan.arm.system.chat for plan in plans if plan.calls]
-        chats += [one.chat for one in self.goal.measures.values() if isinstance(one, Judge)]
+        judges = [one.chat for one in self.goal.measures.values() if isinstance(one, Judge)]
+        chats = [*(plan.arm.system.chat for plan in plans if plan.calls), *judges]
         if self.options.max_cost is not None and any(c and not c.price_per_mtok for c in chats):
             raise EvhError(
                 "--max-cost cannot hold a chat arm or a judge that has no `price_per_mtok`",

@@ -232,3 +232,13 @@ def test_a_column_may_be_a_dotted_path(project, file):
 def test_a_wrong_dotted_path_is_refused(project, flags, cause):
     project.write_jsonl("t.jsonl", NESTED)
     assert cause in project.refused(f"dataset-create --dataset-id d --table t.jsonl {flags}")
+
+
+def test_a_whole_conversation_becomes_a_question_and_its_answer(project):
+    talk = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    project.write_jsonl("t.jsonl", [{"id": "a", "messages": talk}])
+    make = "dataset-create --dataset-id d --table t.jsonl --label messages[-1].content --input"
+    assert "hand each arm the answer" in project.refused(f"{make} messages[0:]")
+    project.evh(f"{make} messages[:-1]")
+    assert (project.inputs("d"), project.labels("d")) == ({"a": talk[:1]}, {"a": ["Hello"]})
+    assert project.items("d")["a"].fields == {}

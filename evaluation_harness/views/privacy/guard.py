@@ -12,7 +12,6 @@ from pydantic import JsonValue
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store import content
 from evaluation_harness.store.arm_globs import names_arm
-from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.config_changes import changes_between, kept_text, note_on
 from evaluation_harness.store.datasets import Dataset, list_datasets, read_dataset
 from evaluation_harness.store.goals import GOALS, Goal
@@ -306,8 +305,8 @@ class Guard:
         named, shown = self._named_in(run), {}
         inputs = self._inputs(run.dataset) if run.is_chat else None
         for at, transcript in stored.items():
-            asked = value_text(inputs[named[at // run.replicates]]) if inputs else None
-            shown[at] = rules.published(transcript, asked)
+            asked = inputs[named[at // run.replicates]] if inputs else None
+            shown[at] = rules.published(transcript, "" if inputs and asked is None else asked)
         return Shown(shown)
 
     def _shows_settings_in(self, run: Run) -> bool:

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from pydantic import JsonValue
+
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.conversations import count_given
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.settings import Category
@@ -25,9 +29,14 @@ class TranscriptRules:
         # A run's transcripts mostly share one long system message.
         self._is_stopped = cache(lambda text: bool(wall and wall.stops_settings(text)))
 
-    def published(self, transcript: Transcript, chat_input: str | None) -> Transcript:
+    def published(self, transcript: Transcript, chat_input: JsonValue) -> Transcript:
         """`chat_input` is the item's input, where a chat arm put it into a prompt of its own."""
-        return [self._message(message, chat_input) for message in transcript]
+        if chat_input is None:
+            return [self._message(message, None) for message in transcript]
+        n_given, asked = count_given(transcript, chat_input), value_text(chat_input)
+        return [
+            self._message(m, None if at < n_given else asked) for at, m in enumerate(transcript)
+        ]
 
     def _message(self, message: Message, chat_input: str | None) -> Message:
         role = message["role"]
