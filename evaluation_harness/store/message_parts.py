@@ -102,6 +102,7 @@ def _typed(given: Any) -> Object:
         part = _from_keyed(without_blanks(part))
     if not (part and isinstance(part, dict)):
         return {"type": "unknown", "value": given}
+    part = _from_open_telemetry(part)
     if part["type"] not in _TEXT_TYPES:
         return {key: value for key, value in part.items() if key not in _CIPHERS}
     if "text" not in part:
@@ -112,6 +113,20 @@ def _typed(given: Any) -> Object:
     if isinstance(text, dict | list):
         return {"type": "unknown", "value": given}
     return {**without_blanks(part), "type": "text", "text": "" if text is None else as_text(text)}
+
+
+def _from_open_telemetry(part: Object) -> Object:
+    """A part as OpenTelemetry's conventions for generative AI spell it. Any other is unchanged."""
+    match part:
+        case {"type": "text", "content": str(text), **rest} if "text" not in rest:
+            return {**rest, "type": "text", "text": text}
+        case {"type": "reasoning", "content": str(text)}:
+            return {"type": "thinking", "thinking": text}
+        case {"type": "tool_call_response", **rest}:
+            response = rest.pop("response" if "response" in rest else "result", None)
+            called, content = rest.pop("id", None), None if response is None else as_text(response)
+            return {**rest, "type": "tool_result", "tool_use_id": called, "content": content}
+    return part
 
 
 def _from_keyed(part: Object) -> Object | None:
