@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import JsonValue, ValidationError
+from pydantic import BeforeValidator, JsonValue, ValidationError
 
 from evaluation_harness.captures.contract import Record
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.hashing import sample_position
 from evaluation_harness.store.yamlfile import Authored
 from evaluation_harness.text.spelling import suggest
+
+Several = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+"""A key of a query that takes one text, or a list."""
 
 
 class Query(Authored):
@@ -23,8 +26,8 @@ Q = TypeVar("Q", bound=Query)
 
 
 class BuiltIn:
-    reads_files: ClassVar[bool] = False
-    """It reads every record whatever the window, so looking for late ones costs nothing."""
+    can_spread: ClassVar[bool] = False
+    """It can share its files out to the cluster that `options["scheduler"]` names."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = options
@@ -39,6 +42,10 @@ class BuiltIn:
 
     def records(self, query: dict[str, Any]) -> Iterator[Record | Mapping[str, Any]]:
         raise NotImplementedError
+
+    def reads_files(self, query: dict[str, Any]) -> bool:
+        """Whether it reads everything whatever the window, so late records cost little to find."""
+        return False
 
     def draws(self, record_id: str) -> bool:
         is_drawn = self.position(record_id) < self.rate

@@ -70,8 +70,8 @@ def make_capture(project: Project, request: Request) -> tuple[Capture, Tally]:
         write_folder(project, capture_folder(project, request.name)) as folder,
         open_source(project, request.importer or chain[0].importer, options) as source,
     ):
-        reads_files = source.built_in is not None and source.built_in.reads_files
-        if request.scheduler and not reads_files:
+        reads_files = source.built_in is not None and source.built_in.reads_files(query)
+        if request.scheduler and not (source.built_in and source.built_in.can_spread):
             raise EvhError("--scheduler spreads only jsonl and tsv captures", "Leave it out.")
         # Late records lie before the window, where only a wider question finds them.
         looks_back = bool(chain) and (request.late or reads_files)

@@ -24,6 +24,7 @@ _BUILT_IN = {
     "csv": "files:Delimited",
     "github": "github:GitHub",
     "langfuse": "langfuse:Langfuse",
+    "otel": "otel:Otel",
 }
 
 

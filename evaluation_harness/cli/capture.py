@@ -62,7 +62,7 @@ def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> No
 @click.option(
     "--importer",
     metavar="NAME",
-    help="jsonl, tsv, csv, github, langfuse, one in data/importers, or path.py:Class.",
+    help="jsonl, tsv, csv, github, langfuse, otel, one in data/importers, or path.py:Class.",
 )
 @_query_option
 @click.option("--capture", "name", metavar="C", required=True, help="A name for the capture.")

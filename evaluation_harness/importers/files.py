@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -13,6 +12,7 @@ from evaluation_harness.captures.builtin import BuiltIn, read_query
 from evaluation_harness.captures.window import Window
 from evaluation_harness.errors import EvhError
 from evaluation_harness.importers.columns import FileQuery, RecordColumns
+from evaluation_harness.importers.paths import matching_files
 from evaluation_harness.tables.parquet_files import is_parquet
 from evaluation_harness.tables.reading import Row, json_lines, open_table
 from evaluation_harness.text.phrasing import listed
@@ -29,8 +29,11 @@ class _Share(NamedTuple):
 
 
 class _Files(BuiltIn):
-    reads_files = True
+    can_spread = True
     system: str
+
+    def reads_files(self, query: dict[str, Any]) -> bool:
+        return True
 
     def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
         with open_table(
@@ -49,7 +52,7 @@ class _Files(BuiltIn):
 
     def records(self, query: dict[str, Any]) -> Iterator[Mapping[str, Any]]:
         columns = RecordColumns(read_query(query, FileQuery), self.system)
-        files = _matching(columns.query.patterns)
+        files = matching_files(columns.query.patterns)
         if address := self.options.get("scheduler"):
             yield from self._spread(address, files, query, columns)
         else:
@@ -138,14 +141,3 @@ def _read_share(
     except EvhError as error:
         fault = error.with_traceback(None)
     return _Share(records, importer.n_unsampled, columns.unseen, importer.warnings, fault)
-
-
-def _matching(patterns: Iterable[str]) -> list[str]:
-    files: list[str] = []
-    for pattern in patterns:
-        found = [pattern] if Path(pattern).is_file() else glob.glob(pattern, recursive=True)  # noqa: PTH207
-        if not (found := sorted(file for file in found if Path(file).is_file())):
-            remedy = "Check it: it starts at the project's root."
-            raise EvhError("no file matches the query's `path`", remedy, detail=pattern)
-        files += found
-    return list(dict.fromkeys(files))

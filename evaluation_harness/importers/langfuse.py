@@ -1,78 +1,62 @@
-"""The `langfuse` importer: a record a trace. Its input is the body, and the rest the outcome."""
+"""The `langfuse` importer: a record for each trace, from the API or from an export."""
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
 from urllib.parse import quote
 
-from pydantic import BeforeValidator, Field
-
-from evaluation_harness.captures.builtin import BuiltIn, Query, read_query
+from evaluation_harness.captures.builtin import BuiltIn, read_query
 from evaluation_harness.captures.contract import Record
 from evaluation_harness.captures.records import time_text
 from evaluation_harness.captures.window import Window
 from evaluation_harness.errors import EvhError
-from evaluation_harness.importers.langfuse_api import Api
-from evaluation_harness.tables.cells import parsed
-from evaluation_harness.tables.times import parse_time
-from evaluation_harness.text.phrasing import count
+from evaluation_harness.importers.langfuse_api import Api, is_too_large
+from evaluation_harness.importers.langfuse_export import exported_records
+from evaluation_harness.importers.langfuse_traces import Row, Trace, TraceQuery, record_of, span_of
+from evaluation_harness.importers.spans import Span
+from evaluation_harness.importers.trace_outcome import Remarks
 from evaluation_harness.web.client import WebError
 
-Row = dict[str, Any]
-_Several = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _OBSERVATIONS, _TRACES = "v2/observations", "traces"
 _TRACES_A_REQUEST = 50
-_FIELDS = {
-    "environment": "environment",
-    "release": "release",
-    "version": "version",
-    "session_id": "sessionId",
-    "user_id": "userId",
-}
-
-
-class TraceQuery(Query):
-    name: str | None = None
-    environment: _Several = Field(default_factory=list)
-    tags: _Several = Field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Trace:
-    id: str
-    name: str | None
-    time: datetime
-    row: Row
-
-    @property
-    def standing(self) -> tuple[bool, bool, datetime, str]:
-        """Least for the root that stands for a trace which has several."""
-        has_parent = bool(self.row.get("parentObservationId"))
-        return has_parent, self.row.get("input") is None, self.time, self.row["id"]
+# With no lower bound the server searches years, and a root need not be its trace's first span.
+_BEFORE_A_ROOT = timedelta(days=1)
 
 
 class Langfuse(BuiltIn):
+    def reads_files(self, query: dict[str, Any]) -> bool:
+        return bool(query.get("path"))
+
     def records(self, query: dict[str, Any]) -> Iterator[Record]:
-        asked, window, api = read_query(query, TraceQuery), Window.of(query), Api()
+        asked, window, remarks = read_query(query, TraceQuery), Window.of(query), Remarks()
+        if asked.path:
+            yield from exported_records(self, asked, window, remarks)
+        else:
+            yield from self._served(Api(), asked, window, remarks)
+        self.warnings += remarks.sentences()
+
+    def _served(
+        self, api: Api, asked: TraceQuery, window: Window, remarks: Remarks
+    ) -> Iterator[Record]:
         try:
-            route, found = self._traces(api, asked, window)
-            traces = [trace for trace in found if trace.row.get("input") is not None]
-            if n_empty := len(found) - len(traces):
-                self.warnings.append(f"Left out {count(n_empty, 'trace')} with no input.")
+            route, traces = self._traces(api, asked, window)
             for start in range(0, len(traces), _TRACES_A_REQUEST):
                 batch = traces[start : start + _TRACES_A_REQUEST]
+                spans = _observations(api, batch, route)
                 scores = _scores(api, [trace.id for trace in batch])
-                yield from (_record(trace, scores[trace.id], route) for trace in batch)
+                for trace in batch:
+                    own = (trace, spans[trace.id], scores[trace.id])
+                    if record := record_of(*own, route=route, asked=asked, remarks=remarks):
+                        yield record
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             problem = "the reply is not one of Langfuse's"
             raise EvhError(problem, "Check LANGFUSE_BASE_URL.", detail=repr(error)) from None
 
-    def _traces(self, api: Api, asked: TraceQuery, window: Window) -> tuple[str, list[_Trace]]:
+    def _traces(self, api: Api, asked: TraceQuery, window: Window) -> tuple[str, list[Trace]]:
         try:
             return _OBSERVATIONS, self._chosen(_roots(api, asked, window), asked, window)
         except WebError as error:
@@ -81,22 +65,16 @@ class Langfuse(BuiltIn):
         self.n_unsampled = 0
         return _TRACES, self._chosen(_legacy(api, asked, window), asked, window)
 
-    def _chosen(self, found: Iterator[_Trace], asked: TraceQuery, window: Window) -> list[_Trace]:
-        chosen: dict[str, _Trace] = {}
+    def _chosen(self, found: Iterator[Trace], asked: TraceQuery, window: Window) -> list[Trace]:
+        chosen: dict[str, Trace] = {}
         for trace in found:
-            row = trace.row
-            is_asked = (
-                asked.name in (None, trace.name)
-                and (not asked.environment or row.get("environment") in asked.environment)
-                and set(asked.tags) <= set(row.get("tags") or ())
-            )
-            if is_asked and window.holds(trace.time) and self.draws(trace.id):
+            if not asked.unmet_by(trace) and window.holds(trace.time) and self.draws(trace.id):
                 rivals = (trace, chosen.get(trace.id, trace))
                 chosen[trace.id] = min(rivals, key=lambda rival: rival.standing)
         return sorted(chosen.values(), key=lambda trace: (trace.time, trace.id))
 
 
-def _roots(api: Api, asked: TraceQuery, window: Window) -> Iterator[_Trace]:
+def _roots(api: Api, asked: TraceQuery, window: Window) -> Iterator[Trace]:
     conditions = [
         {"type": kind, "column": column, "operator": operator, "value": value}
         for kind, column, operator, value in [
@@ -113,12 +91,10 @@ def _roots(api: Api, asked: TraceQuery, window: Window) -> Iterator[_Trace]:
         "environment": asked.environment,
         "filter": json.dumps(conditions) if conditions else None,
     }
-    for row in api.by_cursor(_OBSERVATIONS, parameters):
-        name = row.get("traceName") or row.get("name")
-        yield _Trace(row["traceId"], name, parse_time(row["startTime"]), row)
+    return map(Trace.of, api.by_cursor(_OBSERVATIONS, parameters))
 
 
-def _legacy(api: Api, asked: TraceQuery, window: Window) -> Iterator[_Trace]:
+def _legacy(api: Api, asked: TraceQuery, window: Window) -> Iterator[Trace]:
     parameters = {
         # An operator may refuse a missing start; and paging by offset needs an end that stays put.
         "fromTimestamp": time_text(window.since or datetime(1970, 1, 1, tzinfo=UTC)),
@@ -129,8 +105,37 @@ def _legacy(api: Api, asked: TraceQuery, window: Window) -> Iterator[_Trace]:
         "environment": asked.environment,
         "tags": asked.tags,
     }
-    for row in api.by_number(_TRACES, parameters):
-        yield _Trace(row["id"], row.get("name"), parse_time(row["timestamp"]), row)
+    return map(Trace.of, api.by_number(_TRACES, parameters))
+
+
+def _observations(api: Api, traces: Sequence[Trace], route: str) -> dict[str, list[Span]]:
+    """By trace and not by the window, since a trace's children may start after its end."""
+    if route == _TRACES:
+        return {one.id: list(map(span_of, _legacy_observations(api, one.id))) for one in traces}
+    # The first request did not ask for the roots' usage, so they come again.
+    spans: dict[str, list[Span]] = {trace.id: [] for trace in traces}
+    of_these = {"type": "stringOptions", "column": "traceId", "operator": "any of"}
+    parameters = {
+        "fields": "core,basic,io,model,usage",
+        "fromStartTime": time_text(min(trace.time for trace in traces) - _BEFORE_A_ROOT),
+        "filter": json.dumps([of_these | {"value": list(spans)}]),
+    }
+    for row in api.by_cursor(_OBSERVATIONS, parameters):
+        if row["traceId"] in spans:
+            spans[row["traceId"]].append(span_of(row))
+    return spans
+
+
+def _legacy_observations(api: Api, trace: str) -> Iterable[Row]:
+    try:
+        found = api.get(f"{_TRACES}/{quote(trace, safe='')}", {"fields": "core,io,observations"})
+    except WebError as error:
+        if is_too_large(error):
+            return api.by_number("observations", {"traceId": trace})
+        if error.status != 404:
+            raise
+        return []  # The trace was deleted since it was listed.
+    return list(found.get("observations") or ())
 
 
 def _scores(api: Api, ids: Sequence[str]) -> dict[str, list[Row]]:
@@ -153,41 +158,3 @@ def _scores(api: Api, ids: Sequence[str]) -> dict[str, list[Row]]:
             for one, route in routes.items()
         }
     return scores
-
-
-def _record(trace: _Trace, scores: Sequence[Row], route: str) -> Record:
-    row, outcome = trace.row, {"output": _decoded(trace.row.get("output"))}
-    # Of two scores with one name, the trace's own beats an observation's, and then the later.
-    for score in sorted(scores, key=lambda s: (not _is_observations(s), s.get("timestamp", ""))):
-        name = "output_score" if score["name"] == "output" else score["name"]
-        outcome[name] = _score_value(score)
-        outcome.pop(f"{name}_comment", None)
-        if score.get("comment"):
-            outcome[f"{name}_comment"] = score["comment"]
-    fields = {"name": trace.name} | {name: row.get(key) for name, key in _FIELDS.items()}
-    page = f"/project/{row['projectId']}/traces/" if row.get("projectId") else "/trace/"
-    return Record(
-        trace.id,
-        _decoded(row["input"]),
-        {name: value for name, value in fields.items() if value},
-        trace.time,
-        {"system": "langfuse", "url": page + quote(trace.id, safe=""), "route": route},
-        list(row.get("tags") or ()),
-        outcome,
-    )
-
-
-def _is_observations(score: Row) -> bool:
-    return bool(score.get("observationId") or (score.get("subject") or {}).get("traceId"))
-
-
-def _score_value(score: Row) -> Any:
-    """The older route keeps a category in `stringValue`, and a truth value as 1 or 0."""
-    if score.get("dataType") == "BOOLEAN":
-        return bool(score["value"])
-    return score.get("stringValue") or score.get("value")
-
-
-def _decoded(raw: Any) -> Any:
-    """Inputs and outputs arrive as raw strings. One that is only a number stays text."""
-    return parsed(raw) if isinstance(raw, str) and raw.lstrip().startswith(("{", "[", '"')) else raw

@@ -68,9 +68,14 @@ class Api:
             offset += limit
 
 
+def is_too_large(error: WebError) -> bool:
+    """Whether the reply's size may be why the request failed."""
+    return error.status in _TOO_LARGE or error.kind in ("timeout", "reply too large")
+
+
 def _smaller_page(limit: int, error: WebError) -> int:
     """The next size to try, if the page's size may be why the request failed."""
-    if error.status not in _TOO_LARGE and error.kind not in ("timeout", "reply too large"):
+    if not is_too_large(error):
         raise error
     if limit == _PAGE_SIZES[-1]:
         raise EvhError(

@@ -8,6 +8,7 @@ from evaluation_harness.captures.records import read_chain
 
 KEYS = {"LANGFUSE_PUBLIC_KEY": "pk-lf-public", "LANGFUSE_SECRET_KEY": "sk-lf-very-secret"}
 SCORE = {"name": "verdict", "value": "good", "comment": "fine", "timestamp": "2025-06-01T00:00:00Z"}
+UNKNOWN = dict.fromkeys(["transcript", "tokens_in", "tokens_out", "latency_ms", "model", "error"])
 
 
 def observation(trace, number=1, **more):
@@ -54,7 +55,8 @@ def test_cursors_are_followed_past_an_empty_page_and_a_trace_is_one_record(proje
     found = records(project)
     assert list(found) == ["t1", "t2"]
     assert found["t1"].body == {"q": "Zürich"}
-    assert found["t1"].outcome == {"output": "42", "verdict": "good", "verdict_comment": "fine"}
+    scores = {"verdict": "good", "verdict_comment": "fine"}
+    assert found["t1"].outcome == UNKNOWN | {"output": "42"} | scores
     assert found["t1"].url == "/project/p/traces/t1"
     first, last = server.requests[0], server.requests[-1]
     assert first.query["fromStartTime"] == ["2025-01-01T00:00:00Z"]

@@ -16,6 +16,7 @@ from evaluation_harness.store.traces import CaptureSource, HiddenSource
 from evaluation_harness.views.privacy.quoting import leaves_of
 
 _FILE_IMPORTERS = ("jsonl", "tsv", "csv")
+_TRACE_IMPORTERS = ("otel", "langfuse")
 _FILES = "files"
 # These keys of a query choose what is taken from a source, and not which source it is.
 _CHOOSING_KEYS = (
@@ -94,7 +95,7 @@ def _read_by(capture: Capture) -> CaptureSource:
     settings = {key: value for key, value in query.items() if key not in (*_CHOOSING_KEYS, "path")}
     if capture.importer == "github":
         settings, paths = {"repo": str(query.get("repo")).casefold()}, []
-    elif capture.importer in _FILE_IMPORTERS:
+    elif capture.importer in _FILE_IMPORTERS or (capture.importer in _TRACE_IMPORTERS and paths):
         importer, settings = _FILES, {}
     return CaptureSource(importer=importer, settings_sha256=digest(settings), paths=paths)
 

@@ -1,0 +1,193 @@
+"""A Langfuse trace with its observations and scores, as a record. The API and exports share it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import Field
+
+from evaluation_harness.captures.builtin import Query, Several
+from evaluation_harness.captures.contract import Record
+from evaluation_harness.importers.gathering import nanoseconds_of
+from evaluation_harness.importers.span_messages import decoded, messages_in, read_exchange
+from evaluation_harness.importers.spans import Kind, Span, SpanTree, token_count
+from evaluation_harness.importers.trace_outcome import FAILED, Remarks, read_trace, stored_record
+from evaluation_harness.tables.cells import parsed
+from evaluation_harness.tables.times import parse_time
+
+Row = dict[str, Any]
+_HEAD = " trace"
+"""The id of the span that stands for the trace itself."""
+_KINDS: dict[str, Kind] = {"GENERATION": "model", "TOOL": "tool"}
+_FIELDS = {
+    "environment": "environment",
+    "release": "release",
+    "version": "version",
+    "session_id": "sessionId",
+    "user_id": "userId",
+}
+
+
+class TraceQuery(Query):
+    path: Several | None = Field(default=None, min_length=1)
+    name: str | None = None
+    environment: Several = Field(default_factory=list)
+    tags: Several = Field(default_factory=list)
+    history: bool = False
+
+    def unmet_by(self, trace: Trace) -> int:
+        """A bit for each filter that the trace does not meet."""
+        met = (
+            self.name in (None, trace.name),
+            not self.environment or trace.row.get("environment") in self.environment,
+            set(self.tags) <= set(trace.tags),
+        )
+        return sum(1 << at for at, is_met in enumerate(met) if not is_met)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A row that speaks for a trace: its own, or that of an observation."""
+
+    id: str
+    name: str | None
+    time: datetime
+    row: Row
+
+    @classmethod
+    def of(cls, row: Row) -> Trace:
+        if "startTime" in row:
+            name = row.get("traceName") or row.get("name")
+            return cls(_id(row["traceId"]), name, parse_time(row["startTime"]), row)
+        return cls(_id(row["id"]), row.get("name"), parse_time(row["timestamp"]), row)
+
+    @property
+    def tags(self) -> list[str]:
+        return list(decoded(self.row.get("tags") or self.row.get("traceTags")) or ())
+
+    @property
+    def standing(self) -> tuple[bool, bool, bool, datetime, str]:
+        """Least for the row that stands for a trace which has several."""
+        row = self.row
+        has_parent = bool(row.get("parentObservationId"))
+        return "startTime" in row, has_parent, row.get("input") is None, self.time, row["id"]
+
+
+def span_of(row: Row) -> Span:
+    """An observation."""
+    tokens_in, tokens_out = _usage(row)
+    kind = _KINDS.get(row.get("type") or "", "other")
+    given, gave = as_given(row.get("input")), as_given(row.get("output"))
+    if row.get("type") == "AGENT" and (tokens_in or tokens_out):
+        kind, given, gave = "agent", messages_in(given), messages_in(gave)
+    name = str(row.get("name") or "")
+    span = Span(
+        id=str(row["id"]),
+        parent=row.get("parentObservationId") or _HEAD,
+        name=name,
+        kind=kind,
+        start=nanoseconds_of(parse_time(row["startTime"])),
+        end=nanoseconds_of(parse_time(row["endTime"])) if row.get("endTime") else None,
+        tokens_in=tokens_in,
+        tokens_out=tokens_out,
+        model=row.get("model") or row.get("providedModelName") or None,
+        error=(row.get("statusMessage") or FAILED) if row.get("level") == "ERROR" else None,
+    )
+    if kind == "tool":
+        return replace(span, input=given, output=gave, tool=name.removeprefix("execute_tool "))
+    return span if kind == "other" else replace(span, **read_exchange(given, gave))
+
+
+def record_of(
+    trace: Trace,
+    spans: Sequence[Span],
+    scores: Sequence[Row],
+    *,
+    route: str,
+    asked: TraceQuery,
+    remarks: Remarks,
+) -> Record | None:
+    row = trace.row
+    body, output = as_given(row.get("input")), as_given(row.get("output"))
+    roots = [span for span in spans if span.parent == _HEAD or span.id == row["id"]]
+    error = max(roots, key=lambda span: span.last_moment).error if roots else None
+    start = nanoseconds_of(trace.time)
+    head = Span(_HEAD, None, "", "other", start, None, input=body, output=output, error=error)
+    reading = read_trace(SpanTree([head, *spans]))
+    if body is None and reading.question is not None:
+        body = reading.body(remarks, with_history=asked.history)
+    if body is None:
+        remarks["Left out {} with no input: no content is recorded in a generation either."] += 1
+        return None
+    remarks.note_gaps(reading)
+    outcome = reading.outcome
+    if output is not None and not _is_envelope(output):
+        outcome = outcome | {"output": output}
+    fields = {"name": trace.name} | {name: row.get(key) for name, key in _FIELDS.items()}
+    page = f"/project/{row['projectId']}/traces/" if row.get("projectId") else "/trace/"
+    record = Record(
+        trace.id,
+        body,
+        {name: value for name, value in fields.items() if value},
+        trace.time,
+        {"system": "langfuse", "url": page + quote(trace.id, safe=""), "route": route},
+        trace.tags,
+        outcome | _score_keys(scores, outcome),
+    )
+    return stored_record(record, remarks)
+
+
+def as_given(raw: Any) -> Any:
+    """Inputs and outputs arrive as raw strings. One that is only a number stays text."""
+    return parsed(raw) if isinstance(raw, str) and raw.lstrip().startswith(("{", "[", '"')) else raw
+
+
+def _id(written: Any) -> str:
+    if not isinstance(written, str):
+        raise ValueError("a trace's id is not text")
+    return written
+
+
+def _is_envelope(output: Any) -> bool:
+    """Whether it is OpenTelemetry's list of messages, which no application gave as its answer."""
+    match output:
+        case [{"role": _, "parts": [{"type": _}, *_]}, *_]:
+            return True
+    return False
+
+
+def _usage(row: Row) -> tuple[int | None, int | None]:
+    """Cached and reasoning tokens have keys of their own. Langfuse writes 0 for what it lacks."""
+    details = decoded(row.get("usageDetails") or row.get("usage")) or {}
+    sums = []
+    for side, older in (("input", "promptTokens"), ("output", "completionTokens")):
+        counts = [token_count(number) for key, number in details.items() if side in key]
+        sums.append(sum(filter(None, counts)) if counts else token_count(row.get(older)))
+    return (sums[0], sums[1]) if any(sums) else (None, None)
+
+
+def _score_keys(scores: Sequence[Row], taken: Mapping[str, Any]) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    # Of two scores with one name, the trace's own beats an observation's, and then the later.
+    for score in sorted(scores, key=lambda s: (not _is_observations(s), s.get("timestamp") or "")):
+        name = f"{score['name']}_score" if score["name"] in taken else score["name"]
+        keys[name] = _score_value(score)
+        keys.pop(f"{name}_comment", None)
+        if score.get("comment"):
+            keys[f"{name}_comment"] = score["comment"]
+    return keys
+
+
+def _is_observations(score: Row) -> bool:
+    return bool(score.get("observationId") or (score.get("subject") or {}).get("traceId"))
+
+
+def _score_value(score: Row) -> Any:
+    """The older route keeps a category in `stringValue`, and a truth value as 1 or 0."""
+    if score.get("dataType") == "BOOLEAN":
+        return bool(score["value"])
+    return score.get("stringValue") or score.get("value")

@@ -1,0 +1,70 @@
+"""OTLP JSON: the spans in an export, with their ids and attributes as plain values."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from typing import Any
+
+RESOURCE_LISTS = ("resourceSpans", "batches")
+OTHER_SIGNALS = ("resourceLogs", "resourceMetrics")
+_BASE64_ID = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
+_HEX = re.compile(r"[0-9A-Fa-f]+")
+# From 1973, which a time in any coarser unit never reaches, to the end of 64 bits.
+_NANOSECONDS = range(10**17, 2**63)
+
+
+def spans_in(export: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each span as it was written, after the attributes of its resource."""
+    # The query APIs of Tempo and Jaeger wrap an export.
+    export = export.get("trace") or export.get("result") or export
+    if export and not export.keys() & RESOURCE_LISTS:
+        raise KeyError(RESOURCE_LISTS[0])
+    for batch in export.get("resourceSpans") or export.get("batches") or ():
+        resource = attributes_of(batch.get("resource") or {})
+        for scope in batch.get("scopeSpans") or batch.get("instrumentationLibrarySpans") or ():
+            for span in scope.get("spans") or ():
+                yield resource, span
+
+
+def id_of(written: str) -> str:
+    """In lower-case hex, which OTLP asks for. Protobuf's own JSON writes Base64."""
+    if _HEX.fullmatch(written):
+        return written.lower()
+    if _BASE64_ID.fullmatch(written):
+        return b64decode(written, altchars=b"-_").hex()
+    if not (written and written.isascii()):
+        raise ValueError("an id is neither hex nor Base64")
+    return written
+
+
+def parent_of(span: dict[str, Any]) -> str | None:
+    parent = span.get("parentSpanId") and id_of(span["parentSpanId"])
+    return parent if parent and parent.strip("0") else None
+
+
+def nanoseconds(written: Any) -> int:
+    if (time := int(written)) not in _NANOSECONDS:
+        raise ValueError("a span's time is not in nanoseconds since 1970")
+    return time
+
+
+def has_failed(span: dict[str, Any]) -> bool:
+    return (span.get("status") or {}).get("code") in (2, "2", "STATUS_CODE_ERROR")
+
+
+def attributes_of(holder: dict[str, Any], key: str = "attributes") -> dict[str, Any]:
+    return {one["key"]: _plain(one.get("value") or {}) for one in holder.get(key) or ()}
+
+
+def _plain(value: dict[str, Any]) -> Any:
+    for kind, held in value.items():
+        if held is None:
+            continue
+        if kind == "arrayValue":
+            return [_plain(one) for one in held.get("values") or ()]
+        if kind == "kvlistValue":
+            return attributes_of(held, "values")
+        return int(held) if kind == "intValue" else held
+    return None

@@ -1,0 +1,159 @@
+"""A trace as a tree of spans, whichever tool recorded it, and the model calls that it stands for.
+
+Layers of instrumentation each wrap a call in a span of their own, and repeat its usage there.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+from evaluation_harness.store.transcripts import Transcript
+
+Kind = Literal["model", "agent", "tool", "other"]
+"""An `agent` reports messages or usage for all below it. With no call below, it is one."""
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    id: str
+    parent: str | None
+    name: str
+    kind: Kind
+    start: int
+    """In nanoseconds since 1970, as is `end`."""
+    end: int | None
+    input: Any = None
+    """With `output`, what a tool or a step of the application was given and gave."""
+    output: Any = None
+    prompt: Transcript = field(default_factory=list)
+    reply: Transcript = field(default_factory=list)
+    is_garbled: bool = False
+    """It has messages that cannot be read."""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    model: str | None = None
+    response_id: str | None = None
+    tool: str | None = None
+    tool_call_id: str | None = None
+    error: str | None = None
+
+    @property
+    def has_messages(self) -> bool:
+        return bool(self.prompt or self.reply or self.is_garbled)
+
+    @property
+    def last_moment(self) -> int:
+        return self.end or self.start
+
+
+class SpanTree:
+    def __init__(self, spans: Iterable[Span]) -> None:
+        # Of a span that was exported twice, the later and then the fuller stands.
+        by_id: dict[str, Span] = {}
+        for span in spans:
+            rival = by_id.setdefault(span.id, span)
+            if rival is not span:
+                by_id[span.id] = max(rival, span, key=lambda s: (s.last_moment, len(repr(s))))
+        self._by_id = by_id | _twins_nested(by_id.values())
+        self.spans = sorted(self._by_id.values(), key=_in_time)
+        self.roots = [span for span in self.spans if span.parent is None]
+        self._speakers = [span for span in self.spans if span.kind in ("model", "agent")]
+
+    def ancestors(self, span: Span) -> list[Span]:
+        """From the outermost to the span's parent."""
+        line = {span.id: span}
+        while (parent := self._by_id.get(span.parent or "")) and parent.id not in line:
+            line[parent.id] = span = parent
+        return list(line.values())[:0:-1]
+
+    def path_to(self, span: Span) -> list[Span]:
+        """The span after its ancestors. A lone root heads it even where a link is missing."""
+        path = [*self.ancestors(self._by_id[span.id]), self._by_id[span.id]]
+        return [*self.roots, *path] if path[0].parent and len(self.roots) == 1 else path
+
+    def calls(self) -> list[Span]:
+        """Each model call once, in order. Those that a tool made are that tool's own business."""
+        own = [span for span in self._speakers if not self._is_in_tool(span)] or self._speakers
+        return sorted((call for calls in self._fold(own, _calls) for call in calls), key=_in_time)
+
+    def tools(self) -> list[Span]:
+        return [span for span in self.spans if span.kind == "tool" and not self._is_in_tool(span)]
+
+    def tokens(self, count_of: Callable[[Span], int | None]) -> int | None:
+        """The sum over all calls, each counted once. It is unknown if any call's count is."""
+
+        def total(span: Span, inner: Sequence[int | None]) -> int | None:
+            own, known = count_of(span), sum(filter(None, inner))
+            if not inner:
+                return 0 if own is None and span.error and not span.reply else own
+            if None not in inner:
+                return max(own or 0, known)
+            return own if own is not None and own > known else None
+
+        totals = self._fold(self._speakers, total)
+        is_known = None not in totals and any(count_of(s) is not None for s in self._speakers)
+        return sum(filter(None, totals)) if is_known else None
+
+    def _is_in_tool(self, span: Span) -> bool:
+        return any(above.kind == "tool" for above in self.ancestors(span))
+
+    def _fold(
+        self, spans: Sequence[Span], join: Callable[[Span, Sequence[Value]], Value]
+    ) -> list[Value]:
+        """A value for each outermost span, joined from the values of the spans that it wraps."""
+        lines = {span.id: self.ancestors(span) for span in spans}
+        values: dict[str | None, list[Value]] = defaultdict(list)
+        for span in sorted(spans, key=lambda span: -len(lines[span.id])):
+            value = join(span, values.pop(span.id, []))
+            values[_wrapper(lines[span.id])].append(value)
+        return values[None]
+
+
+def token_count(written: Any) -> int | None:
+    """Exporters write a count as a number or as text. Anything else is unknown."""
+    digits = str(written).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 16 else None
+
+
+def _in_time(span: Span) -> tuple[int, int, str]:
+    return span.start, span.last_moment, span.id
+
+
+def _wrapper(ancestors: Sequence[Span]) -> str | None:
+    """The nearest span that repeats a call. A tool's call is not that of the model above it."""
+    is_in_tool = False
+    for span in reversed(ancestors):
+        is_in_tool |= span.kind == "tool"
+        if span.kind == "agent" or (span.kind == "model" and not is_in_tool):
+            return span.id
+    return None
+
+
+def _twins_nested(spans: Iterable[Span]) -> dict[str, Span]:
+    """Two libraries may record one response side by side. The shorter span goes into the longer."""
+    last: dict[tuple[str | None, str], Span] = {}
+    nested = {}
+    for span in sorted(spans, key=lambda span: (span.start, -span.last_moment, span.id)):
+        if span.kind == "model" and span.response_id:
+            twin = last.get(key := (span.parent, span.response_id))
+            if twin and span.last_moment <= twin.last_moment:
+                nested[span.id] = replace(span, parent=twin.id)
+            last[key] = span
+    return nested
+
+
+def _calls(span: Span, wrapped: Sequence[list[Span]]) -> list[Span]:
+    """The calls inside a span, which supplies whatever they did not record."""
+    calls = sorted((call for some in wrapped for call in some), key=_in_time)
+    if not calls:
+        return [span]
+    model = calls[-1].model or span.model
+    if span.has_messages and not any(call.has_messages for call in calls):
+        return [replace(span, id=calls[-1].id, model=model)]
+    calls[0] = replace(calls[0], prompt=calls[0].prompt or span.prompt)
+    calls[-1] = replace(calls[-1], reply=calls[-1].reply or span.reply, model=model)
+    return calls
