@@ -4,24 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from evaluation_harness.captures.records import read_chain
 from evaluation_harness.dotted import at_path
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import Recorded
+from evaluation_harness.store.message_parts import as_text
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
-from evaluation_harness.systems.system import Call, System, answered, failed
+from evaluation_harness.systems.system import (
+    Call,
+    System,
+    amount,
+    answered,
+    failed,
+    token_count,
+    with_transcript,
+)
 from evaluation_harness.text.spelling import suggest
 
 
 class RecordedSystem(System):
-    """Its rows have no cost or latency: looking a decision up says nothing of production's."""
+    """Its rows have latency and tokens only from a trace: a look-up says nothing of production."""
 
     def __init__(self, project: Project, recorded: Recorded, entries: Sequence[Entry]) -> None:
         ids = {e["item"]: e.get("origin", {}).get("record", e["item"]) for e in entries}
         held = read_chain(project, recorded.capture, only=set(ids.values()))
-        self._recorded = recorded
+        self._recorded, self._field = recorded, recorded.field.removeprefix("outcome.")
         self._outcomes = {
             item: held[record].record.outcome or {}
             for item, record in ids.items()
@@ -33,14 +43,39 @@ class RecordedSystem(System):
         if call.item not in self._outcomes:
             detail = f"neither `{self._recorded.capture}` nor a capture that it continues has it"
             return failed(call, "not captured", detail)
-        decision = self._decision(call.item)
-        if decision is None or decision == "":
-            return failed(call, "not recorded", f"its outcome has no `{self._recorded.field}`")
-        return answered(call, decision)
+        decision, trace = self._decision(call.item), self._trace(call.item)
+        usage: dict[str, Any] = {
+            "latency_ms": amount(trace.get("latency_ms")),
+            "tokens_in": token_count(trace.get("tokens_in")),
+            "tokens_out": token_count(trace.get("tokens_out")),
+        }
+        if error := trace.get("error"):
+            row = failed(call, "recorded error", as_text(error), **usage)
+        elif decision not in (None, ""):
+            row = answered(call, decision, **usage)
+        elif self._is_only_tool_calls(trace):
+            # The text of an earlier turn must not stand in for the output.
+            row = with_transcript(answered(call, None, **usage), trace["transcript"])
+            return {**row, "output": None} if "output" in row else row
+        else:
+            detail = f"its outcome has no `{self._recorded.field}`"
+            row = failed(call, "not recorded", detail, **usage)
+        return with_transcript(row, trace.get("transcript"))
+
+    def _trace(self, item: str) -> dict[str, Any]:
+        """The item's outcome if it is a trace's. In any other, `error` may mean anything."""
+        outcome = self._outcomes[item]
+        is_trace = "output" in outcome and isinstance(outcome.get("transcript", ""), list | None)
+        return outcome if is_trace and self._field != "error" else {}
+
+    def _is_only_tool_calls(self, trace: dict[str, Any]) -> bool:
+        match trace.get("transcript"):
+            case [*_, {"role": "assistant", "tool_calls": [_, *_]}]:
+                return self._field == "output"
+        return False
 
     def _decision(self, item: str) -> object:
-        field = self._recorded.field
-        for path in (field, field.removeprefix("outcome.")):
+        for path in (self._recorded.field, self._field):
             with suppress(LookupError):
                 return at_path(self._outcomes[item], path)
         return None
@@ -52,6 +87,8 @@ class RecordedSystem(System):
                 f"the capture `{capture}` holds none of the dataset's items",
                 "Name the capture that the dataset was made from, or one that continues it.",
             )
+        if self._field == "output" and any(map(self._trace, self._outcomes)):
+            return
         if all(self._decision(item) is None for item in self._outcomes):
             known = {key for outcome in self._outcomes.values() for key in outcome} - {field}
             raise EvhError(
