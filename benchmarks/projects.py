@@ -79,6 +79,26 @@ def results(folder: Path, n_items: int, n_arms: int, *, continuous: bool) -> Pat
     return folder
 
 
+def traces(folder: Path, n_traces: int) -> Path:
+    """Synthetic OTLP JSON: each trace is a root span and two model calls, on a line each."""
+    with (empty(folder) / "traces.jsonl").open("w") as lines:
+        for n in range(1, n_traces + 1):
+            said = {
+                "gen_ai.prompt.0.content": TEXT.format(n) * 10,
+                "gen_ai.completion.0.content": "A",
+            }
+            call = [{"key": key, "value": {"stringValue": value}} for key, value in said.items()]
+            for number in (2, 3, 1):
+                start = (1_735_689_600 + n) * 10**9 + number
+                span = {"traceId": f"{n:032x}", "spanId": f"{number:016x}", "name": "step"}
+                span |= {"startTimeUnixNano": str(start), "endTimeUnixNano": str(start + 1)}
+                if number > 1:
+                    span |= {"parentSpanId": f"{1:016x}", "attributes": call}
+                batch = {"scopeSpans": [{"spans": [span]}]}
+                print(json.dumps({"resourceSpans": [batch]}), file=lines)
+    return folder
+
+
 def export(folder: Path, n_records: int) -> Path:
     with (empty(folder) / "export.jsonl").open("w") as lines:
         for n in range(n_records):

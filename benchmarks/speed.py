@@ -78,6 +78,18 @@ def capture(folder: Path, rounds: int) -> Iterator[Ratio]:
     costs = side_by_side({"evh": ours, "floor": parsing(folder, "export.jsonl")}, rounds)
     yield Ratio("1% capture of 1,000,000 lines", "parsing the file", *costs.values(), 2.5)
 
+    def thousand_traces(of: int) -> Work:
+        query = '{"path":"traces.jsonl"}'
+        command = f"capture --importer otel --query {query} --capture c --sample-rate {1000 / of}"
+        home = projects.traces(folder / f"traces-{of}", of)
+        return evh(home, command, reset=["data/captures"], expect=f"{of:,} read")
+
+    costs = side_by_side(
+        {"large": thousand_traces(100_000), "small": thousand_traces(10_000)}, rounds
+    )
+    most_mb = 1.2 * costs["small"].peak_mb
+    yield Ratio("1,000 of 100,000 traces", "1,000 of 10,000", *costs.values(), 12, most_mb)
+
 
 def start(folder: Path, rounds: int) -> Iterator[Ratio]:
     folder.mkdir()

@@ -30,7 +30,9 @@ def schema(kind):
     return json.loads((REPOSITORY / f"schemas/{kind}.schema.json").read_bytes())
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "existing-results.md", "capturing.md"])
+@pytest.mark.parametrize(
+    "page", ["tutorial.md", "existing-results.md", "capturing.md", "traces.md"]
+)
 def test_a_tutorials_commands_print_what_it_says(tmp_path, page):
     printed = shell("".join(blocks(page, "sh")), tmp_path)
     (promised,) = blocks(page, "text")
