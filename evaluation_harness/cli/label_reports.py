@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
@@ -27,7 +27,12 @@ def report_conflicts(conflicts: Sequence[Sequence[LabelRow]]) -> None:
         say(f"  … and {len(conflicts) - _MOST_QUOTED:,} more.")
 
 
-def warn_of_slips(rows: Iterable[LabelRow]) -> None:
+def warn_of_slips(rows: Sequence[LabelRow]) -> None:
+    if number := sum(not row["labels"] for row in rows):
+        warn(
+            f"The label of {count(number, 'item')} is an empty list. To `tool_calls` that means "
+            "no call, and to other measures no label."
+        )
     labels = [label for row in rows for label in row["labels"] if isinstance(label, str)]
     if variants := near_spellings(labels):
         quoted = "" if is_public() else f", such as {listed(map(repr, variants[0]))}"

@@ -100,6 +100,7 @@ def read_table_items(
                 row[inputs[0]] if len(inputs) == 1 else {name: row.get(name) for name in inputs},
                 fields if verbatim or table.is_json else trimmed_fields(fields),
                 labels=labels_in(row.get(label)) if label else (),
+                label_cell=row.get(label) if label else None,
                 file=table.file,
                 line=line,
                 marks=table.marks,

@@ -29,6 +29,8 @@ class Item:
     origin: ItemOrigin | None = None
     labels: Sequence[JsonValue] = ()
     """The labels that came in the same row of a table. Any one of them is right."""
+    label_cell: JsonValue = field(default=None, compare=False)
+    """What they were read from."""
     file: str = ""
     line: int | None = None
     """With `file`, where the item was read: for messages only."""

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from evaluation_harness.datasets.items import labels_in
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.cells import with_cells
 from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
 from evaluation_harness.labels.sets import Labelled, write_label_set
 from evaluation_harness.labels.sheet_inputs import hashes_in_other_versions, may_show
@@ -37,7 +38,7 @@ class _Given:
 
     line: int
     item: str
-    labels: list[JsonValue]
+    label: JsonValue
     note: str
     arm: str
     shown: JsonValue
@@ -49,7 +50,7 @@ def import_labels(
 ) -> Labelled:
     hashes = {entry["item"]: entry["sha256"] for entry in read_entries(project, dataset)}
     table = list(_read_rows(path, reading, hashes))
-    given = [row for row in table if row.labels]
+    given = [row for row in table if labels_in(row.label) or (row.label == [] and not row.arm)]
     if not given:
         remedy = "Fill in the column `label`, and save the file."
         raise EvhError("this table holds no label", remedy, file=str(path))
@@ -90,7 +91,7 @@ def import_labels(
             len(given) - sum(map(len, gathered.values())),
             "row",
         ),
-        "Several labels were given for {}: any of them counts as right.": (
+        "Several labels were given for {}: any of them counts as right, or as relevant.": (
             sum(len(row["labels"]) > 1 for row in rows),
             "item",
         ),
@@ -121,7 +122,7 @@ def _read_rows(path: Path, reading: Reading, known: Collection[str]) -> Iterator
             item = next((one for one in readings if one in known), cell.strip())
             note = as_text(row.get("note")).strip()
             arm = unguard(arm) if is_csv_sheet else arm
-            yield _Given(line, item, labels_in(row.get("label")), note, arm, row.get("input"))
+            yield _Given(line, item, row.get("label"), note, arm, row.get("input"))
 
 
 def _of_other_versions(
@@ -172,10 +173,11 @@ def _graded_outputs(
 def _label_row(
     given: list[_Given], sha256: str | None, *, arm: str, output_sha256: str
 ) -> LabelRow:
-    labels = labels_in([label for row in given for label in row.labels])
+    labels = labels_in([label for row in given for label in labels_in(row.label)])
     row: LabelRow = {"item": given[0].item, "sha256": sha256, "labels": labels}
     if note := "\n".join(dict.fromkeys(one.note for one in given if one.note)):
         row["note"] = note
     if arm:
         row["arm"], row["output_sha256"] = arm, output_sha256
-    return row
+        return row
+    return with_cells(row, [one.label for one in given])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.cells import labelled
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries, read_label_rows
 from evaluation_harness.store.datasets import Dataset
@@ -73,7 +74,7 @@ def promote(
     current = _current(project, dataset, silver)
     if current and _undated(current) == _undated(reference):
         return Promotion(current, merged, False, Counter())
-    covered = {row["item"] for row in merged.rows}
+    covered = {row["item"] for row in labelled(merged.rows)}
     earlier = read_label_rows(project, current, entries) if current else []
     lost = Counter(row["set"] for row in earlier if row["item"] not in covered)
     write_revision(project, reference, merged)
@@ -87,10 +88,18 @@ def merge(entries: Sequence[Entry], rows: Iterable[LabelRow]) -> Merged:
         offers[row["item"]].append(row)
     conflicts = [
         offered
-        for offered in offers.values()
+        for offered in map(labelled, offers.values())
         if len(offered) > 1 and len(set(map(answers_in, offered))) > 1
     ]
-    return Merged([offered[0] for offered in offers.values() if offered], conflicts)
+    return Merged([_winner(offered) for offered in offers.values() if offered], conflicts)
+
+
+def _winner(offered: list[LabelRow]) -> LabelRow:
+    """An empty list is no label to most measures, which then take the next set's."""
+    first, with_labels = offered[0], labelled(offered)
+    if first["labels"] or not with_labels:
+        return first
+    return {**with_labels[0], "cells": first["cells"]}
 
 
 def answers_in(row: LabelRow) -> frozenset[str]:
@@ -138,7 +147,7 @@ def write_revision(project: Project, reference: Reference, merged: Merged) -> No
 
 def _item_rows(project: Project, label_set: LabelSet, entries: Sequence[Entry]) -> list[LabelRow]:
     name = label_set.provenance.set
-    rows = read_label_rows(project, label_set, entries)
+    rows = read_label_rows(project, label_set, entries, with_empty_lists=True)
     of_items: list[LabelRow] = [{**row, "set": name} for row in rows if "arm" not in row]
     if rows and not of_items:
         raise EvhError(

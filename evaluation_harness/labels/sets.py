@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.cells import are_stored_as
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.labels import (
     ROWS,
@@ -57,8 +58,9 @@ def write_label_set(
         rows_sha256=digest_bytes(data),
     )
     if stored := _own_label_set(project, dataset, name):
-        if (stored.rows_sha256, stored.provenance) != (label_set.rows_sha256, provenance):
-            other = "labels" if stored.rows_sha256 != label_set.rows_sha256 else "provenance"
+        is_same = are_stored_as(rows, stored.rows_sha256)
+        if not is_same or stored.provenance != provenance:
+            other = "provenance" if is_same else "labels"
             raise EvhError(
                 f"the dataset `{dataset}` already has a label set `{name}`, with other {other}",
                 "A label set never changes. Give this one another --set; to let it take "

@@ -16,11 +16,11 @@ from evaluation_harness.datasets.from_table import (
 from evaluation_harness.datasets.items import Item, read_items
 from evaluation_harness.datasets.options import DatasetOptions
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.cells import are_stored_as, with_cells
 from evaluation_harness.labels.references import merge, next_revision, write_revision
 from evaluation_harness.labels.sets import write_label_set
 from evaluation_harness.store.content import read_label_rows
 from evaluation_harness.store.datasets import MadeFrom, dataset_exists
-from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.labels import (
     Provenance,
     find_gold,
@@ -30,7 +30,6 @@ from evaluation_harness.store.labels import (
 )
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow
-from evaluation_harness.store.stored import rows_to_bytes
 
 _REASON = "The labels came with the table that the dataset was made from."
 _READ_OTHERWISE = (
@@ -81,15 +80,22 @@ def write_table_labels(
 ) -> TableLabels:
     """Call it before `write_dataset`. What an earlier attempt left is used or kept, never lost."""
     name = draft.dataset.dataset
-    labels = {item.id: list(item.labels) for item in items}
-    rows: list[LabelRow] = [
-        {"item": entry["item"], "sha256": entry["sha256"], "labels": given}
+    given = {item.id: item for item in items if item.labels or item.label_cell == []}
+    rows = [
+        with_cells(
+            {"item": entry["item"], "sha256": entry["sha256"], "labels": list(item.labels)},
+            [item.label_cell],
+        )
         for entry in draft.entries
-        if (given := labels.get(entry["item"]))
+        if (item := given.get(entry["item"]))
     ]
     provenance = _provenance(project, draft, rows, f"column {column}")
     inherited = find_gold(project, draft.parent) if draft.parent else None
-    older = read_label_rows(project, inherited, draft.entries) if inherited else []
+    older = (
+        read_label_rows(project, inherited, draft.entries, with_empty_lists=True)
+        if inherited
+        else []
+    )
     revisions = read_revisions(project, revisions_folder(project, name, None))
     # Without a dataset, only the latest revision shows that an attempt at this one got so far.
     is_done = any(provenance in one.sets for one in revisions[0 if draft.exists else -1 :])
@@ -111,10 +117,10 @@ def write_table_labels(
 def _provenance(project: Project, draft: Draft, rows: Sequence[LabelRow], by: str) -> Provenance:
     """That of the set which already holds these rows, or else one with a name that hides none."""
     name = draft.dataset.dataset
-    sha256 = digest_bytes(rows_to_bytes(rows))
     known = list_label_sets(project, draft.dataset)
     for found in known.values():
-        if (found.dataset, found.provenance.source, found.rows_sha256) == (name, "table", sha256):
+        is_of_table = (found.dataset, found.provenance.source) == (name, "table")
+        if is_of_table and are_stored_as(rows, found.rows_sha256):
             return found.provenance
     if draft.exists:
         raise EvhError(

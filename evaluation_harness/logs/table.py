@@ -119,7 +119,9 @@ class _RowReader:
             known, labels = self._into.items[item], [cell] if is_whole else labels_in(cell)
             if known.labels and known.labels != labels:
                 raise known.error(*_TWO_LABELS)
-            self._into.items[item] = replace(known, labels=labels)
+            self._into.items[item] = replace(
+                known, labels=labels, label_cell=None if is_whole else cell
+            )
         self._into.partly_read.update(self._roles.nesting)
         self._into.label_column = self._roles.named.get("label", self._into.label_column)
 

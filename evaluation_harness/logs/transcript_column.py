@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from pydantic import JsonValue
 
 from evaluation_harness.logs.roles import TRANSCRIPT, ResultRow
 from evaluation_harness.store.transcripts import Transcript, TranscriptError, to_transcript
+from evaluation_harness.tables.python_text import LONGEST_PYTHON_TEXT, python_value
 from evaluation_harness.tables.reading import column_key
 
 _OPENS_PYTHON_MESSAGES = re.compile(r"\s*\[\{'")
-# Python's parser takes some hundred times a text's size in memory.
-_LONGEST_PYTHON_TEXT = 1_000_000
 
 
 def transcript_in(cell: JsonValue) -> Transcript:
@@ -24,7 +20,11 @@ def transcript_in(cell: JsonValue) -> Transcript:
     if cell is None or (isinstance(cell, str) and cell.strip() == "null"):
         return []
     if isinstance(cell, str) and _OPENS_PYTHON_MESSAGES.match(cell):
-        return to_transcript(_python_value(cell))
+        if len(cell) > LONGEST_PYTHON_TEXT:
+            raise TranscriptError(
+                f"it is not JSON, and over {LONGEST_PYTHON_TEXT:,} characters long"
+            )
+        return to_transcript(python_value(cell))
     return to_transcript(cell)
 
 
@@ -69,15 +69,3 @@ def _with_role(row: ResultRow) -> ResultRow:
     if column := _column(row):
         row.cells[TRANSCRIPT] = row.fields.pop(column)
     return row
-
-
-def _python_value(text: str) -> object:
-    """The list that pandas wrote in a cell as Python prints it, or else the text. No code runs."""
-    if len(text) > _LONGEST_PYTHON_TEXT:
-        raise TranscriptError(f"it is not JSON, and over {_LONGEST_PYTHON_TEXT:,} characters long")
-    with (
-        suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        return ast.literal_eval(text.strip())
-    return text

@@ -20,7 +20,7 @@ from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Cell
-from evaluation_harness.text.phrasing import count
+from evaluation_harness.text.phrasing import count, item_example
 
 _QUOTED_CHARACTERS = 200
 
@@ -37,8 +37,10 @@ class Grader:
     @cached_property
     def labels(self) -> Labels:
         """What the measure is given as `expected`. An item with nothing there is left out."""
-        labels = self.items.labels(self.reference if self.measure.may_read_reference else None)
-        if not (path := self.measure.expected_path):
+        measure, path = self.measure, self.measure.expected_path
+        reference = self.reference if measure.may_read_reference else None
+        labels = self.items.labels(reference, as_written=measure.reads_lists)
+        if not path:
             return labels
         return {item: own for item, whole in labels.items() if (own := expected_parts(whole, path))}
 
@@ -77,6 +79,7 @@ class Grader:
                 items = count(n, "labelled item")
                 yield f"it leaves out {items} with nothing at `expected_path`."
         if isinstance(measure, OutputMeasure) and self.labels:
+            _refuse_unreadable(measure, self.labels)
             labels = [label for own in self.labels.values() for label in own]
             yield from filter(None, [measure.check_labels(labels)])
 
@@ -110,10 +113,10 @@ class Grader:
         expected = self.labels.get(item, ())
         if not expected and scorer.needs_reference:
             return "no_reference"
-        if row["status"] != "OK" or "output" not in row:
+        if row["status"] != "OK" or ("output" not in row and self.measure.reads_output):
             return "no_output"
         try:
-            reasoning, output = part_to_score(row["output"], self.measure)
+            reasoning, output = part_to_score(row.get("output"), self.measure)
         except NothingFoundError as error:
             quoted = value_text(reasoning_and_answer(row["output"])[1])[:_QUOTED_CHARACTERS]
             return Explained(self._absent, str(error), quoted)
@@ -126,3 +129,13 @@ class Grader:
         kind = CaseWithBadTranscript if "bad_transcript" in row else Case
         transcript = row.get("transcript")
         return kind(self.items.inputs[item], output, expected, fields, artifacts, transcript)
+
+
+def _refuse_unreadable(measure: OutputMeasure, labels: Labels) -> None:
+    faults = {item: fault for item, own in labels.items() if (fault := measure.label_fault(own))}
+    for item, fault in faults.items():
+        raise EvhError(
+            f"the gold labels of {count(len(faults), 'item')} cannot be read: {fault}",
+            measure.label_remedy,
+            detail=item_example(item, "; ".join(map(value_text, labels[item]))),
+        )

@@ -22,7 +22,7 @@ class Items:
     def __init__(self, project: Project, dataset: Dataset) -> None:
         self.project = project
         self.dataset = dataset
-        self._labels: dict[str, Labels] = {}
+        self._labels: dict[tuple[str, bool], Labels] = {}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -32,14 +32,19 @@ class Items:
     def inputs(self) -> dict[str, JsonValue]:
         return dict(zip(self.entries, read_inputs(self.project, self.dataset), strict=True))
 
-    def labels(self, reference: Reference | None) -> Labels:
+    def labels(self, reference: Reference | None, *, as_written: bool = False) -> Labels:
+        """`as_written` is for a measure that `reads_lists`."""
         if reference is None:
             return {}
-        if reference.rows_sha256 not in self._labels:
-            rows = read_label_rows(self.project, reference, list(self.entries.values()))
+        if (key := (reference.rows_sha256, as_written)) not in self._labels:
+            entries = list(self.entries.values())
+            rows = read_label_rows(self.project, reference, entries, with_empty_lists=as_written)
+            given = (
+                row.get("cells", row["labels"]) if as_written else row["labels"] for row in rows
+            )
             # A label may be a model's output, and its reasoning is no part of the right answer.
-            self._labels[reference.rows_sha256] = {
-                row["item"]: tuple([reasoning_and_answer(label)[1] for label in row["labels"]])
-                for row in rows
+            self._labels[key] = {
+                row["item"]: tuple([reasoning_and_answer(label)[1] for label in own])
+                for row, own in zip(rows, given, strict=True)
             }
-        return self._labels[reference.rows_sha256]
+        return self._labels[key]

@@ -22,6 +22,8 @@ class OutputMeasure(Scored):
 
     needs_only_the_store: ClassVar[bool] = False
     """It runs no one's code and reads no other file, so a reading command may score it again."""
+    label_remedy: ClassVar[str] = ""
+    """What to do about a `label_fault`."""
 
     @abstractmethod
     def scorer(self, project: Project) -> Scorer:
@@ -34,6 +36,10 @@ class OutputMeasure(Scored):
     def lenient_settings(self) -> list[Settings]:
         """Settings that might pass an output that it fails, mildest first, for `run` to suggest."""
         return []
+
+    def label_fault(self, labels: Sequence[JsonValue]) -> str | None:
+        """As early: why one item's gold labels cannot be scored against. It quotes no data."""
+        return None
 
 
 class CaseMeasure(OutputMeasure):

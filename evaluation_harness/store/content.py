@@ -39,7 +39,11 @@ def read_inputs(project: Project, dataset: Dataset) -> list[JsonValue]:
 
 
 def read_label_rows(
-    project: Project, header: labels.LabelSet | labels.Reference, entries: Sequence[Entry]
+    project: Project,
+    header: labels.LabelSet | labels.Reference,
+    entries: Sequence[Entry],
+    *,
+    with_empty_lists: bool = False,
 ) -> list[LabelRow]:
     """The rows that hold for these items: same id, and same input as when they were labelled."""
     if isinstance(header, labels.Reference):
@@ -48,6 +52,7 @@ def read_label_rows(
         folder = labels.label_set_folder(project, header.dataset, header.provenance.set)
     items = {(entry["item"], entry["sha256"]) for entry in entries}
     rows: list[LabelRow] = read_rows(project, folder / labels.ROWS, header.rows_sha256)
+    rows = [row for row in rows if row["labels"] or with_empty_lists]
     return [row for row in rows if (row["item"], row["sha256"]) in items]
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, Discriminator, JsonValue, Tag, model_validator
 
 from evaluation_harness.store.hashing import digest, short
+from evaluation_harness.store.settings import Category
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 
 Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out", "turns", "tool_call_count"]
@@ -116,6 +117,10 @@ class Scored(BaseMeasure):
 
     revision: ClassVar[int] = 2
     """Raise it on a measure that is corrected. Scores of another revision are checked again."""
+    reads_output: ClassVar[bool] = True
+    """Without this, an answer that has no output is scored too."""
+    reasons_need: ClassVar[tuple[Category, ...]] = ()
+    """The categories of text that its reasons tell of. They are published only with all of them."""
 
     @model_validator(mode="after")
     def _has_parts_to_pick(self) -> Self:
@@ -138,6 +143,11 @@ class Scored(BaseMeasure):
     def has_key_order(self, recorded: str | None) -> bool:
         """Whether a stored result fits today's order. The first release recorded none."""
         return recorded in (None, self.key_order)
+
+    @property
+    def reads_lists(self) -> bool:
+        """Whether it reads a label's list as written: empty, or with its repeats."""
+        return False
 
     @property
     def may_read_reference(self) -> bool:

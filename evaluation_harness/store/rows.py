@@ -34,6 +34,8 @@ class LabelRow(TypedDict):
     """The item's hash when it was labelled. The label holds for as long as that does."""
     labels: list[JsonValue]
     """Any one of them is right."""
+    cells: NotRequired[list[JsonValue]]
+    """The table's cells, where `labels` loses a part of them. See `labels/cells.py`."""
     note: NotRequired[str]
     arm: NotRequired[str]
     """The row grades this arm's output, and not the item."""

@@ -22,6 +22,8 @@ Category = Literal[
     "label_notes",
     "span_names",
 ]
+TRANSCRIPT_NEEDS: tuple[Category, ...] = ("raw_inputs", "raw_outputs", "artifacts")
+"""A conversation mixes all three, and any message may repeat another."""
 
 
 class Settings(Authored):

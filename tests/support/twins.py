@@ -209,6 +209,8 @@ def _build_twin(project, side, judge_url):
         "ok": {"type": "exact_match"},
         "score": {"type": "imported", "pass_fail": True},
         "checked": {"type": "python", "function": "scorers.py:check"},
+        # Its reasons name the label as a missing call, and the transcript's call as an extra one.
+        "calls": {"type": "tool_calls"},
         "judged": {
             "type": "judge",
             "rubric": f"{m}rubric",

@@ -20,6 +20,7 @@ from support.twins import (
     CATEGORIES,
     IN_TRANSCRIPTS,
     NEVER,
+    TRANSCRIPT_NEEDS,
     build_twins,
     markers,
     markers_in,
@@ -182,6 +183,19 @@ def test_a_category_publishes_its_own_text_and_no_others(twins, category):
     # An output can be a label, and an error can quote its input.
     quoted = {"raw_outputs": ["label"], "error_detail": ["input"]}.get(category, [])
     assert found == markers("shown", *places_published([category] if category else []), *quoted)
+
+
+def test_a_reason_about_calls_is_withheld_with_the_labels_and_transcripts_that_it_names(twins):
+    def reason(egress):
+        twins.write("data/project.yaml", {"egress": egress})
+        said = twins.json("inspect --goal shown --arm shown-arm --item zqshownitemid-1", env=PUBLIC)
+        return markers_in(json.dumps(said["items"][0]["answers"][0]["rationales"]).encode())
+
+    named = markers("shown", "label", "toolname")
+    needs = ["judge_rationales", *TRANSCRIPT_NEEDS]
+    assert reason(needs) >= named
+    for without in needs:
+        assert not named & reason([one for one in CATEGORIES if one != without])
 
 
 @pytest.mark.parametrize("without", ["artifacts", "system_config", "span_names"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import TypeVar
@@ -10,17 +10,19 @@ from typing import TypeVar
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.cells import as_one_list
 from evaluation_harness.store import content
 from evaluation_harness.store.arm_globs import names_arm
 from evaluation_harness.store.config_changes import changes_between, kept_text, note_on
 from evaluation_harness.store.datasets import Dataset, list_datasets, read_dataset
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.labels import LabelSet, Reference, find_gold, read_reference
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.rows import OutputRow
+from evaluation_harness.store.rows import LabelRow, OutputRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores
-from evaluation_harness.store.settings import Category, read_settings
+from evaluation_harness.store.settings import TRANSCRIPT_NEEDS, Category, read_settings
 from evaluation_harness.store.transcripts import Transcript
 from evaluation_harness.views.privacy.answer_parts import AnswerParts
 from evaluation_harness.views.privacy.columns import Changes, Items, Notes, Outputs
@@ -30,10 +32,7 @@ from evaluation_harness.views.privacy.quoting import QUOTED_WORDS
 from evaluation_harness.views.privacy.stored_text import StoredText
 from evaluation_harness.views.privacy.text import SILVER_LABEL, Guarded, Prose, Shown, Withheld
 from evaluation_harness.views.privacy.traces import Traces
-from evaluation_harness.views.privacy.transcripts import (
-    TRANSCRIPT_NEEDS,
-    TranscriptRules,
-)
+from evaluation_harness.views.privacy.transcripts import TranscriptRules
 from evaluation_harness.views.privacy.wall import Wall
 
 T = TypeVar("T")
@@ -196,7 +195,7 @@ class Guard:
         reference = (
             read_reference(project, dataset, silver) if silver else find_gold(project, dataset)
         )
-        rows = content.read_label_rows(project, reference, entries) if reference else []
+        rows = self._label_rows(name, reference) if reference else []
         by_item = {row["item"]: row for row in rows}
         labelled = [by_item.get(entries[at]["item"]) for at in named]
         labels = self._cells("raw_inputs", lambda: [r and r["labels"] for r in labelled], name)
@@ -236,8 +235,11 @@ class Guard:
             usage={} if self._has_unnamed_scores(name) else parts.usage(),
         )
 
-    def notes(self, run: Run, scores: Scores, read: Reference | None) -> Notes:
-        """`read` is the reference that the measure was given, and so may quote."""
+    def notes(
+        self, run: Run, scores: Scores, measure: Scored, reference: Reference | None
+    ) -> Notes:
+        """A measure may quote the reference that it was given, and what its `reasons_need`."""
+        read = reference if measure.may_read_reference else None
         entries = self._entries(run.dataset)
         rows = {entries[at]["item"]: row for row, at in enumerate(self._named_in(run))}
         notes = {
@@ -251,8 +253,10 @@ class Guard:
             return Notes(
                 SILVER_LABEL if rationales else Shown({}), SILVER_LABEL if errors else Shown({})
             )
+        needs: tuple[Category, ...] = ("judge_rationales", *measure.reasons_need)
+        lacking = next((one for one in needs if not self.may_show(one, run.dataset)), needs[0])
         return Notes(
-            rationales=self._cells("judge_rationales", lambda: rationales, run.dataset),
+            rationales=self._cells(lacking, lambda: rationales, run.dataset),
             errors=self._cells("error_detail", lambda: errors, run.dataset),
         )
 
@@ -282,12 +286,22 @@ class Guard:
 
     def _has_unnamed_scores(self, dataset: str) -> bool:
         """Whether a goal shows the items' rows unnamed, so that a latency would name its row."""
-        for name in GOALS.names(self.project) if self.public else ():
+        goals = self._goals_on(dataset)
+        return self.public and any(self.scores_tell_text(goal, dataset) for goal in goals)
+
+    def _goals_on(self, dataset: str) -> Iterator[Goal]:
+        for name in GOALS.names(self.project):
             with suppress(EvhError):  # A goal that cannot be read publishes no row.
-                goal = self._goal(name)
-                if dataset in goal.datasets and self.scores_tell_text(goal, dataset):
-                    return True
-        return False
+                if dataset in (goal := self._goal(name)).datasets:
+                    yield goal
+
+    def _label_rows(self, name: str, reference: Reference) -> list[LabelRow]:
+        """Where a measure reads an item's labels as one list, they are shown as that list."""
+        measures = (one for goal in self._goals_on(name) for one in goal.measures.values())
+        as_lists = any(isinstance(one, Scored) and one.reads_lists for one in measures)
+        entries = self._entries(name)
+        rows = content.read_label_rows(self.project, reference, entries, with_empty_lists=as_lists)
+        return list(map(as_one_list, rows)) if as_lists else rows
 
     def _transcripts(
         self, run: Run, stored: dict[int, Transcript]

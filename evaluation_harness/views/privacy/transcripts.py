@@ -11,13 +11,9 @@ from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.conversations import count_given
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
-from evaluation_harness.store.settings import Category
 from evaluation_harness.store.transcripts import INSTRUCTING_ROLES, Message, Transcript, text_of
 from evaluation_harness.views.privacy.quoting import leaves_of, readings_of
 from evaluation_harness.views.privacy.wall import NOTICE, Wall
-
-TRANSCRIPT_NEEDS: tuple[Category, ...] = ("raw_inputs", "raw_outputs", "artifacts")
-"""A conversation mixes all three, and any message may repeat another."""
 
 
 class TranscriptRules:

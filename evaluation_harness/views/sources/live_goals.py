@@ -59,9 +59,9 @@ class LiveGoal:
         _, reference = self._settings[board]
         scores = self._evidence.scores(self._goal, run, reference)
         notes = {
-            key: self._guard.notes(run, one, reference if key in self._label_readers else None)
+            key: self._guard.notes(run, one, measure, reference)
             for key, one in scores.items()
-            if one.notes_sha256
+            if one.notes_sha256 and isinstance(measure := self._goal.measures[key], Scored)
         }
         read_outputs = cache(partial(self._guard.outputs, run))
         for key, measure in self._goal.measures.items():

@@ -1,0 +1,103 @@
+"""How the calls that an agent made depart from those expected, in sentences."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from pydantic import JsonValue
+
+from evaluation_harness.measures.expected_calls import Call
+from evaluation_harness.text.phrasing import some_of
+
+Match = Literal["exact", "in_order", "any_order", "unordered"]
+Arguments = Literal["exact", "partial", "ignore"]
+Differences = list[list[list[str] | None]]
+"""For each expected call and each call made: the arguments that differ; None for another tool."""
+
+_MOST_NAMED = 5
+
+
+def departures(
+    expected: Sequence[Call], made: Sequence[Call], match: Match, arguments: Arguments
+) -> list[str]:
+    """Empty if the calls match. It names tools and arguments, and gives no argument's value."""
+    table = [[_differences(wanted, call, arguments) for call in made] for wanted in expected]
+    pairs = _pairs(table) if expected and made else {}
+    said = []
+    if missing := [call.name for at, call in enumerate(expected) if at not in pairs]:
+        said.append(f"Missing: {tally(missing)}.")
+    changed = [
+        f"`{expected[at].name}` ({_quoted(paths)})"
+        for at, own in pairs.items()
+        if (paths := table[at][own])
+    ]
+    if changed:
+        said.append(f"Other arguments: {some_of(changed, _MOST_NAMED)}.")
+    paired = set(pairs.values())
+    extra = [call.name for at, call in enumerate(made) if at not in paired]
+    if extra and match in ("exact", "unordered"):
+        said.append(f"Extra: {tally(extra)}.")
+    if not said and match in ("exact", "in_order") and (late := _first_out_of_order(table)):
+        name, earlier = expected[late].name, expected[late - 1].name
+        said.append(f"Out of order: `{name}` (expected call {late + 1}) should follow `{earlier}`.")
+    return said
+
+
+def tally(names: Iterable[str]) -> str:
+    counted = [f"`{name}`" + f" × {n}" * (n > 1) for name, n in Counter(names).items()]
+    return some_of(counted, _MOST_NAMED)
+
+
+def _quoted(paths: Sequence[str]) -> str:
+    return some_of([f"`{path}`" if path else "all of them" for path in paths], _MOST_NAMED)
+
+
+def _differences(wanted: Call, call: Call, arguments: Arguments) -> list[str] | None:
+    if wanted.name != call.name:
+        return None
+    if arguments == "ignore" or wanted.arguments is None:
+        return []
+    return list(_paths(wanted.arguments, call.arguments, "", is_partial=arguments == "partial"))
+
+
+def _paths(wanted: JsonValue, given: JsonValue, path: str, *, is_partial: bool) -> Iterator[str]:
+    """Where two JSON values differ. 1 is 1.0, and neither is `true` or `"1"`."""
+    if isinstance(wanted, dict) and isinstance(given, dict):
+        for key in wanted if is_partial else wanted | given:
+            inner = f"{path}.{key}" if path else key
+            if key in wanted and key in given:
+                yield from _paths(wanted[key], given[key], inner, is_partial=is_partial)
+            else:
+                yield inner
+    elif isinstance(wanted, list) and isinstance(given, list) and len(wanted) == len(given):
+        for at, pair in enumerate(zip(wanted, given, strict=True)):
+            yield from _paths(*pair, f"{path}[{at}]", is_partial=is_partial)
+    elif wanted != given or isinstance(wanted, bool) != isinstance(given, bool):
+        yield path
+
+
+def _pairs(table: Differences) -> dict[int, int]:
+    """A call for each expected one: as many that match as can be, then the nearest namesakes.
+
+    Taking the first that fits would not do, since a bare name can use up another's only match.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    worth = [
+        [0 if paths is None else 1 / len(paths) if paths else len(table) + 1 for paths in row]
+        for row in table
+    ]
+    rows, columns = linear_sum_assignment(worth, maximize=True)
+    return {int(r): int(c) for r, c in zip(rows, columns, strict=True) if worth[r][c]}
+
+
+def _first_out_of_order(table: Differences) -> int | None:
+    """The first expected call that no call matches after those that match the ones before it."""
+    start = 0
+    for at, row in enumerate(table):
+        if [] not in row[start:]:
+            return at
+        start = row.index([], start) + 1
+    return None

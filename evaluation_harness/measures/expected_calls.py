@@ -1,0 +1,73 @@
+"""Tool calls as a label expects them, and as a transcript records them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pydantic import JsonValue
+
+from evaluation_harness.measures.lists import LabelError, unpacked, unpacked_label
+from evaluation_harness.store.transcripts import TranscriptError, to_transcript
+from evaluation_harness.tables.cells import parsed
+
+_NAME_KEYS = ("name", "tool_name", "tool", "function")
+_ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "tool_input", "parameters", "params")
+_IDLE_KEYS = ("id", "call_id", "type", "index")
+_NO_NAME = re.compile(r"[,;|()\n>→]")
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: JsonValue = None
+    """None in a label that gives none, and so accepts any."""
+
+
+def calls_made(messages: Sequence[dict[str, Any]]) -> list[Call]:
+    """A call counts whatever its tool answered. Arguments that are not JSON stay text."""
+    functions = (call["function"] for one in messages for call in one.get("tool_calls", ()))
+    return [Call(one["name"], parsed(one["arguments"].strip() or "{}")) for one in functions]
+
+
+def accepted_lists(labels: Sequence[JsonValue]) -> list[list[Call]]:
+    """The lists of calls that an item's labels give. Any one is right. Raises LabelError."""
+    given = list(map(unpacked_label, labels))
+    if len(given) == 1 and isinstance(given[0], list) and given[0]:
+        given = given[0]
+    lists = [one for one in given if isinstance(one, list)]
+    if lists and len(lists) < len(given):
+        raise LabelError("the labels mix single calls with lists of calls")
+    return [[call for one in own for call in _calls_in(one)] for own in lists or [given]]
+
+
+def _calls_in(given: JsonValue) -> Iterator[Call]:
+    if not isinstance(given, dict):
+        yield Call(_name(given))
+    elif "role" in given:
+        try:
+            yield from calls_made(to_transcript([given]))
+        except TranscriptError:
+            raise LabelError("a label holds a message that cannot be read") from None
+    else:
+        yield _call(inner if isinstance(inner := given.get("function"), dict) else given)
+
+
+def _call(given: dict[str, JsonValue]) -> Call:
+    given = {key: value for key, value in given.items() if value is not None}
+    name = _name(next((given[key] for key in _NAME_KEYS if key in given), None))
+    key = next(filter(given.__contains__, _ARGUMENT_KEYS), None)
+    if key is None and given.keys() - {*_NAME_KEYS, *_IDLE_KEYS}:
+        raise LabelError("a call in a label has keys beside its name, but no `arguments`")
+    if key is None:
+        return Call(name)
+    arguments = unpacked(given[key])
+    return Call(name, {} if arguments == "" else arguments)
+
+
+def _name(given: JsonValue) -> str:
+    if not isinstance(given, str) or not given.strip():
+        raise LabelError("a call in a label has no tool's name")
+    if _NO_NAME.search(given):
+        raise LabelError("a tool's name in a label holds a comma, a bracket or another separator")
+    return given.strip()
