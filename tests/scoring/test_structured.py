@@ -162,3 +162,18 @@ def test_a_hint_needs_many_outputs_and_shows_the_public_no_data(project):
     project.arm("a", "def answer(text): return {'secret_key': text}")
     said = project.evh("run --goal g --limit 5", env={"EVH_PUBLIC": "1"}).stderr
     assert "would pass with `output_path: KEY`." in said
+
+
+def test_a_fragment_of_a_hidden_item_is_not_published(project):
+    project.write("data/project.yaml", {"egress": ["raw_inputs", "raw_outputs"]})
+    secret = "my card number is 4417123456789113 and it was refused at the shop"
+    project.create("private", [{"text": secret}], "--hide-text")
+    project.echo_items(2)
+    project.arm("a", f"def answer(text): return 'A like case: {secret}'")
+    project.goal(measures={"ok": {"type": "exact_match", "extract": "number"}})
+    project.evh("run --goal g")
+    assert project.outputs()["i0"]["extracted"] == {"ok": 4417123456789113}
+    project.evh("catalog")
+    project.evh("copy-data --out copy")
+    published = b"".join([*project.files("site").values(), *project.files("copy").values()])
+    assert b"4417123456789113" not in published
