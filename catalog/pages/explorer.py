@@ -12,7 +12,7 @@ from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.board_items import BoardItems
 from evaluation_harness.views.items.wording import GAP_WORDS
 from evaluation_harness.views.privacy.columns import Items
-from evaluation_harness.views.privacy.text import Withheld, WithheldAs
+from evaluation_harness.views.privacy.text import Shown, Withheld, WithheldAs
 from evaluation_harness.views.shapes import DatasetView
 
 from .. import answer_tables
@@ -77,6 +77,8 @@ def explorer_files(
         if name in first:
             previews[name] = own
 
+    notes = (pair for arm in board.arms.values() for pair in arm.notes.items())
+    extracting = {name for name, own in notes if isinstance(own.extracted, Shown)}
     config = _item_config(place, board.items, tables, [arms[name] for name in first])
     config |= _arm_config(board, arms) | {
         "answers": (yield from answer_tables.answers_table(board, site.longest_text)).name,
@@ -89,6 +91,7 @@ def explorer_files(
             {"measure": name, "passFail": one.pass_fail, "better": one.better, "unit": one.unit}
             | {"range": one.range}
             | ({"of": one.of} if one.of else {})
+            | ({"extracts": True} if name in extracting else {})
             for name, one in measures.items()
         ],
     }

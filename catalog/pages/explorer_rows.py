@@ -83,9 +83,9 @@ def _cells(
         own, said = cells[row * step : (row + 1) * step], slice(row * shown, (row + 1) * shown)
         replicates = list(zip(map(score, own), texts[said], notes[said], strict=False))
         tally = _score(source or measure, own, figures[row]) if step > 1 else None
-        if source and tally:
-            figure = "no figure" if isnan(figures[row]) else short_number(figures[row])
-            tally = Score(tally.kind, f"{tally.words}; {figure}")
+        if measure and source and tally:
+            figure = "missing" if isnan(figures[row]) else short_number(figures[row])
+            tally = Score(tally.kind, f"{tally.words}; {measure.measure} {figure}")
         yield AnswerCell(arm.arm, tally, replicates, step - shown)
 
 

@@ -103,13 +103,14 @@ evh.itemView = (() => {
     };
   }
 
-  function scoreList({ scores, rationales, scorer_errors: errors, extracted, usage }, context, style) {
+  function scoreList({ scores, rationales, scorer_errors: errors, extracted, usage, withheld }, context, style) {
     const names = new Set([context.measure, ...[scores, rationales, errors].flatMap((one) => Object.keys(one ?? {}))]);
     const said = new Set();
     const rows = [...names].map((name) => {
       const [cell, reason, error, part] = [scores, rationales, errors, extracted].map((one) => own(one, name));
-      const { passFail, better, of } = context.measures.get(name) ?? {};
+      const { passFail, better, of, extracts } = context.measures.get(name) ?? {};
       if (of) return undefined;
+      const hasPart = part !== undefined && part !== null;
       const isUsage = Object.hasOwn(USAGE, name), isNumber = typeof cell === "number";
       if (isUsage && name !== context.measure && (!isNumber || typeof own(usage, name) === "number")) return undefined;
       const isNews = cell !== undefined && !said.has(cell);
@@ -117,7 +118,8 @@ evh.itemView = (() => {
       return (isNews || reason || error) && make("div", make("dt", name),
         isNews && make("dd", context.mark(name, cell)),
         isNumber && better === "lower" && !passFail && !isUsage && make("dd.item-direction", "lower is better"),
-        (part ?? null) !== null && make("dd.item-reason.item-extracted", make("span.caption", "Extracted "), clamped(values.data(values.read(part), { ...style, raw: true }))),
+        (hasPart || (extracts && isNumber && !error && !withheld?.output)) && make("dd.item-reason.item-extracted", make("span.caption", "Extracted "),
+          hasPart ? clamped(values.data(values.read(part), { ...style, raw: true })) : remark("nothing")),
         reason && make("dd.item-reason", clamped(values.view(reason, style))),
         error && make("dd.item-reason", !isNumber && make("span.fail", "The scorer failed: "), clamped(plain(error))));
     }).filter(Boolean);

@@ -40,7 +40,7 @@ evh.explorer.scores = (() => {
   function tally(measure, cells, figure) {
     if (cellsFrom(measure) !== measure) {
       const counted = tally(cellsFrom(measure), cells);
-      counted.append(`; ${isNumber(figure) ? number(measure, figure) : "no figure"}`);
+      counted.append(`; ${measure} ${isNumber(figure) ? number(measure, figure) : "missing"}`);
       return counted;
     }
     const numbers = cells.filter(isNumber);

@@ -13,7 +13,7 @@ evh.explorer.table = (() => {
   function answerCell({ figures, previews }, column, changes, state) {
     const { measure } = state;
     const cells = figures.map((own) => own.scores?.[measure]);
-    const said = (own) => [text(own.text), text(own.note, "under"), text(own.reasons?.[measure], "under")];
+    const said = (own) => [text(own.text), text(own.note, "under"), text(own.reasons?.[scores.cellsFrom(measure)], "under")];
     const mark = (cell) => (measure ? scores.mark(scores.cellsFrom(measure), cell) : "");
     const head = (score) => element("div", { className: "verdict" }, score, " ", ...scores.against(column, figures[0].flags?.[measure], changes, state));
     if (cells.length === 1) return [head(mark(cells[0])), ...said(previews[0])];

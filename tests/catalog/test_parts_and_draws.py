@@ -11,7 +11,7 @@ REPLIES = {"i0": ["So **7**", "It is 7.", "Maybe 8"], "i1": ["No idea", "It is 1
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    egress = ["raw_inputs", "raw_outputs", "error_detail"]
+    egress = ["raw_inputs", "raw_outputs"]
     project = DataProject.create_in(tmp_path_factory.mktemp("parts"), egress=egress)
     project.create("d", [{"id": item, "text": f"sum {item}", "label": "7"} for item in REPLIES])
     rows = [
@@ -36,16 +36,15 @@ def test_the_table_gives_the_replicates_and_the_items_figure(browser, site, has_
     with watched_page(browser, site, java_script_enabled=has_scripts) as page:
         page.goto(f"{site}/explore/g/1.html")
         row = page.locator("tbody tr:visible").first
-        expect(row).to_contain_text("2 of 3 passed; 0.3333")
+        expect(row).to_contain_text("2 of 3 passed; twice 0.3333")
         expect(row.locator(".score.fail")).to_have_count(1)
 
 
 def test_the_item_view_shows_what_was_extracted(browser, site):
     with watched_page(browser, site) as page:
         page.goto(f"{site}/explore/g/1.html#item=i0")
-        expect(page.locator(".item-extracted")).to_have_text([f"Extracted {n}" for n in "778"])
+        expect(page.locator(".item-extracted .raw")).to_have_text(["7", "7", "8"])
         expect(page.locator(".item-draws")).to_have_text("twice 0.333")
         page.goto(f"{site}/explore/g/1.html#item=i1")
         first = page.locator(".item-scores").first
-        expect(first).to_contain_text("`extract` found no number")
-        expect(first).not_to_contain_text("scorer failed")
+        expect(first).to_contain_text("Extracted nothing")

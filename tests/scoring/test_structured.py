@@ -54,7 +54,7 @@ def test_parts_are_scored_shown_and_tabled(tickets):
     assert "extracted: Billing" in tickets.evh("inspect --goal g --item i5").stdout
     found = matrices(tickets)
     assert found["Confusion matrix for team"].endswith(
-        "billing bugs (nothing found) Billing billing ✓ 5 0 0 0 bugs 0 ✓ 3 1 1"
+        "billing bugs (nothing found) billing ✓ 5 0 0 bugs 1 ✓ 3 1"
     )
     assert found["Confusion matrix for urgent"].endswith("false ✓ 7 0 1 true 0 ✓ 2 0")
     tickets.evh("verify site")

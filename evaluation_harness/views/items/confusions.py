@@ -79,7 +79,7 @@ def _as_text(labels: Sequence[Sequence[JsonValue] | None]) -> _Accepted:
 def _pairs(
     labels: _Accepted, texts: list[str], arm: ArmAnswers, goal: GoalView, measure: str
 ) -> Counter[tuple[tuple[str, ...], str]]:
-    """An answer that an exact match passes counts as its label, however it was spelt."""
+    """A spelling that an exact match passes for a label counts as that label on every item."""
     column, step = arm.columns.get(measure), arm.replicates
     is_match = goal.measures[measure].type in ("exact_match", "macro_f1")
     passed = (column.values == 1).ravel().tolist() if column and is_match else [False] * len(texts)
@@ -87,9 +87,11 @@ def _pairs(
     for replicate in range(step):
         counts.update(zip(labels, texts[replicate::step], passed[replicate::step], strict=False))
     pairs: Counter[tuple[tuple[str, ...], str]] = Counter()
+    meant = {given: own[0] for own, given, is_right in counts if is_right and len(own) == 1}
     for (accepted, given, is_right), n in counts.items():
+        label = meant.get(given, given)
         if accepted:
-            pairs[accepted, accepted[0] if is_right and given not in accepted else given] += n
+            pairs[accepted, accepted[0] if is_right and label not in accepted else label] += n
     return pairs
 
 
