@@ -8,6 +8,7 @@ import argparse
 import sys
 from itertools import chain
 
+import coverage_classes
 import coverage_exact
 import coverage_goal
 import coverage_simulated
@@ -21,6 +22,7 @@ def main(arguments: list[str]) -> int:
     findings = chain(
         coverage_exact.findings(quick),
         coverage_simulated.findings(trials=100 if quick else 2000),
+        coverage_classes.findings(trials=100 if quick else 2000),
         coverage_goal.findings(trials=20 if quick else 1000),
     )
     print(HEADER)

@@ -155,7 +155,7 @@ def item_measures(board: BoardItems, earlier: Iterable[BoardArm] = ()) -> list[s
     found = [
         name
         for name, scale in board.board.scales.items()
-        if scale.kind == "mean"
+        if scale.scores_each_item
         and any(
             (column := arm.columns.get(scale.column)) and not (scale.unit and column.gaps.all())
             for arm in arms

@@ -5,11 +5,13 @@ from __future__ import annotations
 import sys
 import textwrap
 
-from evaluation_harness.cli.terminal import print_table, say
+from evaluation_harness.cli.terminal import print_table, say, withheld_words
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
+from evaluation_harness.views.privacy.text import Withheld
 
 _WIDTH = 100
+_MOST_CLASSES = 20
 
 
 def print_answer(view: GoalView) -> None:
@@ -33,6 +35,7 @@ def print_in_full(view: GoalView) -> None:
     if view.arms:
         say()
         _print_arms(view)
+        _print_classes(view)
     for beside in view.beside:
         reference = f", {beside.reference.reference}" if beside.reference else ""
         _wrap(f"On {beside.dataset}{reference}: {beside.leader or 'no arm'} leads. {beside.caveat}")
@@ -64,6 +67,27 @@ def _print_arms(view: GoalView) -> None:
     for arm in view.arms:
         if arm.ruled_out and (arm.arm not in cautioned or len(cautioned) > 1):
             _wrap(f"{arm.arm} is out. {arm.ruled_out}")
+
+
+def _print_classes(view: GoalView) -> None:
+    """Of the recommended arm alone, since a table for each would bury the answer."""
+    chosen = view.recommendation.arm if view.recommendation else None
+    arm = next((one for one in view.arms if one.arm == chosen), view.arms[0])
+    for name, table in arm.classes.items():
+        say()
+        if isinstance(table, Withheld):
+            say(f"Classes in {name}: {withheld_words(table.category)}")
+            continue
+        show, shown = view.measures[name].show, table.value.rows[:_MOST_CLASSES]
+        _wrap(f"Classes in {name}, for {arm.arm}. Every arm's are in `--json` and on its page.")
+        columns = ["Class", "F1", "Precision", "Recall", "Support"]
+        rows = [
+            [one.label, *map(show, (one.f1, one.precision, one.recall)), f"{one.support:,}"]
+            for one in shown
+        ]
+        print_table(columns, rows, right=columns[1:])
+        for note in table.value.notes(len(shown)):
+            _wrap(note)
 
 
 def _notes(view: GoalView, arm: ArmStanding) -> list[str]:

@@ -125,7 +125,7 @@ def _counted(grades: list[Grade]) -> dict[str, Any]:
 
 
 def _total(trial: Trial, measure: str, grades: list[Grade], is_pass_fail: bool) -> str:
-    if trial.goal.measures[measure].type == "roc_auc":
+    if trial.goal.measures[measure].statistic in ("auc", "macro_f1"):
         return "needs a whole run"
     mean, n_scored, n_unscored = _counted(grades).values()
     if is_pass_fail:

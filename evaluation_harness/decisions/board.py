@@ -10,6 +10,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.measures import Better, Statistic
@@ -79,6 +80,11 @@ class Scale:
         return low, math.inf if self.high is None else self.high
 
     @property
+    def scores_each_item(self) -> bool:
+        """Whether an item has a figure of its own, on which an arm can win or lose."""
+        return self.kind in ("mean", "macro_f1")
+
+    @property
     def sign(self) -> int:
         """Multiplying by this makes more better."""
         return 1 if self.better == "higher" else -1
@@ -102,6 +108,8 @@ class Column:
     fault: JudgeFault | None = None
     positive: Bools | None = None
     """For ROC-AUC, whose values are ranks: which items are of the positive class."""
+    classes: Classes | None = None
+    """For macro F1, whose values say only right or wrong."""
 
     @classmethod
     def of(cls, cells: Sequence[float | str | None], replicates: int = 1) -> Self:
@@ -137,7 +145,10 @@ class Column:
 
     def take(self, rows: Codes) -> Self:
         positive = None if self.positive is None else self.positive[rows]
-        return replace(self, values=self.values[rows], gaps=self.gaps[rows], positive=positive)
+        values, classes = self.values[rows], self.classes and self.classes.take(rows)
+        return replace(
+            self, values=values, gaps=self.gaps[rows], positive=positive, classes=classes
+        )
 
 
 @dataclass(frozen=True)

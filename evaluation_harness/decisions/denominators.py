@@ -139,6 +139,7 @@ def _per_item(column: Column, scale: Scale, groups: Codes | None, sequential: bo
         gaps=np.where(observed.any(axis=1), OBSERVED, reasons).astype(np.uint8),
         groups=groups,
         positive=column.positive,
+        classes=column.classes.counting(observed, eligible) if column.classes else None,
         replicated=column.values.shape[1] > 1,
         sequential=sequential,
         ceiling_exceeded=exceeded,

@@ -131,7 +131,9 @@ def _review_reasons(rule: Rule, policy: Policy, sample: Sample, *, retired: bool
     unusual = sample.replicated or sample.paired or sample.sequential
     found = {
         Reason.policy_requires_review: rule.requires_manual_review,
-        Reason.unsupported_method: reads_interval and (sample.has_no_range if is_mean else unusual),
+        Reason.unsupported_method: (
+            reads_interval and (sample.is_only_shown or (unusual and not is_mean))
+        ),
         Reason.unsupported_dependence_structure: grouped and not is_mean,
         Reason.approximate_method_not_permitted: (
             grouped and is_mean and not sample.has_no_range and not policy.allow_approximate_methods

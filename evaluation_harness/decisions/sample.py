@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Bools, Codes, Scale
+from evaluation_harness.decisions.classes import CountedClasses
 from evaluation_harness.stats.auc import RocAuc
 from evaluation_harness.stats.cluster import ClusteredMean
 from evaluation_harness.stats.gaffke import BoundedMean
@@ -32,6 +33,7 @@ class Sample:
     gaps: NDArray[np.uint8]
     groups: Codes | None = None
     positive: Bools | None = None
+    classes: CountedClasses | None = None
     replicated: bool = False
     sequential: bool = False
     paired: bool = False
@@ -75,9 +77,14 @@ class Sample:
             return False
         return not self.has_no_range or math.isfinite(self.law.lower(0.25))
 
+    @property
+    def is_only_shown(self) -> bool:
+        """Whether its interval is of a kind that the audit does not let decide."""
+        return self.scale.kind == "macro_f1" or (self.has_no_range and self.scale.kind == "mean")
+
     def may_confirm(self, *, allow_approximate: bool) -> bool:
         """Whether the sample's method may confirm a claim."""
-        if self.law is None or (self.has_no_range and self.scale.kind == "mean"):
+        if self.law is None or self.is_only_shown:
             return False
         return allow_approximate or not self.law.approximate
 
@@ -90,6 +97,8 @@ class Sample:
             return sample_quantile(points, self.scale.q)
         if self.positive is not None:
             return RocAuc(points, self.positive[self.observed]).estimate
+        if self.scale.kind == "macro_f1":
+            return self.classes.macro_f1().estimate if self.classes else None
         # An exact sum, so that the order of the items cannot change the last digit.
         return math.fsum(points.tolist()) / len(points)
 
@@ -100,6 +109,8 @@ class Sample:
             return None
         if self.scale.kind == "mean":
             return self._mean()
+        if self.scale.kind == "macro_f1":
+            return self.classes.law(self.groups) if self.classes and not self.sequential else None
         if self.groups is not None or self.replicated or self.sequential or self.paired:
             return None
         if self.positive is not None:
@@ -144,7 +155,8 @@ class Sample:
 
     def _assuming(self, values: Floats) -> Self:
         gaps = np.where(self.eligible, np.uint8(OBSERVED), self.gaps)
-        return replace(self, points=values, lows=values, highs=values, gaps=gaps)
+        classes = self.classes and self.classes.assuming(right=values >= self.highs)
+        return replace(self, points=values, lows=values, highs=values, gaps=gaps, classes=classes)
 
     def where(self, kept: Bools) -> Self:
         return replace(
@@ -155,6 +167,7 @@ class Sample:
             gaps=self.gaps[kept],
             groups=None if self.groups is None else self.groups[kept],
             positive=None if self.positive is None else self.positive[kept],
+            classes=self.classes and self.classes.take(kept),
             unanswered=None if self.unanswered is None else self.unanswered[kept],
         )
 

@@ -21,6 +21,7 @@ from evaluation_harness.decisions.board import (
     Column,
     Scale,
 )
+from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.decisions.derived import USAGE_COLUMN
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.scales import scales_of
@@ -230,6 +231,11 @@ def _with_details(
         values = np.where(column.gaps == OBSERVED, ranks, np.nan)
         positive = np.array(found.positive or [False] * len(values), dtype=bool)
         return replace(column, values=values, positive=positive)
+    if found.classes:
+        classes = Classes.of(*found.classes)
+        # An item with no one class is excluded for every arm, the one that failed on it included.
+        classless = (classes.true[:, None] < 0) & (column.gaps < FIRST_EXCLUDED)
+        return replace(column.without(classless, "not_applicable"), classes=classes)
     return column
 
 

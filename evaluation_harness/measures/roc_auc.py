@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, Literal
 
 from pydantic import JsonValue
@@ -67,7 +67,9 @@ class _RocAucScorer(Scorer):
     def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
         return list(map(self._grade_one, cases))
 
-    def kept_beside(self, labels: Iterable[Sequence[JsonValue]]) -> dict[str, object]:
+    def kept_beside(
+        self, labels: Iterable[Sequence[JsonValue]], cases: Callable[[], Sequence[Case | Grade]]
+    ) -> dict[str, object]:
         return {"positive": [self._classes(own) == {True} for own in labels]}
 
     def _grade_one(self, case: Case) -> Grade:

@@ -92,7 +92,8 @@ class ScoreFile:
             "files": (kept.files if kept else {}) | scorer.files(),
             "pass_fail": scorer.are_pass_fail(grades) and (kept is None or kept.pass_fail),
         }
-        details |= scorer.kept_beside(self.grader.labels_of_each_item())
+        labels = self.grader.labels_of_each_item()
+        details |= scorer.kept_beside(labels, lambda: self.grader.cases(self.rows))
         if scorer.is_paid:
             models = scoring_models(grades).union(kept.served_models if kept else ())
             details["served_models"] = sorted(models)

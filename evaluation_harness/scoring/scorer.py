@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -84,9 +84,15 @@ class Scorer(ABC):
         """As `needs_reference`, for a scorer that shows it only in what it reads."""
         return self.needs_reference
 
-    def kept_beside(self, labels: Iterable[Sequence[JsonValue]]) -> dict[str, object]:
-        """More keys for the score file, from each item's labels, where cells are not enough."""
+    def kept_beside(
+        self, labels: Iterable[Sequence[JsonValue]], cases: Callable[[], Sequence[Case | Grade]]
+    ) -> dict[str, object]:
+        """More keys for the score file, from each item's labels and each row's case."""
         return {}
+
+    def class_names(self, labels: Iterable[Sequence[JsonValue]]) -> list[str]:
+        """If it keeps numbers for classes beside its cells: the label that each stands for."""
+        return []
 
     def files(self) -> dict[str, str | None]:
         """The hashes of the project files that its grades so far depend on."""

@@ -30,6 +30,7 @@ MEASURE_TYPES = {
     "python": "measures.python:Python",
     "judge": "store.judge_measure:Judge",
     "roc_auc": "measures.roc_auc:RocAuc",
+    "macro_f1": "measures.macro_f1:MacroF1",
     "imported": "measures.imported:Imported",
     "quantile": "measures.quantile:Quantile",
     "every_replicate": "measures.replicates:Replicates",

@@ -14,7 +14,7 @@ from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 
 Usage = Literal["cost_usd", "latency_ms", "tokens_in", "tokens_out", "turns", "tool_call_count"]
 Better = Literal["higher", "lower"]
-Statistic = Literal["mean", "quantile", "auc"]
+Statistic = Literal["mean", "quantile", "auc", "macro_f1"]
 Ends = tuple[float, float]
 UNIT_RANGE = (0.0, 1.0)
 

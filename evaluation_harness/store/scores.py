@@ -7,6 +7,7 @@ name holds the hash of its content, so two git branches never write different fi
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import not_
 from pathlib import Path
 from statistics import fmean
 
@@ -56,6 +57,8 @@ class Scores(StoredLists):
     pass_fail: bool = False
     positive: list[bool] | None = None
     """For ROC-AUC: whether each item's label is the positive one."""
+    classes: tuple[list[int], list[int]] | None = Field(default=None, exclude_if=not_)
+    """For macro F1: a number for each item's class, and for the class that each answer gave."""
     served_models: list[str] = Field(default_factory=list)
     cost_usd: float | None = None
     """What a judge's verdicts cost."""

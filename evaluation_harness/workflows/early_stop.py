@@ -34,7 +34,7 @@ def obstacle(gating: Gating) -> str | None:
     if gating.dataset.group_by:
         return "the dataset is grouped"
     if any(scales[rule.metric].kind != "mean" for rule in gating.policy.rules):
-        return "a rule reads a quantile or a ranking statistic"
+        return "a rule reads a quantile, a ranking statistic or a macro F1"
     return None
 
 

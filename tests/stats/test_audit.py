@@ -26,6 +26,7 @@ def test_the_quick_audit_passes_every_method(audit, capsys):
         "bentkus",
         "betting_sequence",
         "cluster_bootstrap",
+        "jackknife",
     ):
         assert f"| {method} |" in table
 

@@ -6,6 +6,7 @@ import shutil
 import urllib.request
 
 import pytest
+import yaml
 from mcp import Client, StdioServerParameters, stdio_client
 
 from evaluation_harness.cli.table import COMMANDS
@@ -296,3 +297,25 @@ MUTATIONS = {
 def test_each_mutation_of_the_guard_is_caught(twins, monkeypatch, name):
     monkeypatch.setattr(*MUTATIONS[name])
     assert leaks(twins, everything_public(twins))
+
+
+@pytest.mark.parametrize(
+    "egress", [["raw_inputs"], ["raw_outputs"], ["raw_inputs", "raw_outputs"]], ids=" ".join
+)
+def test_a_macro_f1_names_only_classes_that_may_be_shown(twins, egress):
+    twins.write("data/project.yaml", {"egress": egress})
+    for goal in GOALS:
+        path = twins.root / f"data/goals/{goal}.yaml"
+        written = yaml.safe_load(path.read_text())
+        twins.write(path, written | {"measures": {"ok": {"type": "macro_f1"}}})
+        twins.evh(f"rescore --goal {goal}")
+    surfaces = everything_public(twins, with_servers=len(egress) == 2)
+    assert leaks(twins, surfaces) == set()
+    assert markers_in(surfaces["goals"]) & {"zqshownlabel"} == (
+        markers("shown", "label") if len(egress) == 2 else set()
+    )
+    # Beside the outputs, the numbers of the silver classes would be the silver labels.
+    own, public = (twins.json("goals --goal shown", env=env)["beside"][0] for env in ({}, PUBLIC))
+    assert own["leader"]
+    assert (public["arms"], "scores are withheld" in public["caveat"]) == ([], True)
+    twins.evh("verify site")

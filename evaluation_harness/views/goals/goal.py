@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from evaluation_harness.decisions.board import Gap
@@ -12,11 +12,12 @@ from evaluation_harness.decisions.standings import Cause
 from evaluation_harness.store.goals import Decide
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.goals.arm_figures import SliceView
+from evaluation_harness.views.goals.class_table import ClassTable
 from evaluation_harness.views.goals.shapes import (
     GateView,
     MeasureView,
 )
-from evaluation_harness.views.privacy.text import Name, Phrase, Prose
+from evaluation_harness.views.privacy.text import Guarded, Name, Phrase, Prose
 from evaluation_harness.views.shapes import ReferenceView
 
 IN_BRIEF = (
@@ -89,6 +90,8 @@ class ArmStanding:
     n_failed: int
     """The calls that ended in an error or a time-out, on items that count."""
     n_cut_short: int
+    classes: dict[Name, Guarded[ClassTable]] = field(default_factory=dict)
+    """For each macro F1, on the deciding board."""
 
 
 @dataclass(frozen=True)

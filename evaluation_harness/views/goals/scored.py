@@ -18,6 +18,7 @@ from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.views.goals import wording
 from evaluation_harness.views.goals.arm_figures import ArmFigures, ConfidenceLevels, SliceView
 from evaluation_harness.views.goals.cautions import cautions_of
+from evaluation_harness.views.goals.class_table import class_tables
 from evaluation_harness.views.goals.goal import (
     ArmStanding,
     GoalView,
@@ -133,6 +134,7 @@ def _arms(
     level, board = record.decide.confidence_level, standings.board
     levels = {name: record.level_of(name) for name in record.measures}
     judged = standings.samples(record.primary)
+    class_names = record.settings[0].class_names if is_deciding else {}
     arms = {}
     for arm in [*standings.order, *out]:
         metrics, figures = arm_figures.of(arm, levels)
@@ -159,6 +161,7 @@ def _arms(
             else None,
             n_failed=column.n_failed if column else 0,
             n_cut_short=board.arms[arm].n_cut_short,
+            classes=class_tables(standings, arm, class_names),
         )
     return arms
 
@@ -186,7 +189,9 @@ def _side_board(scored: ScoredGoal, board: int) -> SideBoard:
     caveat = f"{role} is shown, and never decides. {reference.caveat if reference else ''}".strip()
     arms = list(_arms(record, standings, ArmFigures(standings), out, is_deciding=False).values())
     leader = next(iter(standings.order), None)
-    if leader is None and setting.silver:
+    if setting.is_withheld:
+        caveat += " Its scores are withheld, since a macro F1's would tell its labels."
+    elif leader is None and setting.silver:
         rescore = ("rescore", "--goal", record.goal, "--reference-id", setting.silver)
         caveat += f" To score it, run {evh_command(*rescore)}."
     elif leader and standings.absent:

@@ -107,6 +107,10 @@ class BoardSetting:
     n_named: int
     """The first rows are the dataset's named items, in order. The rest are sorted by value."""
     slicings: list[Slicing]
+    class_names: dict[Name, Guarded[list[str]]] = field(default_factory=dict)
+    """For each macro F1 on the deciding board, the labels that its class numbers stand for."""
+    is_withheld: bool = False
+    """The board has no arms, since their scores would tell its silver labels."""
 
     @property
     def silver(self) -> str | None:

@@ -9,7 +9,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from evaluation_harness.decisions.board import OBSERVED, Codes, Column, Gap, Scale
+from evaluation_harness.decisions.board import OBSERVED, Bools, Codes, Column, Gap, Scale
+from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.decisions.single_run import OtherArms, SingleRun
 from evaluation_harness.views.privacy.text import Name
 
@@ -39,6 +40,7 @@ class Tally:
     groups: list[GroupKind] | None
     range: tuple[float | None, float | None]
     worst_of_others: float | None
+    classes: tuple[list[int], list[int]] | None = None
 
     @classmethod
     def of(cls, scores: SingleRun) -> Self:
@@ -47,8 +49,12 @@ class Tally:
         values = np.where(column.gaps == OBSERVED, column.values + 0.0, 0.0)
         order = np.lexsort((values, column.gaps), axis=1)
         values, gaps = (np.take_along_axis(one, order, axis=1) for one in (values, column.gaps))
-        classes = [] if column.positive is None else [column.positive]
-        keys = np.column_stack([gaps, values, others.gaps, *classes])
+        beside: list[Bools | Codes] = [] if column.positive is None else [column.positive]
+        if classes := column.classes:
+            order = np.lexsort((classes.given, column.values, column.gaps), axis=1)
+            classes = replace(classes, given=np.take_along_axis(classes.given, order, axis=1))
+            beside += [classes.true, classes.given]
+        keys = np.column_stack([gaps, values, others.gaps, *beside])
         _, first, rows, counts = np.unique(
             keys, axis=0, return_index=True, return_inverse=True, return_counts=True
         )
@@ -61,6 +67,7 @@ class Tally:
             groups=None if scores.groups is None else _group_kinds(scores.groups, rows.ravel()),
             range=(scores.scale.low, scores.scale.high),
             worst_of_others=others.worst,
+            classes=classes.take(first).lists() if classes else None,
         )
 
     @property
@@ -86,6 +93,8 @@ class Tally:
         column = Column.of(self.cells, len(self.cells) // max(len(self.counts), 1))
         if self.positive is not None:
             column = replace(column, positive=np.array(self.positive, dtype=bool))
+        if self.classes:
+            column = replace(column, classes=Classes.of(*self.classes))
         theirs = Column.of([0.0 if one == "scored" else one for one in self.others]).gaps[rows, 0]
         scale = replace(scale, low=self.range[0], high=self.range[1])
         return SingleRun(column.take(rows), scale, groups, OtherArms(theirs, self.worst_of_others))

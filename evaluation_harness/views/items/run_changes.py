@@ -60,7 +60,7 @@ class ArmRuns:
 
     def score_change(self, before: str, after: str, measure: str) -> ScoreChange | None:
         """None if a run lacks today's scores, or the measure gives no item a figure of its own."""
-        if self._board.scales[measure].kind != "mean":
+        if not self._board.scales[measure].scores_each_item:
             return None
         goal = self._scored.standings()
         board = replace(self._board, arms={**goal.board.arms, **self._board.arms})

@@ -128,9 +128,20 @@ class Guard:
         return self.text("system_config", read, *self._goal(name).datasets)
 
     def scores_tell_text(self, goal: Goal, dataset: str) -> bool:
-        """A ranking statistic's rows are each item's class, and the rank of its output."""
+        """Some statistics' rows are each item's class, and the rank or the class of its output."""
         is_open = self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
-        return not is_open and any(one.statistic == "auc" for one in goal.measures.values())
+        statistics = {one.statistic for one in goal.measures.values()}
+        return not is_open and bool(statistics & {"auc", "macro_f1"})
+
+    def class_names(self, dataset: str, read: Callable[[], list[str]]) -> Guarded[list[str]]:
+        """They are labels, and beside the numbers that stand for them they tell outputs too."""
+        names = self.text("raw_inputs", read, dataset)
+        return Withheld("raw_outputs") if names and not self.may_show("raw_outputs") else names
+
+    def scores_tell_silver(self, goal: Goal, reference: Reference | None) -> bool:
+        """A class's number beside an output that names it would give every item's silver label."""
+        has_classes = any(one.statistic == "macro_f1" for one in goal.measures.values())
+        return self.public and has_classes and reference is not None and reference.tier == "silver"
 
     def about_fields(self, dataset: str, fields: Iterable[str], value: T) -> Guarded[T]:
         """`value` tells of these fields: it is their values, or a count of the items with one."""

@@ -11,6 +11,7 @@ import numpy as np
 from evaluation_harness.decisions.board import Board, Codes, Scale
 from evaluation_harness.decisions.gate import require_current
 from evaluation_harness.evidence.boards import named_runs_board, read_board
+from evaluation_harness.evidence.class_names import read_class_names
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
 from evaluation_harness.measures.imported import Imported
@@ -30,7 +31,7 @@ from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.privacy.anonymous import published_order, reordered
 from evaluation_harness.views.privacy.columns import Items, Notes
 from evaluation_harness.views.privacy.guard import Guard
-from evaluation_harness.views.privacy.text import Shown, Withheld
+from evaluation_harness.views.privacy.text import Guarded, Shown, Withheld
 from evaluation_harness.views.sources.live_datasets import reference_view
 from evaluation_harness.views.sources.live_earlier import read_earlier_runs
 from evaluation_harness.views.sources.parts_read import expected_of, extracted_from
@@ -121,7 +122,8 @@ class LiveGoal:
         settings = []
         for dataset, reference in self._settings:
             runs = {arm: evidence.run_for_goal(arm, dataset.dataset) for arm in arms}
-            board = read_board(evidence, goal, dataset, reference, runs)
+            is_withheld = guard.scores_tell_silver(goal, reference)
+            board = read_board(evidence, goal, dataset, reference, {} if is_withheld else runs)
             named, unnamed = self._named_and_unnamed(dataset.dataset)
             rows = published_order(board, named, unnamed)
             if is_deciding := not boards:
@@ -132,6 +134,8 @@ class LiveGoal:
                     reference=reference_view(guard, dataset, reference) if reference else None,
                     n_named=len(named),
                     slicings=self._slicings(dataset, rows) if is_deciding else [],
+                    class_names=self._class_names(dataset, reference) if is_deciding else {},
+                    is_withheld=is_withheld,
                 )
             )
             boards.append(reordered(board, rows))
@@ -151,6 +155,17 @@ class LiveGoal:
         if self._guard.scores_tell_text(self._goal, dataset):
             return [], self._guard.unnamed_keys(dataset, every=True)
         return self._guard.named(dataset), self._guard.unnamed_keys(dataset)
+
+    def _class_names(
+        self, dataset: Dataset, reference: Reference | None
+    ) -> dict[str, Guarded[list[str]]]:
+        return {
+            key: self._guard.class_names(
+                dataset.dataset, partial(read_class_names, self._project, one, dataset, reference)
+            )
+            for key, one in self._goal.measures.items()
+            if one.statistic == "macro_f1"
+        }
 
     def _slicings(self, dataset: Dataset, rows: Codes) -> list[shapes.Slicing]:
         found = []

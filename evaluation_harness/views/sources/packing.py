@@ -21,6 +21,7 @@ from evaluation_harness.decisions.board import (
     Gap,
     Scale,
 )
+from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.names import file_name
@@ -40,6 +41,7 @@ class _Cells:
     """One word, where every cell has the same gap."""
     fault: JudgeFault | None
     positive: list[bool] | None
+    classes: tuple[list[int], list[int]] | None = None
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,8 @@ def _arm_scores(board_arm: BoardArm) -> _ArmScores:
         gap, replicates = int(column.gaps.flat[0]), column.gaps.shape[1]
         cells = GAPS[gap - 1] if gap and (column.gaps == gap).all() else column.cells()
         positive = None if column.positive is None else column.positive.tolist()
-        columns[name] = _Cells(cells, column.fault, positive)
+        classes = column.classes.lists() if column.classes else None
+        columns[name] = _Cells(cells, column.fault, positive, classes)
     return _ArmScores(
         **{**vars(board_arm), "columns": dict(sorted(columns.items()))}, replicates=replicates
     )
@@ -171,11 +174,15 @@ def _board_arm(read: Read, path: str, n_items: int) -> BoardArm:
     size = n_items * scores.replicates
     for name, packed in scores.columns.items():
         cells = [packed.cells] * size if isinstance(packed.cells, str) else packed.cells
-        if len(cells) != size or not size:
+        has_all = not packed.classes or tuple(map(len, packed.classes)) == (n_items, size)
+        if len(cells) != size or not size or not has_all:
             raise EvhError("this file does not have a score for each item", file=path)
         positive = None if packed.positive is None else np.array(packed.positive, dtype=bool)
         columns[name] = replace(
-            Column.of(cells, scores.replicates), fault=packed.fault, positive=positive
+            Column.of(cells, scores.replicates),
+            fault=packed.fault,
+            positive=positive,
+            classes=Classes.of(*packed.classes) if packed.classes else None,
         )
     stated = {key: value for key, value in vars(scores).items() if key != "replicates"}
     return replace(BoardArm(**stated), columns=columns)

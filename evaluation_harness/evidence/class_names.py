@@ -1,0 +1,21 @@
+"""The labels that a measure's class numbers stand for. They are text, so no board holds them."""
+
+from __future__ import annotations
+
+from evaluation_harness.scoring.grading import Grader
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.measure import OutputMeasure
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.labels import Reference
+from evaluation_harness.store.measures import BaseMeasure
+from evaluation_harness.store.project import Project
+
+
+def read_class_names(
+    project: Project, measure: BaseMeasure, dataset: Dataset, reference: Reference | None
+) -> list[str]:
+    """A view must ask the guard first."""
+    assert isinstance(measure, OutputMeasure)
+    scorer, items = measure.scorer(project), Items(project, dataset)
+    grader = Grader(scorer, measure, items, reference)
+    return scorer.class_names(grader.labels_of_each_item())
