@@ -91,7 +91,9 @@ def _opened(path: Path, file: str) -> Iterator[Any]:
 
 
 def _rows(source: Any, columns: Any) -> Iterator[dict[str, Any]]:
-    size = _unpacked_size(source.metadata, columns.left_out)
+    # Asking pyarrow for the size of a single column aborts the process if the footer is damaged.
+    groups = map(source.metadata.row_group, range(source.metadata.num_row_groups))
+    size = sum(group.total_byte_size for group in groups)
     check_unpacked_size(size, "")
     n_rows = _BYTES_A_BATCH * source.metadata.num_rows // max(size, 1)
     done = 0
@@ -108,14 +110,3 @@ def _rows(source: Any, columns: Any) -> Iterator[dict[str, Any]]:
             yield row
     if done != source.metadata.num_rows:
         raise OSError(f"it holds {done} of its {source.metadata.num_rows} rows")
-
-
-def _unpacked_size(metadata: Any, left_out: list[str]) -> int:
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
-    unread = tuple(f"{name}." for name in left_out)
-    return sum(
-        chunk.total_uncompressed_size
-        for chunk in chunks
-        if not f"{chunk.path_in_schema}.".startswith(unread)
-    )

@@ -35,15 +35,15 @@ class Columns:
             c: names for c, names in _class_names(schema) if f"{c}.name" not in schema.names
         }
         self._ranges = dict(_named_ranges(schema, n_rows))
-        self.left_out = [field.name for field in schema if self._leaves_out(field)]
-        kept = [name for name in schema.names if name not in self.left_out]
-        self.to_read = kept if self.left_out else None
+        self._left_out = [field.name for field in schema if self._leaves_out(field)]
+        kept = [name for name in schema.names if name not in self._left_out]
+        self.to_read = kept if self._left_out else None
 
     def rows(self, batch: Any, n_before: int) -> Iterator[dict[str, Any]]:
         end = n_before + batch.num_rows
         cells: dict[str, Any] = {name: whole[n_before:end] for name, whole in self._ranges.items()}
         for field, array in zip(batch.schema, batch.columns, strict=True):
-            if field.name not in self.left_out:
+            if field.name not in self._left_out:
                 values = self._values(field, array, n_before)
                 cells |= self._with_classes(field.name, values)
         if not cells:
@@ -125,9 +125,11 @@ def _class_names(schema: Any) -> Iterator[tuple[str, list[str]]]:
         case {"info": {"features": dict(features)}}:
             for column, feature in features.items():
                 match feature:
-                    case {"names": [*names]} | [{"names": [*names]}]:
-                        yield column, names
-                    case {"feature": {"names": [*names]}}:
+                    case (
+                        {"_type": "ClassLabel", "names": [*names]}
+                        | [{"_type": "ClassLabel", "names": [*names]}]
+                        | {"feature": {"_type": "ClassLabel", "names": [*names]}}
+                    ):
                         yield column, names
 
 

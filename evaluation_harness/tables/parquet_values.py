@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import types
 from pydantic_core import from_json
@@ -115,7 +116,7 @@ class ArrowReader:
         numbers: list[Any] = array.to_pylist()
         if not types.is_float64(array.type):
             # The shortest decimal that gives the stored value: 0.1, and not 0.10000000149.
-            narrow = array.type.to_pandas_dtype()
+            narrow = np.float32 if types.is_float32(array.type) else np.float16
             numbers = [None if one is None else float(str(narrow(one))) for one in numbers]
         if all(one is None or math.isfinite(one) for one in numbers):
             return numbers

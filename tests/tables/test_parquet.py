@@ -285,6 +285,18 @@ def test_a_damaged_file_is_refused(project, damage, cause):
     assert cause in project.refused(f"{MAKE} t.parquet --input question")
 
 
+def test_damage_to_any_byte_gives_rows_or_a_refusal_and_never_a_crash(tmp_path):
+    path = save(tmp_path / "t.parquet", [{"q": "Why?", "a": {"text": ["So"]}}], store_schema=False)
+    data, n_refused = path.read_bytes(), 0
+    for at in range(len(data)):
+        path.write_bytes(data[:at] + bytes([data[at] ^ 2]) + data[at + 1 :])
+        try:
+            read(path)
+        except EvhError:
+            n_refused += 1
+    assert n_refused > 50
+
+
 def test_a_file_with_no_rows_or_two_columns_of_one_name_is_refused(tmp_path):
     path = tmp_path / "t.parquet"
     assert "no such file" in refusal(path)
