@@ -236,3 +236,15 @@ def test_the_conversation_is_published_as_input_and_the_prompts_as_settings(
     withheld = [{"role": role, "withheld": "system_config"} for role in ("system", "user")]
     (answer,) = json.loads(public)["items"][0]["answers"]
     assert answer["transcript"] == [withheld[0], *shown, withheld[1], REFUND]
+
+
+def test_tool_calls_grades_the_reply_and_not_the_calls_that_were_sent(project, server):
+    labels = {"own": ["refund"], "sent too": ["find", "refund"]}
+    rows = [{"id": name, "x": TALK, "calls": calls} for name, calls in labels.items()]
+    set_up(project, server, [TALK])
+    project.write_jsonl("t.jsonl", rows)
+    project.evh("dataset-create --dataset-id e --table t.jsonl --input x --label calls")
+    project.goal(dataset="e", measures={"ok": {"type": "tool_calls"}})
+    project.evh("run --goal g")
+    scores = {item: answer["scores"]["ok"] for item, answer in project.outputs().items()}
+    assert scores == {"own": 1, "sent too": 0}
