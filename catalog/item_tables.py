@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import JsonValue
 from pydantic_core import to_json as encode
 
 from evaluation_harness.store.conditions import value_text
@@ -112,7 +113,7 @@ def item_tables(items: Items, longest: int) -> Writing[ItemTables]:
         "item": ids,
         "input": [preview(_gist(one) or readable(one), _INPUT_PREVIEW_BYTES) for one in inputs],
         "label": [
-            preview(_gist(own and own[0]) or label_text(own), _LABEL_PREVIEW_BYTES)
+            preview(_gist(own and own[0]) or _label_gist(own), _LABEL_PREVIEW_BYTES)
             for own in labels
         ],
     }
@@ -135,6 +136,12 @@ def item_tables(items: Items, longest: int) -> Writing[ItemTables]:
         field_names=list(fields),
         preview_columns=previews,
     )
+
+
+def _label_gist(labels: list[JsonValue] | None) -> str:
+    """A list is spaced out, so that it wraps between its members."""
+    is_list = labels and len(labels) == 1 and isinstance(labels[0], list)
+    return readable(labels[0]) if labels and is_list else label_text(labels)
 
 
 def _gist(value: object) -> str:

@@ -5,10 +5,15 @@ import json
 import re
 import shutil
 import sys
+from collections import Counter
 
+import ir_measures
 import pytest
+from ir_measures import RR, P, R, nDCG
+from playwright.sync_api import expect
 from sklearn.metrics import accuracy_score
 
+from support.browser import chromium, watched_page
 from support.data_project import DataProject
 from support.servers import completion
 from support.workspace import REPOSITORY, shell
@@ -111,13 +116,16 @@ def test_the_triage_fleet_demo(tmp_path, serve):
     assert project.json("compare chat production --goal triage")["estimates"]["missed"][0] == 0
 
 
-def test_tau_bench_in_three_commands(shared_data, tmp_path):
-    folder = tmp_path / "examples/tau-bench"
+def follow_readme(name, downloads, tmp_path):
+    """Runs an example's commands in a fresh checkout, which they must leave clean."""
+    folder = tmp_path / "examples" / name
     made = shutil.ignore_patterns("datasets", "labels", "references", "runs", "sources", "site")
-    shutil.copytree(EXAMPLES / "tau-bench", folder, ignore=made)
-    shutil.copyfile(shared_data / "tau-bench/gpt-4o-airline.json", folder / "gpt-4o-airline.json")
-    (commands,) = re.findall(r"```sh\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
-    assert len(commands.replace("\\\n", "").splitlines()) == 3
+    shutil.copytree(EXAMPLES / name, folder, ignore=made)
+    for file in downloads:
+        shutil.copyfile(file, folder / file.name)
+    readme = (folder / "README.md").read_text()
+    (commands,) = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)
+    assert len(commands.replace("\\\n", "").splitlines()) <= 5
     shutil.copyfile(REPOSITORY / ".gitignore", tmp_path / ".gitignore")
     untracked = "git init -q . && git status --short --untracked-files=all"
     before = shell(untracked, tmp_path)
@@ -125,17 +133,88 @@ def test_tau_bench_in_three_commands(shared_data, tmp_path):
     assert "withholds" not in said
     assert "measures:" not in said
     assert shell(untracked, tmp_path) == before
-    assert "gpt-4o-airline.json" not in before
+    assert not any(file.name in before for file in downloads)
     project = DataProject(folder)
     project.evh("verify site")
-    assert (folder / "site/explore/airline/1.html").exists()
-    assert project.standings("airline")["gpt-4o"]["metrics"]["reward"]["estimate"] == 0.42
+    return project, readme
+
+
+def test_each_retrieval_figure_is_that_of_ir_measures(shared_data, tmp_path):
+    files = [shared_data / "banking77" / name for name in ("train.csv", "test.csv")]
+    project, readme = follow_readme("retrieval", files, tmp_path)
+    intents = {
+        row["text"].strip(): row["category"]
+        for file in files
+        for row in csv.DictReader(file.read_text().splitlines(keepends=True))
+    }
+    corpus = list(map(json.loads, (project.root / "corpus.jsonl").read_text().splitlines()))
+    items = project.json("inspect --goal search --limit 385")["items"]
+    qrels = {
+        item["item"]: {d["id"]: 1 for d in corpus if intents[d["text"]] == intents[item["input"]]}
+        for item in items
+    }
+    measures = {"ndcg": nDCG @ 10, "recall": R @ 10, "precision": P @ 3, "mrr": RR @ 10}
+    standings = project.standings("search")
+    assert (len(corpus), len(items), list(standings)) == (770, 385, ["ngrams", "bm25"])
+    for arm, standing in standings.items():
+        run = {
+            item["item"]: {one["id"]: -float(at) for at, one in enumerate(answer["output"])}
+            for item in items
+            for answer in item["answers"]
+            if answer["arm"] == arm
+        }
+        theirs = ir_measures.calc_aggregate(measures.values(), qrels, run)
+        wanted = [theirs[measure] for measure in measures.values()]
+        assert [standing["metrics"][name]["estimate"] for name in measures] == pytest.approx(wanted)
+        assert f"| `{arm}` | {' | '.join(f'{one:.3f}' for one in wanted)} |" in readme
+
+    said = project.evh("inspect --goal search --item q7 --arm bm25").stdout
+    assert " 3 ✓ card_linking.7: How do I link the new card?\n   4   card_swallowed.3: " in said
+    site = (project.root / "site").as_uri()
+    with chromium() as browser, watched_page(browser, site) as page:
+        page.goto(f"{site}/explore/search/1.html#item=q7")
+        marked = page.locator(".ranked.relevant .ranked-place")
+        expect(marked).to_have_text(list("12341235"))
+
+
+def made_the_expected_changes(trial):
+    """The example's `right_calls`, worked out from the published file alone."""
+
+    def changes(calls):
+        own = [call for call in calls if call[0].startswith(("book", "cancel", "send", "update"))]
+        for _, given in own:
+            if "flights" in given:
+                given["flights"] = [(f["flight_number"], f["date"]) for f in given["flights"]]
+        return sorted(json.dumps(call, sort_keys=True) for call in own)
+
+    made = [call["function"] for one in trial["traj"] for call in one.get("tool_calls") or []]
+    expected = [(one["name"], one["kwargs"]) for one in trial["info"]["task"]["actions"]]
+    return changes([(f["name"], json.loads(f["arguments"])) for f in made]) == changes(expected)
+
+
+def test_tau_benchs_published_figures_and_its_calls(shared_data, tmp_path):
+    file = shared_data / "tau-bench/gpt-4o-airline.json"
+    project, readme = follow_readme("tau-bench", [file], tmp_path)
+    assert (project.root / "site/explore/airline/1.html").exists()
+    metrics = project.standings("airline")["gpt-4o"]["metrics"]
+    names = ["reward", "pass_1", "pass_2", "pass_3", "pass_4", "right_calls"]
+    figures = [round(metrics[name]["estimate"], 3) for name in names]
+    assert figures == [0.42, 0.42, 0.273, 0.22, 0.2, 0.39]
 
     def public(flags):
         said = project.evh(f"inspect --goal airline --json {flags}", env={"EVH_PUBLIC": "1"})
         return json.loads(said.stdout)["items"]
 
-    rewards = [{a["scores"]["reward"] for a in item["answers"]} for item in public("")]
+    items = public("")
+    scores = {(int(i["item"]), a["replicate"]): a["scores"] for i in items for a in i["answers"]}
+    assert {key: own["right_calls"] for key, own in scores.items()} == {
+        (trial["task_id"], trial["trial"]): made_the_expected_changes(trial)
+        for trial in json.loads(file.read_text())
+    }
+    agreement = Counter((own["reward"], own["right_calls"]) for own in scores.values())
+    assert agreement == {(1, 1): 75, (0, 0): 113, (1, 0): 9, (0, 1): 3}
+    assert "188 of 200" in readme
+    rewards = [{a["scores"]["reward"] for a in item["answers"]} for item in items]
     assert rewards.count({0, 1}) == 26
     (task,) = public("--item 31")
     assert task["label"][-1]["kwargs"] == {"reservation_id": "9HBUV8"}

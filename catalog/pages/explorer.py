@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from evaluation_harness.export.site_files import page_name
 from evaluation_harness.text.phrasing import evh_command
 from evaluation_harness.views.goals.goal import GoalView
+from evaluation_harness.views.goals.shapes import MeasureView
 from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.board_items import BoardItems
 from evaluation_harness.views.items.wording import GAP_WORDS
 from evaluation_harness.views.privacy.columns import Items
-from evaluation_harness.views.privacy.text import Shown, Withheld, WithheldAs
+from evaluation_harness.views.privacy.text import Shown, Withheld, WithheldAs, shown_or
 from evaluation_harness.views.shapes import DatasetView
 
 from .. import answer_tables
@@ -92,6 +93,7 @@ def explorer_files(
             | {"range": one.range}
             | ({"of": one.of} if one.of else {})
             | ({"extracts": True} if name in extracting else {})
+            | _list_settings(one)
             for name, one in measures.items()
         ],
     }
@@ -131,6 +133,17 @@ def explorer_files(
 
 def _shows_same_items(one: ExplorerPlace, place: ExplorerPlace) -> bool:
     return bool(one.goal and one.dataset == place.dataset and not one.silver)
+
+
+def _list_settings(measure: MeasureView) -> dict[str, object]:
+    """What the item view needs to show a label as the list that the measure reads."""
+    config = shown_or(measure.config, {})
+    label = {"expectedPath": config.get("expected_path")}
+    if measure.type == "tool_calls":
+        # With `forbidden` alone, the label may be an answer and no list of calls.
+        is_compared = "match" in config or "forbidden" not in config
+        return {"calls": label | {"ignore": config.get("ignore", [])}} if is_compared else {}
+    return {"ranking": label} if measure.ranks_ids else {}
 
 
 def _item_config(

@@ -18,6 +18,7 @@ from evaluation_harness.logs.collected import Collected
 from evaluation_harness.logs.existing import Existing
 from evaluation_harness.logs.formats import Format, read_results
 from evaluation_harness.logs.table import read_item_table
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.names import check_name, file_name, id_fault
 from evaluation_harness.text.figures import number
 from evaluation_harness.text.phrasing import count, listed
@@ -91,7 +92,9 @@ def import_run(
     for warning in dict.fromkeys([*_gaps(done, evidence), *found.warnings]):
         warn(warning)
     new_goal = file_name(dataset_id).partition("~")[0]
-    _say_next(ready or next(iter(existing.goals), None), new_goal)
+    goal = ready or next(iter(existing.goals), None)
+    measures = existing.goals[goal].measures.values() if goal else ()
+    _say_next(goal, new_goal, needs_scores=any(isinstance(one, Scored) for one in measures))
     if withheld:
         say(f"\n{withheld}")
     if starter and new_goal in existing.goals:
@@ -102,10 +105,12 @@ def import_run(
         say(starter)
 
 
-def _say_next(goal: str | None, new_goal: str) -> None:
+def _say_next(goal: str | None, new_goal: str, *, needs_scores: bool) -> None:
     say(
         f"\nThe goal `{goal}` reads this dataset. Next:" if goal else "\nSave the goal below. Then:"
     )
+    if goal and needs_scores:
+        say(f"  evh rescore --goal {shlex.quote(goal)}")
     say(f"  evh inspect --goal {shlex.quote(goal or new_goal)}\n  evh catalog")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from evaluation_harness.cli.outline import Lines, heading, labelled, one_line
+from evaluation_harness.cli.ranking_report import Grades, entries_in, grades_shown, ranked_lines
 from evaluation_harness.cli.terminal import brief, withheld_words
 from evaluation_harness.cli.transcript_report import transcript_lines
 from evaluation_harness.views.goals.shapes import MeasureView
@@ -26,6 +27,7 @@ _VERDICT_COLOURS = {"✓": "green", "✗": "red"}
 
 def whole_item(item: ItemRecord, measures: Measures) -> Lines:
     told: dict[str, str] = {}
+    grades = {name: grades_shown(item.label, m) for name, m in measures.items() if m.ranks_ids}
     yield heading(f"Item {brief(item.item, None)}")
     for name, value in _item_parts(item):
         yield from _part(f"{name}:", value, 1)
@@ -34,7 +36,7 @@ def whole_item(item: ItemRecord, measures: Measures) -> Lines:
         yield heading(f"━━ {arm}{_tally(answers, measures)}")
         for answer in answers:
             yield from [""] * (len(answers) > 1)
-            yield from _whole_answer(answer, _name(answer, answers), measures, told)
+            yield from _whole_answer(answer, _name(answer, answers), measures, told, grades)
 
 
 def brief_item(item: ItemRecord, measures: Measures) -> Lines:
@@ -96,18 +98,32 @@ def _notes(answer: AnswerView) -> Iterator[tuple[str, Guarded[Any]]]:
     yield from ((f"error in {name}", text) for name, text in answer.scorer_errors.items())
 
 
-def _whole_answer(answer: AnswerView, name: str, measures: Measures, told: dict[str, str]) -> Lines:
+def _whole_answer(
+    answer: AnswerView,
+    name: str,
+    measures: Measures,
+    told: dict[str, str],
+    grades: Mapping[str, Grades],
+) -> Lines:
+    """`grades` has those of each measure that ranks ids."""
+    of_whole = next((own for key, own in grades.items() if key not in answer.extracted), None)
     if answer.error:
         yield from labelled(f"{name} has no answer:", answer.error, 0, bold=True, fg="red")
     elif answer.output == Shown(None):
         yield f"{heading(f'{name} →')} (no output)"
+    elif of_whole is not None and (entries := entries_in(answer.output)):
+        yield heading(f"{name} →")
+        yield from ranked_lines(entries, of_whole, 1)
     else:
         yield from _part(f"{name} →", answer.output, 0, bold=True)
     if answer.error or isinstance(answer.error_detail, Shown):
         yield from _part("error:", answer.error_detail, 1)
     for measure, words in _scores(answer, measures).items():
         yield f"  {one_line(measure)}: {words}"
-        if isinstance(part := answer.extracted.get(measure), Shown):
+        part = answer.extracted.get(measure)
+        if measure in grades and part is not None and (entries := entries_in(part)):
+            yield from ranked_lines(entries, grades[measure], 2)
+        elif isinstance(part, Shown):
             yield from _part("extracted:", part, 2)
         yield from _part("reason:", answer.rationales.get(measure, Shown(None)), 2)
         error = answer.scorer_errors.get(measure, Shown(None))

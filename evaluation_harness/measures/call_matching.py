@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from evaluation_harness.measures.expected_calls import Call
-from evaluation_harness.text.phrasing import some_of
+from evaluation_harness.text.phrasing import count, some_of
 
 Match = Literal["exact", "in_order", "any_order", "unordered"]
 Arguments = Literal["exact", "partial", "ignore"]
@@ -29,12 +29,13 @@ def departures(
     if missing := [call.name for at, call in enumerate(expected) if at not in pairs]:
         said.append(f"Missing: {tally(missing)}.")
     changed = [
-        f"`{expected[at].name}` ({_quoted(paths)})"
+        f"`{expected[at].name}` has other arguments{_named(paths)}."
         for at, own in pairs.items()
         if (paths := table[at][own])
     ]
-    if changed:
-        said.append(f"Other arguments: {some_of(changed, _MOST_NAMED)}.")
+    said += changed[:_MOST_NAMED]
+    if n_more := len(changed[_MOST_NAMED:]):
+        said.append(f"The same goes for {count(n_more, 'more call')}.")
     paired = set(pairs.values())
     extra = [call.name for at, call in enumerate(made) if at not in paired]
     if extra and match in ("exact", "unordered"):
@@ -50,8 +51,9 @@ def tally(names: Iterable[str]) -> str:
     return some_of(counted, _MOST_NAMED)
 
 
-def _quoted(paths: Sequence[str]) -> str:
-    return some_of([f"`{path}`" if path else "all of them" for path in paths], _MOST_NAMED)
+def _named(paths: Sequence[str]) -> str:
+    """Arguments that are no object have no path."""
+    return f": {some_of([f'`{path}`' for path in paths], _MOST_NAMED)}" if any(paths) else ""
 
 
 def _differences(wanted: Call, call: Call, arguments: Arguments) -> list[str] | None:

@@ -20,7 +20,7 @@ def ranked_ids(output: JsonValue) -> list[str | None] | None:
     """Each id at its first place, and None for an entry without one. None if it is no list."""
     if not isinstance(entries := unpacked(output), list):
         return None
-    places = {_id_of(entry) or at: None for at, entry in enumerate(entries)}
+    places = {id_of(entry) or at: None for at, entry in enumerate(entries)}
     return [one if isinstance(one, str) else None for one in places]
 
 
@@ -39,9 +39,15 @@ def grades_in(labels: Sequence[JsonValue]) -> dict[str, float]:
     return grades
 
 
-def _id_of(entry: JsonValue) -> str | None:
-    if isinstance(entry, dict):
-        entry = next((entry[key] for key in _ID_KEYS if entry.get(key) is not None), None)
+def id_key(entry: JsonValue) -> str | None:
+    """The key under which an object has its id."""
+    given = entry if isinstance(entry, dict) else {}
+    return next((key for key in _ID_KEYS if given.get(key) is not None), None)
+
+
+def id_of(entry: JsonValue) -> str | None:
+    if isinstance(entry, dict) and (key := id_key(entry)):
+        entry = entry[key]
     if isinstance(entry, bool) or not isinstance(entry, str | int | float):
         return None
     return plain(entry).strip() or None
@@ -49,16 +55,16 @@ def _id_of(entry: JsonValue) -> str | None:
 
 def _graded(member: JsonValue) -> Iterator[tuple[str | None, float]]:
     if not isinstance(member, dict):
-        yield _id_of(member), 1.0
+        yield id_of(member), 1.0
     elif member.keys().isdisjoint(_ID_KEYS):
         # In a column of objects, a table gives each row the other rows' keys as null.
-        yield from ((_id_of(k), _grade(given)) for k, given in member.items() if given is not None)
+        yield from ((id_of(k), _grade(given)) for k, given in member.items() if given is not None)
     elif key := next(filter(member.__contains__, _GRADE_KEYS), None):
-        yield _id_of(member), _grade(member[key])
+        yield id_of(member), _grade(member[key])
     elif any(isinstance(member[key], int | float) for key in member.keys() - _ID_KEYS):
         raise LabelError("a label has an `id` and a number, but no `grade`")
     else:
-        yield _id_of(member), 1.0
+        yield id_of(member), 1.0
 
 
 def _grade(given: JsonValue) -> float:

@@ -86,6 +86,8 @@ class Ranking(ListMeasure):
         if self.type == "mrr":
             return f"The first relevant id is at rank {ranks[0]}."
         at = f"rank{'s' * (len(ranks) > 1)} {some_of(list(map(str, ranks)), _MOST_RANKS)}"
+        if self.type == "precision":
+            return f"{count(len(ranks), 'relevant id')} in {where}, at {at}."
         return f"{len(ranks):,} of {count(n_relevant, 'relevant id')} in {where}, at {at}."
 
 

@@ -87,27 +87,27 @@ evh.calls = (() => {
   }
 
   // The heading has the arguments that all share. The guide's cell has the rest, and the others' what they changed.
-  function rowView({ name, calls }, columns, guide, errors) {
+  function rowView({ name, calls }, columns, guide, errors, isIgnored) {
     const present = [...calls.values()], [first] = present, model = calls.get(guide);
     const paths = pathsIn(present);
     const varies = (path) => present.some((call) => differ(path, call, first));
     const cells = columns.map((column) => {
       const call = calls.get(column);
-      if (!call) return model && column.element ? make("td.calls-odd", make("span.calls-remark", "not called")) : make("td.calls-argument", "–");
-      call.remark = !model ? column.element && "extra" : call.key !== model.key ? "differs" : "";
+      if (!call) return model && column.element && !isIgnored ? make("td.calls-odd", make("span.calls-remark", "not called")) : make("td.calls-argument", "–");
+      call.remark = isIgnored || call.takesAny || model?.takesAny ? "" : !model ? column.element && "extra" : call.key !== model.key ? "differs" : "";
       const place = column.element ? button("jump", () => jumpTo(call.element), `Call ${call.number}`) : "Expected";
       return make(call.remark ? "td.calls-odd" : "td", place, call.remark && make("span.calls-remark", ` ${call.remark}`),
-        model && call !== model ? argumentList(paths.filter((path) => differ(path, call, model)), call, [model], "mark")
+        model && call !== model && !model.takesAny && !call.takesAny ? argumentList(paths.filter((path) => differ(path, call, model)), call, [model], "mark")
           : argumentList(paths.filter((path) => call.leaves.has(path) && varies(path)), call, present),
         call.error && errorView(call.error, errors));
     });
     const shared = paths.filter((path) => !varies(path)).slice(0, 40).map((path) => first.leaves.get(path));
-    return make("tr", make("th", { scope: "row" }, make("b", breakable(name)), " ", make("span.calls-argument", short(shared.join(", "), 40))), cells);
+    return make(isIgnored ? "tr.calls-ignored" : "tr", make("th", { scope: "row" }, make("b", breakable(name)), " ", make("span.calls-argument", short(shared.join(", "), 40))), cells);
   }
 
   // A column is {name, mark(), calls, element}; the reference has no element. Others are compared with `guide`.
-  // Leaves a `remark` on each call that departs from the guide's.
-  function table(columns, guide) {
+  // Leaves a `remark` on each call that departs from the guide's, unless its tool is among the `ignored`.
+  function table(columns, guide, ignored = []) {
     const all = columns.flatMap((column) => column.calls);
     if (all.length > MOST_CALLS) return remark(`There are too many calls to line up. All ${all.length.toLocaleString("en")} are in the transcripts below.`);
     describe(columns);
@@ -116,7 +116,7 @@ evh.calls = (() => {
     const heads = columns.map((column) => make("th", { scope: "col" }, column.name, " ", column.mark?.()));
     const made = make("table.calls",
       make("thead", make("tr", make("th", { scope: "col" }, "Tool"), heads)),
-      make("tbody", rows.map((row) => rowView(row, columns, guide, errors))));
+      make("tbody", rows.map((row) => rowView(row, columns, guide, errors, ignored.includes(row.name)))));
     made.style.setProperty("--columns", columns.length);
     return scrolling("Tool calls", made);
   }

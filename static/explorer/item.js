@@ -63,10 +63,20 @@ evh.itemView = (() => {
     return cut?.length > 0 && make("p.item-cut", `Cut for length: ${cut.map(partName).join(", ")}. This prints the whole: `, make("code", context.command(arm)));
   }
 
+  // Among the measures of a kind, the chosen one, or else the first.
+  const measureOf = (kind, context) => [context.measure, ...context.measures.keys()].find((name) => context.measures.get(name)?.[kind]);
+  const rankingIn = (context) => measureOf("ranking", context);
+  const gradesIn = (label, name, context) => name && evh.ranking.gradesIn(label, context.measures.get(name).ranking.expectedPath);
+
+  // `style.grades` and `style.calls` are the label as a measure of lists reads it.
   function question(record, context, style) {
     const [input, label] = [record.input, record.label].map(values.read);
+    const isWhole = !context.measures.get(rankingIn(context))?.ranking.expectedPath;
+    const isIds = isWhole && !style.raw && !json.items(json.unpacked(label)).some((one) => one.members);
+    const asList = (isIds && style.grades && evh.ranking.reference(style.grades)) || (!style.raw && style.calls && transcript.requests(style.calls, style));
+    const shown = (part, node) => (part === "label" && asList) || values.view(node, style);
     const panel = (title, part, node) => (withheldIn(record, part, context) || !json.isNull(node))
-      && make(`section.item-${part}`, make("h3.caption", title), withheldIn(record, part, context) || clamped(values.view(node, style)));
+      && make(`section.item-${part}`, make("h3.caption", title), withheldIn(record, part, context) || clamped(shown(part, node)));
     const fact = (name, value) => make("div", make("dt", name), make("dd", value));
     const panels = [panel("Input", "input", input), panel("Reference", "label", label)];
     const facts = [
@@ -103,9 +113,12 @@ evh.itemView = (() => {
     };
   }
 
+  // The list that a ranking measure read from a part of the output.
+  const rankedPart = ({ extracted }, context, style) => evh.ranking.view(values.read(own(extracted, rankingIn(context))), style.grades, style);
+
   function scoreList({ scores, rationales, scorer_errors: errors, extracted, usage, withheld }, context, style) {
     const names = new Set([context.measure, ...[scores, rationales, errors].flatMap((one) => Object.keys(one ?? {}))]);
-    const said = new Set();
+    const said = new Set(), ranked = rankedPart({ extracted }, context, style) && JSON.stringify(own(extracted, rankingIn(context)));
     const rows = [...names].map((name) => {
       const [cell, reason, error, part] = [scores, rationales, errors, extracted].map((one) => own(one, name));
       const { passFail, better, of, extracts } = context.measures.get(name) ?? {};
@@ -118,7 +131,7 @@ evh.itemView = (() => {
       return (isNews || reason || error) && make("div", make("dt", name),
         isNews && make("dd", context.mark(name, cell)),
         isNumber && better === "lower" && !passFail && !isUsage && make("dd.item-direction", "lower is better"),
-        (hasPart || (extracts && isNumber && !error && !withheld?.output)) && make("dd.item-reason.item-extracted", make("span.caption", "Extracted "),
+        (hasPart ? JSON.stringify(part) !== ranked : (extracts && isNumber && !error && !withheld?.output)) && make("dd.item-reason.item-extracted", make("span.caption", "Extracted "),
           hasPart ? clamped(values.data(values.read(part), { ...style, raw: true })) : remark("nothing")),
         reason && make("dd.item-reason", clamped(values.view(reason, style))),
         error && make("dd.item-reason", !isNumber && make("span.fail", "The scorer failed: "), clamped(plain(error))));
@@ -143,6 +156,8 @@ evh.itemView = (() => {
     const running = (title, more) => make("div.item-running", make("span", make("span.caption", `${title} `), side.name, " ", side.mark()), more);
     const title = json.unpacked(output) === output ? "Output" : "Output, as JSON text";
     const isLong = (answer.output?.json ?? answer.output)?.length > LONG_OUTPUT;
+    const part = rankedPart(answer, context, style);
+    const ranked = !part && rankingIn(context) && evh.ranking.view(output, style.grades, style);
     side.element.append(make("div",
       side.isRepeated && make("h4", `Replicate ${answer.replicate + 1}`),
       scoreList(answer, context, style),
@@ -151,8 +166,9 @@ evh.itemView = (() => {
       hasFailed && make("div.item-error", make("b.fail", "✗ Error "), answer.error !== "error" && answer.error,
         withheldIn(answer, "error_detail", context) || (answer.error_detail && clamped(values.data(answer.error_detail, { raw: true })))),
       cutNotice(answer, context),
+      part && make("div.item-output", make("div.caption", "Ranked list"), part),
       make("div.item-output", isLong ? running(title) : make("div.caption", title),
-        withheldIn(answer, "output", context) || (output === undefined ? remark("No output") : clampedIfVeryLong(values.view(output, style)))),
+        withheldIn(answer, "output", context) || (output === undefined ? remark("No output") : clampedIfVeryLong(ranked || values.view(output, style)))),
       artifacts?.members?.length !== 0 && !json.isNull(artifacts) && make("div.item-artifacts", make("div.caption", "Artifacts"), clamped(values.view(artifacts, style)))));
     side.element.append(make("div", chat && [
       running("Transcript", callsSection && button("jump", () => jumpTo(callsSection), "↑ Calls")),
@@ -195,13 +211,15 @@ evh.itemView = (() => {
     const callers = sides.filter((side) => side.calls);
     if (!callers.length || ![reference, ...callers].some((side) => side.calls?.length)) return undefined;
     const best = bestOf(callers, context);
-    const guide = reference.calls && !best.passes ? reference : best;
+    const { ignore = [] } = context.measures.get(context.measure)?.calls ?? {};
+    const guide = reference.calls && (!best.passes || context.measures.get(context.measure).calls) ? reference : best;
     const shown = reference.calls ? [reference, ...callers] : callers;
     return make("section.item-calls", { tabIndex: -1 }, make("h3.caption", "Tool calls"),
       callers.some((side) => side.answer.cut?.includes("transcript")) && remark("A transcript was cut for length, so calls or arguments may be missing here."),
       evh.calls.contrast(callers.filter((side) => side.passes), callers.filter((side) => side.fails)),
-      shown.length > 1 && remark("Matching calls share a row. Shaded cells depart from ", make("b", guide.name), guide.passes ? ", which passes." : "."),
-      evh.calls.table(shown, guide));
+      shown.length > 1 && remark("Matching calls share a row. Shaded cells depart from ", make("b", guide.name), guide.passes ? ", which passes." : ".",
+        ignore.length > 0 && ` Tools in grey do not count for ${context.measure}.`),
+      evh.calls.table(shown, guide, ignore));
   }
 
   // Gives the controls, and the section that they fill.
@@ -254,7 +272,9 @@ evh.itemView = (() => {
     const answers = record.answers ?? [];
     const sides = answers.map((answer) => sideOf(answer, answers, context));
     const label = values.read(record.label ?? undefined);
-    const reference = { name: "Reference", output: label, calls: transcript.callsIn(json.unpacked(label)), isCut: record.cut?.includes("label") };
+    const rules = context.measures.get(measureOf("calls", context))?.calls;
+    const expected = rules ? transcript.expectedIn(json.at(label, rules.expectedPath)) : transcript.callsIn(json.unpacked(label));
+    const reference = { name: "Reference", output: label, calls: expected, isCut: record.cut?.includes("label") };
     const [compare, differences] = comparison(sides, reference, context);
     const above = make("div"), below = make("div");
     const rawSwitch = button("item-raw", () => {
@@ -262,7 +282,7 @@ evh.itemView = (() => {
       draw();
     }, "Raw text");
     function draw() {
-      const style = { raw: chosen.raw, level: 4, withheld: context.withheld };
+      const style = { raw: chosen.raw, level: 4, withheld: context.withheld, grades: gradesIn(label, rankingIn(context), context), calls: rules && !rules.expectedPath && expected };
       for (const side of sides) side.element = make("div.item-answer");
       const calls = callsOverview(sides, reference, context);
       rawSwitch.ariaPressed = chosen.raw;

@@ -42,6 +42,8 @@ evh.json = (() => {
   // The object or list that a string holds, if it holds one; otherwise the node itself.
   const unpacked = (node) => (typeof node === "string" && /^\s*[[{]/.test(node) && parse(node)) || node;
   const get = (node, key) => node?.members?.findLast(([name]) => name === key)?.[1];
+  // Through keys alone, and any JSON text on the way. No path gives the node itself.
+  const at = (node, path) => unpacked((path?.split(".") ?? []).reduce((part, key) => get(unpacked(part), key), node));
   const items = (node) => (node?.isList ? node.members.map(([, member]) => member) : []);
   const isNull = (node) => node === undefined || node.literal === "null";
 
@@ -76,5 +78,5 @@ evh.json = (() => {
     return make("div.json", isLeaf(node) ? leaf(node) : node.members.map(row));
   }
 
-  return { parse, unpacked, get, items, isNull, write, needsQuotes, view };
+  return { parse, unpacked, get, at, items, isNull, write, needsQuotes, view };
 })();

@@ -17,7 +17,7 @@ evh.explorer.reading = (() => {
       baseline: config.baseline,
       measure: scores.cellsFrom(state.measure),
       measures,
-      mark: (measure, cell, precision = 6) => scores.mark(measure, cell, precision),
+      mark: (measure, cell, precision = measures.get(measure)?.ranking ? 4 : 6) => scores.mark(measure, cell, precision),
       tally: (measure, cells, arm) => scores.tally(measure, cells, record.standing.get(arm)?.figures?.[measure]),
       versus: (arm) => scores.against(column(arm), record.standing.get(arm)?.flags?.[state.measure], changes, state).flatMap((one) => [" ", one]),
       nameOf: (arm) => nameOf(column(arm)),

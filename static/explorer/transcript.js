@@ -23,6 +23,17 @@ evh.transcript = (() => {
     return calls.length && calls.every((call) => get(call.inner, "name") && call.givenAs) ? calls : undefined;
   }
 
+  // The same, for a label that a `tool_calls` measure reads: it may be empty, or one call, or give names alone.
+  function expectedIn(node) {
+    if (isNull(node)) return undefined;
+    const calls = (node.isList ? items(node) : [node]).map((one, n) => {
+      const call = callOf(typeof one === "string" ? { members: [["name", one]], size: 2 } : one);
+      return { ...call, number: n + 1, takesAny: isNull(call.given) };
+    });
+    const isCall = ({ inner, givenAs }) => typeof get(inner, "name") === "string" && (givenAs || inner.members.length === 1);
+    return calls.every(isCall) ? calls : undefined;
+  }
+
   // The message of a result that reports an error, by its keys or by its first words.
   function errorIn(message) {
     const content = get(message, "content");
@@ -127,7 +138,7 @@ evh.transcript = (() => {
 
   const view = ({ turns }, style) => (turns.length ? make("ol.turns", turns.map((turn) => turnView(turn, style))) : remark("No messages"));
 
-  const requests = (calls, style) => make("div", calls.map((call) => make("div.call-request", request(call, style))));
+  const requests = (calls, style) => (calls.length ? make("div", calls.map((call) => make("div.call-request", request(call, style)))) : remark("No call is expected."));
 
-  return { isChat, callsIn, read, view, requests };
+  return { isChat, callsIn, expectedIn, read, view, requests };
 })();

@@ -9,7 +9,8 @@ from importlib.resources import files
 from evaluation_harness.catalog.render import _withheld_sentences
 from support.browser import chromium, watched_page
 
-SCRIPTS = ("parts", "code", "markdown", "json", "values", "transcript", "calls", "diff", "item")
+SCRIPTS = ("parts", "code", "markdown", "json", "values", "transcript", "calls", "ranking")
+SCRIPTS += ("diff", "item")
 CONTEXT = """
 const passFail = { passFail: true, better: "higher" };
 const score = (kind, text) => evh.element("span", { className: `score ${kind}` }, text);

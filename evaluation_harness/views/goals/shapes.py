@@ -51,6 +51,10 @@ class MeasureView:
     """With `of`, for pass^k and pass@k: the measure that the replicates pass, and how many."""
 
     @property
+    def ranks_ids(self) -> bool:
+        return self.type in ("recall", "precision", "mrr", "ndcg")
+
+    @property
     def heading(self) -> str:
         """Its name over a column. Usage is a mean here, where a run's cost is a total."""
         return f"{self.measure} per call" if self.type == "usage" else self.measure

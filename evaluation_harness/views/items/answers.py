@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -183,9 +183,12 @@ class ArmAnswers:
 
 
 def readable(value: JsonValue) -> str:
-    """Text as it is; an object with a line for each of its members."""
+    """Text as it is; an object, or a list of retrieved texts, with a line for each member."""
     if not isinstance(value, dict | list):
         return value_text(value)
+    if isinstance(value, list) and value and all(map(_is_retrieved, value)):
+        entries = cast(list[dict[str, JsonValue]], value)
+        return "\n".join(f"{value_text(one['id'])}: {one['text']}" for one in entries)
     if isinstance(value, list) or not value:
         return json.dumps(value, ensure_ascii=False)
     members = (
@@ -193,3 +196,7 @@ def readable(value: JsonValue) -> str:
         for k, v in value.items()
     )
     return "\n".join(f"{key}: {text}" for key, text in members)
+
+
+def _is_retrieved(entry: JsonValue) -> bool:
+    return isinstance(entry, dict) and entry.keys() == {"id", "text"} and type(entry["text"]) is str

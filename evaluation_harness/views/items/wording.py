@@ -37,7 +37,7 @@ def score_words(measure: MeasureView, score: float | Gap) -> str:
     """`✓ pass`, `0.25 (lower is better)`, or why there is no score."""
     if isinstance(score, str):
         return GAP_WORDS[score]
-    if measure.of:
+    if measure.of or (measure.ranks_ids and measure.better == "higher"):
         return short_number(score)
     number = measure.show(score) if measure.unit else f"{score:,.10g}"
     is_lower = measure.better == "lower" and not measure.unit

@@ -7,3 +7,25 @@ statement: |
 dataset: airline
 measures:
   reward: {type: imported, pass_fail: true}
+  pass_1: {type: every_replicate, of: reward, k: 1}
+  pass_2: {type: every_replicate, of: reward, k: 2}
+  pass_3: {type: every_replicate, of: reward, k: 3}
+  pass_4: {type: every_replicate, of: reward, k: 4}
+  right_calls:
+    description: The agent made the expected changes to the database, and no others.
+    type: tool_calls
+    match: unordered
+    # The agent often gives a flight's origin and destination too, which the tool passes over.
+    arguments: partial
+    # These change nothing.
+    ignore:
+      - calculate
+      - get_reservation_details
+      - get_user_details
+      - list_all_airports
+      - search_direct_flight
+      - search_onestop_flight
+      - think
+      - transfer_to_human_agents
+decide:
+  primary: reward
