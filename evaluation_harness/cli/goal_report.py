@@ -63,6 +63,9 @@ def _print_arms(view: GoalView) -> None:
     say(f"On {count(view.n_counted, 'item')} of {view.dataset}. {view.left_out}".strip())
     if any(one.unanswered for arm in view.arms for one in arm.figures.values()):
         say("An item that an arm left unanswered counts as worst, in every column.")
+    for name in view.measures:
+        for sentence in view.order_effects(name):
+            _wrap(f"{name}: {sentence}")
     cautioned = {arm for one in view.cautions if one.kind == "absent_arm" for arm in one.arms}
     for arm in view.arms:
         if arm.ruled_out and (arm.arm not in cautioned or len(cautioned) > 1):

@@ -118,10 +118,18 @@ def label_from_run(arm: str, dataset_id: str, name: str) -> None:
     multiple=True,
     help="Grade this arm's outputs. Repeats; takes a glob.",
 )
+@click.option(
+    "--baseline", metavar="ARM[@RUN]", help="Compare each --arm with this one, for a `preference`."
+)
 @click.option("--unlabelled", is_flag=True, help="Only the items that gold has no label for.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def label_sheet(
-    dataset_id: str, out: Path, arms: tuple[str, ...], unlabelled: bool, force: bool
+    dataset_id: str,
+    out: Path,
+    arms: tuple[str, ...],
+    baseline: str | None,
+    unlabelled: bool,
+    force: bool,
 ) -> None:
     """Write a sheet for people to label. Filled in, it is a table for `label-import`."""
     if is_public():
@@ -131,11 +139,22 @@ def label_sheet(
         )
     project = open_project()
     dataset = read_dataset(project, dataset_id)
-    sheet = make_sheet(
-        project, dataset, runs_to_label(Evidence(project), arms, dataset_id), unlabelled
-    )
+    evidence = Evidence(project)
+    others = runs_to_label(evidence, [baseline] if baseline else [], dataset_id)
+    if others and (others[1:] or not arms):
+        raise click.UsageError("--baseline names one arm, and --arm those to compare with it.")
+    runs = [run for run in runs_to_label(evidence, arms, dataset_id) if run not in others] or others
+    sheet = make_sheet(project, dataset, runs, unlabelled, *others)
     write_sheet(sheet, out, force)
     say(f"Wrote {out}: {count(len(sheet.rows), 'row')} to label.")
+    if sheet.n_unpaired:
+        say(f"Left out {count(sheet.n_unpaired, 'output')}: the baseline has the same, or none.")
+    if baseline:
+        say("Write win where `output` is better than `baseline_output`, and else tie or loss.")
+    for name, goal in goals_on(project, [dataset_id]).items() if arms and not baseline else ():
+        if goal.preferences:
+            flag = f"--baseline {shlex.quote(str(goal.baseline))}"
+            say(f"For the preference of the goal `{name}`, show both outputs: add {flag}.")
     if sheet.n_cut:
         warn(f"Text was cut in {count(sheet.n_cut, 'row')}, to fit a spreadsheet's cell.")
     if dataset.text == "hidden":
@@ -207,12 +226,13 @@ def _report(project: Project, dataset: Dataset, labelled: Labelled, tally: str =
     if n_items:
         say(f"Next: {_promotion_command(project, dataset, provenance)}")
     if n_grades:
+        are_comparisons = any("baseline_run" in row for row in labelled.rows)
         commands = [
             f"evh judge-validate --goal {key} --measure {shlex.quote(measure)} "
             f"--labels {provenance.set}"
             for key, goal in goals_on(project, [name]).items()
             for measure, definition in goal.measures.items()
-            if isinstance(definition, Judge)
+            if isinstance(definition, Judge) and (definition.compares or not are_comparisons)
         ]
         no_judge = "Next: give a goal on it a `judge` measure, and run `evh judge-validate`."
         say(next_step(commands, name) if commands else no_judge)

@@ -21,14 +21,19 @@ from evaluation_harness.cli.progress import TerminalProgress
 from evaluation_harness.cli.score import report_scoring
 from evaluation_harness.cli.terminal import print_json, print_table, say, warn
 from evaluation_harness.runs.budget import Budget
-from evaluation_harness.scoring.saving import total_cost
+from evaluation_harness.scoring.scorer import total_cost
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
-from evaluation_harness.systems.system import Call
 from evaluation_harness.text.figures import dollars
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.privacy.guard import Guard
-from evaluation_harness.workflows.planning import chat_cost, estimate_cost, judge_cost
+from evaluation_harness.workflows.planning import (
+    Plan,
+    chat_cost,
+    estimate_cost,
+    judge_cost,
+    new_pairs,
+)
 from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
 from evaluation_harness.workflows.trial import Trial, Tried
 
@@ -128,11 +133,14 @@ def _report_spending(budget: Budget) -> None:
         warn(f"{count(budget.n_unpriced, 'call')} reported no cost, which --max-cost cannot count.")
 
 
-def _judge_plan(work: GoalRun, name: str, judge: Judge, calls: Sequence[Call]) -> dict[str, Any]:
+def _judge_plan(work: GoalRun, name: str, judge: Judge, plans: Sequence[Plan]) -> dict[str, Any]:
     """A judge grades each new output, and each stored one that has no verdict for today."""
+    calls = [call for plan in plans for call in plan.calls]
+    if judge.compares:
+        calls = 2 * new_pairs(work.evidence, work.goal, work.arms, plans)
     stored = [] if isinstance(work, Trial) else work.scoring.questions_to_ask(name, work.arms)
     costs = [
-        judge_cost(judge.chat, judge.rubric, calls) if calls else 0.0,
+        judge_cost(judge, calls) if calls else 0.0,
         chat_cost(judge.chat, list(map(len, stored))) if stored else 0.0,
     ]
     return {
@@ -160,7 +168,7 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
         )
     calls = [call for plan in plans for call in plan.calls]
     judges = [
-        _judge_plan(work, name, judge, calls)
+        _judge_plan(work, name, judge, plans)
         for name, judge in work.goal.measures.items()
         if isinstance(judge, Judge)
     ]
@@ -180,6 +188,10 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
         right=["Calls", "Reused", "Cost"],
     )
     for judge, cost in zip(judges, costs[len(rows) :], strict=True):
-        outputs = count(judge["calls"], "output")
-        say(f"The judge `{judge['measure']}` has {outputs} to grade. Cost: {dollars(cost)}.")
+        task = f"{count(judge['calls'], 'output')} to grade"
+        if judge["measure"] in work.goal.preferences:
+            task = (
+                f"up to {count(judge['calls'], 'question')} to answer, two for each pair of outputs"
+            )
+        say(f"The judge `{judge['measure']}` has {task}. Cost: {dollars(cost)}.")
     say(f"{count(len(calls), 'call')} to make; estimated cost: {dollars(total)}. Nothing was run.")

@@ -12,6 +12,7 @@ from evaluation_harness.cli.decide import print_goal
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.progress import TerminalProgress
 from evaluation_harness.cli.terminal import print_json, say, warn
+from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.leniency import Hint
@@ -101,6 +102,8 @@ def report_scoring(summary: Summary) -> None:
         if spent.n_paid or spent.n_reused:
             paid = f"{count(spent.n_paid, 'verdict')} asked for, {spent.n_reused:,} reused"
             progress.note(f"judge {name}: {paid}. Cost: {dollars(spent.cost_usd)}.")
+        if spent.order_changed:
+            progress.note(f"judge {name}: {OrderEffect.of(spent.order_changed.values()).in_words}.")
     for fault in summary.faults.values():
         first, outputs = fault.first, count(len(fault.outputs), "output")
         example = item_example(fault.first_item, first.detail or first.rationale)

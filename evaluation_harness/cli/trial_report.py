@@ -61,6 +61,12 @@ def _items(
     """The items that this audience may see, with their answers."""
     name = trial.dataset.dataset
     items, outputs = guard.items(name), {arm: guard.outputs(one.run) for arm, one in tried.items()}
+    against = {
+        arm: {
+            name: guard.against_reasons(measure, one.run) for name, measure in one.measures.items()
+        }
+        for arm, one in tried.items()
+    }
     rows = {item: row for row, item in enumerate(items.ids.value)}
     for turn, item in enumerate(trial.items):
         if item not in rows or guard.scores_tell_text(trial.goal, name):
@@ -72,7 +78,7 @@ def _items(
                 place, at = rows[item] * step + replicate, turn * step + replicate
                 grades = {measure: own[at] for measure, own in one.grades.items()}
                 reasons = {
-                    m: g.rationale
+                    m: g.rationale if against[arm][m] is None else against[arm][m]
                     for m, g in grades.items()
                     if isinstance(g, Explained) and g.rationale
                 }
@@ -105,9 +111,10 @@ def _print_item(item: ItemView, answers: list[dict[str, Any]], pass_fail: set[st
             else f"{brief(one['output'], _WIDTH)}  [{scores}]"
         )
         say(f"  {one['arm']:{width}}  {text.removesuffix('  []')}")
-        reasons: dict[str, str] = shown_or(one["rationales"], {})
+        reasons: dict[str, str | Withheld] = shown_or(one["rationales"], {})
         for name, reason in reasons.items():
-            say(f"  {'':{width}}    {name}: {brief(Shown(reason), _WIDTH)}")
+            said = brief(Shown(reason) if isinstance(reason, str) else reason, _WIDTH)
+            say(f"  {'':{width}}    {name}: {said}")
     say()
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation_harness.decisions.classes import Classes
+from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.measures import Better, Statistic
@@ -110,6 +111,8 @@ class Column:
     """For ROC-AUC, whose values are ranks: which items are of the positive class."""
     classes: Classes | None = None
     """For macro F1, whose values say only right or wrong."""
+    order_effect: OrderEffect | None = None
+    """For a preference."""
 
     @classmethod
     def of(cls, cells: Sequence[float | str | None], replicates: int = 1) -> Self:

@@ -23,6 +23,7 @@ from evaluation_harness.decisions.board import (
 )
 from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.decisions.derived import USAGE_COLUMN
+from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.measures.imported import Imported
@@ -80,6 +81,8 @@ def read_board(
             columns = columns_of(goal, scales, numbers, {**cells, **counts}, run.replicates)
             for name, found in scores[arm].items():
                 columns[name] = _with_details(evidence, goal, name, columns[name], found)
+            if goal.preferences and run == evidence.baseline_run(goal, dataset.dataset):
+                columns |= {n: _as_baseline(columns[n]) for n in goal.preferences if n in columns}
             if run.completeness == "PARTIAL":
                 unscored = {scale.column for scale in scales.values()} - columns.keys()
                 columns |= dict.fromkeys(unscored, _nothing(numbers, run))
@@ -224,7 +227,9 @@ def _with_details(
     measure = goal.measures[name]
     if isinstance(measure, Judge):
         validations = evidence.validations(measure)
-        return replace(column, fault=judge_fault(validations, found.served_models))
+        effect = OrderEffect.of(found.order_changed) if found.order_changed else None
+        fault = judge_fault(validations, found.served_models)
+        return replace(column, fault=fault, order_effect=effect)
     if measure.statistic == "auc":
         # The cells are the outputs themselves. Their ranks give the same AUC, and may be published.
         ranks = np.unique(column.values, return_inverse=True)[1].reshape(column.values.shape)
@@ -237,6 +242,14 @@ def _with_details(
         classless = (classes.true[:, None] < 0) & (column.gaps < FIRST_EXCLUDED)
         return replace(column.without(classless, "not_applicable"), classes=classes)
     return column
+
+
+def _as_baseline(column: Column) -> Column:
+    """Where a preference's baseline has no answer, it lacks a score as every other arm does.
+
+    Counted as worst, its failures would put an arm ahead that lost every comparison but a few.
+    """
+    return column.without(np.isin(column.gaps, [CODE["error"], CODE["absent"]]), "scorer_error")
 
 
 def _nothing(numbers: Numbers, run: Run) -> Column:

@@ -23,6 +23,7 @@ from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.policies import POLICIES
+from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import (
     Numbers,
@@ -101,6 +102,26 @@ class Evidence(RunsByName):
                 break
         return runs[-1] if runs else None
 
+    def baseline_run(self, goal: Goal, dataset: str) -> Run | None:
+        """The run that a preference compares with. A stale one must be named as `ARM@RUN`."""
+        run = self.run_for_goal(goal.baseline, dataset) if goal.baseline else None
+        return run if run and self.can_be_scored(str(goal.baseline), run) else None
+
+    def can_be_scored(self, name: str, run: Run) -> bool:
+        """Whether the run that this name stands for has outputs that still count."""
+        is_usable = name != run.arm or not self.staleness(run)
+        is_on_items = run.dataset_sha256 == self.dataset(run.dataset).sha256
+        return bool(is_usable and is_on_items and run.outputs_sha256)
+
+    def scored_measures(self, goal: Goal, dataset: str) -> dict[str, Scored]:
+        """The measures that can have score files here. A preference needs the baseline's run."""
+        baseline = self.baseline_run(goal, dataset) if goal.preferences else None
+        return {
+            name: measure.against(baseline) if isinstance(measure, Preference) else measure
+            for name, measure in goal.measures.items()
+            if isinstance(measure, Scored) and (baseline or not isinstance(measure, Preference))
+        }
+
     def staleness(self, run: Run) -> str | None:
         """What has changed since the run, or None if it is current. Safe to publish."""
         if run.run not in self._staleness:
@@ -118,8 +139,7 @@ class Evidence(RunsByName):
         """The run's current scores, by measure. A measure that has none is left out."""
         found = {
             name: self._scores_on(run, measure, reference, is_pinned)
-            for name, measure in goal.measures.items()
-            if isinstance(measure, Scored)
+            for name, measure in self.scored_measures(goal, run.dataset).items()
         }
         return {name: scores for name, scores in found.items() if scores}
 

@@ -150,7 +150,7 @@ class Dependents:
         return list(map(Thing.of_labels, meant[:1]))
 
     def _ungrounded_grades(self) -> Iterator[tuple[Thing, Thing]]:
-        """A person's grades cite a run if they grade an output that no other run holds."""
+        """A person's grades cite a run that alone holds a graded output, or is their baseline."""
         ids = self.names("run")
         going = [run for run in self._held.roster.runs if run.run in ids]
         for label_set, graded in self._grades if going else ():
@@ -160,6 +160,9 @@ class Dependents:
                 for run in going:
                     if lost and any(lost & own for own in self._outputs_in([run], lost)):
                         yield Thing.of_labels(label_set), Thing("run", run.run)
+                compared = {row.get("baseline_run") for row in self._held.rows_of(label_set)}
+                for run in (run for run in going if run.run in compared):
+                    yield Thing.of_labels(label_set), Thing("run", run.run)
 
     @cached_property
     def _grades(self) -> list[tuple[LabelSet, set[_Graded]]]:

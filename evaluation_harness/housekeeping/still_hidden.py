@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from evaluation_harness.errors import EvhError
 from evaluation_harness.housekeeping.dependents import Dependents
 from evaluation_harness.housekeeping.holdings import Holdings
+from evaluation_harness.scoring.pairs import reasons_in
 from evaluation_harness.scoring.replies import read_reply
 from evaluation_harness.store.changes import Change
 from evaluation_harness.store.content import is_materialized, read_score_notes
@@ -90,11 +91,12 @@ def _drop_replies(
 
 def _rationales(project: Project, runs: Iterable[Run]) -> set[str]:
     return {
-        note["rationale"]
+        reason
         for run in runs
         for scores in list_scores(project, run)
         for note in read_score_notes(project, run, scores)
         if "rationale" in note
+        for reason in reasons_in(note["rationale"])
     }
 
 

@@ -29,7 +29,7 @@ from evaluation_harness.tables.writing import unguard
 from evaluation_harness.text.phrasing import count
 
 _ITEM = ("item", "id")
-_OPTIONAL = (*_ITEM, "note", "arm", "input")
+_OPTIONAL = (*_ITEM, "note", "arm", "baseline", "baseline_output", "input")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +41,8 @@ class _Given:
     label: JsonValue
     note: str
     arm: str
+    baseline: str
+    """The arm whose output the labeller compared with, if the row says win, tie or loss."""
     shown: JsonValue
     """The input that the labeller saw, if the table has it."""
 
@@ -63,18 +65,19 @@ def import_labels(
         remedy = "Import them on the version that the sheet was made from."
         raise EvhError(problem, remedy, file=str(path))
     outputs = _graded_outputs(project, dataset, path, given)
-    gathered: dict[tuple[str, str, str], list[_Given]] = {}
+    gathered: dict[tuple[str, str, str, str], list[_Given]] = {}
     for row in given:
         if not row.arm:
-            gathered.setdefault((row.item, "", ""), []).append(row)
+            gathered.setdefault((row.item, "", "", ""), []).append(row)
         elif made := outputs[row.arm].by_item.get(row.item):
-            key = (row.item, outputs[row.arm].run.arm, digest(made[0]))
+            baseline = row.baseline and outputs[row.baseline].run.run
+            key = (row.item, outputs[row.arm].run.arm, digest(made[0]), baseline)
             gathered.setdefault(key, []).append(row)
     if not gathered:
         raise EvhError("these rows grade no output that exists", "Run the arm.", file=str(path))
     places = {item: place for place, item in enumerate(hashes)}
     rows = [
-        _label_row(gathered[key], hashes[key[0]], arm=key[1], output_sha256=key[2])
+        _label_row(gathered[key], hashes[key[0]], *key[1:])
         for key in sorted(gathered, key=lambda key: (places[key[0]], key))
     ]
     notes = {
@@ -121,8 +124,11 @@ def _read_rows(path: Path, reading: Reading, known: Collection[str]) -> Iterator
             readings += [cell.strip(), unguard(cell.strip()), unguard(cell, everywhere=True)]
             item = next((one for one in readings if one in known), cell.strip())
             note = as_text(row.get("note")).strip()
-            arm = unguard(arm) if is_csv_sheet else arm
-            yield _Given(line, item, row.get("label"), note, arm, row.get("input"))
+            baseline = (
+                as_text(row.get("baseline")).strip() if "baseline_output" in table.columns else ""
+            )
+            arm, baseline = (unguard(one) if is_csv_sheet else one for one in (arm, baseline))
+            yield _Given(line, item, row.get("label"), note, arm, baseline, row.get("input"))
 
 
 def _of_other_versions(
@@ -162,16 +168,16 @@ def _graded_outputs(
 ) -> dict[str, ArmOutputs]:
     outputs: dict[str, ArmOutputs] = {}
     for row in given:
-        if row.arm and row.arm not in outputs:
+        for arm in {row.arm, row.baseline} - {"", *outputs} if row.arm else ():
             try:
-                outputs[row.arm] = read_arm_outputs(project, dataset, row.arm)
+                outputs[arm] = read_arm_outputs(project, dataset, arm)
             except EvhError as error:
                 raise EvhError(error.problem, error.remedy, file=str(path), line=row.line) from None
     return outputs
 
 
 def _label_row(
-    given: list[_Given], sha256: str | None, *, arm: str, output_sha256: str
+    given: list[_Given], sha256: str | None, arm: str, output_sha256: str, baseline_run: str
 ) -> LabelRow:
     labels = labels_in([label for row in given for label in labels_in(row.label)])
     row: LabelRow = {"item": given[0].item, "sha256": sha256, "labels": labels}
@@ -179,5 +185,7 @@ def _label_row(
         row["note"] = note
     if arm:
         row["arm"], row["output_sha256"] = arm, output_sha256
+        if baseline_run:
+            row["baseline_run"] = baseline_run
         return row
     return with_cells(row, [one.label for one in given])

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.labels.outputs import read_arm_outputs
+from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries, read_inputs, read_label_rows
 from evaluation_harness.store.datasets import Dataset
@@ -20,8 +20,8 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.writing import write_durably
 from evaluation_harness.tables.writing import MAX_XLSX_CELL, MAX_XLSX_ROWS, write_csv, write_xlsx
 
-_NAMING_COLUMNS = ("item", "arm")
-_WIDTHS = {"input": 80, "output": 60, "note": 40}
+_NAMING_COLUMNS = ("item", "arm", "baseline")
+_WIDTHS = {"input": 80, "output": 60, "baseline_output": 60, "note": 40}
 CUT = " … [cut]"
 
 
@@ -31,10 +31,21 @@ class Sheet:
     rows: list[list[str]]
     n_cut: int
     """Cells that were too long for a spreadsheet."""
+    n_unpaired: int = 0
+    """Outputs that were left out, since the baseline has the same one or none."""
 
 
-def make_sheet(project: Project, dataset: Dataset, arms: Sequence[str], unlabelled: bool) -> Sheet:
-    """Labels and fields stay off the sheet: a labeller sees what an arm sees, and no answer."""
+def make_sheet(
+    project: Project,
+    dataset: Dataset,
+    arms: Sequence[str],
+    unlabelled: bool,
+    baseline: str | None = None,
+) -> Sheet:
+    """Labels and fields stay off the sheet: a labeller sees what an arm sees, and no answer.
+
+    With a `baseline`, its output stands beside each arm's, for the labeller to compare.
+    """
     entries = read_entries(project, dataset)
     ids = [entry["item"] for entry in entries]
     inputs = dict(zip(ids, map(_shown, read_inputs(project, dataset)), strict=True))
@@ -55,10 +66,29 @@ def make_sheet(project: Project, dataset: Dataset, arms: Sequence[str], unlabell
         rows = [[item, text, "", ""] for item, text in inputs.items()]
     if not rows:
         raise EvhError("gold already labels every item", "Leave out --unlabelled.")
+    n_rows = len(rows)
+    if baseline:
+        columns[-2:-2] = ["baseline", "baseline_output"]
+        rows = _beside(rows, read_arm_outputs(project, dataset, baseline))
     if len(rows) > MAX_XLSX_ROWS:
         raise EvhError(f"a sheet holds at most {MAX_XLSX_ROWS:,} rows", "Split the dataset first.")
     fitted = [[_fitted(cell) for cell in row] for row in rows]
-    return Sheet(columns, fitted, sum(a != b for a, b in zip(rows, fitted, strict=True)))
+    n_cut = sum(a != b for a, b in zip(rows, fitted, strict=True))
+    return Sheet(columns, fitted, n_cut, n_rows - len(rows))
+
+
+def _beside(rows: list[list[str]], baseline: ArmOutputs) -> list[list[str]]:
+    """The rows for which the baseline has another output, with that output."""
+    name = f"{baseline.run.arm}@{baseline.run.run}"
+    theirs = {item: _shown(outputs[0]) for item, outputs in baseline.by_item.items()}
+    paired = [
+        [item, text, arm, output, name, theirs[item], *blanks]
+        for item, text, arm, output, *blanks in rows
+        if theirs.get(item, output) != output
+    ]
+    if not paired:
+        raise EvhError("no output differs from the baseline's", "Name another arm with --arm.")
+    return paired
 
 
 def write_sheet(sheet: Sheet, path: Path, force: bool) -> None:

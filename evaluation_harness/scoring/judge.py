@@ -9,8 +9,7 @@ from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.runner import Runner
 from evaluation_harness.runs.threads import Threads
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.saving import total_cost
-from evaluation_harness.scoring.scorer import Explained, Grade, is_score
+from evaluation_harness.scoring.scorer import Explained, is_score, total_cost
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, Request, StoredJudge
 from evaluation_harness.scoring.summary import Spending
 from evaluation_harness.store.judge_measure import Judge
@@ -44,17 +43,21 @@ class JudgeScorer(StoredJudge):
         """Built only to ask, so that stored replies need no key."""
         return ChatClient(self.judge.chat, connections=self.judge.concurrency)
 
-    def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
-        requests = list(map(self.request, cases))
-        distinct = {request.sha256: request for request in requests}
-        grades = {key: self._grade_so_far(request) for key, request in distinct.items()}
-        untried = grades.keys() - self._answered - self._failures.keys()
-        to_ask = [key for key in grades if key in untried and not is_score(grades[key])]
+    def grade_from(self, case: Case, replies: Sequence[Explained]) -> Explained:
+        grade = super().grade_from(case, replies)
+        if grade.order_changed is not None:
+            self._spending.order_changed[self._request(case).sha256] = grade.order_changed
+        return grade
+
+    def _replies_to(self, requests: Sequence[Request]) -> list[Explained]:
+        grades = list(map(self._grade_so_far, requests))
+        untried = {one.sha256 for one in requests} - self._answered - self._failures.keys()
+        pairs = list(zip(requests, grades, strict=True))
+        to_ask = {r.sha256: r for r, grade in pairs if r.sha256 in untried and not is_score(grade)}
         self._spending.n_reused += len(untried) - len(to_ask)
         if to_ask:
-            self._ask([distinct[key] for key in to_ask])
-            grades |= {key: self._grade_so_far(distinct[key]) for key in to_ask}
-        return [grades[request.sha256] for request in requests]
+            self._ask(list(to_ask.values()))
+        return [self._grade_so_far(r) if r.sha256 in to_ask else grade for r, grade in pairs]
 
     def _grade_so_far(self, request: Request) -> Explained:
         if request.sha256 in self._failures:

@@ -18,7 +18,8 @@ from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.measure import OutputMeasure
-from evaluation_harness.scoring.scorer import Grade, Scorer, cell_of
+from evaluation_harness.scoring.pairs import grader_for
+from evaluation_harness.scoring.scorer import Grade, Scorer, cell_of, scoring_models
 from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import (
@@ -71,7 +72,7 @@ class ScoreCheck:
         return is_asked_alike and not self._meets_reasoning() and self._rationales_hold(judge)
 
     def _grader(self, scorer: Scorer) -> Grader:
-        return Grader(scorer, self.measure, self.items, self.reference)
+        return grader_for(scorer, self.measure, self.items, self.reference)
 
     def _places_in_doubt(self) -> Sequence[int]:
         """Counting words is slow, and between revisions 1 and 2 only numbers count differently."""
@@ -114,13 +115,11 @@ class ScoreCheck:
             return True
         if not isinstance(slot, Case):
             return cell == cell_of(slot)
-        request = judge.request(slot)
-        if not is_corrected and request.sha256 not in judge.verdicts.asked_twice:
+        requests = judge.requests(slot)
+        if not is_corrected and judge.verdicts.asked_twice.isdisjoint(r.sha256 for r in requests):
             return True
-        today = judge.stored_grade(request)
-        return today.cell == cell and (
-            not is_score or today.served_model in self.scores.served_models
-        )
+        today = judge.grade_from(slot, list(map(judge.stored_grade, requests)))
+        return today.cell == cell and (scoring_models([today]).issubset(self.scores.served_models))
 
     def _rationales_hold(self, judge: StoredJudge) -> bool:
         """Without the inputs no question can be rebuilt, so replies are found by rationale."""

@@ -54,22 +54,26 @@ def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
     `graded` is the text that the judge was shown. A verdict copied from it is not the judge's.
     """
     answer = split_reasoning(reply)[1].strip()
-    pieces = list(_pieces(_out_of_block_quote(answer, graded)))
+    pieces = list(pieces_of(_out_of_block_quote(answer, graded)))
     if any(piece.fields is None for piece in pieces):
         # Cut short or malformed: what is quoted inside it must not be taken for a verdict.
         return Reading(None, answer)
-    shown = _unspaced(graded) if "{" in graded else ""
+    shown = unspaced(graded) if "{" in graded else ""
     statements, reasons, prose = [], [], ""
     for before, written, fields in pieces:
         prose += before
         if fields:
-            is_own = _unspaced(written) not in shown and not is_disowned(before)
+            is_own = unspaced(written) not in shown and not is_disowned(before)
             scores = _in_object(fields, ends)
             statements += [Statement(score, "firm" if is_own else "doubt") for score in scores]
-            reasons += [value_text(fields[key]) for key in _REASON_KEYS if is_own and key in fields]
+            reasons += reasons_of(fields) if is_own else []
             prose += f"\n{OWN_OBJECT}\n" if is_own and scores else "\n{}\n"
     statements += in_prose(prose, ends, graded)
     return Reading(_verdict(statements), next(iter(reasons), answer))
+
+
+def reasons_of(fields: Fields) -> list[str]:
+    return [value_text(fields[key]) for key in _REASON_KEYS if key in fields]
 
 
 def _out_of_block_quote(answer: str, graded: str) -> str:
@@ -85,7 +89,7 @@ def _verdict(statements: list[Statement]) -> float | None:
     return stated.pop() if len(stated) == 1 and against <= stated else None
 
 
-def _pieces(text: str) -> Iterator[_Piece]:
+def pieces_of(text: str) -> Iterator[_Piece]:
     """Each JSON object in the text, and then an empty one for the prose at its end."""
     place = 0
     for _ in range(_MOST_OBJECTS):
@@ -106,7 +110,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
     yield _Piece(text[place:], "", {})
 
 
-def _unspaced(text: str) -> str:
+def unspaced(text: str) -> str:
     """Without what may differ between JSON and a copy of it."""
     return re.sub(r"""[\s\\"',]""", "", text.lower())
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
 from evaluation_harness.scoring.grading import Grader
-from evaluation_harness.scoring.scorer import Explained, Grade, cell_of, scoring_models
+from evaluation_harness.scoring.scorer import Explained, Grade, cell_of, scoring_models, total_cost
 from evaluation_harness.store.content import read_score_notes
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.measures import Scored
+from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow, ScoreNote
 from evaluation_harness.store.runs import Cell, Run, ScorerFailure
@@ -20,16 +21,6 @@ from evaluation_harness.store.scores import Scores, fitting_scores, write_scores
 def places_to_retry(scores: Scores) -> list[int]:
     failures = set(get_args(ScorerFailure))
     return [place for place, cell in enumerate(scores.cells) if cell in failures]
-
-
-def total_cost(costs: Iterable[float | None]) -> float | None:
-    """Unknown if any part is."""
-    total = 0.0
-    for cost in costs:
-        if cost is None:
-            return None
-        total += cost
-    return total
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,7 @@ class ScoreFile:
         for place, grade in grades.items():
             cells[place] = cell_of(grade)
         notes = self._notes(grades, kept)
-        details = self._details(list(grades.values()), kept)
+        details = self._details(list(grades.values()), kept) | self._orders(grades, kept)
         fitting = fitting_scores(FileHashes(self.project), self.run, self.measure, self.key)
         if earlier and earlier.cells == cells:
             same = all(getattr(earlier, name) == value for name, value in details.items())
@@ -72,6 +63,7 @@ class ScoreFile:
     def unsaved(self, grades: Sequence[Grade]) -> Scores:
         """The scores that `save` would store for these grades of every row, without their notes."""
         details = self._details(grades, None) | {"served_models": sorted(scoring_models(grades))}
+        details |= self._orders(dict(enumerate(grades)), None)
         cells = list(map(cell_of, grades))
         return Scores.model_validate(
             {"key": self.key, "cells": cells, "cells_sha256": "", **details}
@@ -85,6 +77,14 @@ class ScoreFile:
                 if (place := places[note["item"], note["replicate"]]) not in grades:
                     notes[place] = note
         return [notes[place] for place in sorted(notes)]
+
+    def _orders(self, grades: Mapping[int, Grade], kept: Scores | None) -> dict[str, object]:
+        if not isinstance(self.measure, Preference):
+            return {}
+        changed = list((kept and kept.order_changed) or [None] * len(self.rows))
+        for place, grade in grades.items():
+            changed[place] = grade.order_changed if isinstance(grade, Explained) else None
+        return {"order_changed": changed}
 
     def _details(self, grades: Sequence[Grade], kept: Scores | None) -> dict[str, object]:
         scorer = self.grader.scorer

@@ -25,6 +25,10 @@ class Explained(NamedTuple):
     rationale: str = ""
     served_model: str | None = None
     cost_usd: float | None = None
+    second_model: str | None = None
+    """For a comparison, the model that was served for the second order."""
+    order_changed: bool | None = None
+    """For a comparison with a verdict in both orders, whether the two differ."""
 
 
 Grade = Cell | Explained
@@ -41,8 +45,18 @@ def is_score(grade: Grade) -> bool:
 
 def scoring_models(grades: Iterable[Grade]) -> set[str]:
     """The models that gave these scores. One whose replies were all unreadable gave none."""
-    explained = (grade for grade in grades if isinstance(grade, Explained))
-    return {one.served_model for one in explained if one.served_model and is_score(one)}
+    scores = (grade for grade in grades if isinstance(grade, Explained) and is_score(grade))
+    return {model for one in scores for model in (one.served_model, one.second_model) if model}
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """Unknown if any part is."""
+    total = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return total
 
 
 def within(number: float, ends: tuple[float, float] | None) -> float | Explained:

@@ -146,7 +146,7 @@ def is_copied(words: str, graded: str) -> bool:
 
 def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
     """What the prose states. `graded` is the text that the judge was shown."""
-    text = _own_words(prose)
+    text = own_words(prose)
     named = list(_named(text, ends, graded))
     is_named = any(one.kind == "firm" for one in named)
     rest = _NAMED.sub(lambda found: "{".ljust(len(found[0]) - 1) + "}", text)
@@ -225,7 +225,7 @@ def _is_outcome(found: re.Match[str]) -> bool:
     return found["token"].lower() in ("pass", "fail")
 
 
-def _own_words(prose: str) -> str:
+def own_words(prose: str) -> str:
     """The prose without emphasis, empty lines or quotations. Quotes around a value are dropped."""
     text = _plain(prose).strip()
     if (whole := _QUOTATION.match(text)) and whole[0] == text and text[0] not in "<>":

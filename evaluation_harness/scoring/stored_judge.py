@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaluation_harness.scoring.case import Case
+from evaluation_harness.scoring.choices import read_choice
+from evaluation_harness.scoring.material import lack_of
+from evaluation_harness.scoring.pairs import SAME_ANSWER, PairedCase, of_both_orders
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.scoring.replies import read_reply
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, within
-from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.verdicts import Verdict, Verdicts
@@ -31,12 +33,32 @@ class StoredJudge(Scorer):
         self.judge, self.verdicts = judge, verdicts
         self.question = Question(judge)
         self.needs_reference = judge.may_read_reference
-        self.pass_fail = judge.range is None
+        self.pass_fail = judge.is_pass_fail
 
     def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
-        return [self.stored_grade(self.request(case)) for case in cases]
+        asked = list(map(self.requests, cases))
+        replies = iter(self._replies_to([request for own in asked for request in own]))
+        return [
+            self.grade_from(case, [next(replies) for _ in own])
+            for case, own in zip(cases, asked, strict=True)
+        ]
 
-    def request(self, case: Case) -> Request:
+    def requests(self, case: Case) -> list[Request]:
+        """One, or one for each order of two answers. None where there is nothing to ask."""
+        if isinstance(case, PairedCase):
+            return [] if self.question.are_alike(case) else [*map(self._request, case.both_orders)]
+        return [] if lack_of(case, self.question.further) else [self._request(case)]
+
+    def grade_from(self, case: Case, replies: Sequence[Explained]) -> Explained:
+        """`replies` has a grade for each of the case's requests."""
+        if isinstance(case, PairedCase):
+            return of_both_orders(*replies) if replies else SAME_ANSWER
+        return lack_of(case, self.question.further) or replies[0]
+
+    def _replies_to(self, requests: Sequence[Request]) -> list[Explained]:
+        return list(map(self.stored_grade, requests))
+
+    def _request(self, case: Case) -> Request:
         chat, prompts = self.judge.chat, self.question.prompts(case)
         return Request(digest([chat.base_url, chat.model, chat.params, *prompts]), *prompts, case)
 
@@ -48,8 +70,12 @@ class StoredJudge(Scorer):
         return min(grades, key=self._worst_first, default=NOT_ASKED)
 
     def read(self, verdict: Verdict, case: Case) -> Explained:
-        graded = f"{value_text(case.input)}\n{value_text(case.output)}"
-        score, rationale = read_reply(verdict.reply, self.judge.range, graded)
+        graded = self.question.graded(case)
+        if isinstance(case, PairedCase):
+            score, rationale = read_choice(verdict.reply, graded)
+            score = 1 - score if case.is_swapped and score is not None else score
+        else:
+            score, rationale = read_reply(verdict.reply, self.judge.range, graded)
         grade: float | Explained
         if verdict.cut_short:
             grade = Explained("unreadable_reply", "the judge's reply was cut short")

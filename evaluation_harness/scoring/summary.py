@@ -28,6 +28,8 @@ class Spending:
     n_reused: int = 0
     cost_usd: float | None = 0.0
     """Of those paid for now; None if any cost is unknown."""
+    order_changed: dict[str, bool] = field(default_factory=dict)
+    """For each pair of answers that it compared, whether their order changed its verdict."""
 
 
 @dataclass

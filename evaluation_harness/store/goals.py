@@ -12,6 +12,7 @@ from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import with_settings
 from evaluation_harness.store.measure_types import Measure
 from evaluation_harness.store.measures import BaseMeasure, Usage
+from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 from evaluation_harness.text.spelling import suggest
@@ -90,6 +91,11 @@ class Goal(Authored):
     def datasets(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((self.dataset, *self.also_on)))
 
+    @property
+    def preferences(self) -> list[str]:
+        """The measures whose scores depend on the baseline's run."""
+        return [name for name, one in self.measures.items() if isinstance(one, Preference)]
+
     @model_validator(mode="after")
     def _measures_exist(self) -> Self:
         if self.decide.primary is None and len(self.measures) > 1:
@@ -115,6 +121,9 @@ class Goal(Authored):
         for name, limit in self.decide.limits.items():
             if limit == "baseline" and self.baseline is None:
                 raise KeyFaultError("the goal names no `baseline`", "decide", "limits", name)
+        for name in self.preferences if self.baseline is None else ():
+            problem = "a preference compares each arm with the baseline, and the goal names no"
+            raise KeyFaultError(f"{problem} `baseline`", "measures", name)
         return self
 
     @model_validator(mode="after")

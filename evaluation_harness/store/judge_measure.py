@@ -3,17 +3,40 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from functools import cache
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
+from evaluation_harness.dotted import first_keys
 from evaluation_harness.store.arms import Chat
 from evaluation_harness.store.first_release import has_unsorted_schema
+from evaluation_harness.store.judge_presets import DEFAULT_CONTEXT, Preset, preset_rubric
 from evaluation_harness.store.measures import UNIT_RANGE, Ends, Range, Scored, key_order_of
 from evaluation_harness.store.placeholders import Template, unescaped
+from evaluation_harness.store.yamlfile import KeyFaultError
 
 JUDGE_PLACEHOLDERS = ("input", "output", "expected")
+_FURTHER = re.compile(r"transcript|(transcript|input|fields|artifacts)[.\[].+")
+
+
+def source_and_path(name: str) -> tuple[str, str]:
+    """A placeholder's name in two: `artifacts.docs.0` is `docs.0` in the case's `artifacts`."""
+    source = re.split(r"[.\[]", name)[0]
+    return source, name.removeprefix(source).removeprefix(".")
+
+
+def fields_on(path: str, fields: Collection[str]) -> list[str]:
+    """The fields that a path may begin with. A name that holds dots can make it several."""
+    return [key for key, _ in first_keys(path) if key in fields]
+
+
+@cache
+def _further_material(*texts: str) -> tuple[str, ...]:
+    """Braces that may be code are left alone, as they were before these names had a meaning."""
+    names = (one.name for text in texts for one in Template(text).placeholders if one.is_certain)
+    return tuple(dict.fromkeys(filter(_FURTHER.fullmatch, names)))
 
 
 @cache
@@ -36,12 +59,18 @@ class Judge(Scored):
     rubric: str = ""
     rubric_file: str | None = None
     """A file that holds `rubric`, by its path from the project's root."""
+    preset: Preset | None = None
+    """A rubric of evh's own. `rubric` or `rubric_file` then adds to it."""
+    context: str | None = None
+    """Where `preset: faithfulness` finds what was retrieved. By default, `artifacts.context`."""
     chat: Chat
     range: Range | None = None
     needs_reference: bool | None = None
     """By default, true if the rubric or one of the chat's prompts holds `{expected}`."""
     concurrency: int = Field(default=8, ge=1, le=1024)
 
+    compares: ClassVar[bool] = False
+    """Whether it is shown two answers, and not one."""
     _env: dict[str, str] = PrivateAttr(default_factory=dict)
 
     @property
@@ -56,9 +85,42 @@ class Judge(Scored):
 
     @model_validator(mode="after")
     def _has_a_rubric(self) -> Self:
-        if "rubric" not in self.model_fields_set and self.rubric_file is None:
-            raise ValueError("the key `rubric` is missing: give it, or `rubric_file`")
+        if "rubric" not in self.model_fields_set and not (self.rubric_file or self.preset):
+            raise ValueError("the key `rubric` is missing: give it, `rubric_file` or `preset`")
         return self
+
+    @model_validator(mode="after")
+    def _preset_fits(self) -> Self:
+        if self.context is not None and self.preset != "faithfulness":
+            problem = "only `preset: faithfulness` reads `context`"
+            raise KeyFaultError(f"{problem}; a rubric names `{{artifacts.NAME}}` itself", "context")
+        if _further_material(f"{{{self._context}}}") != (self._context,):
+            names = "`artifacts.NAME`, `fields.NAME`, `input.NAME` or `transcript`"
+            raise KeyFaultError(f"write {names}", "context")
+        if self.preset and self.better == "lower":
+            raise KeyFaultError("a preset gives the best output the highest score", "better")
+        return self
+
+    @property
+    def _context(self) -> str:
+        return DEFAULT_CONTEXT if self.context is None else self.context.strip("{} ")
+
+    @property
+    def whole_rubric(self) -> str:
+        """The preset's text, and then the author's."""
+        if self.preset is None:
+            return self.rubric
+        preset = preset_rubric(self.preset, self._context, self.range, compares=self.compares)
+        return f"{preset}\n\n{self.rubric.strip()}".strip()
+
+    @property
+    def further_material(self) -> tuple[str, ...]:
+        """What it is shown beyond the input, the output and the reference, by placeholder."""
+        return _further_material(*self._texts)
+
+    @property
+    def _texts(self) -> tuple[str, ...]:
+        return self.whole_rubric, self.chat.prompt, self.chat.system_prompt or ""
 
     @property
     def ends(self) -> Ends:
@@ -71,7 +133,7 @@ class Judge(Scored):
     @property
     def may_read_reference(self) -> bool:
         if self.needs_reference is None:
-            return _places_expected(self.rubric, self.chat.prompt, self.chat.system_prompt or "")
+            return _places_expected(*self._texts)
         return self.needs_reference
 
     @property
@@ -86,12 +148,19 @@ class Judge(Scored):
     def as_hashed(self) -> Self:
         r"""The judge with `\{id}` spelt `{id}`, as the first release took it.
 
-        Both send the same request, so they share their replies, scores and validations.
+        Both send the same request, so they share their replies, scores and validations. A
+        preset is hashed as its text.
         """
+        spelt_out = {"preset": None, "context": None}
+        if self.further_material or self.compares:
+            # The mark sets it apart from a judge that sent `{transcript}` as it is written.
+            rubric = f"\0{self.type}\0\n{self.whole_rubric}"
+            return self.model_copy(update={"rubric": rubric, **spelt_out})
         system = self.chat.system_prompt
         prompts = {
             "prompt": _without_idle_escapes(self.chat.prompt, "rubric"),
             "system_prompt": system and _without_idle_escapes(system),
         }
-        rubric, chat = _without_idle_escapes(self.rubric), self.chat.model_copy(update=prompts)
-        return self.model_copy(update={"rubric": rubric, "chat": chat})
+        rubric = _without_idle_escapes(self.whole_rubric)
+        chat = self.chat.model_copy(update=prompts)
+        return self.model_copy(update={"rubric": rubric, "chat": chat, **spelt_out})

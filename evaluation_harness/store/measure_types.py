@@ -29,6 +29,7 @@ MEASURE_TYPES = {
     "tool_calls": "measures.tool_calls:ToolCalls",
     "python": "measures.python:Python",
     "judge": "store.judge_measure:Judge",
+    "preference": "store.preference_measure:Preference",
     "roc_auc": "measures.roc_auc:RocAuc",
     "macro_f1": "measures.macro_f1:MacroF1",
     "imported": "measures.imported:Imported",

@@ -20,6 +20,7 @@ from evaluation_harness.store.hashing import digest, digest_bytes, short
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.measures import Scored
+from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ScoreNote
 from evaluation_harness.store.runs import Cell, Run, run_folder
@@ -59,6 +60,8 @@ class Scores(StoredLists):
     """For ROC-AUC: whether each item's label is the positive one."""
     classes: tuple[list[int], list[int]] | None = Field(default=None, exclude_if=not_)
     """For macro F1: a number for each item's class, and for the class that each answer gave."""
+    order_changed: list[bool | None] | None = Field(default=None, exclude_if=not_)
+    """For a preference: whether each cell's two verdicts differ, where it has two."""
     served_models: list[str] = Field(default_factory=list)
     cost_usd: float | None = None
     """What a judge's verdicts cost."""
@@ -89,7 +92,10 @@ def definition_sha256(measure: Scored) -> str:
 
 def score_key(run: Run, measure: Scored, reference: Reference | None) -> str:
     labels = reference.rows_sha256 if reference and measure.may_read_reference else None
-    return digest([run.dataset_sha256, run.outputs_sha256, definition_sha256(measure), labels])
+    made_of = [run.dataset_sha256, run.outputs_sha256, definition_sha256(measure), labels]
+    if isinstance(measure, Preference):
+        made_of.append(measure.baseline.outputs_sha256 if measure.baseline else None)
+    return digest(made_of)
 
 
 def scores_file(project: Project, run: Run, scores: Scores) -> Path:

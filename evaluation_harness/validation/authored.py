@@ -9,6 +9,7 @@ from typing import Any
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.scoring.material import check_field
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.store.arm_globs import is_glob, matching_arms
 from evaluation_harness.store.arms import ARMS, Arm
@@ -183,7 +184,9 @@ def _named_versions(report: Report, goals: Iterable[Goal | None]) -> set[str]:
     return found
 
 
-def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collection[str]) -> None:
+def _check_goal(
+    file: _File, goal: Goal, datasets: Mapping[str, SoundDataset], arms: Collection[str]
+) -> None:
     for name in goal.datasets:
         if not dataset_exists(file.report.project, name):
             file.unknown(
@@ -202,6 +205,9 @@ def _check_goal(file: _File, goal: Goal, datasets: Collection[str], arms: Collec
             with file.checking("measures", name):
                 check_chat(measure.chat)
                 Question(measure)
+                for dataset in filter(None, map(datasets.get, goal.datasets)):
+                    for read in measure.further_material:
+                        check_field(read, dataset.header.dataset, dataset.header.fields)
 
 
 def _check_rules(file: _File, policy: Policy, goal: Goal, dataset: SoundDataset | None) -> None:

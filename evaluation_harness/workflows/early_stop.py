@@ -26,11 +26,18 @@ _FEWEST_BETWEEN_LOOKS = 5
 _GROWTH = 0.05
 
 
-def obstacle(gating: Gating) -> str | None:
-    """Why no run can stop early under this policy, or None if one can."""
+def obstacle(gating: Gating, arm: str) -> str | None:
+    """Why the arm's run cannot stop early under this policy, or None if it can."""
     scales = scales_of(gating.goal)
     if (gating.baseline() or "").endswith(f"@{PREVIOUS}"):
         return "which run is its baseline is known only once it has run"
+    if gating.goal.preferences and gating.goal.baseline == arm:
+        return "the other arms' outputs are compared with all of its own"
+    is_compared = any(
+        scales[rule.metric].column in gating.goal.preferences for rule in gating.policy.rules
+    )
+    if is_compared and str(gating.goal.baseline).endswith(f"@{PREVIOUS}"):
+        return "which run a preference compares with is known only once the arms have run"
     if gating.dataset.group_by:
         return "the dataset is grouped"
     if any(scales[rule.metric].kind != "mean" for rule in gating.policy.rules):

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.current import CurrentScores
-from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.measure import OutputMeasure
+from evaluation_harness.scoring.pairs import grader_for
 from evaluation_harness.scoring.saving import ScoreFile
 from evaluation_harness.scoring.scorer import Scorer
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, StoredJudge
@@ -41,7 +41,7 @@ class FreeScores:
             if (key := measure.model_dump_json()) not in self._scorers:
                 self._scorers[key] = free_scorer(self._project, measure, self._current)
             items = self._current.items(read_dataset(self._project, run.dataset))
-            grader = Grader(self._scorers[key], measure, items, reference)
+            grader = grader_for(self._scorers[key], measure, items, reference)
             rows = self._current.outputs(run)
             if NOT_ASKED not in (grades := grader.grade(rows)):
                 key = score_key(run, measure, reference)

@@ -12,11 +12,14 @@ from evaluation_harness.runs.reuse import Reusable, find_reusable
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.store.arms import ARMS, Arm, Chat
 from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.placeholders import UnfilledError
 from evaluation_harness.store.project_files import unmatched_patterns
 from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.rows import Entry
+from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.store.runs import Run, SystemVersion
 from evaluation_harness.store.system_versions import ArmToday
 from evaluation_harness.store.transcripts import TranscriptError, text_of
@@ -153,6 +156,36 @@ def chat_cost(chat: Chat, prompt_lengths: Sequence[int]) -> float | None:
     return chat.price_per_mtok.of(*tokens) if chat.price_per_mtok else None
 
 
-def judge_cost(chat: Chat, rubric: str, calls: Sequence[Call]) -> float | None:
-    unwritten = _USUAL_REPLY_TOKENS * _CHARACTERS_A_TOKEN
-    return chat_cost(chat, [len(rubric) + len(value_text(c.input)) + unwritten for c in calls])
+def judge_cost(judge: Judge, calls: Sequence[Call]) -> float | None:
+    """Of a question for each call. Each text that is not yet written counts as a usual reply."""
+    n_unwritten = (1 + len(judge.further_material)) * (2 if judge.compares else 1)
+    length = len(judge.whole_rubric) + n_unwritten * _USUAL_REPLY_TOKENS * _CHARACTERS_A_TOKEN
+    return chat_cost(judge.chat, [length + len(value_text(call.input)) for call in calls])
+
+
+def new_pairs(
+    evidence: Evidence, goal: Goal, arms: Sequence[str], plans: Sequence[Plan]
+) -> list[Call]:
+    """A call for each pair of answers in which the arm's or the baseline's is yet to come."""
+    owner, version = evidence.arm_and_version(str(goal.baseline))
+    pairs: list[Call] = []
+    for dataset in goal.datasets:
+        own = {plan.name: plan for plan in plans if plan.items.dataset.dataset == dataset}
+        changed = {call.item: call.input for call in own[owner].calls} if owner in own else {}
+        if version == PREVIOUS and changed:
+            changed = {
+                item: changed.get(item)
+                for item in own[owner].trial_items or own[owner].items.entries
+            }
+        elif version:
+            changed = {}
+        for arm in (arm for arm in arms if arm != goal.baseline):
+            run = evidence.run_for_goal(arm, dataset)
+            replicates = own[arm].arm.replicates if arm in own else run.replicates if run else 0
+            pairs += [
+                Call(item, n, body) for item, body in changed.items() for n in range(replicates)
+            ]
+            pairs += (
+                [call for call in own[arm].calls if call.item not in changed] if arm in own else []
+            )
+    return pairs

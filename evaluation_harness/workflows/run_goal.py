@@ -79,7 +79,8 @@ class GoalRun:
                 "Write data/arms/NAME.yaml, or bring results with `evh import-run`.",
             )
         # A comparison can stop early only against a baseline that is already whole.
-        self.arms = list(dict.fromkeys([*filter(None, [baseline]), *named]))
+        first = [self.goal.baseline if self.goal.preferences else None, baseline]
+        self.arms = list(dict.fromkeys([*filter(None, first), *named]))
         if self.goal.baseline not in (None, *self.evidence.known_arms, *self.arms):
             # A baseline that names a run costs no call, and needs today's scores.
             self.arms.append(str(self.goal.baseline))
@@ -269,7 +270,7 @@ class GoalRun:
         baseline = gating.baseline_of(plan.name)
         if plan.name == baseline or plan.items.dataset != gating.dataset:
             return None
-        if why := early_stop.obstacle(gating):
+        if why := early_stop.obstacle(gating, plan.name):
             self.progress.note(f"{plan.title}: it cannot stop early, since {why}.")
             return None
         self.scoring.score(filter(None, [baseline]))

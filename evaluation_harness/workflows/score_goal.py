@@ -13,17 +13,20 @@ from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.leniency import lenient_hint
+from evaluation_harness.scoring.material import check_items
+from evaluation_harness.scoring.pairs import grader_for
 from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score
 from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.scoring.summary import Spending, Summary
-from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import record_settings
 from evaluation_harness.store.labels import Reference, find_gold, list_silver, read_reference
 from evaluation_harness.store.measures import Scored
+from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
@@ -42,7 +45,7 @@ class Scoring:
         self.project, self.name, self.goal = project, name, goal
         self.summary = Summary()
         self.measures = {n: m for n, m in goal.measures.items() if isinstance(m, Scored)}
-        self._budget, self._progress = budget, progress
+        self._budget, self.progress = budget, progress
         self._current = CurrentScores(project)
         self.scorers: dict[str, Scorer] = {}
         for measure in self.measures:
@@ -54,8 +57,19 @@ class Scoring:
     def items(self, dataset: Dataset) -> Items:
         return self._current.items(dataset)
 
-    def grader(self, measure: str, dataset: Dataset, reference: Reference | None) -> Grader:
-        return Grader(self.scorers[measure], self.measures[measure], self.items(dataset), reference)
+    def grader(
+        self,
+        measure: str,
+        dataset: Dataset,
+        reference: Reference | None,
+        baseline: Run | None = None,
+    ) -> Grader:
+        """A preference compares with `baseline`, or else with the run of the goal's."""
+        items, declared = self.items(dataset), self.measures[measure]
+        if isinstance(declared, Preference):
+            baseline = baseline or Evidence(self.project).baseline_run(self.goal, dataset.dataset)
+            declared = declared.against(baseline)
+        return grader_for(self.scorers[measure], declared, items, reference)
 
     def check(self, dataset: Dataset, *, needs_keys: bool) -> None:
         """Refuse what would otherwise fail only once the arms had been paid for."""
@@ -63,7 +77,7 @@ class Scoring:
         for measure, scorer in self.scorers.items():
             try:
                 for warning in self.grader(measure, dataset, gold).check_labels():
-                    self._progress.note(f"{measure}: {warning}")
+                    self.progress.note(f"{measure}: {warning}")
                 if needs_keys:
                     scorer.connect()
             except EvhError as error:
@@ -87,16 +101,23 @@ class Scoring:
             if pays and isinstance(declared, Judge):
                 record_settings(self.project, declared)
         for dataset, references in wanted:
+            measures = evidence.scored_measures(self.goal, dataset.dataset)
+            for name in self.goal.preferences if pays else ():
+                if name not in measures:
+                    self.progress.note(
+                        f"{name} is not scored on {dataset.dataset}: the baseline "
+                        f"`{self.goal.baseline}` has no current run there to compare with."
+                    )
             for run in _runs_to_score(evidence, arms, dataset):
                 done = set()
                 for reference in references:
                     is_extra = reference_id is None and reference is not references[0]
-                    for measure, scorer in self.scorers.items():
-                        key = score_key(run, self.measures[measure], reference)
-                        if key in done or (scorer.is_paid and (is_extra or not pays)):
+                    for name, measure in measures.items():
+                        key = score_key(run, measure, reference)
+                        if key in done or (self.scorers[name].is_paid and (is_extra or not pays)):
                             continue
                         done.add(key)
-                        self._update(measure, run, dataset, reference, afresh=afresh)
+                        self._update(name, measure, run, dataset, reference, afresh=afresh)
 
     def score_earlier_runs(self, arms: Iterable[str], *, every: bool = False) -> None:
         """Keep the free scores of the arms' earlier runs up to date, for history and the catalog.
@@ -113,10 +134,9 @@ class Scoring:
             for run in own if every or not own else evidence.before(own[-1])[:n_kept]:
                 if run.status == "DECIDED" and run.dataset_sha256 == dataset.sha256:
                     for name in free:
-                        if not self._current.scores(
-                            evidence.hashes, run, self.measures[name], gold
-                        ):
-                            self._update(name, run, dataset, gold, afresh=False)
+                        measure = self.measures[name]
+                        if not self._current.scores(evidence.hashes, run, measure, gold):
+                            self._update(name, measure, run, dataset, gold, afresh=False)
 
     def questions_to_ask(self, name: str, arms: Iterable[str]) -> list[str]:
         """What `score` would send to this judge about the outputs that are already stored."""
@@ -124,14 +144,16 @@ class Scoring:
         assert isinstance(judge, StoredJudge)
         questions = {}
         for dataset, (gold, *_) in self._references(evidence, None):
+            if not (measure := evidence.scored_measures(self.goal, dataset.dataset).get(name)):
+                continue
+            grader = self.grader(name, dataset, gold)
             for run in _runs_to_score(evidence, arms, dataset):
-                earlier = self._current.scores(evidence.hashes, run, judge.judge, gold)
+                earlier = self._current.scores(evidence.hashes, run, measure, gold)
                 rows = self._current.outputs(run)
                 rows = [rows[place] for place in places_to_retry(earlier)] if earlier else rows
                 is_owed = earlier and earlier.owes_fresh_replies
-                for case in self.grader(name, dataset, gold).cases(rows):
-                    if isinstance(case, Case):
-                        request = judge.request(case)
+                for case in grader.cases(rows):
+                    for request in judge.requests(case) if isinstance(case, Case) else ():
                         if is_owed or not is_score(judge.stored_grade(request)):
                             questions[request.sha256] = request.prompt
         return list(questions.values())
@@ -152,6 +174,7 @@ class Scoring:
     def _update(
         self,
         name: str,
+        measure: Scored,
         run: Run,
         dataset: Dataset,
         reference: Reference | None,
@@ -159,7 +182,7 @@ class Scoring:
         afresh: bool,
     ) -> None:
         """Score all of a run that has no current scores; else try its failures once more."""
-        measure, scorer = self.measures[name], self.scorers[name]
+        scorer = self.scorers[name]
         earlier = self._current.scores(FileHashes(self.project), run, measure, reference)
         places: Sequence[int] = range(run.n_items * run.replicates)
         asks_again = scorer.asks_again
@@ -168,7 +191,11 @@ class Scoring:
         if not places:
             self.summary.n_unchanged += 1
             return
-        key, grader = score_key(run, measure, reference), self.grader(name, dataset, reference)
+        baseline = measure.baseline if isinstance(measure, Preference) else None
+        key, grader = (
+            score_key(run, measure, reference),
+            self.grader(name, dataset, reference, baseline),
+        )
         rows = self._current.outputs(run)
         scorer.asks_again |= bool(earlier and earlier.owes_fresh_replies)
         self._grade(name, ScoreFile(self.project, run, measure, key, rows, grader), places, earlier)
@@ -208,7 +235,9 @@ class Scoring:
 
             spending = self.summary.judges[name] = Spending()
             judge = JudgeScorer(measure, self._current.verdicts(measure), self._budget, spending)
-            judge.on_progress = partial(self._progress.update, f"judge {name}")
+            judge.on_progress = partial(self.progress.update, f"judge {name}")
+            for dataset in self.goal.datasets if measure.further_material else ():
+                check_items(measure, self.items(read_dataset(self.project, dataset)))
             return judge
         return free_scorer(self.project, measure, self._current)
 
@@ -226,7 +255,6 @@ def _runs_to_score(evidence: Evidence, arms: Iterable[str], dataset: Dataset) ->
     for arm in arms:
         runs = evidence.runs_of(arm, dataset.dataset)
         for run in filter(None, [*runs[-1:], evidence.run_for_goal(arm, dataset.dataset)]):
-            is_usable = arm != run.arm or not evidence.staleness(run)
-            if is_usable and run.outputs_sha256 and run.dataset_sha256 == dataset.sha256:
+            if evidence.can_be_scored(arm, run):
                 found[run.run] = run
     return iter(found.values())

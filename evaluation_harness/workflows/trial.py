@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
@@ -12,6 +12,7 @@ from evaluation_harness.runs.hosts import LoadedArm
 from evaluation_harness.scoring.scorer import Grade
 from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.labels import find_gold
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import Run
@@ -27,6 +28,8 @@ class Tried:
     run: Run
     rows: list[OutputRow]
     grades: dict[str, list[Grade]]
+    measures: dict[str, Scored]
+    """As they gave those grades: a preference knows the run that it compared with."""
 
 
 class Trial(GoalRun):
@@ -67,7 +70,9 @@ class Trial(GoalRun):
                 arm: LoadedArm | None = loaded.pop(plan.title, None)
                 if run := held or self._carry_out(plan, arm, client, checkout):
                     runs[plan.name] = run
-        return {arm: self._graded(run) for arm, run in runs.items()}
+        return {
+            arm: self._graded(run, runs.get(self.goal.baseline or "")) for arm, run in runs.items()
+        }
 
     def pass_fail_measures(self, tried: Mapping[str, Tried]) -> set[str]:
         """A Python measure is pass or fail only if it has given nothing but bools."""
@@ -95,14 +100,10 @@ class Trial(GoalRun):
         )
         return run if fits and run.outputs_sha256 else None
 
-    def _graded(self, run: Run) -> Tried:
+    def _graded(self, run: Run, baseline: Run | None) -> Tried:
         by_slot = {(row["item"], row["replicate"]): row for row in read_outputs(self.project, run)}
         rows = [by_slot[item, n] for item in self.items for n in range(run.replicates)]
-        return Tried(
-            run, rows, {name: self._grades(name, run, rows) for name in self.scoring.measures}
-        )
-
-    def _grades(self, measure: str, run: Run, rows: Sequence[OutputRow]) -> list[Grade]:
-        gold = find_gold(self.project, self.dataset)
-        grader = self.scoring.grader(measure, self.dataset, gold)
-        return self.scoring.graded(measure, grader, run, rows)
+        gold, names = find_gold(self.project, self.dataset), self.scoring.measures
+        graders = {name: self.scoring.grader(name, self.dataset, gold, baseline) for name in names}
+        grades = {name: self.scoring.graded(name, one, run, rows) for name, one in graders.items()}
+        return Tried(run, rows, grades, {name: one.measure for name, one in graders.items()})

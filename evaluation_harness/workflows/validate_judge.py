@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.scoring.agreement import measure_agreement
-from evaluation_harness.scoring.person import paired, read_graded_outputs
-from evaluation_harness.scoring.scorer import Explained, scoring_models
+from evaluation_harness.scoring.pairs import NO_BASELINE, SAME_ANSWER, PairGrader
+from evaluation_harness.scoring.person import (
+    GradedOutput,
+    compared_with,
+    paired,
+    read_graded_outputs,
+)
+from evaluation_harness.scoring.scorer import Explained, Grade, scoring_models
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import record_settings
 from evaluation_harness.store.judges import Validation, write_validation
 from evaluation_harness.store.labels import find_gold, list_label_sets
 from evaluation_harness.store.measures import UNIT_RANGE
+from evaluation_harness.text.phrasing import count
 from evaluation_harness.text.spelling import suggest
 from evaluation_harness.workflows.score_goal import Scoring
 
@@ -27,7 +36,10 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Validation
     dataset = next((d for d in datasets if label_set in list_label_sets(project, d)), datasets[0])
     graded = read_graded_outputs(scoring.items(dataset), label_set, judge)
     grader = scoring.grader(measure, dataset, find_gold(project, dataset))
-    grades = grader.grade([one.row for one in graded])
+    if isinstance(grader, PairGrader):
+        graded, grades = _compared(scoring, grader, graded)
+    else:
+        grades = grader.grade([one.row for one in graded])
     pairs = paired(graded, grades)
     if all(pair.judge is None for pair in pairs):
         explained = (grade for grade in grades if isinstance(grade, Explained))
@@ -48,3 +60,19 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Validation
         n_labels=len(pairs),
         **agreement._asdict(),
     )
+
+
+def _compared(
+    scoring: Scoring, grader: PairGrader, graded: list[GradedOutput]
+) -> tuple[list[GradedOutput], list[Grade]]:
+    """The pairs that are put to the judge. Identical outputs tie whatever it is worth."""
+    others = compared_with(scoring.project, graded, grader.measure.baseline)
+    grades = replace(grader, chosen=others).grade([one.row for one in graded])
+    asked = [at for at, grade in enumerate(grades) if grade not in (SAME_ANSWER, NO_BASELINE)]
+    if not asked:
+        problem = "no graded output has a different one of the baseline's to be compared with"
+        raise EvhError(problem, "Write a sheet with `evh label-sheet --arm ARM --baseline ARM`.")
+    if n_left_out := len(graded) - len(asked):
+        outputs = count(n_left_out, "graded output")
+        scoring.progress.note(f"Left out {outputs}: the baseline has the same, or none.")
+    return [graded[at] for at in asked], [grades[at] for at in asked]

@@ -19,6 +19,7 @@ CATEGORIES = {
     "label_notes": ["note", "reason"],
     "span_names": [],
 }
+CATEGORIES["judge_rationales"] += ["preferencereason"]
 CATEGORIES["system_config"] += ["promptfile", "systemfile", "rubricfile", "filename"]
 CATEGORIES["system_config"] += ["axiskey", "axissetting", "earlierprompt", "earlierpromptfile"]
 # A transcript's text needs all of these, and some of it one category more.
@@ -26,8 +27,16 @@ TRANSCRIPT_NEEDS = ["raw_inputs", "raw_outputs", "artifacts"]
 IN_TRANSCRIPTS = ["user", "assistant", "reasoning", "toolname", "argument", "toolresult"]
 IN_EARLIER_TRANSCRIPTS = ["earlierturn"]
 IN_TRANSCRIPTS_WITH = {"system_config": ["system", "developer"], "span_names": ["span"]}
+# A judge's reason, by what its rubric names, and the categories that it then needs as well.
+QUOTING_JUDGES = {
+    "artifactreason": ("{artifacts.context}", ["artifacts"]),
+    "fieldreason": ("{fields.topic}", ["raw_inputs"]),
+    "transcriptreason": ("{transcript}", [*TRANSCRIPT_NEEDS, "system_config"]),
+    "privatereason": ("{fields.owner}", ["no category allows it"]),
+}
 WITH_ANY_EGRESS = ["itemid"]
 NEVER = ["privatefield", "outcome", "resultsname", "rulesname", "silverlabel", "badtranscript"]
+NEVER += ["privatereason"]
 N_ITEMS = 8
 
 ARM = """
@@ -106,6 +115,8 @@ def places_published(egress):
     if set(egress).issuperset(TRANSCRIPT_NEEDS):
         places += IN_TRANSCRIPTS + IN_EARLIER_TRANSCRIPTS
         places += [place for one in egress for place in IN_TRANSCRIPTS_WITH.get(one, [])]
+    if "judge_rationales" in egress:
+        places += [one for one, (_, needs) in QUOTING_JUDGES.items() if set(egress) >= set(needs)]
     return places
 
 
@@ -114,7 +125,11 @@ def build_twins(project):
         side = "hidden" if "zqhidden" in prompt_of(request) else "shown"
         if request.body["model"] == "arm":
             return completion(f"zq{side}chatreply")
-        return completion(json.dumps({"verdict": "pass", "reason": f"zq{side}rationale"}))
+        model = request.body["model"]
+        if model == "compares":
+            return completion(json.dumps({"verdict": "A", "reason": f"zq{side}preferencereason"}))
+        reason = f"zq{side}{model if model in QUOTING_JUDGES else 'rationale'}"
+        return completion(json.dumps({"verdict": "pass", "reason": reason}))
 
     project.write("data/project.yaml", {"egress": list(CATEGORIES)})
     project.write("scorers.py", SCORER)
@@ -222,6 +237,12 @@ def _build_twin(project, side, judge_url):
             "chat": {"base_url": judge_url, "model": "m"},
         },
     }
+    # The hidden twin withholds every reason, which its other judges show at less cost.
+    for place, (rubric, _) in QUOTING_JUDGES.items() if side == "shown" else ():
+        chat = {"base_url": judge_url, "model": place}
+        measures[place] = {"type": "judge", "rubric": rubric, "chat": chat}
+    chat = {"base_url": judge_url, "model": "compares"}
+    measures["preferred"] = {"type": "preference", "preset": "relevance", "chat": chat}
     project.goal(
         side,
         side,

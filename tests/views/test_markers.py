@@ -235,6 +235,12 @@ def test_a_diff_gives_the_hidden_twins_counts_and_none_of_its_text(twins, form, 
     assert markers_in(said("shown").encode()) == markers("shown", "itemid")
 
 
+def test_a_trial_withholds_the_reasons_that_the_site_does(twins):
+    said = twins.evh("run --goal shown --arm shown-arm --limit 8", env=PUBLIC).stdout.encode()
+    assert "zqshownartifactreason" in markers_in(said)
+    assert leaks(twins, {"trial": said}) == set()
+
+
 def test_a_pinned_run_shows_no_more_than_the_latest(twins):
     said = "".join(
         twins.evh(
@@ -288,6 +294,11 @@ MUTATIONS = {
     ),
     "every run's rows are named": (Guard, "_named_in", lambda self, run: list(range(run.n_items))),
     "every field is public": (Guard, "_against_field", lambda self, name, field: None),
+    "a judge's reasons quote anything": (
+        Guard,
+        "_against_quoting",
+        lambda self, measure, run: None,
+    ),
     "transcripts pass the wall": (TranscriptRules, "published", lambda self, given, _: given),
     "the wall reads no escapes": (wall, "readings_of", lambda text: [text]),
 }

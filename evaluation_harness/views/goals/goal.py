@@ -8,6 +8,7 @@ from typing import Literal
 from evaluation_harness.decisions.board import Gap
 from evaluation_harness.decisions.limits import LimitState
 from evaluation_harness.decisions.metrics import Comparison, Figure, Metric
+from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.decisions.standings import Cause
 from evaluation_harness.store.goals import Decide
 from evaluation_harness.text.phrasing import count, listed
@@ -92,6 +93,8 @@ class ArmStanding:
     n_cut_short: int
     classes: dict[Name, Guarded[ClassTable]] = field(default_factory=dict)
     """For each macro F1, on the deciding board."""
+    order_effects: dict[Name, OrderEffect] = field(default_factory=dict)
+    """For each preference that has compared the arm's outputs with the baseline's."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +165,11 @@ class GoalView:
         kinds = ("absent_arm", "unchecked_limit", "unscored_items")
         is_provisional = bool(self.recommendation and self.recommendation.evidence != "established")
         return is_provisional and any(one.kind in kinds for one in self.cautions)
+
+    def order_effects(self, measure: str) -> list[str]:
+        """For a preference, a sentence on each arm that it has compared."""
+        effects = ((arm.arm, arm.order_effects.get(measure)) for arm in self.arms)
+        return [f"For {arm}, {effect.in_words}." for arm, effect in effects if effect]
 
     def is_blocked(self, arm: str) -> bool:
         gates = (gate for policy in self.policies for gate in policy.gates)

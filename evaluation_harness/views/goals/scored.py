@@ -162,6 +162,11 @@ def _arms(
             n_failed=column.n_failed if column else 0,
             n_cut_short=board.arms[arm].n_cut_short,
             classes=class_tables(standings, arm, class_names),
+            order_effects={
+                name: one.order_effect
+                for name, one in board.arms[arm].columns.items()
+                if one.order_effect and one.order_effect.n_compared
+            },
         )
     return arms
 

@@ -55,6 +55,10 @@ class MeasureView:
         return self.type in ("recall", "precision", "mrr", "ndcg")
 
     @property
+    def is_judge(self) -> bool:
+        return self.type in ("judge", "preference")
+
+    @property
     def heading(self) -> str:
         """Its name over a column. Usage is a mean here, where a run's cost is a total."""
         return f"{self.measure} per call" if self.type == "usage" else self.measure

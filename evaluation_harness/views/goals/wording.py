@@ -96,8 +96,10 @@ def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
         case "stopped_early":
             return f"The run stopped early, for a gate, and only a whole one counts. {cure}"
         case "stale_scores":
-            rescore = evh_command("rescore", "--goal", record.goal)
-            return f"The scores are stale, or were never made. Run {rescore}."
+            # A preference also goes stale with its baseline, which rescoring does not run.
+            compares = any(one.type == "preference" for one in record.measures.values())
+            command = evh_command("run" if compares else "rescore", "--goal", record.goal)
+            return f"The scores are stale, or were never made. Run {command}."
         case "no_scores":
             return _why_no_scores(record, arm, out)
         case "wrote_reference":

@@ -29,6 +29,7 @@ from evaluation_harness.views.privacy.columns import Changes, Items, Notes, Outp
 from evaluation_harness.views.privacy.config_diff import ConfigDiff
 from evaluation_harness.views.privacy.hiding import Hiding
 from evaluation_harness.views.privacy.quoting import QUOTED_WORDS
+from evaluation_harness.views.privacy.reasons import Quotable
 from evaluation_harness.views.privacy.stored_text import StoredText
 from evaluation_harness.views.privacy.text import SILVER_LABEL, Guarded, Prose, Shown, Withheld
 from evaluation_harness.views.privacy.traces import Traces
@@ -264,12 +265,37 @@ class Guard:
             return Notes(
                 SILVER_LABEL if rationales else Shown({}), SILVER_LABEL if errors else Shown({})
             )
-        needs: tuple[Category, ...] = ("judge_rationales", *measure.reasons_need)
-        lacking = next((one for one in needs if not self.may_show(one, run.dataset)), needs[0])
+        against = self.against_reasons(measure, run)
+        # A server's error may repeat the request, as a reason may.
+        against_errors = self._against_quoting(measure, run) if errors else None
+        said = self._cells("judge_rationales", lambda: rationales, run.dataset)
+        failed = self._cells("error_detail", lambda: errors, run.dataset)
         return Notes(
-            rationales=self._cells(lacking, lambda: rationales, run.dataset),
-            errors=self._cells("error_detail", lambda: errors, run.dataset),
+            rationales=said if against is None else against,
+            errors=against_errors if failed and against_errors is not None else failed,
         )
+
+    def against_reasons(self, measure: Scored, run: Run) -> Withheld | None:
+        """Why a measure's reasons for a run's scores may not be shown, or None if they may."""
+        needs: tuple[Category, ...] = ("judge_rationales", *measure.reasons_need)
+        lacking = next((one for one in needs if not self.may_show(one, run.dataset)), None)
+        return Withheld(lacking) if lacking else self._against_quoting(measure, run)
+
+    def _against_quoting(self, measure: Scored, run: Run) -> Withheld | None:
+        """A judge may quote all that it was shown, so its reasons are as private as that."""
+        if not self.public:
+            return None
+        quotable = Quotable.by(measure, run, self.dataset(run.dataset))
+        if isinstance(why := self.about_fields(run.dataset, quotable.fields, None), Withheld):
+            return why
+        if quotable.has_artifacts and not self.may_show("artifacts", run.dataset):
+            return Withheld("artifacts")
+        for own in quotable.transcripts_of:
+            if isinstance(shown := self.outputs(own).transcripts, Withheld):
+                return shown
+            if any("withheld" in message for one in shown.value.values() for message in one):
+                return Withheld("system_config")
+        return None
 
     def imported_notes(self, run: Run) -> dict[str, Notes]:
         """By score column, for those that came with reasons."""

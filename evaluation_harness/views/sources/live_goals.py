@@ -59,10 +59,11 @@ class LiveGoal:
     def notes(self, run: Run, board: int) -> dict[str, Notes]:
         _, reference = self._settings[board]
         scores = self._evidence.scores(self._goal, run, reference)
+        measures = self._evidence.scored_measures(self._goal, run.dataset)
         notes = {
-            key: self._guard.notes(run, one, measure, reference)
+            key: self._guard.notes(run, one, measures[key], reference)
             for key, one in scores.items()
-            if one.notes_sha256 and isinstance(measure := self._goal.measures[key], Scored)
+            if one.notes_sha256
         }
         read_outputs = cache(partial(self._guard.outputs, run))
         for key, measure in self._goal.measures.items():

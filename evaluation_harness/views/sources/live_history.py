@@ -136,7 +136,7 @@ class LiveHistory:
         if figure is not None:
             return "no_values" if figure.estimate is None else None
         source = self._record.measures.get(self._board.scales[name].column)
-        return "not_graded" if source and source.type == "judge" else "not_scored"
+        return "not_graded" if source and source.is_judge else "not_scored"
 
     def _scores(self, run: Run) -> dict[str, SingleRun]:
         """By measure, for those that the run has scores on."""

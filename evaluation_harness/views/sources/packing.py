@@ -22,6 +22,7 @@ from evaluation_harness.decisions.board import (
     Scale,
 )
 from evaluation_harness.decisions.classes import Classes
+from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.names import file_name
@@ -42,6 +43,7 @@ class _Cells:
     fault: JudgeFault | None
     positive: list[bool] | None
     classes: tuple[list[int], list[int]] | None = None
+    order_effect: OrderEffect | None = None
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,7 @@ def _arm_scores(board_arm: BoardArm) -> _ArmScores:
         cells = GAPS[gap - 1] if gap and (column.gaps == gap).all() else column.cells()
         positive = None if column.positive is None else column.positive.tolist()
         classes = column.classes.lists() if column.classes else None
-        columns[name] = _Cells(cells, column.fault, positive, classes)
+        columns[name] = _Cells(cells, column.fault, positive, classes, column.order_effect)
     return _ArmScores(
         **{**vars(board_arm), "columns": dict(sorted(columns.items()))}, replicates=replicates
     )
@@ -183,6 +185,7 @@ def _board_arm(read: Read, path: str, n_items: int) -> BoardArm:
             fault=packed.fault,
             positive=positive,
             classes=Classes.of(*packed.classes) if packed.classes else None,
+            order_effect=packed.order_effect,
         )
     stated = {key: value for key, value in vars(scores).items() if key != "replicates"}
     return replace(BoardArm(**stated), columns=columns)

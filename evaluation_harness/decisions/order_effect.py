@@ -1,0 +1,26 @@
+"""How often a preference's verdict depended on which answer the judge was shown first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evaluation_harness.text.phrasing import count
+
+
+@dataclass(frozen=True)
+class OrderEffect:
+    n_compared: int
+    """The pairs with a verdict in both orders. Identical outputs are not among them."""
+    n_changed: int
+    rate: float | None
+
+    @classmethod
+    def of(cls, changed: Iterable[bool | None]) -> OrderEffect:
+        known = [one for one in changed if one is not None]
+        return cls(len(known), sum(known), sum(known) / len(known) if known else None)
+
+    @property
+    def in_words(self) -> str:
+        pairs = f"{self.n_changed:,} of {count(self.n_compared, 'pair')}"
+        return f"the order changed the verdict in {pairs} ({self.rate or 0:.0%})"

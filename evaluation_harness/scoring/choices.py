@@ -1,0 +1,113 @@
+"""Reading which of two answers a judge chose. Only one verdict of the judge's own is a score."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from evaluation_harness.reasoning import split_reasoning
+from evaluation_harness.scoring.replies import Fields, Reading, pieces_of, reasons_of, unspaced
+from evaluation_harness.scoring.retractions import SUPPOSITION, later_rulings
+from evaluation_harness.scoring.statements import OWN_OBJECT, is_disowned, own_words
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.preference_measure import LOSS, TIE, WIN
+
+_SCORES = {"a": WIN, "first": WIN, "b": LOSS, "second": LOSS}
+_SCORES |= dict.fromkeys(("tie", "tied", "draw", "equal"), TIE)
+_KEYS = ("verdict", "winner", "better", "preferred", "preference", "choice", "result", "answer")
+
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_NOUN = r"(?:answer|response|output|option|assistant|candidate)"
+_CHOICE = (
+    rf"(?:the |an? (?=tie|draw))?(?:{_NOUN} ?)?\(?(?P<choice>{'|'.join(_SCORES)})\b\)?"
+    rf"(?: (?:{_NOUN}|one))?"
+)
+_WINS = r" (?:is (?:clearly |slightly |much )?(?:the )?(?:better|best|winner|preferred)|wins)\b"
+# So `A or B`, `A, B or tie` and `a good answer` choose nothing.
+_END = (
+    r"(?= *$|[.,;:!](?:\s|$)| +[-–—(]| +(?:because|since|as)\b)"
+    rf"(?![ ,(–—-]+(?:or\b|not really|(?:{'|'.join(_SCORES)})(?:$|[.,]| or\b)))"
+)
+_NAME = rf"(?:verdict|winner|choice|preference|decision|(?:better|best|preferred|final) {_NOUN})"
+_BRACKETED = re.compile(r"\[\[\s*(a|b|tie)\s*\]\]", re.IGNORECASE)
+_WHOLE = re.compile(rf"{_CHOICE}(?:{_WINS})?[.!]?", _FLAGS)
+_STATED = [
+    re.compile(pattern, _FLAGS)
+    for pattern in (
+        rf"\b{_NAME}(?: is:?| ?[:=])\s*{_CHOICE}(?:{_WINS})?{_END}",
+        rf"(?:\A|^(?=.*\Z)){_CHOICE}[.!]?$",
+        rf"\A{_CHOICE}(?=\. |,? because\b| [-–—] )",
+        rf"(?:^|(?<=[.!] ))(?:(?:so|overall|therefore),? )?{_CHOICE}{_WINS}(?: overall)?{_END}",
+        rf"\b(?:I (?:prefer|choose|pick)|it(?:'s| is)(?= a (?:tie|draw))) {_CHOICE}{_END}",
+    )
+]
+_CORRECTION = re.compile(rf"\b(?:actually|correction|I meant|make that)[,:]? {_CHOICE}", _FLAGS)
+
+
+def read_choice(reply: str, graded: str = "") -> Reading:
+    """Answer A's score, if the judge gives exactly one verdict, and its reason.
+
+    `graded` is the text that the judge was shown. A verdict copied from it is not the judge's,
+    unless it is the whole reply: there are only three, so an answer could hold them all.
+    """
+    answer = split_reasoning(reply)[1].strip()
+    pieces = list(pieces_of(answer))
+    if any(piece.fields is None for piece in pieces):
+        return Reading(None, answer)
+    is_alone = len(pieces) == 2 and not re.sub(r"```(json)?|\s", "", "".join(p[0] for p in pieces))
+    shown = unspaced(graded) if "{" in graded and not is_alone else ""
+    scores: list[float | None] = []
+    reasons, prose = [], ""
+    for before, written, fields in pieces:
+        prose += before
+        if fields:
+            is_own = unspaced(written) not in shown and not is_disowned(before)
+            own = _in_object(fields) if is_own else []
+            scores += own
+            reasons += reasons_of(fields) if is_own else []
+            prose += f"\n{OWN_OBJECT}\n" if own else "\n{}\n"
+    scores += _in_prose(prose, graded)
+    return Reading(scores[0] if len(set(scores)) == 1 else None, next(iter(reasons), answer))
+
+
+def _in_object(fields: Fields) -> list[float | None]:
+    """Beside a verdict, another key may hold anything. The key that was asked for may not."""
+    found = {key: _WHOLE.fullmatch(own_words(value_text(fields[key]))) for key in fields}
+    return [
+        _score(choice) if (choice := found[key]) else None
+        for key in _KEYS
+        if key in found and (found[key] or key == "verdict")
+    ]
+
+
+def _in_prose(prose: str, graded: str) -> Iterator[float | None]:
+    text, shown = own_words(_named(prose)), _words(_named(graded))
+    ends = [found.end() for found in re.finditer(re.escape(OWN_OBJECT), text)]
+    for found in (one for pattern in _STATED for one in pattern.finditer(text)):
+        said, before = _words(found[0]), text[: found.start()]
+        # Most texts hold the word `a`, so a bare verdict is a copy only of a line like it.
+        is_bare = len(said.split()) == 1
+        is_copy = said in map(_words, graded.splitlines()) if is_bare else said in shown
+        is_supposed = SUPPOSITION.search(re.split(r"[.!?\n]", before)[-1])
+        if said == _words(text) or not (is_copy or is_supposed or is_disowned(before)):
+            ends.append(found.end())
+            yield _score(found)
+    after = text[max(ends, default=len(text)) :]
+    yield from map(_score, _CORRECTION.finditer(after))
+    if None in later_rulings(after):
+        yield None
+
+
+def _score(found: re.Match[str]) -> float:
+    return _SCORES[found["choice"].lower()]
+
+
+def _named(text: str) -> str:
+    """With `[[A]]` as `verdict: A.`"""
+    return _BRACKETED.sub(r"verdict: \1.", text)
+
+
+def _words(text: str) -> str:
+    """With a space around each, so that one such text is found in another only as whole words."""
+    words = re.findall(r"[^\W_]+", text.replace("\\n", " ").lower())
+    return f" {' '.join(words)} "

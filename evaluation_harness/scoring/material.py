@@ -1,0 +1,88 @@
+"""What a judge is shown of a case, by the names that its rubric gives."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from evaluation_harness.dotted import at_path, first_keys
+from evaluation_harness.errors import EvhError
+from evaluation_harness.scoring.case import Case, CaseWithBadTranscript
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.scorer import Explained
+from evaluation_harness.scoring.transcript_text import transcript_text
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.judge_measure import Judge, fields_on, source_and_path
+from evaluation_harness.text.spelling import suggest
+
+
+def is_of_answer(name: str) -> bool:
+    """Whether it comes from the arm, and not from the item."""
+    return source_and_path(name)[0] in ("output", "artifacts", "transcript")
+
+
+def text_of(case: Case, name: str) -> str:
+    """The text for a placeholder. `lack_of` says beforehand whether the case has it."""
+    if name == "expected":
+        return "\nor: ".join(map(value_text, case.expected))
+    if name == "transcript":
+        return transcript_text(case.transcript or ())
+    return value_text(_value(case, name))
+
+
+def lack_of(case: Case, names: Collection[str]) -> Explained | None:
+    """The grade of a case that lacks something that the judge must see.
+
+    An item without it is left out for every arm. An answer without it counts as no answer, or an
+    arm would gain by holding back the context of its worst ones.
+    """
+    for name in sorted(names, key=is_of_answer):
+        value = _value(case, name)
+        if not is_of_answer(name) and value in (None, ""):
+            return Explained("not_applicable", f"the item has no `{name}`, so it is left out")
+        if value is None:
+            is_bad = isinstance(case, CaseWithBadTranscript) and name.startswith("transcript")
+            lack = "'s transcript cannot be read" if is_bad else f" has no `{name}`"
+            hint = suggest(source_and_path(name)[1], case.artifacts) * name.startswith("artifacts")
+            return Explained("no_output", f"the answer{lack}, so it counts as unanswered", hint)
+    return None
+
+
+def check_items(judge: Judge, items: Items) -> None:
+    """Refuse a field, or a part of a field or of the input, that no item has."""
+    dataset = items.dataset
+    for name in judge.further_material:
+        source, path = source_and_path(name)
+        wholes: Iterable[Any]
+        if source == "fields":
+            check_field(name, dataset.dataset, dataset.fields)
+            wholes = (entry["fields"] for entry in items.entries.values())
+        elif source == "input":
+            wholes = items.inputs.values()
+        else:
+            continue
+        if all(_at(whole, path) in (None, "") for whole in wholes):
+            problem = f"the judge reads `{{{name}}}`, which no item of `{dataset.dataset}` has"
+            raise EvhError(problem, "Correct the path: `evh dataset-items` shows the items.")
+
+
+def check_field(name: str, dataset: str, fields: Collection[str]) -> None:
+    source, path = source_and_path(name)
+    if source == "fields" and not fields_on(path, fields):
+        field = first_keys(path)[0][0]
+        raise EvhError(
+            f"the judge reads `{{{name}}}`, and the dataset `{dataset}` has no field `{field}`",
+            suggest(field, fields) or "It has no fields at all.",
+        )
+
+
+def _value(case: Case, name: str) -> Any:
+    source, path = source_and_path(name)
+    return _at(getattr(case, source), path) if path else getattr(case, source)
+
+
+def _at(whole: Any, path: str) -> Any:
+    try:
+        return at_path(whole, path)
+    except LookupError:
+        return None

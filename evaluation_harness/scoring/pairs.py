@@ -1,0 +1,120 @@
+"""Setting each output beside the baseline's for a preference, and joining the two verdicts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from evaluation_harness.scoring.case import Case
+from evaluation_harness.scoring.grading import Grader
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.scoring.material import lack_of
+from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score, total_cost
+from evaluation_harness.store.content import read_outputs
+from evaluation_harness.store.labels import Reference
+from evaluation_harness.store.measures import Scored
+from evaluation_harness.store.preference_measure import LOSS, TIE, WIN, Preference
+from evaluation_harness.store.rows import OutputRow
+
+SAME_ANSWER = Explained(TIE)
+NO_BASELINE = Explained("scorer_error", "the baseline has no answer to compare with")
+_OUTCOMES: dict[object, str] = {WIN: "preferred", TIE: "a tie", LOSS: "not preferred"}
+_ORDERS = ("Shown first, as A", "Shown second, as B")
+_ORDER_HEADING = re.compile(rf"\n\n(?:{'|'.join(_ORDERS)}): [a-z ]+\. ?")
+_HEADLINES = {WIN: "Win over the baseline.", TIE: "Tie.", LOSS: "Loss to the baseline."}
+
+
+@dataclass
+class PairedCase(Case):
+    """An arm's case, and the baseline's for the same item."""
+
+    baseline: Case | None = None
+    is_swapped: bool = False
+    """The baseline's answer is shown first."""
+
+    @property
+    def in_order(self) -> tuple[Case, Case]:
+        assert self.baseline is not None
+        return (self.baseline, self) if self.is_swapped else (self, self.baseline)
+
+    @property
+    def both_orders(self) -> list[Case]:
+        return [self, replace(self, is_swapped=True)]
+
+
+@dataclass(frozen=True)
+class PairGrader(Grader):
+    """A replicate meets the baseline's of the same number, going round if that has fewer."""
+
+    measure: Preference
+    chosen: Sequence[OutputRow | None] | None = None
+    """The baseline's row for each row that will be graded, where a person saw those very pairs."""
+
+    def cases(self, rows: Sequence[OutputRow]) -> list[Case | Grade]:
+        others = self.chosen or list(map(self._baseline_row, rows))
+        theirs = iter(super().cases([row for row in others if row]))
+        return [
+            self._paired(own, next(theirs) if other else "no_output")
+            for own, other in zip(super().cases(rows), others, strict=True)
+        ]
+
+    def _paired(self, own: Case | Grade, theirs: Case | Grade) -> Case | Grade:
+        names = self.measure.further_material
+        if not isinstance(own, Case):
+            # Where nothing is extracted from either answer, neither has lost.
+            return NO_BASELINE if is_score(own) and not isinstance(theirs, Case) else own
+        if lack := lack_of(own, names):
+            return lack
+        if not isinstance(theirs, Case) or lack_of(theirs, names):
+            return NO_BASELINE
+        return PairedCase(**vars(own), baseline=theirs)
+
+    def _baseline_row(self, row: OutputRow) -> OutputRow | None:
+        own = self._baseline_rows.get(row["item"])
+        return own[row["replicate"] % len(own)] if own else None
+
+    @cached_property
+    def _baseline_rows(self) -> dict[str, list[OutputRow]]:
+        run = self.measure.baseline
+        by_item: dict[str, list[OutputRow]] = {}
+        for row in read_outputs(self.items.project, run) if run else ():
+            by_item.setdefault(row["item"], []).append(row)
+        return by_item
+
+
+def grader_for(
+    scorer: Scorer, measure: Scored, items: Items, reference: Reference | None
+) -> Grader:
+    if isinstance(measure, Preference):
+        return PairGrader(scorer, measure, items, reference)
+    return Grader(scorer, measure, items, reference)
+
+
+def of_both_orders(first: Explained, second: Explained) -> Explained:
+    """One grade from the arm's when it was shown first and when it was shown second."""
+    orders = (first, second)
+    if unasked := next((one for one in orders if one.served_model is None), None):
+        return unasked
+    if unread := next((one for one in orders if not is_score(one)), None):
+        grade, headline = unread, "Not scored."
+    elif first.cell != second.cell:
+        grade, headline = Explained(TIE, order_changed=True), "Tie: the order changed the verdict."
+    else:
+        grade, headline = first._replace(order_changed=False), _HEADLINES[float(first.cell)]
+    reasons = (
+        f"{order}: {_OUTCOMES.get(one.cell, 'no verdict')}. {one.rationale}".strip()
+        for order, one in zip(_ORDERS, orders, strict=True)
+    )
+    return grade._replace(
+        rationale="\n\n".join([headline, *reasons]),
+        served_model=first.served_model,
+        second_model=second.served_model,
+        cost_usd=total_cost(one.cost_usd for one in orders),
+    )
+
+
+def reasons_in(rationale: str) -> list[str]:
+    """The judge's own reasons that a score's rationale holds: one, or one for each order."""
+    return _ORDER_HEADING.split(rationale)[1:] or [rationale]
