@@ -81,13 +81,10 @@ def _print_classes(view: GoalView) -> None:
         if isinstance(table, Withheld):
             say(f"Classes in {name}: {withheld_words(table.category)}")
             continue
-        show, shown = view.measures[name].show, table.value.rows[:_MOST_CLASSES]
+        shown = table.value.rows[:_MOST_CLASSES]
         _wrap(f"Classes in {name}, for {arm.arm}. Every arm's are in `--json` and on its page.")
         columns = ["Class", "F1", "Precision", "Recall", "Support"]
-        rows = [
-            [one.label, *map(show, (one.f1, one.precision, one.recall)), f"{one.support:,}"]
-            for one in shown
-        ]
+        rows = [[one.label, *one.texts(view.measures[name])] for one in shown]
         print_table(columns, rows, right=columns[1:])
         for note in table.value.notes(len(shown)):
             _wrap(note)

@@ -205,3 +205,31 @@ def test_on_banking77(project, shared_data):
     arm = classify(project, labels, {"a": outputs})["arms"][0]
     assert arm["figures"]["ok"]["estimate"] == oracle(labels, outputs)
     assert len(rows_of(arm)) == 77
+
+
+def test_an_import_that_lacks_items_and_a_run_that_stopped_early(project):
+    classify(project, LABELS * 5, {"a": LABELS * 5})
+    rows = [{"system": "log", "item": f"i{n}", "output": one} for n, one in enumerate(GOOD)]
+    project.write_csv("results.csv", [row | {"score": 1} for row in rows])
+    project.evh("import-run results.csv --dataset-id d")
+    measures = {"ok": {"type": "exact_match"}, "f1": {"type": "macro_f1"}}
+    project.goal(measures=measures, decide={"primary": "ok"})
+    project.policy({"min": 0.2}, early_stopping=True)
+    answering(project, "quick", LABELS * 5)
+    project.evh("run --goal g --policy p --arm quick")
+    project.evh("rescore --goal g")
+    found = project.standings()
+    assert found["log"]["metrics"]["f1"]["estimate"] == oracle(LABELS, GOOD)
+    assert found["log"]["classes"]["f1"]["n_unanswered"] == 240
+    assert found["quick"]["ruled_out_code"] == "stopped_early"
+    assert found["quick"]["metrics"]["f1"]["interval"] is None
+    project.evh("catalog")
+    project.evh("verify site")
+
+
+def test_with_no_labels_there_is_no_figure_and_no_table(project):
+    project.create("d", [{"id": "i", "text": "0"}])
+    answering(project, "a", ["cat"])
+    project.goal(measures={"ok": {"type": "macro_f1"}})
+    arm = project.json("run --goal g", code=None)["arms"][0]
+    assert (arm["metrics"]["ok"]["estimate"], arm["classes"]) == (None, {})

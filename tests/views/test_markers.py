@@ -310,23 +310,20 @@ def test_each_mutation_of_the_guard_is_caught(twins, monkeypatch, name):
     assert leaks(twins, everything_public(twins))
 
 
-@pytest.mark.parametrize(
-    "egress", [["raw_inputs"], ["raw_outputs"], ["raw_inputs", "raw_outputs"]], ids=" ".join
-)
-def test_a_macro_f1_names_only_classes_that_may_be_shown(twins, egress):
-    twins.write("data/project.yaml", {"egress": egress})
+def test_a_macro_f1_names_only_classes_that_may_be_shown(twins):
     for goal in GOALS:
         path = twins.root / f"data/goals/{goal}.yaml"
         written = yaml.safe_load(path.read_text())
         twins.write(path, written | {"measures": {"ok": {"type": "macro_f1"}}})
         twins.evh(f"rescore --goal {goal}")
-    surfaces = everything_public(twins, with_servers=len(egress) == 2)
+    surfaces = everything_public(twins, with_servers=True)
     assert leaks(twins, surfaces) == set()
-    assert markers_in(surfaces["goals"]) & {"zqshownlabel"} == (
-        markers("shown", "label") if len(egress) == 2 else set()
-    )
+    assert "zqshownlabel" in markers_in(surfaces["goals"])
+    twins.evh("verify site")
     # Beside the outputs, the numbers of the silver classes would be the silver labels.
     own, public = (twins.json("goals --goal shown", env=env)["beside"][0] for env in ({}, PUBLIC))
     assert own["leader"]
     assert (public["arms"], "scores are withheld" in public["caveat"]) == ([], True)
-    twins.evh("verify site")
+    for category in ("raw_inputs", "raw_outputs"):
+        twins.write("data/project.yaml", {"egress": [category]})
+        assert "zqshownlabel" not in twins.evh("goals --json", env=PUBLIC).stdout

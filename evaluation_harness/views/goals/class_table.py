@@ -12,6 +12,7 @@ from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.text.graphemes import shortened
 from evaluation_harness.text.phrasing import count
+from evaluation_harness.views.goals.shapes import MeasureView
 from evaluation_harness.views.privacy.text import Guarded, Shown, Withheld
 
 MOST_CLASSES = 100
@@ -27,6 +28,11 @@ class ClassRow:
     f1: float
     support: int
     """The items of this class."""
+
+    def texts(self, measure: MeasureView) -> list[str]:
+        """Its F1, precision, recall and support, as a table shows them."""
+        precision = "not given" if self.precision is None else measure.show(self.precision)
+        return [measure.show(self.f1), precision, measure.show(self.recall), f"{self.support:,}"]
 
 
 @dataclass(frozen=True)
