@@ -68,7 +68,10 @@ def time_of(nanoseconds: int) -> datetime:
 
 
 def nanoseconds_of(time: datetime) -> int:
-    return (time - _EPOCH) // _MICROSECOND * 1000
+    nanoseconds = (time - _EPOCH) // _MICROSECOND * 1000
+    if not 0 < nanoseconds < 2**63:
+        raise ValueError("a time is not between the years 1970 and 2262")
+    return nanoseconds
 
 
 @contextmanager

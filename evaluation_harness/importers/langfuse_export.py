@@ -25,6 +25,7 @@ from evaluation_harness.importers.langfuse_traces import (
     as_given,
     record_of,
     span_of,
+    trace_id,
 )
 from evaluation_harness.importers.paths import matching_files
 from evaluation_harness.importers.span_messages import decoded
@@ -77,7 +78,7 @@ def _pieces(
                         )
                     elif row["traceId"]:
                         score = partial(_Part, None, None, [_score(row)])
-                        yield Piece(str(row["traceId"]), None, _NO_FILTER_MET, score)
+                        yield Piece(trace_id(row["traceId"]), None, _NO_FILTER_MET, score)
 
 
 def _entries(file: str, warn: Callable[[str], None]) -> Iterator[tuple[int, Any]]:

@@ -62,8 +62,8 @@ class Trace:
     def of(cls, row: Row) -> Trace:
         if "startTime" in row:
             name = row.get("traceName") or row.get("name")
-            return cls(_id(row["traceId"]), name, parse_time(row["startTime"]), row)
-        return cls(_id(row["id"]), row.get("name"), parse_time(row["timestamp"]), row)
+            return cls(trace_id(row["traceId"]), name, parse_time(row["startTime"]), row)
+        return cls(trace_id(row["id"]), row.get("name"), parse_time(row["timestamp"]), row)
 
     @property
     def tags(self) -> list[str]:
@@ -87,7 +87,7 @@ def span_of(row: Row) -> Span:
     name = str(row.get("name") or "")
     span = Span(
         id=str(row["id"]),
-        parent=row.get("parentObservationId") or _HEAD,
+        parent=str(row.get("parentObservationId") or _HEAD),
         name=name,
         kind=kind,
         start=nanoseconds_of(parse_time(row["startTime"])),
@@ -146,8 +146,8 @@ def as_given(raw: Any) -> Any:
     return parsed(raw) if isinstance(raw, str) and raw.lstrip().startswith(("{", "[", '"')) else raw
 
 
-def _id(written: Any) -> str:
-    if not isinstance(written, str):
+def trace_id(written: Any) -> str:
+    if not (isinstance(written, str) and written.isprintable()):
         raise ValueError("a trace's id is not text")
     return written
 
@@ -173,7 +173,9 @@ def _usage(row: Row) -> tuple[int | None, int | None]:
 def _score_keys(scores: Sequence[Row], taken: Mapping[str, Any]) -> dict[str, Any]:
     keys: dict[str, Any] = {}
     # Of two scores with one name, the trace's own beats an observation's, and then the later.
-    for score in sorted(scores, key=lambda s: (not _is_observations(s), s.get("timestamp") or "")):
+    for score in sorted(
+        scores, key=lambda s: (not _is_observations(s), str(s.get("timestamp", "")))
+    ):
         name = f"{score['name']}_score" if score["name"] in taken else score["name"]
         keys[name] = _score_value(score)
         keys.pop(f"{name}_comment", None)

@@ -111,3 +111,13 @@ def test_traces_without_content_are_counted(project, serve, module):
     found, said = capture(project)
     assert found == {}
     assert "Left out 4 traces with no content recorded" in said
+
+
+def test_a_conversation_past_the_limit_on_attributes_is_not_taken_for_a_shorter_one(project, serve):
+    env = {"OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT": "33"}
+    run_agent(project, serve(chat_server), "openinference.instrumentation.openai", env)
+    found, said = capture(project)
+    transcripts = {record.body: record.outcome["transcript"] for record in found.values()}
+    assert transcripts.get("And in Rome?") is None
+    assert transcripts["Stream."] is not None
+    assert "cut short" in said

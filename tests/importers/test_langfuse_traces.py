@@ -159,7 +159,16 @@ def test_a_failed_root_is_the_error_and_a_generation_is_no_root(project):
     assert "lack the root of 1 trace" in said
 
 
-@pytest.mark.parametrize("line", [{"id": 1, "text": "x"}, {"resourceSpans": []}, "text"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"id": 1, "text": "x"},
+        {"resourceSpans": []},
+        "text",
+        TRACE | {"id": "a\0"},
+        TRACE | {"timestamp": "9999-01-01T00:00:00Z"},
+    ],
+)
 def test_another_file_is_refused(project, line):
     project.write_jsonl("t.jsonl", [TRACE, line])
     message = project.refused('capture --importer langfuse --capture c --query {"path":"t.jsonl"}')
