@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -10,6 +11,7 @@ from evaluation_harness.store.prompts import Prompts
 from evaluation_harness.store.runs import list_runs
 from evaluation_harness.store.transcripts import to_transcript
 from support.servers import completion
+from support.workspace import REPOSITORY
 
 
 def said(role, content, **more):
@@ -248,3 +250,23 @@ def test_tool_calls_grades_the_reply_and_not_the_calls_that_were_sent(project, s
     project.evh("run --goal g")
     scores = {item: answer["scores"]["ok"] for item, answer in project.outputs().items()}
     assert scores == {"own": 1, "sent too": 0}
+
+
+def test_the_agents_loop_in_the_manual(project, serve):
+    def model(request):
+        last, reply = request.body["messages"][-1], completion(None)
+        asks = said("assistant", None, tool_calls=[call("order")])
+        message = said("assistant", last["content"]) if last["role"] == "tool" else asks
+        return reply | {"choices": [{"message": message, "finish_reason": "stop", "index": 0}]}
+
+    section = (REPOSITORY / "docs/arms.md").read_text().partition("### An agent's loop")[2]
+    project.arm(
+        "a", re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], params={"model": "m"}
+    )
+    project.write("shop.py", "FUNCTIONS, TOOLS = {'order': lambda id: id * 6}, []")
+    project.create("d", [{"id": "i", "text": "Where is it?", "label": "42"}])
+    project.goal()
+    env = {"OPENAI_BASE_URL": serve(model).url, "OPENAI_API_KEY": "none"}
+    project.process.evh("run --goal g", env=env)
+    answer = project.outputs()["i"]
+    assert (answer["scores"]["ok"], answer["usage"]["tool_call_count"]) == (1, 1)
