@@ -71,7 +71,8 @@ def _paths(wanted: JsonValue, given: JsonValue, path: str, *, is_partial: bool) 
             inner = f"{path}.{key}" if path else key
             if key in wanted and key in given:
                 yield from _paths(wanted[key], given[key], inner, is_partial=is_partial)
-            else:
+            # In Parquet, a call's arguments have every other call's keys, as null.
+            elif key in given or wanted[key] is not None:
                 yield inner
     elif isinstance(wanted, list) and isinstance(given, list) and len(wanted) == len(given):
         for at, pair in enumerate(zip(wanted, given, strict=True)):

@@ -11,6 +11,7 @@ from ir_measures import RR, P, R, SetP, SetR, nDCG
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.scorer import cell_of
 from evaluation_harness.store.measure_types import read_measure
+from support.label_tables import label_through
 
 TYPES = ("recall", "precision", "mrr", "ndcg")
 IDS = st.integers(0, 11)
@@ -82,18 +83,7 @@ PLAIN, WITH_GRADES = {"7": 1, "b": 1}, {"7": 1, "b": 3, "x": 0}
 
 def label(project, way, cells):
     """The dataset `d`, whose one item has these label cells."""
-    command, suffix = way.split()
-    write = project.write_csv if suffix == "csv" else project.write_jsonl
-    write(f"t.{suffix}", [{"item": "q", "input": "t", "label": one, "score": 1} for one in cells])
-    if command == "label-import":
-        project.create("d", [{"id": "q", "text": "t"}])
-        project.evh(f"label-import t.{suffix} --dataset-id d --set s --by me")
-        project.evh("reference-promote --dataset-id d --labels s --tier gold --by me --reason r")
-    elif command == "import-run":
-        project.evh(f"import-run t.{suffix} --dataset-id d --as old --column label=label")
-    else:
-        flags = "--id item --input input --label label"
-        project.evh(f"dataset-create --dataset-id d --table t.{suffix} {flags}")
+    label_through(project, way, [("q", one) for one in cells])
     project.arm("a", RANKED)
     project.goal(measures=MEASURES, arms=["a"], decide={"primary": "ndcg"})
 

@@ -11,6 +11,7 @@ from evaluation_harness.labels import from_table, with_table
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.store.measure_types import read_measure
 from evaluation_harness.store.transcripts import to_transcript
+from support.label_tables import label_through
 from support.servers import completion
 
 
@@ -61,6 +62,7 @@ def test_it_passes_when_some_choice_of_calls_fits(made, label, match, arguments)
         [{"name": "f"}],
         {"name": "f", "args": {"n": 1.0, "s": "é"}},
         [{"name": "f", "kwargs": {"s": "é", "n": 1}}],
+        [{"name": "f", "kwargs": {"s": "é", "n": 1, "of_another_tool": None}, "id": None}],
         [
             {
                 "id": "1",
@@ -136,21 +138,8 @@ AGENT = """
 
 
 def bring_in(project, way, labels):
-    command, suffix = way.split()
-    write, spell = (
-        (project.write_csv, json.dumps) if suffix == "csv" else (project.write_jsonl, list)
-    )
-    rows = [{"item": k, "input": k, "label": spell(v), "score": 1} for k, v in labels.items()]
-    write(f"t.{suffix}", rows)
-    if command == "label-import":
-        project.create("d", [{"id": item, "text": item} for item in labels])
-        project.evh(f"label-import t.{suffix} --dataset-id d --set s --by me")
-        project.evh("reference-promote --dataset-id d --labels s --tier gold --by me --reason r")
-    elif command == "import-run":
-        project.evh(f"import-run t.{suffix} --dataset-id d --as old --column label=label")
-    else:
-        flags = "--id item --input input --label label"
-        project.evh(f"dataset-create --dataset-id d --table t.{suffix} {flags}")
+    spell = json.dumps if way.endswith("csv") else list
+    label_through(project, way, [(item, spell(own)) for item, own in labels.items()])
 
 
 def passed(project, n_calls):
@@ -176,11 +165,8 @@ def test_repeats_and_empty_lists_come_in_from_every_table(project, command, suff
 
 
 def test_rows_of_lists_are_alternatives_and_rows_of_calls_are_one_list(project):
-    project.create("d", [{"id": item, "text": item} for item in ("either", "both")])
     rows = [("either", ["a"]), ("either", []), ("both", "a"), ("both", "a")]
-    project.write_jsonl("t.jsonl", [{"item": item, "label": label} for item, label in rows])
-    project.evh("label-import t.jsonl --dataset-id d --set s --by me")
-    project.evh("reference-promote --dataset-id d --labels s --tier gold --by me --reason r")
+    label_through(project, "label-import jsonl", rows)
     assert [passed(project, n) for n in range(3)] == [{"either"}, {"either"}, {"both"}]
 
 
