@@ -191,7 +191,7 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
         task = f"{count(judge['calls'], 'output')} to grade"
         if judge["measure"] in work.goal.preferences:
             task = (
-                f"up to {count(judge['calls'], 'question')} to answer, two for each pair of outputs"
+                f"about {count(judge['calls'], 'question')} to answer, two for each pair of outputs"
             )
         say(f"The judge `{judge['measure']}` has {task}. Cost: {dollars(cost)}.")
     say(f"{count(len(calls), 'call')} to make; estimated cost: {dollars(total)}. Nothing was run.")

@@ -48,20 +48,21 @@ def read_choice(reply: str, graded: str = "") -> Reading:
     """Answer A's score, if the judge gives exactly one verdict, and its reason.
 
     `graded` is the text that the judge was shown. A verdict copied from it is not the judge's,
-    unless it is the whole reply: there are only three, so an answer could hold them all.
+    unless the reply is that and no more: there are only three, so an answer could hold them all.
     """
     answer = split_reasoning(reply)[1].strip()
     pieces = list(pieces_of(answer))
     if any(piece.fields is None for piece in pieces):
         return Reading(None, answer)
     is_alone = len(pieces) == 2 and not re.sub(r"```(json)?|\s", "", "".join(p[0] for p in pieces))
-    shown = unspaced(graded) if "{" in graded and not is_alone else ""
+    shown = unspaced(graded) if "{" in graded else ""
     scores: list[float | None] = []
     reasons, prose = [], ""
     for before, written, fields in pieces:
         prose += before
         if fields:
-            is_own = unspaced(written) not in shown and not is_disowned(before)
+            is_copy = unspaced(written) in shown and not (is_alone and len(fields) == 1)
+            is_own = not is_copy and not is_disowned(before)
             own = _in_object(fields) if is_own else []
             scores += own
             reasons += reasons_of(fields) if is_own else []

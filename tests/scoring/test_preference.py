@@ -106,6 +106,19 @@ def test_a_baselines_failure_is_no_win(project, judge):
     assert project.standings()["new"]["against_baseline"]["estimate"] < 0
     assert project.standings()["base"]["figures"]["ok"]["estimate"] == 0.5
     assert project.json("goals --goal g")["leader"] == "base"
+    assert "The baseline base failed on 6 calls" in project.evh("goals --goal g").stdout
+    stars(project, "base", "1 / 0")
+    project.evh("run --goal g")
+    assert project.json("goals --goal g")["recommendation"] is None
+
+
+def test_an_answer_with_nothing_to_extract_loses_only_to_one_that_has(project, judge):
+    stars(project, "base", "0 if n < 6 else 2")
+    stars(project, "new", "0 if n in (0, 6) else 3")
+    judge.declare(measure={"extract": {"regex": r"\*+"}})
+    project.evh("run --goal g")
+    assert scores(project) == ["scorer_error"] * 6 + [0] + [1] * 5
+    assert scores(project, "base") == ["scorer_error"] * 6 + [0.5] * 6
 
 
 def test_scores_go_stale_with_the_baseline(project, judge, figure):
@@ -159,6 +172,18 @@ def test_the_baseline_may_be_an_earlier_run(project, judge, figure, version):
     stars(project, "new", "2")
     project.evh("run --goal g")
     assert scores(project)[6:8] == ([0, 0] if version == "previous" else [1, 1])
+
+
+def test_a_policy_holds_an_arm_to_its_release_through_the_goals_baseline(project, judge):
+    repository = Repository(project.root)
+    project.policy({"kind": "non_inferiority", "margin": 0.1}, baseline="@main")
+    project.evh("run --goal g")
+    repository.git("init", "-qb", "main")
+    repository.commit()
+    stars(project, "new", "3")
+    project.evh("run --goal g --arm new --policy p", code=None)
+    (decision,) = project.json("gate p --arm new", code=None)["decisions"]
+    assert decision["metric"]["estimate"] == pytest.approx(4 / 12)
 
 
 def test_a_trial_compares_with_the_baselines_trial_and_the_run_reuses_it(project, judge):
@@ -242,6 +267,7 @@ def test_it_decides_only_once_it_agrees_with_a_persons_sheet(project, judge, wor
     stars(project, "base", "9")
     project.evh("run --goal g")
     found = project.json(VALIDATE)
+    project.evh("validate")
     assert (found["validated"], found["n_labels"], found["agreement"]) == (True, 11, 1)
     gate = project.json("gate p --arm new", code=None)
     assert "evaluator_not_validated" not in gate["decisions"][0]["reason_codes"]

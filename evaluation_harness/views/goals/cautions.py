@@ -31,7 +31,8 @@ def cautions_of(
 ) -> list[Caution]:
     """The gravest first. With no verdict, they say why there is none."""
     if verdict is None:
-        return [*_absent_arms(out, arms), *_total_failures(record, out)]
+        failures = [*_total_failures(record, out), *_baselines_failures(record, arms)]
+        return [*_absent_arms(out, arms), *failures]
     return [
         *_policies(record, policies, verdict.arm),
         *_absent_arms(out, arms),
@@ -39,6 +40,7 @@ def cautions_of(
         *_unchecked_limits(record, verdict),
         *_own_failures(record, verdict, arms[verdict.arm]),
         *_total_failures(record, out),
+        *_baselines_failures(record, arms),
         *_rivals_failures(record, verdict),
         *_unscored_items(record, verdict, arms),
         *_cut_replies(verdict),
@@ -128,6 +130,17 @@ def _own_failures(record: GoalRecord, verdict: Verdict, chosen: ArmStanding) -> 
         items = f"{figure.n_unanswered:,} of {count(figure.n_eligible, 'item')}"
         cure = wording.cure_for_failures(record.goal, [arm], verdict.arms)
         yield Caution("failures", [arm], f"{arm} gave no answer for {items}. {cure}")
+
+
+def _baselines_failures(record: GoalRecord, arms: Mapping[str, ArmStanding]) -> Iterator[Caution]:
+    """Under a preference they count against no arm, so no figure shows them."""
+    baseline = arms.get(record.baseline or "")
+    if baseline and baseline.n_failed and record.measures[record.primary].type == "preference":
+        text = (
+            f"The baseline {baseline.arm} failed on {count(baseline.n_failed, 'call')}. "
+            f"{record.primary} compares no arm with it there, and does not count that against it."
+        )
+        yield Caution("failures", [baseline.arm], text)
 
 
 def _total_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Iterator[Caution]:

@@ -139,7 +139,7 @@ def _arms(
     for arm in [*standings.order, *out]:
         metrics, figures = arm_figures.of(arm, levels)
         baseline = judged.get(record.baseline or "") if arm != record.baseline else None
-        compares, column = is_deciding and arm in judged, board.column(arm, record.primary)
+        compares = is_deciding and arm in judged
         limits = standings.limits(arm) if arm in judged else {}
         arms[arm] = ArmStanding(
             arm=arm,
@@ -159,7 +159,7 @@ def _arms(
             against_baseline=comparison_of(judged[arm], baseline, level)
             if compares and baseline
             else None,
-            n_failed=column.n_failed if column else 0,
+            n_failed=_n_failed(record, board, arm),
             n_cut_short=board.arms[arm].n_cut_short,
             classes=class_tables(standings, arm, class_names),
             order_effects={
@@ -169,6 +169,13 @@ def _arms(
             },
         )
     return arms
+
+
+def _n_failed(record: GoalRecord, board: Board, arm: str) -> int:
+    """A preference leaves its baseline's failures unscored, so they are counted by their cost."""
+    is_compared = arm == record.baseline and record.measures[record.primary].type == "preference"
+    column = board.column(arm, "cost_usd" if is_compared else record.primary)
+    return column.n_failed if column else 0
 
 
 def _slices(record: GoalRecord, figures: ArmFigures, arms: list[str]) -> Iterator[SliceView]:
