@@ -267,6 +267,6 @@ def test_the_agents_loop_in_the_manual(project, serve):
     project.create("d", [{"id": "i", "text": "Where is it?", "label": "42"}])
     project.goal()
     env = {"OPENAI_BASE_URL": serve(model).url, "OPENAI_API_KEY": "none"}
-    project.process.evh("run --goal g", env=env)
+    project.process.evh("run", "--goal", "g", env=env)
     answer = project.outputs()["i"]
     assert (answer["scores"]["ok"], answer["usage"]["tool_call_count"]) == (1, 1)
