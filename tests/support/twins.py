@@ -117,6 +117,7 @@ def places_published(egress):
         places += [place for one in egress for place in IN_TRANSCRIPTS_WITH.get(one, [])]
     if "judge_rationales" in egress:
         places += [one for one, (_, needs) in QUOTING_JUDGES.items() if set(egress) >= set(needs)]
+        places += ["earlierturnreason"] * set(egress).issuperset(TRANSCRIPT_NEEDS)
     return places
 
 
@@ -128,6 +129,11 @@ def build_twins(project):
         model = request.body["model"]
         if model == "compares":
             return completion(json.dumps({"verdict": "A", "reason": f"zq{side}preferencereason"}))
+        if model == "transcriptreason" and "earlierturn" in prompt_of(request):
+            # The earlier run's transcripts hold no system message.
+            return completion(
+                json.dumps({"verdict": "pass", "reason": f"zq{side}earlierturnreason"})
+            )
         reason = f"zq{side}{model if model in QUOTING_JUDGES else 'rationale'}"
         return completion(json.dumps({"verdict": "pass", "reason": reason}))
 
