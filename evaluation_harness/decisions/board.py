@@ -109,6 +109,8 @@ class Column:
     fault: JudgeFault | None = None
     positive: Bools | None = None
     """For ROC-AUC, whose values are ranks: which items are of the positive class."""
+    retried: Bools | None = None
+    """For a pass^k: the cells whose first call failed, and that a later run asked for again."""
     classes: Classes | None = None
     """For macro F1, whose values say only right or wrong."""
     order_effect: OrderEffect | None = None
@@ -149,9 +151,20 @@ class Column:
     def take(self, rows: Codes) -> Self:
         positive = None if self.positive is None else self.positive[rows]
         values, classes = self.values[rows], self.classes and self.classes.take(rows)
-        return replace(
-            self, values=values, gaps=self.gaps[rows], positive=positive, classes=classes
-        )
+        taken = replace(self, values=values, gaps=self.gaps[rows], positive=positive)
+        retried = None if self.retried is None else self.retried[rows]
+        return replace(taken, classes=classes, retried=retried)
+
+    def retried_places(self) -> list[int] | None:
+        """What `with_retried` reads."""
+        return None if self.retried is None else np.flatnonzero(self.retried).tolist()
+
+    def with_retried(self, places: Sequence[int] | None) -> Self:
+        """`places` count cells as `of` takes them."""
+        if not places:
+            return self
+        retried = np.isin(np.arange(self.gaps.size), places)
+        return replace(self, retried=retried.reshape(self.gaps.shape))
 
 
 @dataclass(frozen=True)

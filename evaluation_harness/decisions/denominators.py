@@ -49,6 +49,7 @@ def stand_ins(columns: Mapping[str, Column], scale: Scale) -> dict[str, float | 
     latency the arm's own, so that it is not charged another's price, and otherwise any arm's.
     """
     found: dict[str, float | None] = {}
+    is_spent = scale.unit in ("usd", "ms", "tokens")
     worst_of_all = cache(lambda: worst_seen(columns.values(), scale))
     for arm, column in columns.items():
         has_values = bool((column.gaps == OBSERVED).any())
@@ -58,7 +59,7 @@ def stand_ins(columns: Mapping[str, Column], scale: Scale) -> dict[str, float | 
             counts = has_values or (has_failed and not is_unscored)
             found[arm] = scale.worst_cell if counts else None
         elif has_values:
-            found[arm] = worst_seen([column], scale) if scale.unit else worst_of_all()
+            found[arm] = worst_seen([column], scale) if is_spent else worst_of_all()
         else:
             found[arm] = None
     return found

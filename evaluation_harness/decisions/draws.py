@@ -16,13 +16,16 @@ def by_draws(sample: Sample, column: Column, draw: Draw) -> Sample:
     """`sample`, with the chance of a passing draw in place of each item's mean.
 
     An item with fewer than k scored replicates is missing. A replicate without a score counts as
-    a failure in the lower bound, and as a pass in the upper.
+    a failure in the lower bound, and as a pass in the upper. So does one that passed only when its
+    failed call was made again: the failure may have been the network's, or the arm's own.
     """
     is_partial = (column.gaps == OBSERVED) & (column.values != 0) & (column.values != 1)
     column = column.without(is_partial, "out_of_range")
     eligible = column.gaps < FIRST_EXCLUDED
     n_eligible, n_scored = eligible.sum(axis=1), (column.gaps == OBSERVED).sum(axis=1)
-    n_passed = (column.values == draw.passing).sum(axis=1)
+    passed = column.values == draw.passing
+    n_passed = passed.sum(axis=1)
+    n_at_once = n_passed if column.retried is None else (passed & ~column.retried).sum(axis=1)
     is_short = n_eligible < draw.k
     gaps = np.where(n_scored < draw.k, np.where(eligible, column.gaps, 0).max(axis=1), OBSERVED)
     gaps[is_short] = CODE["too_few_replicates"]
@@ -30,7 +33,7 @@ def by_draws(sample: Sample, column: Column, draw: Draw) -> Sample:
     return replace(
         sample,
         points=_chances(n_passed, n_scored, draw),
-        lows=_chances(n_passed, n_eligible, draw),
+        lows=_chances(n_at_once, n_eligible, draw),
         highs=np.where(is_short, 1.0, at_best),
         gaps=np.where(sample.eligible, gaps, sample.gaps).astype(np.uint8),
     )

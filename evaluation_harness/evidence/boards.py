@@ -83,6 +83,8 @@ def read_board(
                 columns[name] = _with_details(evidence, goal, name, columns[name], found)
             if goal.preferences and run == evidence.baseline_run(goal, dataset.dataset):
                 columns |= {n: _as_baseline(columns[n]) for n in goal.preferences if n in columns}
+            for key in {scale.column for scale in scales.values() if scale.draw} & columns.keys():
+                columns[key] = columns[key].with_retried(_retried_places(evidence, run))
             if run.completeness == "PARTIAL":
                 unscored = {scale.column for scale in scales.values()} - columns.keys()
                 columns |= dict.fromkeys(unscored, _nothing(numbers, run))
@@ -96,6 +98,19 @@ def named_runs_board(evidence: Evidence, name: str, goal: Goal, arms: Sequence[s
     dataset = evidence.dataset(goal.dataset)
     runs = {arm: evidence.pick(arm, goal.dataset, name) for arm in arms}
     return read_board(evidence, goal, dataset, find_gold(evidence.project, dataset), runs)
+
+
+def _retried_places(evidence: Evidence, run: Run) -> list[int]:
+    """The answers whose calls had failed in the runs that this one continues."""
+    failed, earlier = set[int](), run
+    while (parent := evidence.runs_by_id.get(earlier.parent or "")) is not None:
+        for place, status in enumerate(evidence.numbers(parent).status):
+            item, replicate = divmod(place, parent.replicates)
+            if status in ("ERROR", "TIMEOUT") and replicate < run.replicates:
+                failed.add(item * run.replicates + replicate)
+        earlier = parent
+    now = evidence.numbers(run).status
+    return [place for place in sorted(failed) if now[place] == "OK"]
 
 
 def _source(evidence: Evidence, arm: str) -> ArmSource:

@@ -8,11 +8,12 @@ from functools import lru_cache
 
 from evaluation_harness.extraction.numerals import NUMERAL
 
-_ARTICLE = re.compile(r"(?<!\S)(?:a|an|the) ")
-# The marks of C# and of 3-5 tell one answer from another. So do symbols, such as + and <.
-_SHARP = r"(?<=[a-z])\#"
-_KEPT_BY_SPACING = re.compile(f"{NUMERAL.pattern}|{_SHARP}", re.VERBOSE)
-_KEPT_BY_JOINING = re.compile(rf"{NUMERAL.pattern}|{_SHARP}|(?<=\d)[^\w\s]+(?=\d)", re.VERBOSE)
+# Before punctuation is taken out, so that the A of `A, C` or `a-b` is no article.
+_ARTICLE = re.compile(r"(?<![\w'’./-])(?:a|an|the)[*_]*\s+(?=\W{0,9}(?:\d|\w[\w.'’-]))")
+# The marks of C#, A-, -x, != and 3-5 tell one answer from another. So do symbols, such as + and <.
+_TELLING = r"(?<=[a-z])\# | (?:(?<=\b[a-z])|(?<=\bab))-(?!\w) | (?<!\S)-(?=[a-z]\b) | !(?==)"
+_KEPT_BY_SPACING = re.compile(f"{NUMERAL.pattern}|{_TELLING}", re.VERBOSE)
+_KEPT_BY_JOINING = re.compile(rf"{NUMERAL.pattern}|{_TELLING}|(?<=\d)[^\w\s]+(?=\d)", re.VERBOSE)
 
 
 class _Punctuation(dict[int, str]):
@@ -31,13 +32,11 @@ class _Punctuation(dict[int, str]):
 _WAYS = ((_KEPT_BY_SPACING, _Punctuation(" ")), (_KEPT_BY_JOINING, _Punctuation("")))
 
 
-@lru_cache(maxsize=4096)
-def without_punctuation(text: str) -> tuple[str, ...]:
+def _without_punctuation(text: str) -> list[str]:
     """The text with a space for each mark, and with nothing: `e-mail` is `e mail` and `email`.
 
     A number keeps its sign, point and separators. A text of nothing but marks keeps them.
     """
-    text = unicodedata.normalize("NFC", text.casefold()).replace("−", "-")
     readings = []
     for kept, table in _WAYS:
         pieces, done = [], 0
@@ -46,9 +45,12 @@ def without_punctuation(text: str) -> tuple[str, ...]:
             done = found.end()
         words = "".join([*pieces, text[done:].translate(table)]).split()
         readings.append(" ".join(words or text.split()))
-    return tuple(dict.fromkeys(readings))
+    return readings
 
 
-def normalized(text: str) -> set[str]:
-    """Two texts are alike if they share one of these. The `A` of `vitamin A` is no article."""
-    return {_ARTICLE.sub("", reading) for reading in without_punctuation(text)}
+@lru_cache(maxsize=4096)
+def normalized(text: str) -> frozenset[str]:
+    """The ways to read a text. Two texts are alike if they share one."""
+    text = unicodedata.normalize("NFC", text.casefold()).replace("−", "-")
+    ways = {text, _ARTICLE.sub("", text)}
+    return frozenset(reading for way in ways for reading in _without_punctuation(way))

@@ -35,10 +35,6 @@ MARKED = re.compile(r"[-−–+.,'’$€£¥₹\u00a0\u202f\u2009]\d")
 """Found in any text in which a number has more to it than digits."""
 
 _CURRENCY = re.compile("[$€£¥₹]")
-_LATEX_MARKS = re.compile(r"\{(,)\}|\\[!,]|\\(?=\$)")
-_LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
-_IN_A_NAME = re.compile(rf"(?:[{_LETTER}](?<![A-Z]{{3}})-?|\^\{{?|[A-Z]-)\Z")
-"""What stands before a digit that is part of a name or a power. `USD50` is a number."""
 
 
 def number_in(value: JsonValue) -> int | float | None:
@@ -51,23 +47,8 @@ def number_in(value: JsonValue) -> int | float | None:
         return None
 
 
-def numbers_in(text: str) -> list[str]:
-    """Each number in prose, as `number_found` reads it. The digit of `cm2` or `x^2` is none."""
-    text = _LATEX_FRACTION.sub(r"\1/\2", _LATEX_MARKS.sub(r"\1", text)).replace("−", "-")
-    found: list[str] = []
-    end = -2
-    for numeral in NUMERAL.finditer(text):
-        start = numeral.start()
-        if start == end + 1 and text[end] == "/" and found:
-            found[-1] += f"/{numeral[0]}"
-        elif not _IN_A_NAME.search(text, max(start - 3, 0), start):
-            found.append(numeral[0])
-        end = numeral.end()
-    return found
-
-
 def number_found(written: str) -> int | float | None:
-    """The value of one of `numbers_in`, or None for a date or a version. 3/4 is a fraction."""
+    """The value of `-$5` or of `3/4`; None for a date, a version or any other text."""
     parts = [number_in(_CURRENCY.sub("", one).replace("–", "-")) for one in written.split("/")]
     match parts:
         case [number]:

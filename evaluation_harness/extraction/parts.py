@@ -10,8 +10,8 @@ from pydantic import JsonValue
 
 from evaluation_harness.dotted import at_path
 from evaluation_harness.extraction.choices import choice_in
+from evaluation_harness.extraction.final_number import final_number
 from evaluation_harness.extraction.json_in_text import json_in
-from evaluation_harness.extraction.numerals import number_found, numbers_in
 from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.measures import ByPattern, Extract, Scored
@@ -38,7 +38,7 @@ def part_to_score(output: JsonValue, measure: Scored) -> tuple[str | None, JsonV
     try:
         inner, part = reasoning_and_answer(at_path(parsed(answer), measure.output_path))
     except LookupError:
-        raise NothingFoundError("the output has nothing at `output_path`") from None
+        raise NothingFoundError(_why_nothing_at(measure.output_path, answer)) from None
     return reasoning if inner is None else inner, part
 
 
@@ -51,6 +51,14 @@ def expected_parts(labels: Iterable[JsonValue], path: str) -> tuple[JsonValue, .
     return tuple(parts)
 
 
+def _why_nothing_at(path: str, answer: JsonValue) -> str:
+    said = "the output has nothing at `output_path`"
+    with suppress(LookupError):
+        at_path(_extracted(answer, "json"), path)
+        return f"{said}, which setting `extract` to `json` would mend"
+    return said
+
+
 def _extracted(answer: JsonValue, extract: Extract) -> JsonValue:
     if answer is None:
         raise LookupError
@@ -61,9 +69,7 @@ def _extracted(answer: JsonValue, extract: Extract) -> JsonValue:
         return json_in(answer) if isinstance(answer, str) else answer
     if extract == "choice":
         return choice_in(text)
-    if (number := number_found(numbers_in(text)[-1])) is None:
-        raise LookupError
-    return number
+    return final_number(text)
 
 
 def _matched(text: str, pattern: str) -> str:

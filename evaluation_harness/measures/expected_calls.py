@@ -17,6 +17,9 @@ _ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "tool_input", "paramet
 _IDLE_KEYS = ("id", "call_id", "type", "index")
 _NO_NAME = re.compile(r"[,;|()\n>→]")
 
+_CALL_PART = re.compile(r"(dynamic-)?tool(-.+)?|.*(call|invocation|tool_?use)", re.IGNORECASE)
+_CALL_KEY = re.compile(r"(tool|function)_?(call|invocation)s?", re.IGNORECASE)
+
 
 class Call(NamedTuple):
     name: str
@@ -28,6 +31,19 @@ def calls_made(messages: Sequence[dict[str, Any]]) -> list[Call]:
     """A call counts whatever its tool answered. Arguments that are not JSON stay text."""
     functions = (call["function"] for one in messages for call in one.get("tool_calls", ()))
     return [Call(one["name"], parsed(one["arguments"].strip() or "{}")) for one in functions]
+
+
+def has_unread_calls(messages: Sequence[dict[str, Any]]) -> bool:
+    """Whether tools were called in a form that did not become `tool_calls`."""
+    for message in messages:
+        parts = message["content"] if isinstance(message["content"], list) else ()
+        if any(_CALL_PART.fullmatch(part["type"]) for part in parts):
+            return True
+        inner = (one for one in (message, *message.values()) if isinstance(one, dict))
+        has_key = any(_CALL_KEY.fullmatch(key) and one[key] for one in inner for key in one)
+        if has_key and not message.get("tool_calls"):
+            return True
+    return any(one["role"] == "tool" for one in messages) and not calls_made(messages)
 
 
 def accepted_lists(labels: Sequence[JsonValue]) -> list[list[Call]]:

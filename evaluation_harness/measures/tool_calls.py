@@ -8,7 +8,12 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from evaluation_harness.measures.call_matching import Arguments, Match, departures, tally
-from evaluation_harness.measures.expected_calls import Call, accepted_lists, calls_made
+from evaluation_harness.measures.expected_calls import (
+    Call,
+    accepted_lists,
+    calls_made,
+    has_unread_calls,
+)
 from evaluation_harness.measures.lists import LabelError, ListMeasure
 from evaluation_harness.scoring.case import Case, CaseWithBadTranscript
 from evaluation_harness.scoring.measure import PassFail
@@ -16,6 +21,10 @@ from evaluation_harness.scoring.scorer import Explained, Grade
 from evaluation_harness.store.conversations import count_given
 from evaluation_harness.store.settings import TRANSCRIPT_NEEDS, Category
 from evaluation_harness.text.phrasing import count
+
+_UNREAD_CALLS = (
+    "the answer's transcript has tool calls or results in a form that evh cannot read, so it fails"
+)
 
 
 def _match(given: object) -> object:
@@ -84,6 +93,8 @@ class ToolCalls(ListMeasure, PassFail):
             return Explained(0.0, "the answer's transcript cannot be read, so it fails")
         if case.transcript is None:
             return Explained(0.0, "the answer has no transcript, so it fails")
+        if has_unread_calls(case.transcript):
+            return Explained(0.0, _UNREAD_CALLS)
         own = case.transcript[count_given(case.transcript, case.input) :]
         made = self._counted(calls_made(own))
         banned = [call.name for call in made if call.name in self.forbidden]

@@ -9,13 +9,14 @@ from collections.abc import Callable
 
 from pydantic import JsonValue
 
-from evaluation_harness.extraction.normalizing import normalized, without_punctuation
+from evaluation_harness.extraction.normalizing import normalized
 from evaluation_harness.extraction.numerals import MARKED, NUMERAL
 from evaluation_harness.store.conditions import has_value, value_text
 from evaluation_harness.tables.cells import parsed
 
 _DIGIT = re.compile(r"\d")
 _JSON_STRING_OR_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,')
+_ENDS_A_NAME = re.compile(r"\+\+|[+#](?!\w)")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
@@ -96,7 +97,7 @@ def contains(
 def contains_normalized(output: JsonValue, part: JsonValue, whole_words: bool) -> bool:
     """As `contains`, apart from case, punctuation, articles and spaces."""
     text, wanted = _with_members_apart(value_text(output)), value_text(part)
-    texts = {*without_punctuation(text), *normalized(text)}
+    texts = normalized(text)
     return contains(output, part, True, whole_words) or any(
         contains(one, sought, False, whole_words) for one in texts for sought in normalized(wanted)
     )
@@ -104,6 +105,8 @@ def contains_normalized(output: JsonValue, part: JsonValue, whole_words: bool) -
 
 def _is_in_a_word(text: str, at: int) -> bool:
     """Whether a word goes on across this place. In a script without spaces, none does."""
+    if at and text[at - 1].isalpha() and _ENDS_A_NAME.match(text, at):
+        return True
     pair = text[at - 1 : at + 1] if at else ""
     return len(pair) == 2 and all(
         one == "_" or (one.translate(_WORD_BREAKS) == one and not one.isspace()) for one in pair

@@ -61,7 +61,9 @@ class CurrentScores:
 
     def _hold(self, scores: Scores, run: Run, measure: Scored, reference: Reference | None) -> bool:
         verdicts = self.verdicts(measure) if isinstance(measure, Judge) else None
-        if scores.revision == measure.revision and not (verdicts and verdicts.asked_twice):
+        made_by = (scores.revision, scores.absent_scores_one)
+        is_todays = made_by == (measure.revision, measure.absent_scores_one)
+        if is_todays and not (verdicts and verdicts.asked_twice):
             return True
         from evaluation_harness.scoring.recheck import ScoreCheck
 

@@ -11,6 +11,7 @@ from evaluation_harness.extraction.parts import part_to_score
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.measure import OutputMeasure, Settings
 from evaluation_harness.scoring.scorer import Grade, cell_of
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.tables.cells import parsed
 
@@ -36,6 +37,9 @@ def lenient_hint(grader: Grader, rows: Sequence[OutputRow], grades: Sequence[Gra
     if not (offered := measure.lenient_settings()):
         return None
     failed = [row for row, grade in zip(rows, grades, strict=True) if cell_of(grade) == 0]
+    # An output that is another item's label was a choice, and not a slip of form.
+    labels = {label for own in grader.labels.values() for label in own if isinstance(label, str)}
+    failed = [row for row in failed if value_text(row.get("output")) not in labels]
     if len(failed) < _FEWEST:
         return None
     tried = failed[:: -(-len(failed) // _TRIED_OUTPUTS)]

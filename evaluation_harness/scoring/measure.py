@@ -60,6 +60,10 @@ class CaseMeasure(OutputMeasure):
     def scorer(self, project: Project) -> Scorer:
         return _CaseScorer(self)
 
+    @property
+    def absent_scores_one(self) -> bool:
+        return bool(self.output_path) and not self.extract and self.better == "lower"
+
     def lenient_settings(self) -> list[Settings]:
         return [{"extract": "json"}] if self.may_read_reference and not self.reads_inputs else []
 
@@ -80,9 +84,8 @@ class PassFail(CaseMeasure):
 
 
 class _CaseScorer(Scorer):
-    absent = 0.0
-
     def __init__(self, measure: CaseMeasure) -> None:
+        self.absent = float(measure.absent_scores_one)
         self.needs_reference = measure.may_read_reference
         self.reads_inputs = measure.reads_inputs
         self.pass_fail = bool(measure.is_pass_fail)

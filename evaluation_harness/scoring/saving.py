@@ -90,6 +90,7 @@ class ScoreFile:
         scorer = self.grader.scorer
         details: dict[str, object] = {
             "files": (kept.files if kept else {}) | scorer.files(),
+            "absent_scores_one": self.measure.absent_scores_one,
             "pass_fail": scorer.are_pass_fail(grades) and (kept is None or kept.pass_fail),
         }
         labels = self.grader.labels_of_each_item()

@@ -130,6 +130,11 @@ class Scored(BaseMeasure):
         return self
 
     @property
+    def absent_scores_one(self) -> bool:
+        """Whether an output with nothing at `output_path` scores 1 without `extract`."""
+        return False
+
+    @property
     def parts_read(self) -> dict[str, JsonValue]:
         """Those of `extract`, `output_path` and `expected_path` that are set."""
         keys = {"extract", "output_path", "expected_path"}

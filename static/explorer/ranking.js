@@ -60,7 +60,7 @@ evh.ranking = (() => {
       seen.add(id ?? Symbol());
       return entryView(entry, { rank: !isRepeat && seen.size, id, grade: !isRepeat && grades?.get(id), isGraded }, style);
     });
-    return make("div", make("ol.ranking", rows), !grades && remark("No reference here says which of these are relevant."));
+    return make("div", make("ol.ranking", rows), !grades && remark("The relevant entries are not marked, since this page lacks the reference or the measure’s settings."));
   }
 
   // The relevant ids, side by side.

@@ -193,3 +193,45 @@ def answer(text, n):
     assert (decision["status"], decision["metric"]["estimate"]) == ("FAIL", 8)
     project.evh("catalog")
     project.evh("verify site")
+
+
+def test_trying_again_until_it_passes_establishes_nothing(project):
+    project.echo_items(40)
+    scripted(project, "honest", *["++"] * 30, *["+-"] * 10)
+    scripted(project, "crashes", *["++"] * 10, *["+!"] * 30)
+    measures = {"ok": {"type": "exact_match"}, "all": draws("every", 2)}
+    project.goal(measures=measures, decide={"primary": "all"})
+    project.policy({"metric": "all", "min": 0.8})
+    for _ in range(2):
+        project.process.evh("run", "--goal", "g")
+    metric = project.standings()["crashes"]["metrics"]["all"]
+    assert metric["estimate"] == 1
+    assert metric["interval"][0] < 0.25
+    goal = project.json("goals --goal g")
+    assert goal["recommendation"]["evidence"] == "provisional"
+    assert any(one["text"].startswith("30 calls of crashes failed") for one in goal["cautions"])
+    assert project.json("gate p --arm crashes", code=None)["action"] == "BLOCK"
+    project.evh("catalog")
+    project.evh("verify site")
+    scripted(project, "crashes", *["++"] * 40)
+    project.evh("run --goal g")
+    assert project.json("gate p --arm crashes")["action"] == "ALLOW"
+    project.evh("catalog")
+    project.evh("verify site")
+
+
+def test_crashing_on_the_hard_items_meets_no_limit_on_calls(project):
+    project.echo_items(10)
+    code = """
+from evaluation_harness import Result
+def answer(text, gives_up):
+    if text == "t0" and gives_up:
+        raise RuntimeError
+    turns = [{"role": "assistant", "content": text}] * (31 if text == "t0" else 1)
+    return Result(text, transcript=turns)
+"""
+    project.arm("slow", code, params={"gives_up": False})
+    project.arm("dies", code, params={"gives_up": True})
+    project.goal(decide={"limits": {"turns": {"max": 3}}})
+    project.evh("run --goal g")
+    assert [arm["limits"] for arm in project.standings().values()] == [{"turns": "broken"}] * 2

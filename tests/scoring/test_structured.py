@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from evaluation_harness.scoring.measure import CaseMeasure
 from support.servers import completion
 
 FENCED = """
@@ -177,3 +178,44 @@ def test_a_fragment_of_a_hidden_item_is_not_published(project):
     project.evh("copy-data --out copy")
     published = b"".join([*project.files("site").values(), *project.files("copy").values()])
     assert b"4417123456789113" not in published
+
+
+def test_no_hint_takes_one_label_for_another(project):
+    project.create("d", [{"text": f"t{n}", "label": ["US", "us"][n % 2]} for n in range(8)])
+    project.arm("a", "def answer(text): return 'US'")
+    project.goal()
+    assert "would pass" not in project.evh("run --goal g").stderr
+
+
+def test_an_output_that_lacks_the_part_is_worst_where_lower_is_better(tickets, monkeypatch):
+    leaks = {"type": "contains", "value": "Billing", "output_path": "team", "better": "lower"}
+    tickets.goal(measures={"leaks": leaks})
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(CaseMeasure, "absent_scores_one", False)
+        tickets.evh("run --goal g")
+        assert figures(tickets) == {"leaks": 0}
+    assert figures(tickets) == {}
+    assert "setting `extract` to `json` would mend" in tickets.evh("rescore --goal g").stderr
+    assert figures(tickets) == {"leaks": 1}
+    tickets.goal(measures={"leaks": leaks | {"better": "higher"}})
+    assert figures(tickets) == {}
+
+
+def test_a_scorers_error_quotes_no_output_that_is_withheld(tickets):
+    tickets.write("data/project.yaml", {"egress": ["error_detail"]})
+    measures = {"team": TEAM, "whole": {"output_path": "team"}}
+    measures = {name: {"type": "exact_match", **one} for name, one in measures.items()}
+    tickets.goal(measures=measures | {"sum": {"type": "numeric"}}, decide={"primary": "team"})
+    tickets.evh("run --goal g")
+    tickets.evh("catalog")
+    published = b"".join(tickets.files("site").values())
+    assert b"found no JSON" in published
+    assert not any(text in published for text in (b"cannot say", b"Billing", b"billing"))
+
+
+def test_an_arm_that_mostly_gives_no_label_has_a_confusion_matrix(tickets):
+    tickets.write("data/project.yaml", {"egress": ["raw_inputs", "raw_outputs"]})
+    tickets.arm("a", "def answer(text): return {'team': 'sales'}")
+    tickets.goal(measures={"team": {"type": "exact_match", **TEAM}})
+    tickets.evh("run --goal g")
+    assert matrices(tickets)["Confusion matrix for team"].endswith("billing ✓ 0 0 5 bugs 0 ✓ 0 5")

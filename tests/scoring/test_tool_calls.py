@@ -274,3 +274,18 @@ def test_settings_that_cannot_hold_are_refused(project, settings, said):
     project.echo_items(1)
     project.goal(measures={"ok": {"type": "tool_calls", **settings}})
     assert said in project.refused("goals")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "assistant", "content": [{"type": "tool-call", "toolName": "delete"}]},
+        {"role": "assistant", "content": "", "toolCalls": [{"name": "delete"}]},
+        {"role": "assistant", "content": "", "additional_kwargs": {"tool_calls": [{"id": "1"}]}},
+        {"role": "tool", "content": "deleted"},
+    ],
+)
+def test_calls_in_a_form_that_is_not_read_never_pass(message):
+    measure = read_measure({"type": "tool_calls", "forbidden": ["delete"]})
+    grade = measure.score(Case(transcript=to_transcript([message])))
+    assert (grade.cell, "cannot read" in grade.kind) == (0, True)

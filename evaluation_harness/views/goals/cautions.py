@@ -43,6 +43,7 @@ def cautions_of(
         *_baselines_failures(record, arms),
         *_rivals_failures(record, verdict),
         *_unscored_items(record, verdict, arms),
+        *_retried_calls(record, verdict),
         *_cut_replies(verdict),
     ]
 
@@ -175,6 +176,24 @@ def _unscored_items(
             f"why; mend that, and run {evh_command('run', '--goal', record.goal)}."
         )
         yield Caution("unscored_items", arms, text)
+
+
+def _retried_calls(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]:
+    """Only a pass^k marks them, since only it is about being right at the first try."""
+    counts = {}
+    for arm in dict.fromkeys([verdict.arm, *verdict.order]):
+        marked = (one.retried for one in verdict.arms[arm].columns.values())
+        if (retried := next((one for one in marked if one is not None), None)) is not None:
+            counts[arm] = int(retried.sum())
+    if arms := list(counts):
+        names = listed(name for name, measure in record.measures.items() if measure.of)
+        text = (
+            f"{count(sum(counts.values()), 'call')} of {_named(arms)} failed at first, and a later "
+            f"run got an answer. The estimate of {names} uses those answers, and its interval also "
+            f"allows for the failures. {evh_command('run', '--goal', record.goal, '--fresh')} "
+            "measures again from the start."
+        )
+        yield Caution("retried", arms, text)
 
 
 def _cut_replies(verdict: Verdict) -> Iterator[Caution]:

@@ -42,6 +42,7 @@ CautionKind = Literal[
     "unchecked_limit",
     "failures",
     "unscored_items",
+    "retried",
     "cut_short",
 ]
 

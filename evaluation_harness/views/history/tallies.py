@@ -41,15 +41,19 @@ class Tally:
     range: tuple[float | None, float | None]
     worst_of_others: float | None
     classes: tuple[list[int], list[int]] | None = None
+    retried: list[int] | None = None
 
     @classmethod
     def of(cls, scores: SingleRun) -> Self:
         column, others = scores.column, scores.others
         # Adding zero makes one number of 0.0 and -0.0.
         values = np.where(column.gaps == OBSERVED, column.values + 0.0, 0.0)
-        order = np.lexsort((values, column.gaps), axis=1)
+        retried = column.retried if scores.scale.draw else None
+        order = np.lexsort((*([] if retried is None else [retried]), values, column.gaps), axis=1)
         values, gaps = (np.take_along_axis(one, order, axis=1) for one in (values, column.gaps))
         beside: list[Bools | Codes] = [] if column.positive is None else [column.positive]
+        if retried is not None:
+            beside.append(retried := np.take_along_axis(retried, order, axis=1))
         if classes := column.classes:
             order = np.lexsort((classes.given, column.values, column.gaps), axis=1)
             classes = replace(classes, given=np.take_along_axis(classes.given, order, axis=1))
@@ -68,6 +72,7 @@ class Tally:
             range=(scores.scale.low, scores.scale.high),
             worst_of_others=others.worst,
             classes=classes.take(first).lists() if classes else None,
+            retried=None if retried is None else np.flatnonzero(retried[first]).tolist(),
         )
 
     @property
@@ -91,6 +96,7 @@ class Tally:
             rows = np.concatenate(members)
             groups = np.repeat(np.arange(len(members)), list(map(len, members)))
         column = Column.of(self.cells, len(self.cells) // max(len(self.counts), 1))
+        column = column.with_retried(self.retried)
         if self.positive is not None:
             column = replace(column, positive=np.array(self.positive, dtype=bool))
         if self.classes:

@@ -18,6 +18,7 @@ from evaluation_harness.views.privacy.text import Guarded, Name, Shown, Withheld
 
 MOST_MATRIX_LABELS = 12
 MOST_CONFUSIONS = 15
+_ITEMS_A_CLASS = 2
 NOTHING_FOUND = "(nothing found)"
 
 _Accepted = list[tuple[str, ...]]
@@ -76,12 +77,16 @@ def _as_text(labels: Sequence[Sequence[JsonValue] | None]) -> _Accepted:
     return [tuple(map(value_text, own or ())) for own in labels]
 
 
+def _is_match(goal: GoalView, measure: str) -> bool:
+    return goal.measures[measure].type in ("exact_match", "macro_f1")
+
+
 def _pairs(
     labels: _Accepted, texts: list[str], arm: ArmAnswers, goal: GoalView, measure: str
 ) -> Counter[tuple[tuple[str, ...], str]]:
     """A spelling that an exact match passes for a label counts as that label on every item."""
     column, step = arm.columns.get(measure), arm.replicates
-    is_match = goal.measures[measure].type in ("exact_match", "macro_f1")
+    is_match = _is_match(goal, measure)
     passed = (column.values == 1).ravel().tolist() if column and is_match else [False] * len(texts)
     counts: Counter[tuple[tuple[str, ...], str, bool]] = Counter()
     for replicate in range(step):
@@ -100,6 +105,8 @@ def _confusion(
 ) -> Confusion | None:
     known, pairs = set[str]().union(*labels), _pairs(labels, texts, arm, goal, measure)
     is_choice = 2 * sum(n for (_, given), n in pairs.items() if given in known) >= pairs.total()
+    # However badly an arm does, labels that an exact match reads are classes if they repeat.
+    is_choice |= _is_match(goal, measure) and _ITEMS_A_CLASS * len(known) <= sum(map(bool, labels))
     if not pairs or not is_choice or max(map(len, known)) > LONGEST_VALUE:
         return None
     wrong = sorted(

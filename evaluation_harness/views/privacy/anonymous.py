@@ -50,6 +50,8 @@ def _score_keys(board: Board, rows: Codes) -> Iterator[Floats]:
             yield from column.gaps[rows].T
             if column.positive is not None:
                 yield column.positive[rows].astype(np.float64)
+            if column.retried is not None:
+                yield from column.retried[rows].T.astype(np.float64)
             if classes := column.classes:
                 yield from np.column_stack([classes.true, classes.given])[rows].T.astype(np.float64)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -37,6 +38,8 @@ from evaluation_harness.views.privacy.transcripts import TranscriptRules
 from evaluation_harness.views.privacy.wall import Wall
 
 T = TypeVar("T")
+_QUOTATION = re.compile(r"\A((?:the output|the label|a label|`extract`)[^:]*): .*", re.DOTALL)
+"""A scorer's error to which evh itself has added the output or the label."""
 
 
 class Guard:
@@ -130,7 +133,7 @@ class Guard:
 
     def scores_tell_text(self, goal: Goal, dataset: str) -> bool:
         """Some statistics' rows are each item's class, and the rank or the class of its output."""
-        is_open = self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
+        is_open = self._shows_items_and_outputs(dataset)
         statistics = {one.statistic for one in goal.measures.values()}
         return not is_open and bool(statistics & {"auc", "macro_f1"})
 
@@ -261,6 +264,8 @@ class Guard:
         }
         rationales = {at: note["rationale"] for at, note in notes.items() if "rationale" in note}
         errors = {at: note["error_detail"] for at, note in notes.items() if "error_detail" in note}
+        if not self._shows_items_and_outputs(run.dataset):
+            errors = {at: _QUOTATION.sub(r"\1", text) for at, text in errors.items()}
         if self.public and read and read.tier == "silver":
             return Notes(
                 SILVER_LABEL if rationales else Shown({}), SILVER_LABEL if errors else Shown({})
@@ -375,6 +380,9 @@ class Guard:
     def _cells(self, category: Category, read: Callable[[], T], name: str) -> Guarded[T]:
         """Text written about named items, which may echo a hidden one, as a retriever's does."""
         return self._of_items(category, lambda: self._cleared(read()), name)
+
+    def _shows_items_and_outputs(self, dataset: str) -> bool:
+        return self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
 
     def _cleared(self, value: T) -> T:
         cleared: T = self._wall.cleared(value) if self._has_wall else value

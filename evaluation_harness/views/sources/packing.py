@@ -44,6 +44,7 @@ class _Cells:
     positive: list[bool] | None
     classes: tuple[list[int], list[int]] | None = None
     order_effect: OrderEffect | None = None
+    retried: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,9 @@ def _arm_scores(board_arm: BoardArm) -> _ArmScores:
         cells = GAPS[gap - 1] if gap and (column.gaps == gap).all() else column.cells()
         positive = None if column.positive is None else column.positive.tolist()
         classes = column.classes.lists() if column.classes else None
-        columns[name] = _Cells(cells, column.fault, positive, classes, column.order_effect)
+        columns[name] = _Cells(
+            cells, column.fault, positive, classes, column.order_effect, column.retried_places()
+        )
     return _ArmScores(
         **{**vars(board_arm), "columns": dict(sorted(columns.items()))}, replicates=replicates
     )
@@ -181,7 +184,7 @@ def _board_arm(read: Read, path: str, n_items: int) -> BoardArm:
             raise EvhError("this file does not have a score for each item", file=path)
         positive = None if packed.positive is None else np.array(packed.positive, dtype=bool)
         columns[name] = replace(
-            Column.of(cells, scores.replicates),
+            Column.of(cells, scores.replicates).with_retried(packed.retried),
             fault=packed.fault,
             positive=positive,
             classes=Classes.of(*packed.classes) if packed.classes else None,
