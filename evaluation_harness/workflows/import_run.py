@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from evaluation_harness.store.runs import (
     run_folder,
     write_finished_run,
 )
+from evaluation_harness.tables.parquet_files import is_parquet, parts_of
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.workflows.import_advice import not_added, unread_columns
 from evaluation_harness.workflows.import_again import Successor
@@ -74,6 +76,8 @@ def import_results(
     check_results(found, existing, evidence.known_arms, options)
     replicates = {arm: _replicates(arm, results) for arm, results in found.arms.items()}
     versions = {arm: version_at_import(project, arm, evidence.runs) for arm in found.arms}
+    paths = {file for results in found.arms.values() for file in results.files}
+    digests = {file: _digests(file) for file in paths}
     if dataset := existing.dataset:
         item_ids = list(existing.hashes)
         if options.hide_text:
@@ -91,11 +95,9 @@ def import_results(
             write_table_labels(project, draft, merged, found.label_column)
         write_dataset(project, draft)
         dataset, item_ids = draft.dataset, [entry["item"] for entry in draft.entries]
-    paths = {file for results in found.arms.values() for file in results.files}
-    digests = {file: digest_file(Path(file)) for file in paths}
     arms = []
     for arm, results in found.arms.items():
-        files = {Path(file).name: digests[file] for file in sorted(results.files)}
+        files = dict(pair for file in sorted(results.files) for pair in digests[file].items())
         source = ImportedFrom(
             tool=results.tool, files=files, columns=list(found.columns), prompt=results.prompt
         )
@@ -110,6 +112,14 @@ def import_results(
         slots = [(item, key) for item in item_ids for key in replicates[arm]]
         arms.append(_write_run(existing, evidence, run, found, slots))
     return Import(dataset, existing.dataset is None, arms)
+
+
+def _digests(file: str) -> dict[str, str]:
+    """The hash of a file by its name, or of each shard of a folder or a pattern."""
+    path = Path(file)
+    shards = [shard for shard, _ in parts_of(path, file)] if is_parquet(path) else [path]
+    top = os.path.commonpath([shard.absolute().parent for shard in shards])
+    return {shard.absolute().relative_to(top).as_posix(): digest_file(shard) for shard in shards}
 
 
 def _write_run(

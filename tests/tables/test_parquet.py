@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from evaluation_harness import limits
 from evaluation_harness.errors import EvhError
+from evaluation_harness.store.runs import list_runs
 from evaluation_harness.tables import parquet
 from evaluation_harness.tables.reading import open_table
 
@@ -229,6 +230,15 @@ def test_results_items_and_labels_are_read_from_parquet(project):
     assert project.outputs()["0"]["output"] == "Hello"
     assert project.items("d")["1"].fields == {"tier": 1}
     assert project.labels("d", "s") == {"1": ["x", "y"]}
+
+
+@pytest.mark.parametrize("named", ["res", "res/*/*.parquet"])
+def test_results_are_imported_from_shards(project, named):
+    for n in range(2):
+        save(project.root / f"res/part={n}/r.parquet", [{"item": f"i{n}", "score": n}])
+    project.evh(f"import-run {named} --dataset-id d --as a")
+    (run,) = list_runs(project.project)
+    assert (run.n_items, list(run.imported.files)) == (2, ["part=0/r.parquet", "part=1/r.parquet"])
 
 
 @pytest.mark.parametrize("importer", ["jsonl", "tsv"])
