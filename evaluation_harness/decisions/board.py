@@ -185,6 +185,8 @@ class BoardArm:
     n_cut_short: int = 0
     is_from_log: bool = False
     """A tool's log records each failure, so an item that it lacks was never run or scored."""
+    is_recorded: bool = False
+    """Its answers are a capture's, so a new run would fail as this one did."""
 
     def cure(self, goal: str) -> str:
         """How to get a whole, current run of this arm."""

@@ -44,7 +44,7 @@ from evaluation_harness.store.runs import (
     imported_column,
 )
 from evaluation_harness.store.scores import Scores
-from evaluation_harness.store.transcripts import COUNTED_USAGE
+from evaluation_harness.store.transcripts import COUNTED_USAGE, count_own
 
 
 def read_board(
@@ -128,6 +128,7 @@ def _board_arm_of(evidence: Evidence, run: Run) -> BoardArm:
         source=_source(evidence, run.arm),
         n_cut_short=count_cut_short(evidence.project, run),
         is_from_log=run.imported is not None and run.imported.tool != "table",
+        is_recorded=run.system is not None and run.system.kind == "recorded",
     )
 
 
@@ -174,10 +175,10 @@ def counted_usage(
     """The cells of `turns` and `tool_call_count`. Outputs are read only if a scale needs them."""
     wanted = {scale.column for scale in scales.values()}
     found: dict[str, Sequence[Cell | None]] = {}
-    for name, count in COUNTED_USAGE.items():
+    for name in COUNTED_USAGE:
         if (key := USAGE_COLUMN + name) in wanted:
-            transcripts = [row.get("transcript") for row in read_rows()] or [None] * n_cells
-            found[key] = [float(count(one)) if one else None for one in transcripts]
+            counts = [count_own(name, row) for row in read_rows()] or [None] * n_cells
+            found[key] = [None if one is None else float(one) for one in counts]
     return found
 
 

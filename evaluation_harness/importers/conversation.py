@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from evaluation_harness.importers.span_messages import decoded, unescaped
-from evaluation_harness.importers.spans import Span
+from evaluation_harness.importers.spans import Span, calls_of, in_time
 from evaluation_harness.store.message_parts import as_text
-from evaluation_harness.store.transcripts import INSTRUCTING_ROLES, text_of
+from evaluation_harness.store.transcripts import IN_HISTORY, INSTRUCTING_ROLES, text_of
 
 _Message: TypeAlias = dict[str, Any]
 _Mark: TypeAlias = tuple[str, Any]
@@ -24,27 +24,53 @@ class _Turn:
     message: _Message
     time: int
     unrun: list[_Message] = field(default_factory=list)
-    """The tool calls that it made in this trace, and for which no span is found yet."""
+    """Its tool calls for which no span is found yet, if they may have run in this trace."""
+    is_history: bool = False
 
 
-def conversation_of(calls: Sequence[Span], tools: Sequence[Span]) -> list[_Message]:
+def conversation_of(
+    threads: Sequence[Sequence[Span]],
+    tools: Sequence[Span],
+    question: Any,
+    later_turn: Span | None = None,
+) -> list[_Message]:
+    """The assistant's messages from before the question are marked as history.
+
+    `later_turn` is the call that took the question, if the trace holds earlier turns too.
+    """
     turns: list[_Turn] = []
     marks: list[_Mark] = []
-    for call in calls:
+    openings = {thread[0].id for thread in threads}
+    for call in sorted((call for thread in threads for call in thread), key=in_time):
         is_first = not turns
+        earlier = set(map(id, _before(question, call.prompt))) if call.id in openings else ()
         for message in call.prompt if is_first else list(_new_in(call.prompt, marks)):
-            turns.append(_Turn(message, call.start, [] if is_first else _calls_of(message)))
+            is_history = id(message) in earlier
+            unrun = [] if is_first or is_history else calls_of(message)
+            turns.append(_Turn(message, call.start, unrun, is_history))
             marks += _marks(message)
+        if call is later_turn:
+            for turn in turns:
+                turn.is_history = True
         for message in call.reply:
-            turns.append(_Turn(message, call.last_moment, _calls_of(message)))
+            turns.append(_Turn(message, call.last_moment, calls_of(message)))
             marks += _marks(message)
-    for tool in tools:
-        _add_tool(turns, tool)
-    return [turn.message for turn in turns]
+    for tool in sorted(tools, key=lambda tool: tool.is_inner):
+        caller = _add_tool(turns, tool)
+        caller.is_history = later_turn is not None and tool.start < later_turn.start
+    return [
+        turn.message | {IN_HISTORY: True}
+        if turn.is_history and turn.message["role"] == "assistant"
+        else turn.message
+        for turn in turns
+    ]
 
 
-def _calls_of(message: _Message) -> list[_Message]:
-    return list(message.get("tool_calls", ()))
+def _before(question: Any, prompt: Sequence[_Message]) -> Sequence[_Message]:
+    """The messages before the question. If a template hides it, it is the user's last."""
+    users = [at for at, message in enumerate(prompt) if message["role"] == "user"]
+    asking = [at for at in users if text_of(prompt[at], "\n") == question]
+    return prompt[: max(asking or users, default=0)]
 
 
 def _marks(message: _Message) -> Iterator[_Mark]:
@@ -55,7 +81,7 @@ def _marks(message: _Message) -> Iterator[_Mark]:
         yield role, text
     elif role != "assistant":
         yield role, message["content"]
-    for call in _calls_of(message):
+    for call in calls_of(message):
         yield "call", (call["function"]["name"], decoded(call["function"]["arguments"]))
 
 
@@ -89,28 +115,49 @@ def _end_of(marks: Sequence[_Mark], known: list[_Mark], at: int) -> int | None:
     return at
 
 
-def _add_tool(turns: list[_Turn], tool: Span) -> None:
-    """Add what the messages lack of a tool's span: its result, or its call too."""
+def _add_tool(turns: list[_Turn], tool: Span) -> _Turn:
+    """Add what the messages lack of a tool's span, and give the turn that called it."""
     at, call = _claim_call(turns, tool) or _add_call(turns, tool)
+    result = tool.error if tool.output is None else tool.output
+    if result is not None and (place := _place_for_result(turns, at, call, tool)) is not None:
+        message = {"role": "tool", "tool_call_id": call.get("id"), "content": unescaped(result)}
+        message |= {"span_name": tool.name} | ({"is_error": True} if tool.error else {})
+        turns.insert(place, _Turn(message, tool.last_moment))
+    return turns[at]
+
+
+def _place_for_result(turns: Sequence[_Turn], at: int, call: _Message, tool: Span) -> int | None:
+    """None if the call has its result. Another agent's turns may stand between the two."""
+    for turn in turns[at + 1 :] if "id" in call else ():
+        if turn.message.get("tool_call_id") == call["id"]:
+            return None
+        if any(one.get("id") == call["id"] for one in calls_of(turn.message)):
+            break
     end = at + 1
+    if tool.is_inner and "span_name" in turns[at].message:
+        return end
     # A model may make its calls in several messages, which the results then follow.
-    while end < len(turns) and turns[end].time == turns[at].time and _calls_of(turns[end].message):
+    while end < len(turns) and turns[end].time == turns[at].time and calls_of(turns[end].message):
         end += 1
     while end < len(turns) and turns[end].message["role"] == "tool":
         answered = turns[end].message.get("tool_call_id")
         if None in (answered, call.get("id")) or answered == call["id"]:
-            return
+            return None
         end += 1
-    if (result := tool.error if tool.output is None else tool.output) is not None:
-        message = {"role": "tool", "tool_call_id": call.get("id"), "content": unescaped(result)}
-        message |= {"span_name": tool.name} | ({"is_error": True} if tool.error else {})
-        turns.insert(end, _Turn(message, tool.last_moment))
+    return end
 
 
 def _claim_call(turns: Sequence[_Turn], tool: Span) -> tuple[int, _Message] | None:
     """The call that a span carried out: by its id, or else by its name, and by its arguments."""
-    made = [(at, call) for at, turn in enumerate(turns) for call in _calls_of(turn.message)]
+    made = [(at, call) for at, turn in enumerate(turns) for call in calls_of(turn.message)]
     unrun = [(at, call) for at, call in made if any(call is one for one in turns[at].unrun)]
+    if tool.is_inner:
+        # A sub-agent's ids and names may be its caller's too.
+        made = unrun = [
+            (at, call)
+            for at, call in unrun
+            if turns[at].time <= tool.start and call["function"]["name"] == tool.tool
+        ]
     named = [
         (at, call)
         for at, call in unrun
@@ -141,7 +188,9 @@ def _add_call(turns: list[_Turn], tool: Span) -> tuple[int, _Message]:
     at = next((at for at in range(first, len(turns)) if turns[at].time > tool.start), len(turns))
     arguments = "{}" if tool.input is None else unescaped(tool.input)
     function = {"name": tool.tool or "(no name)", "arguments": arguments}
-    call = {"id": tool.tool_call_id or tool.id, "type": "function", "function": function}
+    taken = {call.get("id") for turn in turns for call in calls_of(turn.message)}
+    call_id = tool.id if tool.tool_call_id in {None, *taken} else tool.tool_call_id
+    call = {"id": call_id, "type": "function", "function": function}
     message = {"role": "assistant", "content": None, "tool_calls": [call], "span_name": tool.name}
     turns.insert(at, _Turn(message, tool.start))
     return at, call

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from evaluation_harness import limits
 from evaluation_harness.errors import EvhError
+from evaluation_harness.tables.parquet_files import is_parquet
 from evaluation_harness.tables.text import open_bytes
 
 _BLOCK = 64 * 1024
@@ -26,6 +27,8 @@ def json_objects(file: str, lists: Sequence[str] = ()) -> Iterator[tuple[int, An
 
     An object that opens with a key of `lists` comes as several, each with one member of that list.
     """
+    if is_parquet(Path(file)):
+        raise EvhError("traces are not read from Parquet", "Export them as JSON.", file=file)
     with open_bytes(Path(file), file) as data:
         text = _Text(io.TextIOWrapper(data, "utf-8"), file)
         while start := text.peek():

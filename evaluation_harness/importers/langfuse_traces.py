@@ -10,12 +10,24 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from evaluation_harness.captures.builtin import Query, Several
+from evaluation_harness.captures.builtin import Several
 from evaluation_harness.captures.contract import Record
+from evaluation_harness.importers.exchanges import ReadingQuery
 from evaluation_harness.importers.gathering import nanoseconds_of
-from evaluation_harness.importers.span_messages import decoded, messages_in, read_exchange
-from evaluation_harness.importers.spans import Kind, Span, SpanTree, token_count
-from evaluation_harness.importers.trace_outcome import FAILED, Remarks, read_trace, stored_record
+from evaluation_harness.importers.span_messages import (
+    decoded,
+    messages_in,
+    read_exchange,
+    response_id_in,
+)
+from evaluation_harness.importers.spans import Kind, Span, token_count
+from evaluation_harness.importers.trace_outcome import (
+    FAILED,
+    ONLY_SIDE_CALLS,
+    Remarks,
+    read_trace,
+    stored_record,
+)
 from evaluation_harness.tables.cells import parsed
 from evaluation_harness.tables.times import parse_time
 
@@ -23,6 +35,7 @@ Row = dict[str, Any]
 _HEAD = " trace"
 """The id of the span that stands for the trace itself."""
 _KINDS: dict[str, Kind] = {"GENERATION": "model", "TOOL": "tool"}
+_NO_INPUT = "Left out {} with no input: no content is recorded in a generation either."
 _FIELDS = {
     "environment": "environment",
     "release": "release",
@@ -32,12 +45,11 @@ _FIELDS = {
 }
 
 
-class TraceQuery(Query):
+class TraceQuery(ReadingQuery):
     path: Several | None = Field(default=None, min_length=1)
     name: str | None = None
     environment: Several = Field(default_factory=list)
     tags: Several = Field(default_factory=list)
-    history: bool = False
 
     def unmet_by(self, trace: Trace) -> int:
         """A bit for each filter that the trace does not meet."""
@@ -82,7 +94,8 @@ def span_of(row: Row) -> Span:
     tokens_in, tokens_out = _usage(row)
     kind = _KINDS.get(row.get("type") or "", "other")
     given, gave = as_given(row.get("input")), as_given(row.get("output"))
-    if row.get("type") == "AGENT" and (tokens_in or tokens_out):
+    is_side = row.get("type") in ("GUARDRAIL", "EVALUATOR")
+    if (is_side or row.get("type") == "AGENT") and (tokens_in or tokens_out):
         kind, given, gave = "agent", messages_in(given), messages_in(gave)
     name = str(row.get("name") or "")
     span = Span(
@@ -96,6 +109,8 @@ def span_of(row: Row) -> Span:
         tokens_out=tokens_out,
         model=row.get("model") or row.get("providedModelName") or None,
         error=(row.get("statusMessage") or FAILED) if row.get("level") == "ERROR" else None,
+        response_id=response_id_in(gave),
+        is_side=is_side,
     )
     if kind == "tool":
         return replace(span, input=given, output=gave, tool=name.removeprefix("execute_tool "))
@@ -117,11 +132,11 @@ def record_of(
     error = max(roots, key=lambda span: span.last_moment).error if roots else None
     start = nanoseconds_of(trace.time)
     head = Span(_HEAD, None, "", "other", start, None, input=body, output=output, error=error)
-    reading = read_trace(SpanTree([head, *spans]))
+    reading = read_trace([head, *spans], asked)
     if body is None and reading.question is not None:
         body = reading.body(remarks, with_history=asked.history)
     if body is None:
-        remarks["Left out {} with no input: no content is recorded in a generation either."] += 1
+        remarks[ONLY_SIDE_CALLS if reading.has_only_side_calls else _NO_INPUT] += 1
         return None
     remarks.note_gaps(reading)
     outcome = reading.outcome

@@ -9,16 +9,22 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from evaluation_harness.captures.builtin import BuiltIn, Query, Several, read_query
+from evaluation_harness.captures.builtin import BuiltIn, Several, read_query
 from evaluation_harness.captures.contract import Record
 from evaluation_harness.captures.window import Window
 from evaluation_harness.importers import otlp
+from evaluation_harness.importers.exchanges import ReadingQuery
 from evaluation_harness.importers.gathering import Piece, blaming, gathered
 from evaluation_harness.importers.json_stream import json_objects
 from evaluation_harness.importers.otel_dialects import read_span
 from evaluation_harness.importers.paths import matching_files
-from evaluation_harness.importers.spans import Span, SpanTree
-from evaluation_harness.importers.trace_outcome import Remarks, read_trace, stored_record
+from evaluation_harness.importers.spans import Span, in_time
+from evaluation_harness.importers.trace_outcome import (
+    ONLY_SIDE_CALLS,
+    Remarks,
+    read_trace,
+    stored_record,
+)
 from evaluation_harness.text.phrasing import count
 
 _NOT_OTLP = (
@@ -42,11 +48,10 @@ _GARBLED = (
 )
 
 
-class OtelQuery(Query):
+class OtelQuery(ReadingQuery):
     path: Several = Field(min_length=1)
     service: Several = Field(default_factory=list)
     span_name: Several = Field(default_factory=list)
-    history: bool = False
 
 
 class _Part(NamedTuple):
@@ -106,20 +111,21 @@ def _part(file: str, line: int, resource: dict[str, Any], written: dict[str, Any
 def _record(
     asked: OtelQuery, remarks: Remarks, trace: str, time: datetime, parts: list[_Part]
 ) -> Record | None:
-    tree = SpanTree(part.span for part in parts)
-    reading = read_trace(tree)
+    spans = [part.span for part in parts]
+    reading = read_trace(spans, asked)
     if not reading.has_model_call:
         remarks["Left out {} with no model call."] += 1
         return None
     if reading.question is None:
-        remarks[_GARBLED if reading.is_garbled else _NO_CONTENT] += 1
+        lack = _GARBLED if reading.is_garbled else _NO_CONTENT
+        remarks[ONLY_SIDE_CALLS if reading.has_only_side_calls else lack] += 1
         return None
     remarks.note_gaps(reading)
-    if not tree.roots:
+    if not (roots := [span for span in spans if span.parent is None]):
         remarks["Kept {} whose root span is not in the files. Other spans may be missing too."] += 1
     body = reading.body(remarks, with_history=asked.history)
     # Where spans differ, the first model call says which service this was.
-    fields: dict[str, Any] = {"name": (tree.roots or tree.spans)[0].name}
+    fields: dict[str, Any] = {"name": min(roots or spans, key=in_time).name}
     for part in sorted(parts, key=lambda p: (p.span.kind != "model", p.span.start, p.span.id)):
         fields = part.fields | fields
     record = Record(trace, body, fields, time, {"system": "otel"}, [], reading.outcome)

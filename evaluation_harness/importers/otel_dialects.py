@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from evaluation_harness.importers import otlp
-from evaluation_harness.importers.span_messages import decoded, read_exchange
+from evaluation_harness.importers.span_messages import decoded, read_exchange, response_id_in
 from evaluation_harness.importers.spans import Kind, Span, token_count
 from evaluation_harness.importers.trace_outcome import FAILED
 from evaluation_harness.store.message_parts import as_text
@@ -19,6 +19,7 @@ Attributes = dict[str, Any]
 _KIND = ("gen_ai.operation.name", "openinference.span.kind", "llm.request.type")
 _MODEL_KINDS = ("chat", "text_completion", "generate_content", "completion", "llm")
 _TOOL_KINDS = ("execute_tool", "tool")
+_SIDE_KINDS = ("guardrail", "evaluator")
 _SILENT_KINDS = ("embeddings", "embedding", "rerank", "reranker", "retrieval", "create_agent")
 _MODEL = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
 _IN = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
@@ -55,7 +56,9 @@ def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
     tokens_in, tokens_out = (token_count(_first(said, *keys)) for keys in (_IN, _OUT))
     kind = _kind(said, is_speaking=bool(request or response or tokens_in or tokens_out))
     given, gave = _first(said, *_INPUT), _first(said, *_OUTPUT)
+    response_id = _text(said, "gen_ai.response.id")
     if kind == "model":
+        response_id = response_id or response_id_in(gave)
         request, response, given, gave = request or given, response or gave, None, None
     exchange = read_exchange(request, response, decoded(said.get("gen_ai.system_instructions")))
     # An SDK drops a span's attributes past its limit, and a long conversation is the usual cause.
@@ -77,10 +80,11 @@ def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
         tokens_in=tokens_in,
         tokens_out=tokens_out,
         model=_text(said, *_MODEL),
-        response_id=_text(said, "gen_ai.response.id"),
+        response_id=response_id,
         tool=_text(said, *_TOOL) or named_tool,
         tool_call_id=_text(said, "gen_ai.tool.call.id", "tool.id", "tool_call.id"),
         error=_error(written, events.get("exception", {}) | said),
+        is_side=any(one in _SIDE_KINDS for one in _named_kinds(said)),
     )
 
 
@@ -92,8 +96,12 @@ def _text(said: Attributes, *keys: str) -> str | None:
     return None if (value := _first(said, *keys)) is None else as_text(value)
 
 
+def _named_kinds(said: Attributes) -> list[str]:
+    return [str(said[key]).lower() for key in (*_KIND, "traceloop.span.kind") if key in said]
+
+
 def _kind(said: Attributes, *, is_speaking: bool) -> Kind:
-    named = [str(said[key]).lower() for key in (*_KIND, "traceloop.span.kind") if key in said]
+    named = _named_kinds(said)
     if any(name in _TOOL_KINDS for name in named):
         return "tool"
     if any(name in _MODEL_KINDS for name in named):
@@ -136,7 +144,9 @@ def _messages(said: Attributes, whole: str, numbered: str, open_inference: str) 
     ]
     messages = [_message(one, role) for one in flat]
     # With content turned off, the roles may still be recorded.
-    has_content = any(one["content"] or one["tool_calls"] for one in messages)
+    has_content = any(
+        one.get(key) for one in messages for key in ("content", "tool_calls", "refusal")
+    )
     return messages if has_content else said.get(numbered)
 
 

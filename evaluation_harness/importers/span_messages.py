@@ -11,6 +11,7 @@ from evaluation_harness.store.transcripts import (
     INSTRUCTING_ROLES,
     Transcript,
     TranscriptError,
+    last_assistant_text,
     to_transcript,
 )
 
@@ -45,6 +46,22 @@ def messages_in(value: Any) -> Transcript:
     """The messages that a step of an application took or gave. Any other value has none."""
     value = _answer_in(decoded(value))
     return (_has_message_form(value) and _read(value, "user")) or []
+
+
+def last_answer(messages: Transcript) -> str | None:
+    """The assistant's last text since the user last spoke."""
+    asked = max((at for at, one in enumerate(messages) if one["role"] == "user"), default=0)
+    return last_assistant_text(messages[asked:])
+
+
+def response_id_in(response: Any) -> str | None:
+    """The id in a provider's whole response. A model's own JSON may have an `id` too."""
+    match decoded(response):
+        case {"id": str(found), **rest} if rest.keys() & {"choices", "stop_reason"} or (
+            rest.get("object") == "response"
+        ):
+            return found
+    return None
 
 
 def decoded(value: Any) -> Any:

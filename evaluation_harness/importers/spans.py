@@ -6,7 +6,7 @@ Layers of instrumentation each wrap a call in a span of their own, and repeat it
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
@@ -40,6 +40,10 @@ class Span:
     tool: str | None = None
     tool_call_id: str | None = None
     error: str | None = None
+    is_side: bool = False
+    """It is marked as a guardrail or an evaluator, so it is no part of the conversation."""
+    is_inner: bool = False
+    """It is a tool that ran inside another, as a sub-agent's does."""
 
     @property
     def has_messages(self) -> bool:
@@ -51,7 +55,7 @@ class Span:
 
 
 class SpanTree:
-    def __init__(self, spans: Iterable[Span]) -> None:
+    def __init__(self, spans: Iterable[Span], side_names: Collection[str] = ()) -> None:
         # Of a span that was exported twice, the later and then the fuller stands.
         by_id: dict[str, Span] = {}
         for span in spans:
@@ -59,9 +63,17 @@ class SpanTree:
             if rival is not span:
                 by_id[span.id] = max(rival, span, key=lambda s: (s.last_moment, len(repr(s))))
         self._by_id = by_id | _twins_nested(by_id.values())
-        self.spans = sorted(self._by_id.values(), key=_in_time)
+        self.spans = sorted(self._by_id.values(), key=in_time)
         self.roots = [span for span in self.spans if span.parent is None]
         self._speakers = [span for span in self.spans if span.kind in ("model", "agent")]
+        self._side_names = side_names
+        self._main_speakers = [span for span in self._speakers if not self.is_aside(span)]
+        # A whole agent may be served as a tool.
+        self._main_depth = min(map(self._depth, self._main_speakers), default=0)
+
+    @property
+    def has_model_call(self) -> bool:
+        return bool(self._speakers)
 
     def ancestors(self, span: Span) -> list[Span]:
         """From the outermost to the span's parent."""
@@ -75,13 +87,24 @@ class SpanTree:
         path = [*self.ancestors(self._by_id[span.id]), self._by_id[span.id]]
         return [*self.roots, *path] if path[0].parent and len(self.roots) == 1 else path
 
+    def is_aside(self, span: Span) -> bool:
+        """Whether it is, or is inside, a span that is marked or named as a side call."""
+        line = [*self.ancestors(span), span]
+        return any(one.is_side or one.name in self._side_names for one in line)
+
+    def is_inner(self, span: Span) -> bool:
+        """Whether it is inside one of the conversation's tools."""
+        return self._depth(span) > self._main_depth
+
     def calls(self) -> list[Span]:
-        """Each model call once, in order. Those that a tool made are that tool's own business."""
-        own = [span for span in self._speakers if not self._is_in_tool(span)] or self._speakers
-        return sorted((call for calls in self._fold(own, _calls) for call in calls), key=_in_time)
+        """Each model call of the conversation once, in order."""
+        return self._each_once([span for span in self._main_speakers if not self.is_inner(span)])
+
+    def inner_calls(self) -> list[Span]:
+        return self._each_once([span for span in self._main_speakers if self.is_inner(span)])
 
     def tools(self) -> list[Span]:
-        return [span for span in self.spans if span.kind == "tool" and not self._is_in_tool(span)]
+        return [span for span in self.spans if span.kind == "tool" and not self.is_aside(span)]
 
     def tokens(self, count_of: Callable[[Span], int | None]) -> int | None:
         """The sum over all calls, each counted once. It is unknown if any call's count is."""
@@ -98,8 +121,11 @@ class SpanTree:
         is_known = None not in totals and any(count_of(s) is not None for s in self._speakers)
         return sum(filter(None, totals)) if is_known else None
 
-    def _is_in_tool(self, span: Span) -> bool:
-        return any(above.kind == "tool" for above in self.ancestors(span))
+    def _depth(self, span: Span) -> int:
+        return sum(above.kind == "tool" for above in self.ancestors(span))
+
+    def _each_once(self, speakers: Sequence[Span]) -> list[Span]:
+        return sorted((one for calls in self._fold(speakers, _calls) for one in calls), key=in_time)
 
     def _fold(
         self, spans: Sequence[Span], join: Callable[[Span, Sequence[Value]], Value]
@@ -110,7 +136,11 @@ class SpanTree:
         for span in sorted(spans, key=lambda span: -len(lines[span.id])):
             value = join(span, values.pop(span.id, []))
             values[_wrapper(lines[span.id])].append(value)
-        return values[None]
+        return [value for outermost in values.values() for value in outermost]
+
+
+def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return list(message.get("tool_calls", ()))
 
 
 def token_count(written: Any) -> int | None:
@@ -119,7 +149,7 @@ def token_count(written: Any) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) < 16 else None
 
 
-def _in_time(span: Span) -> tuple[int, int, str]:
+def in_time(span: Span) -> tuple[int, int, str]:
     return span.start, span.last_moment, span.id
 
 
@@ -148,7 +178,7 @@ def _twins_nested(spans: Iterable[Span]) -> dict[str, Span]:
 
 def _calls(span: Span, wrapped: Sequence[list[Span]]) -> list[Span]:
     """The calls inside a span, which supplies whatever they did not record."""
-    calls = sorted((call for some in wrapped for call in some), key=_in_time)
+    calls = sorted((call for some in wrapped for call in some), key=in_time)
     if not calls:
         return [span]
     model = calls[-1].model or span.model

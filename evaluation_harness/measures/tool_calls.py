@@ -20,6 +20,7 @@ from evaluation_harness.scoring.measure import PassFail
 from evaluation_harness.scoring.scorer import Explained, Grade
 from evaluation_harness.store.conversations import count_given
 from evaluation_harness.store.settings import TRANSCRIPT_NEEDS, Category
+from evaluation_harness.store.transcripts import without_history
 from evaluation_harness.text.phrasing import count
 
 _UNREAD_CALLS = (
@@ -95,7 +96,7 @@ class ToolCalls(ListMeasure, PassFail):
             return Explained(0.0, "the answer has no transcript, so it fails")
         if has_unread_calls(case.transcript):
             return Explained(0.0, _UNREAD_CALLS)
-        own = case.transcript[count_given(case.transcript, case.input) :]
+        own = without_history(case.transcript[count_given(case.transcript, case.input) :])
         made = self._counted(calls_made(own))
         banned = [call.name for call in made if call.name in self.forbidden]
         faults = [f"Forbidden: {tally(banned)}."] if banned else []

@@ -64,6 +64,8 @@ class OutputRow(TypedDict):
     artifacts: NotRequired[dict[str, JsonValue]]
     transcript: NotRequired[list[dict[str, JsonValue]]]
     """As `transcripts.to_transcript` gives it, and never empty. A failed call may have one too."""
+    n_given: NotRequired[int]
+    """How many of its first messages a chat arm was sent, if the assistant's are among them."""
     bad_transcript: NotRequired[BadTranscript]
     reasons: NotRequired[dict[str, str]]
     """Why it got each imported score, by the score's column."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import JsonValue
@@ -26,6 +26,8 @@ Transcript: TypeAlias = list[Message]
 INSTRUCTING_ROLES = ("system", "developer")
 """The roles whose messages are a system's configuration."""
 ROLES = (*INSTRUCTING_ROLES, "user", "assistant", "tool")
+IN_HISTORY = "in_history"
+"""A trace's importer sets this key on the assistant's messages from before the user's input."""
 _LISTS = ("messages", "conversations", "contents")
 _SYSTEMS = ("system", "systemInstruction", "system_instruction")
 
@@ -50,6 +52,10 @@ def is_transcript(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(map(_is_message, value))
 
 
+def without_history(transcript: Transcript) -> Transcript:
+    return [message for message in transcript if message.get(IN_HISTORY) is not True]
+
+
 def count_turns(transcript: Transcript) -> int:
     """How many times the assistant spoke or called tools."""
     return sum(message["role"] == "assistant" for message in transcript)
@@ -61,6 +67,13 @@ def count_tool_calls(transcript: Transcript) -> int:
 
 COUNTED_USAGE = {"turns": count_turns, "tool_call_count": count_tool_calls}
 """The usage that is counted in a transcript, and so is not among a run's stored numbers."""
+
+
+def count_own(usage: str, row: Mapping[str, Any]) -> int | None:
+    """One figure of `COUNTED_USAGE`, without the conversation that the arm was given."""
+    if not (transcript := row.get("transcript")):
+        return None
+    return COUNTED_USAGE[usage](without_history(transcript[row.get("n_given", 0) :]))
 
 
 def text_of(message: Message, between_parts: str = "") -> str:

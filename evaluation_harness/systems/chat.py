@@ -32,6 +32,8 @@ class ChatSystem(System):
             return failed(call, error.kind, error.detail)
         row = _row_of(call, reply)
         kept = with_transcript(row, [*messages, _message_of(reply)])
+        if "transcript" in kept and any(message["role"] == "assistant" for message in messages):
+            kept = {**kept, "n_given": len(kept["transcript"]) - 1}
         # A reply that only calls tools has no text, and that of an earlier turn is not its answer.
         return {**kept, "output": row["output"]} if "output" in kept else kept
 

@@ -80,7 +80,7 @@ def read_completion(completion: Any, chat: Chat, latency_ms: float) -> ChatReply
         text=(text or "") if cut_short else text,
         reasoning=reasoning,
         refusal=_text(message.get("refusal")) or _parts(message.get("content"), "refusal"),
-        tool_calls=message.get("tool_calls") or None,
+        tool_calls=message.get("tool_calls") or _legacy_calls(message),
         finish_reason=finish_reason,
         cut_short=cut_short,
         served_model=_text(completion.get("model")) or chat.model,
@@ -92,9 +92,15 @@ def read_completion(completion: Any, chat: Chat, latency_ms: float) -> ChatReply
     )
 
 
-def _says_something(error: object) -> bool:
-    """An error whose fields are all empty is no error."""
-    return any(error.values()) if isinstance(error, dict) else bool(error)
+def _legacy_calls(message: Any) -> JsonValue:
+    """A request with `functions` is answered with one `function_call`."""
+    call = message.get("function_call")
+    return [{"type": "function", "function": call}] if _says_something(call) else None
+
+
+def _says_something(given: object) -> bool:
+    """An error or a call whose fields are all empty is none."""
+    return any(given.values()) if isinstance(given, dict) else bool(given)
 
 
 def _reasoning_and_answer(message: Any) -> tuple[str | None, str | None]:

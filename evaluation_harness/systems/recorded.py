@@ -13,6 +13,12 @@ from evaluation_harness.store.arms import Recorded
 from evaluation_harness.store.message_parts import as_text
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
+from evaluation_harness.store.transcripts import (
+    Message,
+    TranscriptError,
+    last_assistant_text,
+    to_transcript,
+)
 from evaluation_harness.systems.system import (
     Call,
     System,
@@ -49,6 +55,9 @@ class RecordedSystem(System):
             "tokens_in": token_count(trace.get("tokens_in")),
             "tokens_out": token_count(trace.get("tokens_out")),
         }
+        if self._field == "output" and trace and (reply := _logged_reply(decision)):
+            is_in_transcript = self._is_only_tool_calls(trace)
+            decision = last_assistant_text([reply]) or (None if is_in_transcript else decision)
         if error := trace.get("error"):
             row = failed(call, "recorded error", as_text(error), **usage)
         elif decision not in (None, ""):
@@ -95,3 +104,17 @@ class RecordedSystem(System):
                 f"no record of the capture `{capture}` has `{field}` in its outcome",
                 suggest(field, known) or "List that column under `outcome` in the capture's query.",
             )
+
+
+def _logged_reply(output: object) -> Message | None:
+    """The assistant's message, where Langfuse has that, or what ends in it, as a trace's output."""
+    match output:
+        case {"choices": [{"message": dict(message)}, *_]}:
+            output = [message]
+        case {"role": _} | {"type": "ai"}:
+            output = [output]
+    with suppress(TranscriptError):
+        match to_transcript(output) if isinstance(output, list | dict) else None:
+            case [*_, last] if last["role"] == "assistant":
+                return last
+    return None

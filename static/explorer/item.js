@@ -92,6 +92,13 @@ evh.itemView = (() => {
     ];
   }
 
+  // The calls without those of the conversation that the arm was given. A chat arm's come last.
+  function ownCalls({ turns }, { usage, cut }) {
+    const calls = turns.filter(({ message }) => !json.get(message, "in_history")).flatMap((turn) => turn.calls);
+    const number = cut?.includes("transcript") ? undefined : usage?.tool_call_count;
+    return calls.slice(Math.max(0, calls.length - (number ?? Infinity)));
+  }
+
   // An answer, with what every part of the view needs to know of it.
   function sideOf(answer, answers, context) {
     const cell = own(answer.scores, context.measure);
@@ -105,7 +112,7 @@ evh.itemView = (() => {
       answer, chat, cell, isRepeated, armName,
       name: !isRepeated ? armName : `${isOnlyArm ? "Replicate" : `${armName}, replicate`} ${answer.replicate + 1}`,
       output: answer.error && answer.output === null ? undefined : values.read(answer.output),
-      calls: chat?.calls,
+      calls: chat && ownCalls(chat, answer),
       merit: typeof cell !== "number" ? -Infinity : better === "lower" ? -cell : cell,
       passes: passFail && cell === (better === "lower" ? 0 : 1),
       fails: passFail && cell === (better === "lower" ? 1 : 0),

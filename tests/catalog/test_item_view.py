@@ -378,6 +378,16 @@ def test_the_calls_that_set_failing_answers_apart_are_listed_first(page):
         assert show(page, answers=alike).locator(".calls-contrast").count() == 0
 
 
+def test_the_table_of_calls_leaves_out_those_that_an_arm_was_given(page):
+    earlier, own = asks(call("wipe")), asks(call("find"))
+    traced = answer("live", transcript=as_json([earlier | {"in_history": True}, own]))
+    sent = answer(transcript=as_json([earlier, own]), usage={"tool_call_count": 1})
+    view = show(page, answers=[traced, sent])
+    assert words(view.locator(".calls tr").last.locator("th, td")) == ["find", "Call 2", "Call 2"]
+    assert "wipe" not in view.locator(".item-calls").inner_text()
+    assert view.locator(".call").count() == 4
+
+
 def test_the_table_of_calls_owns_up_to_a_cut_transcript(page):
     view = show(page, answers=[{**TRIALS[0], "cut": ["transcript"]}, TRIALS[1]])
     assert "may be missing" in view.locator(".item-calls").inner_text()

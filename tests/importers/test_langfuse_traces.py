@@ -202,3 +202,22 @@ def test_real_downloads_are_read(project, shared_data):
     roles = [message["role"] for message in portland.outcome["transcript"]]
     assert (roles, said) == (["user", "assistant", "tool", "assistant"], "")
     assert portland.outcome["output"].startswith("The weather in Portland is currently stormy")
+
+
+@pytest.mark.parametrize("kind", ["GUARDRAIL", "EVALUATOR"])
+def test_a_marked_observation_gives_only_its_tokens(project, kind):
+    inner = observation("check", "GENERATION", 4, 5, "Safe?", "SAFE", USAGE)
+    marked = [observation("guard", kind, 4, 5, "A", "ok"), inner | {"parentObservationId": "guard"}]
+    alone = observation("alone", kind, 4, 5, PROMPT, "ok", USAGE)
+    project.write_jsonl("traces.jsonl", [*OBSERVATIONS, *marked, alone])
+    found, said = capture(project, "langfuse")
+    outcome = found["t1"].outcome
+    assert (outcome["output"], len(outcome["transcript"]), outcome["tokens_in"]) == ("A", 5, 400)
+    assert said == ""
+
+
+@pytest.mark.parametrize("importer", ["langfuse", "otel"])
+def test_parquet_is_refused_by_its_name(project, importer):
+    project.write("t.parquet", b"PAR1\x15\xff")
+    command = f'capture --importer {importer} --capture c --query {{"path":"t.parquet"}}'
+    assert "traces are not read from Parquet" in project.refused(command)

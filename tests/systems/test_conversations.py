@@ -270,3 +270,15 @@ def test_the_agents_loop_in_the_manual(project, serve):
     project.process.evh("run", "--goal", "g", env=env)
     answer = project.outputs()["i"]
     assert (answer["scores"]["ok"], answer["usage"]["tool_call_count"]) == (1, 1)
+
+
+def test_only_the_reply_is_counted_and_a_legacy_function_call_is_one(project, serve):
+    message = said("assistant", None, function_call=call("refund")["function"])
+    set_up(project, serve(lambda _: {"choices": [{"message": message}]}), [TALK])
+    measures = {"ok": {"type": "tool_calls", "forbidden": ["refund"]}}
+    project.goal(measures=measures, decide={"primary": "ok", "tie_break": ["tool_call_count"]})
+    project.evh("run --goal g")
+    answer = project.outputs()["0"]
+    assert answer["rationales"]["ok"] == "Forbidden: `refund`."
+    assert (answer["usage"]["turns"], answer["usage"]["tool_call_count"]) == (1, 1)
+    assert project.standings()["a"]["usage"]["tool_call_count"]["estimate"] == 1

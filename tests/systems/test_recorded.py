@@ -6,7 +6,18 @@ import pytest
 
 from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.runs import list_runs
-from support.traces import calling, capture, chat, export, lines_of, span, text, tool, trace_id
+from support.traces import (
+    calling,
+    capture,
+    chat,
+    export,
+    lines_of,
+    result,
+    span,
+    text,
+    tool,
+    trace_id,
+)
 from support.twins import CATEGORIES, TRANSCRIPT_NEEDS, markers, markers_in
 
 
@@ -128,3 +139,40 @@ def test_a_scrubber_finds_a_name_that_json_had_escaped(project):
         'assistant: find{"who": "X"}',
         'tool: ["X"]',
     ]
+
+
+@pytest.mark.parametrize("history", [False, True])
+def test_calls_from_before_the_input_are_not_the_arms(project, history):
+    asked = text("user", "Yes")
+    earlier = [asked, calling("wipe", "c1"), result("c1", "R"), text("assistant", "Sure?"), asked]
+    replies = {1: "Fine", 2: [calling("wipe", "c2")]}
+    spans = [span(1, None, chat(earlier, reply), trace=n) for n, reply in replies.items()]
+    project.write_jsonl("traces.jsonl", [export(*spans)])
+    capture(project, history=history)
+    run_recorded(project)
+    project.goal(measures={"ok": {"type": "tool_calls", "forbidden": ["wipe"]}})
+    project.evh("run --goal g")
+    facts = [
+        (answer["scores"]["ok"], answer["usage"]["turns"], answer["usage"]["tool_call_count"])
+        for answer in map(project.outputs().get, map(trace_id, replies))
+    ]
+    assert facts == [(1, 1, 0), (0, 1, 1)]
+
+
+def test_an_output_that_was_logged_as_a_message_gives_its_text(project):
+    reply, other = {"role": "assistant", "content": "Paris"}, {"role": "admin", "content": "x"}
+    logged = [reply, [reply], {"messages": [reply]}, {"choices": [{"message": reply}]}, other, [1]]
+    trace = {"timestamp": "2025-01-01T00:00:00Z", "input": "Q"}
+    rows = [trace | {"id": f"t{n}", "output": one} for n, one in enumerate(logged)]
+    project.write_jsonl("traces.jsonl", rows)
+    assert capture(project, "langfuse")[0]["t0"].outcome["output"] == reply
+    assert [row["output"] for row in run_recorded(project)] == [*["Paris"] * 4, other, [1]]
+
+
+def test_its_failures_are_not_said_to_be_mended_by_a_run(project):
+    project.write_jsonl("traces.jsonl", [export(span(1, None, chat("Q", None), error="down"))])
+    capture(project)
+    run_recorded(project)
+    project.evh("catalog")
+    pages = b"".join(page for name, page in project.files("site").items() if name.endswith("html"))
+    assert (b"They come from the capture" in pages, b"Fix the arm" in pages) == (True, False)

@@ -113,6 +113,8 @@ def cure_for_failures(goal: str, arms: Sequence[str], board_arms: Mapping[str, B
     said = f"{evh_command('inspect', '--goal', goal, *only, '--failed')} lists the failures."
     if all(board_arms[arm].source == "import" for arm in arms):
         return f"{said} Fix the system, and import its results again."
+    if all(board_arms[arm].is_recorded for arm in arms):
+        return f"{said} They come from the capture, so another run gives the same."
     return f"{said} Fix the arm, and run {evh_command('run', '--goal', goal)} again."
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evaluation_harness.store.transcripts import COUNTED_USAGE
+from evaluation_harness.store.transcripts import COUNTED_USAGE, count_own
 
 _STORED_USAGE = ("cost_usd", "latency_ms", "tokens_in", "tokens_out")
 
@@ -36,6 +36,6 @@ class AnswerParts:
     def usage(self) -> dict[str, list[int | float | None]]:
         """What answers cost and how long they went on: a column for each figure that some have."""
         usage = {key: self.column(key) for key in _STORED_USAGE if key in self._keys}
-        for name, count in COUNTED_USAGE.items() if "transcript" in self._keys else ():
-            usage[name] = [one and count(one) for one in self.column("transcript")]
+        for name in COUNTED_USAGE if "transcript" in self._keys else ():
+            usage[name] = [count_own(name, row) for row in self._rows]
         return usage

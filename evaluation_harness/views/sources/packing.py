@@ -59,6 +59,7 @@ class _ArmScores:
     source: ArmSource = "file"
     n_cut_short: int = 0
     is_from_log: bool = False
+    is_recorded: bool = False
 
 
 @dataclass(frozen=True)
