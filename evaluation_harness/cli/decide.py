@@ -66,6 +66,8 @@ def compare(a: str, b: str, goal: str, as_json: bool) -> None:
     print_table(columns, rows, right=columns[2:])
     if view.ranked:
         say("An unanswered item counts as worst, as in a goal. A gate allows it any value.")
+    for note in view.notes:
+        say(note)
 
 
 def _difference(measure: MeasureView, one: Comparison) -> list[str]:

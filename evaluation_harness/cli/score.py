@@ -11,14 +11,13 @@ from evaluation_harness.cli.context import json_option, writing
 from evaluation_harness.cli.decide import print_goal
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.progress import TerminalProgress
-from evaluation_harness.cli.terminal import print_json, say, warn
+from evaluation_harness.cli.terminal import warn
 from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.leniency import Hint
 from evaluation_harness.scoring.summary import Summary
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.judges import MIN_AGREEMENT
 from evaluation_harness.text.figures import dollars
 from evaluation_harness.text.phrasing import count, item_example, listed, some_of
 from evaluation_harness.workflows.choosing_arms import known_arms
@@ -73,27 +72,14 @@ def rescore(
 @json_option
 def judge_validate(goal: str, measure: str, labels: str, as_json: bool) -> None:
     """Compare a judge with a person's grades. A judge decides nothing until it agrees."""
+    from evaluation_harness.cli.validation_report import print_validation
     from evaluation_harness.workflows.validate_judge import validate_judge
 
     with writing() as project, closing(TerminalProgress()) as progress:
         scoring = Scoring(project, goal, Evidence(project).goal(goal), Budget(), progress)
         found = validate_judge(scoring, measure, labels)
     report_scoring(scoring.summary)
-    if as_json:
-        facts = found.model_dump(mode="json", exclude={"format", "number", "revision", "key_order"})
-        print_json({"measure": measure, "validated": found.passed, **facts})
-        return
-    low, high = found.interval
-    kappa = "undefined" if found.kappa is None else f"{found.kappa:.2f}"
-    say(
-        f"Agreement on {count(found.n_labels, 'output')}: {found.agreement:.3f} "
-        f"[{low:.3f}, {high:.3f}]; kappa {kappa}; bias {found.bias:+.3f}."
-    )
-    if found.passed:
-        say(f"Validated: `{measure}` may decide, as served by {listed(found.served_models)}.")
-    else:
-        remedy = "Grade more outputs" if found.agreement > MIN_AGREEMENT else "Improve the rubric"
-        say(f"Not validated: the lower bound must reach {MIN_AGREEMENT:.2f}. {remedy}.")
+    print_validation(measure, found, as_json)
 
 
 def report_scoring(summary: Summary) -> None:

@@ -74,6 +74,8 @@ class Scale:
     retired: bool = False
     draw: Draw | None = None
     """Without one, an item's value is the mean of its replicates."""
+    is_preference: bool = False
+    """Every arm's cells say how it did against one run, that of the goal's baseline."""
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -115,6 +117,10 @@ class Column:
     """For macro F1, whose values say only right or wrong."""
     order_effect: OrderEffect | None = None
     """For a preference."""
+    is_baseline: bool = False
+    """For a preference: this is the run that the judge compared every arm with."""
+    n_forfeited: int = 0
+    """For that run: its answers that lack what the judge must see, and so lose to any other."""
 
     @classmethod
     def of(cls, cells: Sequence[float | str | None], replicates: int = 1) -> Self:
@@ -216,6 +222,14 @@ class Board:
 
     def column(self, arm: str, measure: str) -> Column | None:
         return self.arms[arm].columns.get(self.scales[measure].column)
+
+    def is_indirect(self, measure: str, *arms: str) -> bool:
+        """Whether a preference's judge compared these arms with a third, and not with each other.
+
+        Two arms that always beat a weak baseline score the same, however unlike they are.
+        """
+        columns = [self.column(arm, measure) for arm in arms]
+        return self.scales[measure].is_preference and not any(c and c.is_baseline for c in columns)
 
     def take(self, rows: Codes) -> Self:
         """The same board with its items in another order."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from evaluation_harness.text.phrasing import count
@@ -19,6 +19,12 @@ class OrderEffect:
     def of(cls, changed: Iterable[bool | None]) -> OrderEffect:
         known = [one for one in changed if one is not None]
         return cls(len(known), sum(known), sum(known) / len(known) if known else None)
+
+    @classmethod
+    def total(cls, effects: Collection[OrderEffect]) -> OrderEffect:
+        n_compared = sum(one.n_compared for one in effects)
+        n_changed = sum(one.n_changed for one in effects)
+        return cls(n_compared, n_changed, n_changed / n_compared if n_compared else None)
 
     @property
     def in_words(self) -> str:

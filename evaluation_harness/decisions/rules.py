@@ -43,6 +43,8 @@ class Decision:
     """The items that count as worst in `estimate`, for either arm."""
     sides: tuple[float | None, ...] = ()
     """For a comparison, the arm's own figure and the baseline's."""
+    is_indirect: bool = False
+    """It compares two runs on a preference whose judge never saw them side by side."""
 
 
 class _Edge(NamedTuple):
@@ -80,7 +82,8 @@ def decide_rule(
     if kept is not None:
         samples, counted = ([one.where(kept) for one in own] for own in (samples, counted))
         columns = [column.take(np.flatnonzero(kept)) for column in columns]
-    decision = _decide(rule, policy, samples, columns)
+    is_indirect = rule.compares and board.is_indirect(rule.metric, *arms)
+    decision = _decide(rule, policy, samples, columns, is_indirect=is_indirect)
     counts = np.all([one.eligible for one in counted], axis=0)
     if rule.compares:
         decision = replace(decision, sides=tuple(one.where(counts).estimate for one in counted))
@@ -101,7 +104,9 @@ def decide_rule(
     )
 
 
-def _decide(rule: Rule, policy: Policy, samples: list[Sample], columns: list[Column]) -> Decision:
+def _decide(
+    rule: Rule, policy: Policy, samples: list[Sample], columns: list[Column], *, is_indirect: bool
+) -> Decision:
     sample = samples[0].gain_over(samples[1]) if rule.compares else samples[0]
     metric = (
         comparison_of(samples[0], samples[1], policy.confidence_level, as_gain=True)
@@ -109,8 +114,12 @@ def _decide(rule: Rule, policy: Policy, samples: list[Sample], columns: list[Col
         else metric_of(sample, policy.confidence_level)
     )
     beside = (Reason.cost_ceiling_exceeded,) if sample.ceiling_exceeded else ()
-    if reasons := _review_reasons(rule, policy, sample, retired=samples[0].scale.retired):
-        return Decision(rule.id, "MANUAL_REVIEW", (*reasons, *beside), metric)
+    if reasons := _review_reasons(
+        rule, policy, sample, retired=samples[0].scale.retired, is_indirect=is_indirect
+    ):
+        return Decision(
+            rule.id, "MANUAL_REVIEW", (*reasons, *beside), metric, is_indirect=is_indirect
+        )
     if reasons := _evidence_reasons(rule, policy, sample, metric, columns):
         return Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric)
     if rule.max_failures is not None:
@@ -125,14 +134,16 @@ def _is_sequential(board: Board, arm: str, policy: Policy) -> bool:
     return board_arm.state == "stopped_early" or (board_arm.could_stop and policy.early_stopping)
 
 
-def _review_reasons(rule: Rule, policy: Policy, sample: Sample, *, retired: bool) -> list[Reason]:
+def _review_reasons(
+    rule: Rule, policy: Policy, sample: Sample, *, retired: bool, is_indirect: bool
+) -> list[Reason]:
     reads_interval, is_mean = rule.max_failures is None, sample.scale.kind == "mean"
     grouped = reads_interval and sample.groups is not None
     unusual = sample.replicated or sample.paired or sample.sequential
     found = {
         Reason.policy_requires_review: rule.requires_manual_review,
         Reason.unsupported_method: (
-            reads_interval and (sample.is_only_shown or (unusual and not is_mean))
+            is_indirect or (reads_interval and (sample.is_only_shown or (unusual and not is_mean)))
         ),
         Reason.unsupported_dependence_structure: grouped and not is_mean,
         Reason.approximate_method_not_permitted: (

@@ -48,6 +48,8 @@ class Verdict(Choice):
     """The arms that would rank above the chosen one, but for a limit."""
     could_lead: list[str]
     """The arms that would beat the chosen one, had their unanswered calls all gone well."""
+    met_indirectly: list[str]
+    """The remaining arms that a preference compares with the chosen one only through a third."""
     partly_run: list[str]
     unchecked: list[tuple[str, str, Hindrance]]
     level_of_each_test: float
@@ -68,6 +70,9 @@ def verdict_of(standings: Standings) -> Verdict | None:
         tie_breaker=_tie_breaker(standings, chosen, best[0]) if best else None,
         outscored_by=[arm for arm in limited if standings.merit(arm) < standings.merit(chosen)],
         could_lead=[arm for arm in others if _could_lead(standings, arm, chosen)],
+        met_indirectly=[
+            a for a in others if standings.board.is_indirect(standings.primary, a, chosen)
+        ],
         partly_run=standings.partly_run,
         unchecked=standings.unchecked(choice.passed_over or chosen),
         level_of_each_test=level_of_each_test(standings),

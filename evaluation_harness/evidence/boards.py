@@ -34,6 +34,7 @@ from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import Reference, find_gold
+from evaluation_harness.store.preference_measure import TIE
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.runs import (
@@ -82,7 +83,8 @@ def read_board(
             for name, found in scores[arm].items():
                 columns[name] = _with_details(evidence, goal, name, columns[name], found)
             if goal.preferences and run == evidence.baseline_run(goal, dataset.dataset):
-                columns |= {n: _as_baseline(columns[n]) for n in goal.preferences if n in columns}
+                for name in scores[arm].keys() & goal.preferences:
+                    columns[name] = _as_baseline(columns[name], scores[arm][name].lacking)
             for key in {scale.column for scale in scales.values() if scale.draw} & columns.keys():
                 columns[key] = columns[key].with_retried(_retried_places(evidence, run))
             if run.completeness == "PARTIAL":
@@ -260,12 +262,16 @@ def _with_details(
     return column
 
 
-def _as_baseline(column: Column) -> Column:
+def _as_baseline(column: Column, lacking: list[int]) -> Column:
     """Where a preference's baseline has no answer, it lacks a score as every other arm does.
 
     Counted as worst, its failures would put an arm ahead that lost every comparison but a few.
+    An answer that is `lacking` ties with itself, as any does: its loss is the other arms' win.
     """
-    return column.without(np.isin(column.gaps, [CODE["error"], CODE["absent"]]), "scorer_error")
+    column = column.without(np.isin(column.gaps, [CODE["error"], CODE["absent"]]), "scorer_error")
+    values, gaps = column.values.copy(), column.gaps.copy()
+    values.flat[lacking], gaps.flat[lacking] = TIE, OBSERVED
+    return replace(column, values=values, gaps=gaps, is_baseline=True, n_forfeited=len(lacking))
 
 
 def _nothing(numbers: Numbers, run: Run) -> Column:

@@ -36,4 +36,5 @@ def _scale(goal: Goal, name: str, only_bools: Collection[str]) -> Scale:
         better=measure.better,
         errors_fail=scale.errors_fail or measure.on_execution_error == "fail",
         retired=scale.retired or measure.retired,
+        is_preference=scale.column in goal.preferences,
     )

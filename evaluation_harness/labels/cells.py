@@ -37,10 +37,10 @@ def labelled(rows: Iterable[LabelRow]) -> list[LabelRow]:
 
 
 def are_stored_as(rows: Sequence[LabelRow], sha256: str) -> bool:
-    """Whether a label set of this hash holds these rows. Earlier releases kept no `cells`."""
-    if digest_bytes(rows_to_bytes(rows)) == sha256:
-        return True
-    earlier = [
-        {key: value for key, value in row.items() if key != "cells"} for row in labelled(rows)
-    ]
-    return digest_bytes(rows_to_bytes(earlier)) == sha256
+    """Whether a label set of this hash holds these rows. Earlier releases kept fewer keys."""
+    forms = [(rows, ()), (rows, ("run",)), (labelled(rows), ("run", "cells"))]
+    earlier = (
+        [{key: value for key, value in row.items() if key not in unknown} for row in own]
+        for own, unknown in forms
+    )
+    return any(digest_bytes(rows_to_bytes(one)) == sha256 for one in earlier)

@@ -77,7 +77,7 @@ def import_labels(
         raise EvhError("these rows grade no output that exists", "Run the arm.", file=str(path))
     places = {item: place for place, item in enumerate(hashes)}
     rows = [
-        _label_row(gathered[key], hashes[key[0]], *key[1:])
+        _label_row(gathered[key], hashes[key[0]], outputs, *key[1:])
         for key in sorted(gathered, key=lambda key: (places[key[0]], key))
     ]
     notes = {
@@ -177,7 +177,12 @@ def _graded_outputs(
 
 
 def _label_row(
-    given: list[_Given], sha256: str | None, arm: str, output_sha256: str, baseline_run: str
+    given: list[_Given],
+    sha256: str | None,
+    outputs: Mapping[str, ArmOutputs],
+    arm: str,
+    output_sha256: str,
+    baseline_run: str,
 ) -> LabelRow:
     labels = labels_in([label for row in given for label in labels_in(row.label)])
     row: LabelRow = {"item": given[0].item, "sha256": sha256, "labels": labels}
@@ -185,6 +190,9 @@ def _label_row(
         row["note"] = note
     if arm:
         row["arm"], row["output_sha256"] = arm, output_sha256
+        runs = {outputs[one.arm].run.run for one in given}
+        if len(runs) == 1 and any("@" in one.arm for one in given):
+            row["run"] = runs.pop()
         if baseline_run:
             row["baseline_run"] = baseline_run
         return row

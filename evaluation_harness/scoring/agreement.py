@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from evaluation_harness.stats.gaffke import BoundedMean
 from evaluation_harness.stats.law import ROUNDING, interval
+from evaluation_harness.store.judges import DecidedPairs
+from evaluation_harness.store.measures import UNIT_RANGE
+from evaluation_harness.store.preference_measure import TIE
 
 CONFIDENCE = 0.95
 # Of the range's width: so the same point on a scale of 1 to 5, and within one on 0 to 10.
@@ -19,6 +22,8 @@ class Pair(NamedTuple):
     person: float
     judge: float | None
     """None where the judge gave no score."""
+    order_changed: bool = False
+    """A preference's two verdicts differed. That scores as a tie, but the judge did not say so."""
 
 
 class Agreement(NamedTuple):
@@ -28,11 +33,13 @@ class Agreement(NamedTuple):
     interval: tuple[float, float]
     kappa: float | None
     bias: float
+    n_unjudged: int
 
 
 def agrees(pair: Pair, ends: tuple[float, float]) -> bool:
     most = (NEAR_ENOUGH + ROUNDING) * (ends[1] - ends[0])
-    return pair.judge is not None and abs(pair.judge - pair.person) <= most
+    is_near = pair.judge is not None and abs(pair.judge - pair.person) <= most
+    return is_near and not pair.order_changed
 
 
 def measure_agreement(pairs: Sequence[Pair], ends: tuple[float, float]) -> Agreement:
@@ -53,7 +60,14 @@ def measure_agreement(pairs: Sequence[Pair], ends: tuple[float, float]) -> Agree
         interval=interval(BoundedMean(lows, highs, 0.0, 1.0), CONFIDENCE),
         kappa=_kappa(scored),
         bias=fmean(judge - person for judge, person in scored),
+        n_unjudged=len(pairs) - len(scored),
     )
+
+
+def on_decided_pairs(pairs: Sequence[Pair]) -> DecidedPairs:
+    """A preference's agreement where the person chose a side. No verdict is no agreement."""
+    agreed = [agrees(pair, UNIT_RANGE) for pair in pairs if pair.person != TIE]
+    return DecidedPairs(n_pairs=len(agreed), n_agreed=sum(agreed))
 
 
 def _kappa(scored: Sequence[tuple[float, float]]) -> float | None:

@@ -42,6 +42,19 @@ _STATED = [
     )
 ]
 _CORRECTION = re.compile(rf"\b(?:actually|correction|I meant|make that)[,:]? {_CHOICE}", _FLAGS)
+_WINNER = re.compile(rf"\b{_CHOICE}(?:{_WINS}| is (?:correct|right))(?= *$|[.;!])", _FLAGS)
+# What follows a letter that only names the answer being discussed.
+_REMARK = re.compile(
+    r"""[\ .,:;(–—-]+ (?:(?:it|this|which)\ )?(?:is\ )?
+      (?:incorrect|wrong|false|worse|bad|poor|inaccurate|fail(?:s|ed)?|los(?:es|er|t)
+        |not\ (?:correct|right|better)) (?:\ *$|[.,;:!)]|\ (?:because|since|so|and|but)\b)
+    | ,[^,.\n]+,\ (?:is|was|has|does|did|fails|gets|gives|misses|lacks|omits|loses)(?:n't)?\b
+    """,
+    _FLAGS | re.VERBOSE,
+)
+_LIST_OF_BOTH = re.compile(
+    rf" ?(?P<mark>[.:(–—-])[^\n]+?[\n;,.] ?(?:- )?(?:{_NOUN} )?(?-i:[AB]) ?(?P=mark) ?\S", _FLAGS
+)
 
 
 def read_choice(reply: str, graded: str = "") -> Reading:
@@ -92,11 +105,22 @@ def _in_prose(prose: str, graded: str) -> Iterator[float | None]:
         is_supposed = SUPPOSITION.search(re.split(r"[.!?\n]", before)[-1])
         if said == _words(text) or not (is_copy or is_supposed or is_disowned(before)):
             ends.append(found.end())
-            yield _score(found)
+            yield None if _is_a_heading(found) else _score(found)
     after = text[max(ends, default=len(text)) :]
     yield from map(_score, _CORRECTION.finditer(after))
+    for found in _WINNER.finditer(after):
+        before = after[: found.start()]
+        is_supposed = SUPPOSITION.search(re.split(r"[.!?\n]", before)[-1])
+        if not (_words(found[0]) in shown or is_supposed or is_disowned(before)):
+            yield _score(found)
     if None in later_rulings(after):
         yield None
+
+
+def _is_a_heading(found: re.Match[str]) -> bool:
+    """As the A of `Verdict: A - incorrect; B - correct` is."""
+    rest = found.string[found.end() :]
+    return _score(found) != TIE and bool(_REMARK.match(rest) or _LIST_OF_BOTH.match(rest))
 
 
 def _score(found: re.Match[str]) -> float:

@@ -73,6 +73,8 @@ class CurrentScores:
         return check.holds_for_judge(verdicts) if verdicts else check.holds()
 
     def _as_of_today(self, validation: Validation, judge: Judge) -> Validation | None:
+        if judge.compares and not validation.decided:
+            return None
         if validation.revision == judge.revision:
             return validation
         from evaluation_harness.scoring.recheck_validation import validation_today

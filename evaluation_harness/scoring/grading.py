@@ -118,6 +118,10 @@ class Grader:
         try:
             reasoning, output = part_to_score(row.get("output"), self.measure)
         except NothingFoundError as error:
+            if scorer.reads_inputs:
+                bare = Case(self.items.inputs[item], fields=self.items.entries[item]["fields"])
+                if exclusion := scorer.exclusion(bare):
+                    return exclusion
             quoted = value_text(reasoning_and_answer(row["output"])[1])[:_QUOTED_CHARACTERS]
             return Explained(self._absent, str(error), quoted)
         if not scorer.reads_inputs:

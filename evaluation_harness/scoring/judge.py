@@ -9,6 +9,7 @@ from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.runner import Runner
 from evaluation_harness.runs.threads import Threads
 from evaluation_harness.scoring.case import Case
+from evaluation_harness.scoring.questions import refuse_placeholders_in_code
 from evaluation_harness.scoring.scorer import Explained, is_score, total_cost
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, Request, StoredJudge
 from evaluation_harness.scoring.summary import Spending
@@ -41,6 +42,7 @@ class JudgeScorer(StoredJudge):
 
     def _client(self) -> ChatClient:
         """Built only to ask, so that stored replies need no key."""
+        refuse_placeholders_in_code(self.judge)
         return ChatClient(self.judge.chat, connections=self.judge.concurrency)
 
     def grade_from(self, case: Case, replies: Sequence[Explained]) -> Explained:

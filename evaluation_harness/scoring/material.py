@@ -12,13 +12,11 @@ from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.scorer import Explained
 from evaluation_harness.scoring.transcript_text import transcript_text
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.judge_measure import Judge, fields_on, source_and_path
+from evaluation_harness.store.judge_measure import Judge, fields_on, is_of_answer, source_and_path
+from evaluation_harness.text.phrasing import some_of
 from evaluation_harness.text.spelling import suggest
 
-
-def is_of_answer(name: str) -> bool:
-    """Whether it comes from the arm, and not from the item."""
-    return source_and_path(name)[0] in ("output", "artifacts", "transcript")
+_MOST_LISTED = 12
 
 
 def text_of(case: Case, name: str) -> str:
@@ -43,7 +41,10 @@ def lack_of(case: Case, names: Collection[str]) -> Explained | None:
         if value is None:
             is_bad = isinstance(case, CaseWithBadTranscript) and name.startswith("transcript")
             lack = "'s transcript cannot be read" if is_bad else f" has no `{name}`"
-            hint = suggest(source_and_path(name)[1], case.artifacts) * name.startswith("artifacts")
+            hint = f"the rubric's placeholder is `{{{name}}}`"
+            if name.startswith("artifacts"):
+                own = some_of(list(case.artifacts), _MOST_LISTED) or "none"
+                hint += f", and the answer's artifacts are: {own}"
             return Explained("no_output", f"the answer{lack}, so it counts as unanswered", hint)
     return None
 

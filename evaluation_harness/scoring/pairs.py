@@ -20,6 +20,8 @@ from evaluation_harness.store.rows import OutputRow
 
 SAME_ANSWER = Explained(TIE)
 NO_BASELINE = Explained("scorer_error", "the baseline has no answer to compare with")
+BY_FORFEIT = Explained(WIN, "the baseline's answer lacks what the judge must see, so this one wins")
+_NEITHER = "nothing is compared, since neither side has what the judge must see"
 _OUTCOMES: dict[object, str] = {WIN: "preferred", TIE: "a tie", LOSS: "not preferred"}
 _ORDERS = ("Shown first, as A", "Shown second, as B")
 _ORDER_HEADING = re.compile(rf"\n\n(?:{'|'.join(_ORDERS)}): [a-z ]+\. ?")
@@ -62,14 +64,25 @@ class PairGrader(Grader):
 
     def _paired(self, own: Case | Grade, theirs: Case | Grade) -> Case | Grade:
         names = self.measure.further_material
-        if not isinstance(own, Case):
+        if isinstance(own, Explained) and is_score(own) and not isinstance(theirs, Case):
             # Where nothing is extracted from either answer, neither has lost.
-            return NO_BASELINE if is_score(own) and not isinstance(theirs, Case) else own
+            return own._replace(cell=TIE) if is_score(theirs) else NO_BASELINE
+        if not isinstance(own, Case):
+            return own
         if lack := lack_of(own, names):
-            return lack
-        if not isinstance(theirs, Case) or lack_of(theirs, names):
-            return NO_BASELINE
-        return PairedCase(**vars(own), baseline=theirs)
+            is_mutual = self._is_lacking(lack) and self._is_lacking(theirs)
+            return lack._replace(kind=_NEITHER) if is_mutual else lack
+        if self._is_lacking(theirs):
+            return BY_FORFEIT
+        return PairedCase(**vars(own), baseline=theirs) if isinstance(theirs, Case) else NO_BASELINE
+
+    def lacking_places(self, rows: Sequence[OutputRow]) -> list[int]:
+        """Which rows have an answer that lacks the part to compare, or its context."""
+        return [at for at, own in enumerate(super().cases(rows)) if self._is_lacking(own)]
+
+    def _is_lacking(self, slot: Case | Grade) -> bool:
+        lack = lack_of(slot, self.measure.further_material) if isinstance(slot, Case) else slot
+        return isinstance(lack, Explained) and lack.cell != "not_applicable"
 
     def _baseline_row(self, row: OutputRow) -> OutputRow | None:
         own = self._baseline_rows.get(row["item"])

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.agreement import Pair
+from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.items import Items
-from evaluation_harness.scoring.scorer import Grade, cell_of
+from evaluation_harness.scoring.material import text_of
+from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
 from evaluation_harness.scoring.statements import score_of
 from evaluation_harness.store.conditions import loosely, value_text
 from evaluation_harness.store.content import read_label_rows, read_outputs
@@ -23,6 +25,7 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow, OutputRow
 from evaluation_harness.store.runs import Run, list_runs
 
+EXCLUDED = ("no_reference", "not_applicable")
 _OUTCOMES = {
     "win": WIN,
     "won": WIN,
@@ -39,13 +42,29 @@ class GradedOutput(NamedTuple):
     score: float
     baseline_run: str | None
     """The run whose output the person saw beside it, if the sheet said so."""
+    is_context_known: bool = True
+    """False if the judge would read artifacts or a transcript that the person may not have seen."""
 
 
 def read_graded_outputs(items: Items, label_set: str, judge: Judge) -> list[GradedOutput]:
-    graded = list(_with_outputs(items.project, _persons_grades(items, label_set)))
-    return [
-        GradedOutput(row, _score(label, judge), label.get("baseline_run")) for label, row in graded
-    ]
+    """Each grade with the very output that it was given to, whatever was run since."""
+    names = judge.answer_material
+    labels = _persons_grades(items, label_set)
+    graded = []
+    for label, by_run in _with_outputs(items.project, labels, in_every_run=bool(names)):
+        row = by_run.get(label.get("run", ""))
+        # Runs may give one output from different contexts. A grade that names no run could be
+        # of any of them, and one whose run is gone may be of none.
+        contexts = {_context(one, names) for one in by_run.values()}
+        is_known = bool(row) or not names or ("run" not in label and len(contexts) == 1)
+        row = row or next(iter(by_run.values()))
+        graded.append(GradedOutput(row, _score(label, judge), label.get("baseline_run"), is_known))
+    return graded
+
+
+def _context(row: OutputRow, names: Sequence[str]) -> tuple[str, ...]:
+    case = Case(artifacts=row.get("artifacts", {}), transcript=row.get("transcript"))
+    return tuple(text_of(case, name) for name in names)
 
 
 def compared_with(
@@ -71,9 +90,14 @@ def compared_with(
 
 def paired(graded: Sequence[GradedOutput], by_judge: Sequence[Grade]) -> list[Pair]:
     return [
-        Pair(row["item"], score, cell if isinstance(cell, float) else None)
-        for (row, score, _), cell in zip(graded, map(cell_of, by_judge), strict=True)
-        if cell not in ("no_reference", "not_applicable")
+        Pair(
+            one.row["item"],
+            one.score,
+            cell if isinstance(cell, float) else None,
+            order_changed=isinstance(grade, Explained) and bool(grade.order_changed),
+        )
+        for one, grade in zip(graded, by_judge, strict=True)
+        if (cell := cell_of(grade)) not in EXCLUDED
     ]
 
 
@@ -96,21 +120,22 @@ def _persons_grades(items: Items, name: str) -> list[LabelRow]:
 
 
 def _with_outputs(
-    project: Project, labels: Sequence[LabelRow]
-) -> Iterator[tuple[LabelRow, OutputRow]]:
-    """Each grade with the very output that it was given to, whatever was run since."""
-    wanted: dict[tuple[str, str, str], list[LabelRow]] = {}
-    for label in labels:
-        wanted.setdefault((label["arm"], label["item"], label["output_sha256"]), []).append(label)
-    graded = {(arm, item) for arm, item, _ in wanted}
+    project: Project, labels: Sequence[LabelRow], *, in_every_run: bool
+) -> list[tuple[LabelRow, dict[str, OutputRow]]]:
+    """Each grade with the rows that hold its output, by run, the latest first."""
+    keys = [(label["arm"], label["item"], label["output_sha256"]) for label in labels]
+    found: dict[tuple[str, str, str], dict[str, OutputRow]] = {key: {} for key in keys}
+    graded = {(arm, item) for arm, item, _ in keys}
     arms = {arm for arm, _ in graded}
     for run in reversed(list_runs(project)):
-        for row in read_outputs(project, run) if wanted and run.arm in arms else []:
+        is_wanted = run.arm in arms and (in_every_run or not all(found.values()))
+        for row in read_outputs(project, run) if is_wanted else []:
             if (run.arm, row["item"]) in graded and "output" in row:
-                own = wanted.pop((run.arm, row["item"], digest(row["output"])), ())
-                yield from ((label, row) for label in own)
-    if wanted:
+                key = (run.arm, row["item"], digest(row["output"]))
+                found.get(key, {}).setdefault(run.run, row)
+    if not all(found.values()):
         raise EvhError("a graded output is in no stored run", "Restore the run that was graded.")
+    return [(label, found[key]) for label, key in zip(labels, keys, strict=True)]
 
 
 def _score(label: LabelRow, judge: Judge) -> float:

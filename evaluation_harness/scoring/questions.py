@@ -6,15 +6,23 @@ asked. So the wording here is part of the stored format: a golden test freezes i
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.material import is_of_answer, text_of
+from evaluation_harness.scoring.material import text_of
 from evaluation_harness.scoring.pairs import PairedCase
+from evaluation_harness.scoring.statements import BETWEEN_TEXTS
 from evaluation_harness.scoring.tags import breaks_out, escaped, tagged
-from evaluation_harness.store.judge_measure import JUDGE_PLACEHOLDERS, Judge, source_and_path
+from evaluation_harness.store.judge_measure import (
+    JUDGE_PLACEHOLDERS,
+    Judge,
+    is_of_answer,
+    source_and_path,
+)
 from evaluation_harness.store.placeholders import Template
 from evaluation_harness.store.prompt_files import place_in
 
@@ -30,6 +38,7 @@ _COMPARE = (
 )
 _DICTATION = re.compile(r"\bverdict\b[\W_]{1,8}(?:pass|fail)\b", re.IGNORECASE)
 _AROUND_PLACEHOLDER = re.compile(r"<([\w.-]+)[^<>]*>(?=[^<>]*\{[^{}<>]+\}[^<>]*</\1>)")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"?')
 _LETTERS = "AB"
 
 
@@ -76,14 +85,15 @@ class Question:
             has_escapes |= is_escaped
             shown.setdefault(name, []).append(text)
         texts = {name: "\n\n".join(parts) for name, parts in shown.items()}
-        system, user = (t.fill(texts.__getitem__, self.further) for t in (self._system, self._user))
+        system, user = (t.fill(texts.__getitem__) for t in (self._system, self._user))
         notices = [*[_MATERIAL] * has_tags, *[_ESCAPED] * has_escapes]
         parts = [user, *(texts[name] for name in unplaced), *notices, *self._ending]
         return self._judge.chat.system_prompt and system, "\n\n".join(parts)
 
     def graded(self, case: Case) -> str:
         """The text in which a verdict may have been planted for the judge to quote."""
-        return "\n".join(text for name, _, text in self._material(case) if name != "expected")
+        texts = [text for name, _, text in self._material(case) if name != "expected"]
+        return BETWEEN_TEXTS.join([*texts, *filter(None, map(_unescaped, texts))])
 
     def are_alike(self, case: PairedCase) -> bool:
         """Whether the judge would be shown the same of both answers."""
@@ -112,6 +122,28 @@ class Question:
             self._user.fill(marks.__getitem__) == then
             and self._system.fill(marks.__getitem__) == (hashed.chat.system_prompt or "")
             and not (has_inputs and "output" in self._placed and "input" not in self._placed)
+        )
+
+
+def _unescaped(text: str) -> str:
+    """The strings of the JSON in a text, as a judge would quote them: with real line breaks."""
+    is_json = text.startswith(("[", "{"))
+    strings: list[str] = []
+    for written in _JSON_STRING.findall(text):
+        if is_json or "\\" in written:
+            with suppress(ValueError, RecursionError):
+                string = json.loads(written, strict=False)
+                strings += filter(None, [string, _unescaped(string)])
+    return "\n".join(strings)
+
+
+def refuse_placeholders_in_code(judge: Judge) -> None:
+    """Only asking is refused, so the scores of a rubric that meant its braces as code stand."""
+    for written in judge.named_only_in_code:
+        raise EvhError(
+            f"the judge's instructions hold `{written}` only inside code, where it is not filled",
+            "To have it filled, put it on a line of its own. "
+            f"To send it as it is, write `\\{written}`.",
         )
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import get_args
 
 from evaluation_harness.scoring.grading import Grader
+from evaluation_harness.scoring.pairs import PairGrader
 from evaluation_harness.scoring.scorer import Explained, Grade, cell_of, scoring_models, total_cost
 from evaluation_harness.store.content import read_score_notes
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.measures import Scored
-from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow, ScoreNote
 from evaluation_harness.store.runs import Cell, Run, ScorerFailure
@@ -41,7 +41,7 @@ class ScoreFile:
         for place, grade in grades.items():
             cells[place] = cell_of(grade)
         notes = self._notes(grades, kept)
-        details = self._details(list(grades.values()), kept) | self._orders(grades, kept)
+        details = self._details(list(grades.values()), kept) | self._of_pairs(grades, kept)
         fitting = fitting_scores(FileHashes(self.project), self.run, self.measure, self.key)
         if earlier and earlier.cells == cells:
             same = all(getattr(earlier, name) == value for name, value in details.items())
@@ -63,7 +63,7 @@ class ScoreFile:
     def unsaved(self, grades: Sequence[Grade]) -> Scores:
         """The scores that `save` would store for these grades of every row, without their notes."""
         details = self._details(grades, None) | {"served_models": sorted(scoring_models(grades))}
-        details |= self._orders(dict(enumerate(grades)), None)
+        details |= self._of_pairs(dict(enumerate(grades)), None)
         cells = list(map(cell_of, grades))
         return Scores.model_validate(
             {"key": self.key, "cells": cells, "cells_sha256": "", **details}
@@ -78,13 +78,13 @@ class ScoreFile:
                     notes[place] = note
         return [notes[place] for place in sorted(notes)]
 
-    def _orders(self, grades: Mapping[int, Grade], kept: Scores | None) -> dict[str, object]:
-        if not isinstance(self.measure, Preference):
+    def _of_pairs(self, grades: Mapping[int, Grade], kept: Scores | None) -> dict[str, object]:
+        if not isinstance(self.grader, PairGrader):
             return {}
         changed = list((kept and kept.order_changed) or [None] * len(self.rows))
         for place, grade in grades.items():
             changed[place] = grade.order_changed if isinstance(grade, Explained) else None
-        return {"order_changed": changed}
+        return {"order_changed": changed, "lacking": self.grader.lacking_places(self.rows)}
 
     def _details(self, grades: Sequence[Grade], kept: Scores | None) -> dict[str, object]:
         scorer = self.grader.scorer

@@ -91,6 +91,10 @@ class Scorer(ABC):
     def connect(self) -> None:  # noqa: B027
         """Refuse now if a key or an address that grading will need is wrong."""
 
+    def exclusion(self, item: Case) -> Explained | None:
+        """The grade of an item that is left out whatever was answered, for lack of a field."""
+        return None
+
     def are_pass_fail(self, grades: Iterable[Grade]) -> bool:
         return self.pass_fail
 

@@ -27,6 +27,9 @@ doubt: a quoted verdict, a refusal, or `it fails`. It spoils only a weak verdict
 OWN_OBJECT = "{verdict}"
 """What stands in the prose for a JSON object that gives a verdict of the judge's own."""
 
+BETWEEN_TEXTS = "\n\0\n"
+"""What sets apart the texts that a judge was shown, so that no quotation runs across two."""
+
 _PASS = ("pass", "passed", "yes", "true", "correct")
 _FAIL = ("fail", "failed", "no", "false", "incorrect")
 _WORDS = dict.fromkeys(_PASS, 1.0) | dict.fromkeys(_FAIL, 0.0)
@@ -150,7 +153,7 @@ def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
     named = list(_named(text, ends, graded))
     is_named = any(one.kind == "firm" for one in named)
     rest = _NAMED.sub(lambda found: "{".ljust(len(found[0]) - 1) + "}", text)
-    unnamed = list(_unnamed(rest, ends, is_named))
+    unnamed = list(_unnamed(rest, ends, is_named, graded))
     unnamed += _afterthoughts(text, ends, [*named, *unnamed])
     if ends is None and any(one.kind == "weak" for one in named):
         unnamed += _outcomes(rest, "doubt")
@@ -176,18 +179,38 @@ def _named(text: str, ends: Ends, graded: str) -> Iterator[Statement]:
         yield from _stated(found, ends, kind)
 
 
-def _unnamed(text: str, ends: Ends, is_named: bool) -> Iterator[Statement]:
+def _unnamed(text: str, ends: Ends, is_named: bool, graded: str) -> Iterator[Statement]:
     """Beside a named verdict, a bare `No` or `3` more likely answers something else."""
     for found in _ALONE.finditer(text):
         if not is_named or _is_outcome(found):
-            yield from _stated(found, ends, _kind_of_line(found))
+            kind = "doubt" if _is_echo(found, ends, graded) else _kind_of_line(found)
+            yield from _stated(found, ends, kind)
     if closing := _CLOSING.search(text):
-        yield from _stated(closing, ends, "firm" if closing["token"].isupper() else "objection")
+        kind = "firm" if closing["token"].isupper() else "objection"
+        yield from _stated(closing, ends, "doubt" if _is_echo(closing, ends, graded) else kind)
     if opening := _ANSWERED.match(text) or _OPENING.match(text):
         if not is_named or _is_outcome(opening):
             yield from _stated(opening, ends, "weak")
         if ends is None and not _is_outcome(opening):
             yield from _outcomes(text[opening.end() :], "doubt")
+
+
+def _is_echo(found: re.Match[str], ends: Ends, graded: str) -> bool:
+    """Whether a bare verdict comes with the word that leads up to it in the graded text.
+
+    The verdict alone would show little, since an honest output may well hold `pass` or `4`.
+    """
+    before = _before(found)
+    if score_of(found["token"], ends) is None or not (lead := _words(before).split()[-1:]):
+        return False
+    # After "I cannot decide", it need only be there.
+    said = _words(found[0] if _WITHHELD.search(before) else f"{lead[0]} {found[0]}")
+    return said in _words(_plain(graded)) or said in _words(own_words(graded))
+
+
+def _words(text: str) -> str:
+    words = re.findall(r"[^\W_]+|\x00", text.lower())
+    return f" {' '.join(words)} "
 
 
 def _kind_of_line(found: re.Match[str]) -> Kind:

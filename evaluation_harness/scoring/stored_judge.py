@@ -13,7 +13,7 @@ from evaluation_harness.scoring.questions import Question
 from evaluation_harness.scoring.replies import read_reply
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, within
 from evaluation_harness.store.hashing import digest
-from evaluation_harness.store.judge_measure import Judge
+from evaluation_harness.store.judge_measure import Judge, is_of_answer
 from evaluation_harness.store.verdicts import Verdict, Verdicts
 
 NOT_ASKED = Explained("scorer_error", "the judge has not been asked")
@@ -42,6 +42,9 @@ class StoredJudge(Scorer):
             self.grade_from(case, [next(replies) for _ in own])
             for case, own in zip(cases, asked, strict=True)
         ]
+
+    def exclusion(self, item: Case) -> Explained | None:
+        return lack_of(item, [name for name in self.question.further if not is_of_answer(name)])
 
     def requests(self, case: Case) -> list[Request]:
         """One, or one for each order of two answers. None where there is nothing to ask."""

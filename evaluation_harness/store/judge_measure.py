@@ -19,12 +19,18 @@ from evaluation_harness.store.yamlfile import KeyFaultError
 
 JUDGE_PLACEHOLDERS = ("input", "output", "expected")
 _FURTHER = re.compile(r"transcript|(transcript|input|fields|artifacts)[.\[].+")
+_PATH = re.compile(r"[\w.\[\] -]+")
 
 
 def source_and_path(name: str) -> tuple[str, str]:
     """A placeholder's name in two: `artifacts.docs.0` is `docs.0` in the case's `artifacts`."""
     source = re.split(r"[.\[]", name)[0]
     return source, name.removeprefix(source).removeprefix(".")
+
+
+def is_of_answer(name: str) -> bool:
+    """Whether what a placeholder names comes from the arm, and not from the item."""
+    return source_and_path(name)[0] in ("output", "artifacts", "transcript")
 
 
 def fields_on(path: str, fields: Collection[str]) -> list[str]:
@@ -117,6 +123,23 @@ class Judge(Scored):
     def further_material(self) -> tuple[str, ...]:
         """What it is shown beyond the input, the output and the reference, by placeholder."""
         return _further_material(*self._texts)
+
+    @property
+    def answer_material(self) -> tuple[str, ...]:
+        """The part of that which the arm gives: its artifacts and its transcript."""
+        return tuple(filter(is_of_answer, self.further_material))
+
+    @property
+    def named_only_in_code(self) -> list[str]:
+        """Such placeholders as are written only where braces may be code, and so are not filled."""
+        found = (one for text in self._texts for one in Template(text).placeholders)
+        return [
+            one.written
+            for one in found
+            if _FURTHER.fullmatch(one.name)
+            and _PATH.fullmatch(one.name)
+            and one.name not in self.further_material
+        ]
 
     @property
     def _texts(self) -> tuple[str, ...]:

@@ -4,17 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from datetime import UTC, datetime
+from operator import not_
 from typing import Literal
+
+from pydantic import Field
 
 from evaluation_harness.store.hashing import digest, digest_bytes, short
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.stored import Stored, entries_of, read_stored
+from evaluation_harness.store.stored import Part, Stored, entries_of, read_stored
 from evaluation_harness.store.writing import write_file
 
 MIN_AGREEMENT = 0.70
 
 JudgeFault = Literal["evaluator_not_validated", "evaluator_recalibration_required"]
+
+
+class DecidedPairs(Part):
+    """The pairs that a person graded as a win or a loss, and how many the judge agreed on.
+
+    Most pairs may be ties, on which a judge that always says "tie" agrees too.
+    """
+
+    n_pairs: int
+    n_agreed: int
+
+    @property
+    def passed(self) -> bool:
+        return self.n_pairs > 0 and self.n_agreed / self.n_pairs >= MIN_AGREEMENT
 
 
 class Validation(Stored):
@@ -36,10 +53,14 @@ class Validation(Stored):
     kappa: float | None
     bias: float
     """The judge's mean score less the person's."""
+    n_unjudged: int = Field(default=0, exclude_if=not_)
+    """Of `n_labels`, the grades for which the judge gave no verdict."""
+    decided: DecidedPairs | None = Field(default=None, exclude_if=not_)
+    """For a preference."""
 
     @property
     def passed(self) -> bool:
-        return self.interval[0] >= MIN_AGREEMENT
+        return self.interval[0] >= MIN_AGREEMENT and (not self.decided or self.decided.passed)
 
 
 def rubric_sha256(judge: Judge) -> str:

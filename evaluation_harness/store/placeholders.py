@@ -8,7 +8,7 @@ backslashes before braces are sent as one, and escape nothing.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import NamedTuple
 
 _BRACES = re.compile(
@@ -67,15 +67,13 @@ class Template:
         self._parts = _parts_of(text)
         self.placeholders = [part for part in self._parts if isinstance(part, Placeholder)]
 
-    def fill(self, text_of: Callable[[str], str], if_certain: Container[str] = ()) -> str:
+    def fill(self, text_of: Callable[[str], str]) -> str:
         """The text with each name's value put in once, and never read as a template itself.
 
-        `text_of` raises LookupError for a name that has no value. The names of `if_certain` are
-        not filled in braces that may be code.
+        `text_of` raises LookupError for a name that has no value.
         """
         return "".join(
-            part if isinstance(part, str) else _filled(part, text_of, if_certain)
-            for part in self._parts
+            part if isinstance(part, str) else _filled(part, text_of) for part in self._parts
         )
 
 
@@ -88,11 +86,7 @@ def _halved(backslashes: str) -> str:
     return backslashes[: len(backslashes) // 2]
 
 
-def _filled(
-    placeholder: Placeholder, text_of: Callable[[str], str], if_certain: Container[str]
-) -> str:
-    if not placeholder.is_certain and placeholder.name in if_certain:
-        return placeholder.written
+def _filled(placeholder: Placeholder, text_of: Callable[[str], str]) -> str:
     try:
         return text_of(placeholder.name)
     except LookupError:

@@ -41,6 +41,8 @@ class LabelRow(TypedDict):
     """The row grades this arm's output, and not the item."""
     output_sha256: NotRequired[str]
     """The hash of the output that was graded."""
+    run: NotRequired[str]
+    """The run that gave that output, if the table named one."""
     baseline_run: NotRequired[str]
     """The run whose output for the item it was compared with."""
     set: NotRequired[str]

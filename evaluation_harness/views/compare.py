@@ -9,8 +9,9 @@ from evaluation_harness.decisions.denominators import ranked
 from evaluation_harness.decisions.gate import require_current
 from evaluation_harness.decisions.metrics import Comparison, comparison_of, finite
 from evaluation_harness.views.goals.arm_figures import measured_samples
+from evaluation_harness.views.goals.gate_wording import indirect_comparison
 from evaluation_harness.views.goals.shapes import GoalRecord, MeasureView
-from evaluation_harness.views.privacy.text import Name
+from evaluation_harness.views.privacy.text import Name, Phrase
 from evaluation_harness.views.sources.facts import Facts
 
 
@@ -30,6 +31,7 @@ class CompareView:
     figures: dict[Name, tuple[float | None, float | None]]
     """A's and B's own, as a goal counts."""
     measures: dict[Name, MeasureView]
+    notes: list[Phrase]
 
 
 def compare_view(facts: Facts, goal: str, a: str, b: str) -> CompareView:
@@ -65,4 +67,7 @@ def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
                 as_ranked[name] = other
     runs = [board.arms[arm].run for arm in (a, b)]
     measures = {name: record.measures[name] for name in metrics}
-    return CompareView(goal, a, b, runs, level, metrics, as_ranked, estimates, figures, measures)
+    notes = [indirect_comparison(name) for name in metrics if board.is_indirect(name, a, b)]
+    return CompareView(
+        goal, a, b, runs, level, metrics, as_ranked, estimates, figures, measures, notes
+    )

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, replace
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.scoring.agreement import measure_agreement
-from evaluation_harness.scoring.pairs import NO_BASELINE, SAME_ANSWER, PairGrader
+from evaluation_harness.scoring.agreement import measure_agreement, on_decided_pairs
+from evaluation_harness.scoring.pairs import NO_BASELINE, PairGrader
 from evaluation_harness.scoring.person import (
+    EXCLUDED,
     GradedOutput,
     compared_with,
     paired,
     read_graded_outputs,
 )
-from evaluation_harness.scoring.scorer import Explained, Grade, scoring_models
+from evaluation_harness.scoring.scorer import Explained, Grade, cell_of, is_score, scoring_models
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import record_settings
 from evaluation_harness.store.judges import Validation, write_validation
@@ -25,7 +27,19 @@ from evaluation_harness.text.spelling import suggest
 from evaluation_harness.workflows.score_goal import Scoring
 
 
-def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Validation:
+@dataclass(frozen=True)
+class Findings:
+    """A validation, and what explains it."""
+
+    validation: Validation
+    unjudged: dict[str, int]
+    """The grades for which the judge gave no verdict, counted by the reason."""
+    n_order_changed: int
+    n_set_aside: int
+    """The grades whose context is not known. They are not among the validation's labels."""
+
+
+def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Findings:
     project, evidence = scoring.project, Evidence(scoring.project)
     judges = {name: one for name, one in scoring.measures.items() if isinstance(one, Judge)}
     if measure not in judges:
@@ -34,7 +48,9 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Validation
     judge = judges[measure]
     datasets = [evidence.dataset(name) for name in scoring.goal.datasets]
     dataset = next((d for d in datasets if label_set in list_label_sets(project, d)), datasets[0])
-    graded = read_graded_outputs(scoring.items(dataset), label_set, judge)
+    every = read_graded_outputs(scoring.items(dataset), label_set, judge)
+    graded = _with_known_context(scoring, every)
+    n_set_aside = len(every) - len(graded)
     grader = scoring.grader(measure, dataset, find_gold(project, dataset))
     if isinstance(grader, PairGrader):
         graded, grades = _compared(scoring, grader, graded)
@@ -51,28 +67,52 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Validation
     agreement = measure_agreement(pairs, judge.range or UNIT_RANGE)
     # Trying another model as the judge leaves the scores of the one in use standing.
     record_settings(project, judge, only_if_first=True)
-    return write_validation(
+    validation = write_validation(
         project,
         judge,
         served_models=sorted(scoring_models(grades)),
         dataset=dataset.dataset,
         label_set=label_set,
         n_labels=len(pairs),
+        decided=on_decided_pairs(pairs) if judge.compares else None,
         **agreement._asdict(),
     )
+    unjudged = Counter(
+        grade.kind if isinstance(grade, Explained) else "the answer has no output"
+        for grade in grades
+        if not is_score(grade) and cell_of(grade) not in EXCLUDED
+    )
+    n_order_changed = sum(pair.order_changed for pair in pairs)
+    return Findings(validation, dict(unjudged), n_order_changed, n_set_aside)
+
+
+def _with_known_context(scoring: Scoring, graded: list[GradedOutput]) -> list[GradedOutput]:
+    """A grade is not held against a context that the person may never have seen."""
+    known = [one for one in graded if one.is_context_known]
+    why = "the run that was graded is gone, or is not named and the arm's runs differ in context"
+    remedy = "Import grades whose `arm` is ARM@RUN, as `evh label-sheet` writes it."
+    if not known:
+        raise EvhError(f"no grade can be held against its own context: {why}", remedy)
+    if n_unknown := len(graded) - len(known):
+        scoring.progress.note(f"Set aside {count(n_unknown, 'grade')}: {why}. {remedy}")
+    return known
 
 
 def _compared(
     scoring: Scoring, grader: PairGrader, graded: list[GradedOutput]
 ) -> tuple[list[GradedOutput], list[Grade]]:
-    """The pairs that are put to the judge. Identical outputs tie whatever it is worth."""
+    """The pairs that are put to the judge. The others score the same whatever it is worth."""
     others = compared_with(scoring.project, graded, grader.measure.baseline)
     grades = replace(grader, chosen=others).grade([one.row for one in graded])
-    asked = [at for at, grade in enumerate(grades) if grade not in (SAME_ANSWER, NO_BASELINE)]
+    asked = [at for at, grade in enumerate(grades) if not _needs_no_judge(grade)]
     if not asked:
         problem = "no graded output has a different one of the baseline's to be compared with"
         raise EvhError(problem, "Write a sheet with `evh label-sheet --arm ARM --baseline ARM`.")
     if n_left_out := len(graded) - len(asked):
         outputs = count(n_left_out, "graded output")
-        scoring.progress.note(f"Left out {outputs}: the baseline has the same, or none.")
+        scoring.progress.note(f"Left out {outputs}: the baseline has the same, or one has none.")
     return [graded[at] for at in asked], [grades[at] for at in asked]
+
+
+def _needs_no_judge(grade: Grade) -> bool:
+    return grade == NO_BASELINE or (is_score(grade) and not scoring_models([grade]))

@@ -141,7 +141,7 @@ evh.itemView = (() => {
         (hasPart ? JSON.stringify(part) !== ranked : (extracts && isNumber && !error && !withheld?.output)) && make("dd.item-reason.item-extracted", make("span.caption", "Extracted "),
           hasPart ? clamped(values.data(values.read(part), { ...style, raw: true })) : remark("nothing")),
         reason && make("dd.item-reason", clamped(values.view(reason, style))),
-        error && make("dd.item-reason", !isNumber && make("span.fail", "The scorer failed: "), clamped(plain(error))));
+        error && make("dd.item-reason", !isNumber && ![...UNANSWERED, "not_applicable"].includes(cell) && make("span.fail", "The scorer failed: "), clamped(plain(error))));
     }).filter(Boolean);
     return rows.length > 0 && make("dl.item-scores", rows);
   }

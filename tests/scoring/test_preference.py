@@ -112,13 +112,49 @@ def test_a_baselines_failure_is_no_win(project, judge):
     assert project.json("goals --goal g")["recommendation"] is None
 
 
+def cautions(project):
+    return {one["kind"]: one["text"] for one in project.json("goals --goal g")["cautions"]}
+
+
 def test_an_answer_with_nothing_to_extract_loses_only_to_one_that_has(project, judge):
     stars(project, "base", "0 if n < 6 else 2")
     stars(project, "new", "0 if n in (0, 6) else 3")
     judge.declare(measure={"extract": {"regex": r"\*+"}})
     project.evh("run --goal g")
-    assert scores(project) == ["scorer_error"] * 6 + [0] + [1] * 5
-    assert scores(project, "base") == ["scorer_error"] * 6 + [0.5] * 6
+    assert scores(project) == [0.5] + [1] * 5 + [0] + [1] * 5
+    assert scores(project, "base") == [0.5] * 12
+    assert "The baseline base gave 6 answers without" in cautions(project)["failures"]
+
+
+def with_context(project, arm, output, condition="True"):
+    project.arm(
+        arm,
+        "from evaluation_harness import Result\n"
+        "def answer(text):\n"
+        "    n = int(text[1:])\n"
+        f"    return Result(text + {output!r}, artifacts={{'c': 'doc'}} if {condition} else {{}})",
+    )
+
+
+def test_a_baseline_gains_nothing_by_holding_back_its_context(project, judge):
+    with_context(project, "base", "*", "n > 5")
+    with_context(project, "new", "**", "n > 0")
+    judge.declare(measure={"rubric": "Which is better, given {artifacts.c}?"})
+    project.evh("run --goal g")
+    assert scores(project) == ["absent"] + [1] * 11
+    assert (scores(project, "base"), len(judge.requests)) == ([0.5] * 12, 12)
+    assert "The baseline base gave 6 answers without" in cautions(project)["failures"]
+    project.evh("catalog")
+    project.evh("verify site")
+
+
+def test_an_item_without_the_field_is_left_out_even_where_nothing_is_extracted(project, judge):
+    rows = [{"id": f"i{n}", "text": f"t{n}", "tier": "gold" * n} for n in range(2)]
+    project.create("f", rows, "--field tier")
+    stars(project, "base", "n")
+    judge.declare(dataset="f", measure={"rubric": "{fields.tier}", "extract": {"regex": r"\*+"}})
+    project.evh("run --goal g")
+    assert project.json("goals --goal g")["exclusions"] == {"not_applicable": 1}
 
 
 def test_scores_go_stale_with_the_baseline(project, judge, figure):
@@ -174,7 +210,7 @@ def test_the_baseline_may_be_an_earlier_run(project, judge, figure, version):
     assert scores(project)[6:8] == ([0, 0] if version == "previous" else [1, 1])
 
 
-def test_a_policy_holds_an_arm_to_its_release_through_the_goals_baseline(project, judge):
+def test_a_policy_holds_an_arm_to_its_release_only_if_that_is_the_goals_baseline(project, judge):
     repository = Repository(project.root)
     project.policy({"kind": "non_inferiority", "margin": 0.1}, baseline="@main")
     project.evh("run --goal g")
@@ -183,7 +219,39 @@ def test_a_policy_holds_an_arm_to_its_release_through_the_goals_baseline(project
     stars(project, "new", "3")
     project.evh("run --goal g --arm new --policy p", code=None)
     (decision,) = project.json("gate p --arm new", code=None)["decisions"]
-    assert decision["metric"]["estimate"] == pytest.approx(4 / 12)
+    assert (decision["status"], decision["reason_codes"]) == (
+        "MANUAL_REVIEW",
+        ["unsupported_method"],
+    )
+    judge.declare("new@main", arms=["new"])
+    project.evh("run --goal g")
+    (decision,) = project.json("gate p --arm new", code=None)["decisions"]
+    assert decision["reason_codes"] == ["evaluator_not_validated"]
+    assert decision["metric"]["estimate"] == pytest.approx(3 / 12)
+
+
+def test_two_runs_that_always_beat_a_weak_baseline_are_not_taken_for_equals(project, judge):
+    said = "both are measured against the goal's baseline"
+    project.create("big", [{"id": f"i{n}", "text": f"t{n}"} for n in range(12, 42)])
+    stars(project, "new", "9")
+    project.evh("run --goal g")
+    fill_in_sheet(project)
+    assert project.json(VALIDATE)["validated"]
+    stars(project, "other", "8")
+    judge.declare(dataset="big", decide={"primary": "ok", "margin": 0.2})
+    project.policy({"kind": "non_inferiority", "margin": 0.2}, baseline="other")
+    project.evh("run --goal g")
+    stars(project, "new", "3")
+    assert said in " ".join(project.evh("run --goal g").stdout.split())
+    gate = project.json("gate p --arm new --baseline new@previous", code=4)
+    assert said in gate["decisions"][0]["explanation"]
+    project.evh("gate p --arm new --baseline base")
+    assert said in project.evh("diff --goal g").stdout
+    assert said in project.evh("compare new other --goal g").stdout
+    assert not project.json("compare new base --goal g")["notes"]
+    assert "with the baseline base, and not with each other" in cautions(project)["indirect_comparison"]
+    project.evh("catalog")
+    project.evh("verify site")
 
 
 def test_a_trial_compares_with_the_baselines_trial_and_the_run_reuses_it(project, judge):
@@ -283,6 +351,33 @@ def test_identical_outputs_cannot_validate_a_judge(project, judge):
     found = project.json(VALIDATE)
     assert (found["validated"], found["n_labels"], found["agreement"]) == (False, 8, 0.75)
     assert "win, tie or loss" in project.refused(VALIDATE.replace("graded", "odd"))
+
+
+@pytest.mark.parametrize(
+    ("choose", "n_wins", "agreement", "said"),
+    [
+        (lambda a, b: "A", 3, 0, "The order changed the verdict in 40 pairs"),
+        (lambda a, b: "tie", 3, 37 / 40, "must also reach 0.70 where the person chose a side"),
+        (lambda a, b: "tie", 0, 1, "every grade is a tie"),
+        (by_stars, 3, 1, "Validated"),
+    ],
+)
+def test_a_persons_many_ties_validate_only_a_judge_that_tells_answers_apart(
+    project, judge, choose, n_wins, agreement, said
+):
+    project.create("big", [{"id": f"i{n}", "text": f"t{n}"} for n in range(40)])
+    project.arm("new", f"def answer(t): return t + ('***' if int(t[1:]) < {n_wins} else '**!')")
+    judge.choose = choose
+    judge.declare(dataset="big")
+    project.evh("run --goal g")
+    labels = ["win"] * n_wins + ["tie"] * (40 - n_wins)
+    rows = [{"item": f"i{n}", "arm": "new", "label": one} for n, one in enumerate(labels)]
+    project.write_csv("g.csv", rows)
+    project.evh("label-import g.csv --dataset-id big --set graded --by tester")
+    found = project.json(VALIDATE)
+    assert (found["validated"], found["agreement"]) == (said == "Validated", agreement)
+    assert said in project.evh(VALIDATE).stdout
+    assert ("order_effects" in cautions(project)) == (agreement == 0)
 
 
 def test_a_gate_stops_early_on_a_preference(project, judge):

@@ -55,7 +55,7 @@ class ArmDiffer:
             after=after,
             changed=config.changed,
             changes=config.changes,
-            notes=list(filter(None, [config.note, *self._caveats(arm, earlier)])),
+            notes=list(filter(None, [config.note, *view.notes, *self._caveats(arm, earlier)])),
             metrics=view.metrics,
             ranked=view.ranked,
             figures={name: (then, now) for name, (now, then) in view.figures.items()},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from evaluation_harness.decisions.limits import Hindrance
+from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.decisions.verdict import RuledOut, Verdict
 from evaluation_harness.store.policies import State
 from evaluation_harness.text.phrasing import count, evh_command, grouped, listed, some_of
@@ -15,6 +16,7 @@ from evaluation_harness.views.goals.shapes import UNCHANGED, GateView, GoalRecor
 _MOST_NAMED = 12
 _ROOM_FOR_NAMES = 240
 _MANY_UNSCORED = 0.05
+_MANY_ORDER_EFFECTS = 0.25
 _STATE_WORDS: dict[State, str] = {
     "FAIL": "fails",
     "INSUFFICIENT_EVIDENCE": "is undecided on",
@@ -41,6 +43,9 @@ def cautions_of(
         *_own_failures(record, verdict, arms[verdict.arm]),
         *_total_failures(record, out),
         *_baselines_failures(record, arms),
+        *_baselines_forfeits(record, verdict),
+        *_order_effects(record, arms),
+        *_indirect_comparison(record, verdict),
         *_rivals_failures(record, verdict),
         *_unscored_items(record, verdict, arms),
         *_retried_calls(record, verdict),
@@ -142,6 +147,48 @@ def _baselines_failures(record: GoalRecord, arms: Mapping[str, ArmStanding]) -> 
             f"{record.primary} compares no arm with it there, and does not count that against it."
         )
         yield Caution("failures", [baseline.arm], text)
+
+
+def _baselines_forfeits(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]:
+    arm = record.baseline or ""
+    columns = verdict.arms[arm].columns if arm in verdict.arms else {}
+    inspect = evh_command("inspect", "--goal", record.goal, "--arm", arm)
+    for measure, column in sorted(columns.items()):
+        if column.n_forfeited:
+            text = (
+                f"The baseline {arm} gave {count(column.n_forfeited, 'answer')} without the part "
+                f"or the context that {measure} reads. Any arm that has it wins there unjudged. "
+                f"{inspect} shows what is lacking."
+            )
+            yield Caution("failures", [arm], text)
+
+
+def _order_effects(record: GoalRecord, standings: Mapping[str, ArmStanding]) -> Iterator[Caution]:
+    for measure in record.measures:
+        effects = {
+            arm: effect
+            for arm, one in standings.items()
+            if (effect := one.order_effects.get(measure))
+            and (effect.rate or 0) > _MANY_ORDER_EFFECTS
+        }
+        if arms := list(effects):
+            text = (
+                f"The judge of {measure} often follows the order of the answers: for "
+                f"{_named(arms)}, {OrderEffect.total(effects.values()).in_words}. Those score as "
+                "ties, which can hide a real difference. Use a better judge or rubric."
+            )
+            yield Caution("order_effects", arms, text)
+
+
+def _indirect_comparison(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]:
+    """What is established over the other arms is only how each did against the baseline."""
+    if verdict.obstacle is None and (rivals := verdict.met_indirectly):
+        text = (
+            f"The judge compared {verdict.arm} and {_named(rivals)} with the baseline "
+            f"{record.baseline}, and not with each other. Arms that beat it equally often may "
+            f"still differ widely. To test that, make {verdict.arm} the goal's `baseline`."
+        )
+        yield Caution("indirect_comparison", [verdict.arm, *rivals], text)
 
 
 def _total_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Iterator[Caution]:

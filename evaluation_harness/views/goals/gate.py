@@ -129,7 +129,7 @@ class Gatekeeper:
         measure, where = self.measures[rule.metric], self.slices[rule.id]
         # The figures of a slice are counts of a field's value, so they go where the field goes.
         withheld = where if isinstance(where, Withheld) else None
-        sentences = [reason.value for reason in decision.reason_codes]
+        sentences = gate_wording.reasons(rule, decision)
         if withheld is None and decision.status == "INSUFFICIENT_EVIDENCE":
             sentences += gate_wording.what_would_settle(rule, decision, measure, finish)
         observed = gate_wording.observed(rule, decision, measure)

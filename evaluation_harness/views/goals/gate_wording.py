@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from evaluation_harness.decisions.reasons import Reason
 from evaluation_harness.decisions.rules import Decision
 from evaluation_harness.store.policies import Rule
 from evaluation_harness.text.phrasing import count, listed
@@ -24,6 +25,24 @@ def requirement(rule: Rule) -> str:
             return f"no more than {rule.margin:g} worse than the baseline"
         case "equivalence":
             return f"within {rule.margin:g} of the baseline"
+
+
+def reasons(rule: Rule, decision: Decision) -> list[str]:
+    """A sentence for each reason code."""
+    sentences = {reason: str(reason.value) for reason in decision.reason_codes}
+    if decision.is_indirect:
+        sentences[Reason.unsupported_method] = (
+            f"{indirect_comparison(rule.metric)} Name this rule's baseline as the goal's "
+            "`baseline` and run the goal, or gate against the goal's baseline."
+        )
+    return list(sentences.values())
+
+
+def indirect_comparison(measure: str) -> str:
+    return (
+        f"On {measure}, both are measured against the goal's baseline and not against each other, "
+        "so equal scores do not show that they are equally good."
+    )
 
 
 def observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:

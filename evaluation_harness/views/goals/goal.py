@@ -44,6 +44,8 @@ CautionKind = Literal[
     "unscored_items",
     "retried",
     "cut_short",
+    "order_effects",
+    "indirect_comparison",
 ]
 
 _EXCLUSIONS: dict[Gap, str] = {

@@ -32,6 +32,9 @@ class JudgeView:
     interval: tuple[float, float]
     kappa: float | None
     bias: float
+    n_unjudged: int = 0
+    decided: tuple[int, int] | None = None
+    """For a preference: on how many it agreed, of how many pairs where the person chose a side."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class MeasureView:
     of: Name | None = None
     k: int | None = None
     """With `of`, for pass^k and pass@k: the measure that the replicates pass, and how many."""
+    reads_context: bool = False
+    """A judge that is shown an answer's artifacts or its transcript."""
 
     @property
     def ranks_ids(self) -> bool:

@@ -203,6 +203,12 @@ def _why_no_scores(record: GoalRecord, arm: str, out: RuledOut) -> str:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
         run = evh_command("run", "--goal", record.goal)
         return f"{primary} could score no output. {inspect} shows why; mend that, and run {run}."
+    if record.measures[primary].reads_context:
+        inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+        return (
+            f"No answer has all that the placeholders in the rubric of {primary} name. {inspect} "
+            "shows which is lacking: correct that placeholder, or have the arm return it."
+        )
     return (
         f"The results hold nothing for {primary} to read. Bring it with `evh import-run`, "
         "or list only the other arms under the goal's `arms`."

@@ -193,7 +193,16 @@ class LiveGoal:
         validations = self._evidence.validations(measure) if isinstance(measure, Judge) else []
         judge = next(
             (
-                shapes.JudgeView(v.passed, v.n_labels, v.agreement, v.interval, v.kappa, v.bias)
+                shapes.JudgeView(
+                    v.passed,
+                    v.n_labels,
+                    v.agreement,
+                    v.interval,
+                    v.kappa,
+                    v.bias,
+                    v.n_unjudged,
+                    (v.decided.n_agreed, v.decided.n_pairs) if v.decided else None,
+                )
                 for v in reversed(validations)
             ),
             None,
@@ -207,6 +216,7 @@ class LiveGoal:
             unit=scale.unit,
             pass_fail=scale.pass_fail,
             retired=scale.retired,
+            reads_context=isinstance(measure, Judge) and bool(measure.answer_material),
             description=guard.prose(measure.description, self._file) if measure else "",
             config=config,
             validation=judge,

@@ -45,6 +45,8 @@ class _Cells:
     classes: tuple[list[int], list[int]] | None = None
     order_effect: OrderEffect | None = None
     retried: list[int] | None = None
+    is_baseline: bool = False
+    n_forfeited: int = 0
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,14 @@ def _arm_scores(board_arm: BoardArm) -> _ArmScores:
         positive = None if column.positive is None else column.positive.tolist()
         classes = column.classes.lists() if column.classes else None
         columns[name] = _Cells(
-            cells, column.fault, positive, classes, column.order_effect, column.retried_places()
+            cells,
+            column.fault,
+            positive,
+            classes,
+            column.order_effect,
+            column.retried_places(),
+            column.is_baseline,
+            column.n_forfeited,
         )
     return _ArmScores(
         **{**vars(board_arm), "columns": dict(sorted(columns.items()))}, replicates=replicates
@@ -190,6 +199,8 @@ def _board_arm(read: Read, path: str, n_items: int) -> BoardArm:
             positive=positive,
             classes=Classes.of(*packed.classes) if packed.classes else None,
             order_effect=packed.order_effect,
+            is_baseline=packed.is_baseline,
+            n_forfeited=packed.n_forfeited,
         )
     stated = {key: value for key, value in vars(scores).items() if key != "replicates"}
     return replace(BoardArm(**stated), columns=columns)
