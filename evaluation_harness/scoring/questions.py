@@ -91,9 +91,13 @@ class Question:
         return self._judge.chat.system_prompt and system, "\n\n".join(parts)
 
     def graded(self, case: Case) -> str:
-        """The text in which a verdict may have been planted for the judge to quote."""
+        """The text in which a verdict may have been planted for the judge to quote.
+
+        It is here with and without its escapes, since a judge may quote either.
+        """
         texts = [text for name, _, text in self._material(case) if name != "expected"]
-        return BETWEEN_TEXTS.join([*texts, *filter(None, map(_unescaped, texts))])
+        as_sent = [escaped(text, self._tags) for text in texts]
+        return BETWEEN_TEXTS.join(dict.fromkeys([*texts, *as_sent, *map(_unescaped, texts)]))
 
     def are_alike(self, case: PairedCase) -> bool:
         """Whether the judge would be shown the same of both answers."""

@@ -249,7 +249,10 @@ def test_two_runs_that_always_beat_a_weak_baseline_are_not_taken_for_equals(proj
     assert said in project.evh("diff --goal g").stdout
     assert said in project.evh("compare new other --goal g").stdout
     assert not project.json("compare new base --goal g")["notes"]
-    assert "with the baseline base, and not with each other" in cautions(project)["indirect_comparison"]
+    assert (
+        "with the baseline base, and not with each other"
+        in cautions(project)["indirect_comparison"]
+    )
     project.evh("catalog")
     project.evh("verify site")
 
