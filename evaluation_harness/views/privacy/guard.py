@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -30,16 +29,14 @@ from evaluation_harness.views.privacy.columns import Changes, Items, Notes, Outp
 from evaluation_harness.views.privacy.config_diff import ConfigDiff
 from evaluation_harness.views.privacy.hiding import Hiding
 from evaluation_harness.views.privacy.quoting import QUOTED_WORDS
-from evaluation_harness.views.privacy.reasons import Quotable
+from evaluation_harness.views.privacy.reasons import ReasonRules
 from evaluation_harness.views.privacy.stored_text import StoredText
-from evaluation_harness.views.privacy.text import SILVER_LABEL, Guarded, Prose, Shown, Withheld
+from evaluation_harness.views.privacy.text import Guarded, Prose, Shown, Withheld
 from evaluation_harness.views.privacy.traces import Traces
 from evaluation_harness.views.privacy.transcripts import TranscriptRules
 from evaluation_harness.views.privacy.wall import Wall
 
 T = TypeVar("T")
-_QUOTATION = re.compile(r"\A((?:the output|the label|a label|`extract`)[^:]*): .*", re.DOTALL)
-"""A scorer's error to which evh itself has added the output or the label."""
 
 
 class Guard:
@@ -58,6 +55,7 @@ class Guard:
         self._goal = cache(partial(GOALS.read, project))
         self.named = cache(self._named)
         self._may_tell_of_arm = cache(lambda name: not public or bool(self.about_arm(name, dict)))
+        self._reasons = ReasonRules(self, self._cells)
         self._prose: dict[tuple[str, str], None] = {}
         for name in self.datasets if public else ():
             self._entries(name)
@@ -66,6 +64,9 @@ class Guard:
         """Whether text of this category, that has to do with these datasets, may be shown."""
         is_listed = category in self.settings.egress
         return not self.public or (is_listed and not any(map(self.hiding.hides_dataset, datasets)))
+
+    def shows_items_and_outputs(self, dataset: str) -> bool:
+        return self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
 
     def text(self, category: Category, read: Callable[[], T], *datasets: str) -> Guarded[T]:
         """Text about these datasets as a whole, and so perhaps about any hidden item in them."""
@@ -133,7 +134,7 @@ class Guard:
 
     def scores_tell_text(self, goal: Goal, dataset: str) -> bool:
         """Some statistics' rows are each item's class, and the rank or the class of its output."""
-        is_open = self._shows_items_and_outputs(dataset)
+        is_open = self.shows_items_and_outputs(dataset)
         statistics = {one.statistic for one in goal.measures.values()}
         return not is_open and bool(statistics & {"auc", "macro_f1"})
 
@@ -253,8 +254,7 @@ class Guard:
     def notes(
         self, run: Run, scores: Scores, measure: Scored, reference: Reference | None
     ) -> Notes:
-        """A measure may quote the reference that it was given, and what its `reasons_need`."""
-        read = reference if measure.may_read_reference else None
+        """The reasons and errors behind the named items' scores."""
         entries = self._entries(run.dataset)
         rows = {entries[at]["item"]: row for row, at in enumerate(self._named_in(run))}
         notes = {
@@ -262,45 +262,11 @@ class Guard:
             for note in content.read_score_notes(self.project, run, scores)
             if note["item"] in rows
         }
-        rationales = {at: note["rationale"] for at, note in notes.items() if "rationale" in note}
-        errors = {at: note["error_detail"] for at, note in notes.items() if "error_detail" in note}
-        if not self._shows_items_and_outputs(run.dataset):
-            errors = {at: _QUOTATION.sub(r"\1", text) for at, text in errors.items()}
-        if self.public and read and read.tier == "silver":
-            return Notes(
-                SILVER_LABEL if rationales else Shown({}), SILVER_LABEL if errors else Shown({})
-            )
-        against = self.against_reasons(measure, run)
-        # A server's error may repeat the request, as a reason may.
-        against_errors = self._against_quoting(measure, run) if errors else None
-        said = self._cells("judge_rationales", lambda: rationales, run.dataset)
-        failed = self._cells("error_detail", lambda: errors, run.dataset)
-        return Notes(
-            rationales=said if against is None else against,
-            errors=against_errors if failed and against_errors is not None else failed,
-        )
+        return self._reasons.guarded(notes, measure, run, reference)
 
     def against_reasons(self, measure: Scored, run: Run) -> Withheld | None:
         """Why a measure's reasons for a run's scores may not be shown, or None if they may."""
-        needs: tuple[Category, ...] = ("judge_rationales", *measure.reasons_need)
-        lacking = next((one for one in needs if not self.may_show(one, run.dataset)), None)
-        return Withheld(lacking) if lacking else self._against_quoting(measure, run)
-
-    def _against_quoting(self, measure: Scored, run: Run) -> Withheld | None:
-        """A judge may quote all that it was shown, so its reasons are as private as that."""
-        if not self.public:
-            return None
-        quotable = Quotable.by(measure, run, self.dataset(run.dataset))
-        if isinstance(why := self.about_fields(run.dataset, quotable.fields, None), Withheld):
-            return why
-        if quotable.has_artifacts and not self.may_show("artifacts", run.dataset):
-            return Withheld("artifacts")
-        for own in quotable.transcripts_of:
-            if isinstance(shown := self.outputs(own).transcripts, Withheld):
-                return shown
-            if any("withheld" in message for one in shown.value.values() for message in one):
-                return Withheld("system_config")
-        return None
+        return self._reasons.against(measure, run)
 
     def imported_notes(self, run: Run) -> dict[str, Notes]:
         """By score column, for those that came with reasons."""
@@ -380,9 +346,6 @@ class Guard:
     def _cells(self, category: Category, read: Callable[[], T], name: str) -> Guarded[T]:
         """Text written about named items, which may echo a hidden one, as a retriever's does."""
         return self._of_items(category, lambda: self._cleared(read()), name)
-
-    def _shows_items_and_outputs(self, dataset: str) -> bool:
-        return self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
 
     def _cleared(self, value: T) -> T:
         cleared: T = self._wall.cleared(value) if self._has_wall else value

@@ -1,14 +1,91 @@
-"""What a judge's reasons may quote, beyond the input and the output."""
+"""The guard's rules for scores' reasons and errors, which are as private as what they may quote."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.judge_measure import Judge, fields_on, source_and_path
-from evaluation_harness.store.measures import BaseMeasure
+from evaluation_harness.store.labels import Reference
+from evaluation_harness.store.measures import BaseMeasure, Scored
 from evaluation_harness.store.preference_measure import Preference
+from evaluation_harness.store.rows import ScoreNote
 from evaluation_harness.store.runs import Run
+from evaluation_harness.store.settings import Category
+from evaluation_harness.views.privacy.columns import Notes, Outputs
+from evaluation_harness.views.privacy.text import SILVER_LABEL, Guarded, Shown, Withheld
+
+_QUOTATION = re.compile(r"\A((?:the output|the label|a label|`extract`)[^:]*): .*", re.DOTALL)
+"""A scorer's error to which evh itself has added the output or the label."""
+
+_Texts = dict[int, str]
+
+
+class Permissions(Protocol):
+    """What these rules ask of the guard. They read no stored text themselves."""
+
+    public: bool
+
+    def may_show(self, category: Category, *datasets: str) -> bool: ...
+    def shows_items_and_outputs(self, dataset: str) -> bool: ...
+    def about_fields(self, dataset: str, fields: Iterable[str], value: None) -> Guarded[None]: ...
+    def dataset(self, name: str) -> Dataset: ...
+    def outputs(self, run: Run) -> Outputs: ...
+
+
+@dataclass(frozen=True)
+class ReasonRules:
+    guard: Permissions
+    cleared: Callable[[Category, Callable[[], _Texts], str], Guarded[_Texts]]
+    """The guard's filter for text of a category that was written about a dataset's items."""
+
+    def guarded(
+        self, notes: Mapping[int, ScoreNote], measure: Scored, run: Run, reference: Reference | None
+    ) -> Notes:
+        """A measure may quote the reference that it was given, and what its `reasons_need`."""
+        read = reference if measure.may_read_reference else None
+        rationales = {at: note["rationale"] for at, note in notes.items() if "rationale" in note}
+        errors = {at: note["error_detail"] for at, note in notes.items() if "error_detail" in note}
+        if not self.guard.shows_items_and_outputs(run.dataset):
+            errors = {at: _QUOTATION.sub(r"\1", text) for at, text in errors.items()}
+        if self.guard.public and read and read.tier == "silver":
+            return Notes(
+                SILVER_LABEL if rationales else Shown({}), SILVER_LABEL if errors else Shown({})
+            )
+        against = self.against(measure, run)
+        # A server's error may repeat the request, as a reason may.
+        against_errors = self._against_quoting(measure, run) if errors else None
+        said = self.cleared("judge_rationales", lambda: rationales, run.dataset)
+        failed = self.cleared("error_detail", lambda: errors, run.dataset)
+        return Notes(
+            rationales=said if against is None else against,
+            errors=against_errors if failed and against_errors is not None else failed,
+        )
+
+    def against(self, measure: Scored, run: Run) -> Withheld | None:
+        needs: tuple[Category, ...] = ("judge_rationales", *measure.reasons_need)
+        lacking = next((one for one in needs if not self.guard.may_show(one, run.dataset)), None)
+        return Withheld(lacking) if lacking else self._against_quoting(measure, run)
+
+    def _against_quoting(self, measure: Scored, run: Run) -> Withheld | None:
+        """A judge may quote all that it was shown, so its reasons are as private as that."""
+        guard = self.guard
+        if not guard.public:
+            return None
+        quotable = Quotable.by(measure, run, guard.dataset(run.dataset))
+        if isinstance(why := guard.about_fields(run.dataset, quotable.fields, None), Withheld):
+            return why
+        if quotable.has_artifacts and not guard.may_show("artifacts", run.dataset):
+            return Withheld("artifacts")
+        for own in quotable.transcripts_of:
+            if isinstance(shown := guard.outputs(own).transcripts, Withheld):
+                return shown
+            if any("withheld" in message for one in shown.value.values() for message in one):
+                return Withheld("system_config")
+        return None
 
 
 @dataclass(frozen=True)
