@@ -204,6 +204,13 @@ def test_a_call_without_an_answer_says_so_once(page, gap):
     ]
 
 
+@pytest.mark.parametrize("gap", ["absent", "not_applicable", "scorer_error"])
+def test_only_a_scorers_own_failure_is_called_one(page, gap):
+    view = show(page, answers=[answer(correct=gap, scorer_errors={"correct": "no context"})])
+    (said,) = words(view.locator(".item-reason"))
+    assert said.startswith("The scorer failed") == (gap == "scorer_error")
+
+
 def test_a_very_long_output_is_clamped_and_whole(page):
     text = "".join(f"Line {n}  of many.\n\n" for n in range(12_000)) + "The last words"
     answers = [answer("a", output=text), answer("b", output="Eight thousand.\n" * 500)]

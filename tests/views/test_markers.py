@@ -14,6 +14,7 @@ from evaluation_harness.store.content import read_entries
 from evaluation_harness.views.privacy import wall
 from evaluation_harness.views.privacy.guard import Guard
 from evaluation_harness.views.privacy.hiding import Hiding
+from evaluation_harness.views.privacy.reasons import ReasonRules
 from evaluation_harness.views.privacy.text import Shown
 from evaluation_harness.views.privacy.transcripts import TranscriptRules
 from support.data_project import DataProject
@@ -295,7 +296,7 @@ MUTATIONS = {
     "every run's rows are named": (Guard, "_named_in", lambda self, run: list(range(run.n_items))),
     "every field is public": (Guard, "_against_field", lambda self, name, field: None),
     "a judge's reasons quote anything": (
-        Guard,
+        ReasonRules,
         "_against_quoting",
         lambda self, measure, run: None,
     ),
