@@ -9,7 +9,6 @@ from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.runner import Runner
 from evaluation_harness.runs.threads import Threads
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.questions import refuse_placeholders_in_code
 from evaluation_harness.scoring.scorer import Explained, is_score, total_cost
 from evaluation_harness.scoring.stored_judge import NOT_ASKED, Request, StoredJudge
 from evaluation_harness.scoring.summary import Spending
@@ -37,12 +36,19 @@ class JudgeScorer(StoredJudge):
         self._answered: set[str] = set()
         self._failures: dict[str, Explained] = {}
 
+    def warnings(self) -> list[str]:
+        # Not refused, since earlier releases sent such braces as they are.
+        return [
+            f"`{written}` stands only inside code, so the judge is not given it. To have it "
+            f"filled, put it on a line of its own. If it is meant as code, write `\\{written}`."
+            for written in self.judge.named_only_in_code
+        ]
+
     def connect(self) -> None:
         self._client()
 
     def _client(self) -> ChatClient:
         """Built only to ask, so that stored replies need no key."""
-        refuse_placeholders_in_code(self.judge)
         return ChatClient(self.judge.chat, connections=self.judge.concurrency)
 
     def grade_from(self, case: Case, replies: Sequence[Explained]) -> Explained:

@@ -141,16 +141,6 @@ def _unescaped(text: str) -> str:
     return "\n".join(strings)
 
 
-def refuse_placeholders_in_code(judge: Judge) -> None:
-    """Only asking is refused, so the scores of a rubric that meant its braces as code stand."""
-    for written in judge.named_only_in_code:
-        raise EvhError(
-            f"the judge's instructions hold `{written}` only inside code, where it is not filled",
-            "To have it filled, put it on a line of its own. "
-            f"To send it as it is, write `\\{written}`.",
-        )
-
-
 def _tag(name: str, letter: str = "") -> str:
     source = source_and_path(name)[0]
     return f"{source.replace('output', 'answer')}_{letter.lower()}" if letter else source

@@ -88,6 +88,10 @@ class Scorer(ABC):
     def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
         """One grade for each case. A case that cannot be scored is a grade, not an exception."""
 
+    def warnings(self) -> list[str]:
+        """What in its settings may not do as their author meant."""
+        return []
+
     def connect(self) -> None:  # noqa: B027
         """Refuse now if a key or an address that grading will need is wrong."""
 

@@ -78,6 +78,8 @@ class Scoring:
             try:
                 for warning in self.grader(measure, dataset, gold).check_labels():
                     self.progress.note(f"{measure}: {warning}")
+                for warning in scorer.warnings():
+                    self.progress.note(f"{measure}: {warning}")
                 if needs_keys:
                     scorer.connect()
             except EvhError as error:

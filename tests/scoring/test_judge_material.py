@@ -226,18 +226,17 @@ def test_an_honest_output_that_holds_the_word_does_not_spoil_the_verdict():
     assert read_reply("It adds 2+2.\n4", (1, 5), asked.graded(Case("2+2", "4"))).score == 4
 
 
-def test_a_placeholder_in_code_is_filled_or_else_refused(project, judged):
+def test_a_placeholder_in_code_is_filled_or_else_warned_of(project, judged):
     case = Case("q", "o", artifacts={"context": "DOC"})
     rubric = "```yaml\ndocs: {artifacts.context}\n```\nSo `ctx = {artifacts.context}`."
     assert "docs: DOC\n```\nSo `ctx = DOC`." in question(case, rubric=rubric)
     bare = "Given `ctx = {artifacts.context}`, is it right?"
     judged.declare(rubric=bare)
-    assert "only inside code" in project.refused("run --goal g")
-    assert not judged.requests
+    assert "only inside code" in project.evh("run --goal g").stderr
     escaped = bare.replace("{", "\\{")
     assert rubric_sha256(judge(rubric=escaped)) == rubric_sha256(judge(rubric=bare))
     judged.declare(rubric=escaped)
-    project.evh("run --goal g")
+    assert "only inside code" not in project.evh("run --goal g").stderr
     assert bare in prompt_of(judged.requests[0])
 
 
