@@ -66,14 +66,14 @@ evh.itemView = (() => {
   // Among the measures of a kind, the chosen one, or else the first.
   const measureOf = (kind, context) => [context.measure, ...context.measures.keys()].find((name) => context.measures.get(name)?.[kind]);
   const rankingIn = (context) => measureOf("ranking", context);
-  const gradesIn = (label, name, context) => name && evh.ranking.gradesIn(label, context.measures.get(name).ranking.expectedPath);
+  const gradesIn = (label, name, context) => name && evh.rankedList.gradesIn(label, context.measures.get(name).ranking.expectedPath);
 
   // `style.grades` and `style.calls` are the label as a measure of lists reads it.
   function question(record, context, style) {
     const [input, label] = [record.input, record.label].map(values.read);
     const isWhole = !context.measures.get(rankingIn(context))?.ranking.expectedPath;
     const isIds = isWhole && !style.raw && !json.items(json.unpacked(label)).some((one) => one.members);
-    const asList = (isIds && style.grades && evh.ranking.reference(style.grades)) || (!style.raw && style.calls && transcript.requests(style.calls, style));
+    const asList = (isIds && style.grades && evh.rankedList.reference(style.grades)) || (!style.raw && style.calls && transcript.requests(style.calls, style));
     const shown = (part, node) => (part === "label" && asList) || values.view(node, style);
     const panel = (title, part, node) => (withheldIn(record, part, context) || !json.isNull(node))
       && make(`section.item-${part}`, make("h3.caption", title), withheldIn(record, part, context) || clamped(shown(part, node)));
@@ -121,7 +121,7 @@ evh.itemView = (() => {
   }
 
   // The list that a ranking measure read from a part of the output.
-  const rankedPart = ({ extracted }, context, style) => evh.ranking.view(values.read(own(extracted, rankingIn(context))), style.grades, style);
+  const rankedPart = ({ extracted }, context, style) => evh.rankedList.view(values.read(own(extracted, rankingIn(context))), style.grades, style);
 
   function scoreList({ scores, rationales, scorer_errors: errors, extracted, usage, withheld }, context, style) {
     const names = new Set([context.measure, ...[scores, rationales, errors].flatMap((one) => Object.keys(one ?? {}))]);
@@ -164,7 +164,7 @@ evh.itemView = (() => {
     const title = json.unpacked(output) === output ? "Output" : "Output, as JSON text";
     const isLong = (answer.output?.json ?? answer.output)?.length > LONG_OUTPUT;
     const part = rankedPart(answer, context, style);
-    const ranked = !part && rankingIn(context) && evh.ranking.view(output, style.grades, style);
+    const ranked = !part && rankingIn(context) && evh.rankedList.view(output, style.grades, style);
     side.element.append(make("div",
       side.isRepeated && make("h4", `Replicate ${answer.replicate + 1}`),
       scoreList(answer, context, style),

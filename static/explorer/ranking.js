@@ -2,7 +2,7 @@
 // It reads ids and grades as measures/ranked_ids.py does, and marks nothing where it cannot.
 "use strict";
 
-evh.ranking = (() => {
+evh.rankedList = (() => {
   const { make, remark, plain, clamped } = evh.parts;
   const { json, values } = evh;
   const { get, items, isNull } = json;
