@@ -51,6 +51,11 @@ def expected_parts(labels: Iterable[JsonValue], path: str) -> tuple[JsonValue, .
     return tuple(parts)
 
 
+def members_of(parts: Iterable[JsonValue]) -> list[JsonValue]:
+    """The right answers among `expected_parts`: each member of a list that has any."""
+    return [one for part in parts for one in (part if part and isinstance(part, list) else [part])]
+
+
 def _why_nothing_at(path: str, answer: JsonValue) -> str:
     said = "the output has nothing at `output_path`"
     with suppress(LookupError):

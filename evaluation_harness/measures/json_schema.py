@@ -8,7 +8,6 @@ from pydantic import Field, JsonValue
 
 from evaluation_harness.scoring.measure import OutputMeasure, Settings
 from evaluation_harness.scoring.scorer import Scorer
-from evaluation_harness.store.measures import UNIT_RANGE, Ends
 from evaluation_harness.store.project import Project
 
 
@@ -22,10 +21,6 @@ class JsonSchema(OutputMeasure):
     @property
     def may_read_reference(self) -> bool:
         return False
-
-    @property
-    def ends(self) -> Ends:
-        return UNIT_RANGE
 
     @property
     def is_pass_fail(self) -> bool:

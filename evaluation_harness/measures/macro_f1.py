@@ -9,13 +9,14 @@ from typing import ClassVar, Literal
 from pydantic import JsonValue
 
 from evaluation_harness.extraction.numerals import decimal_as_extracted
+from evaluation_harness.extraction.parts import members_of
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.compare import is_same, plain
 from evaluation_harness.scoring.measure import OutputMeasure, Settings
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score
 from evaluation_harness.stats.macro_f1 import NO_CLASS, UNANSWERED
 from evaluation_harness.store.conditions import value_text
-from evaluation_harness.store.measures import UNIT_RANGE, Ends, Statistic
+from evaluation_harness.store.measures import Statistic
 from evaluation_harness.store.project import Project
 from evaluation_harness.tables.cells import parsed
 
@@ -35,10 +36,6 @@ class MacroF1(OutputMeasure):
     needs_only_the_store: ClassVar[bool] = True
 
     @property
-    def ends(self) -> Ends:
-        return UNIT_RANGE
-
-    @property
     def is_pass_fail(self) -> bool:
         return True
 
@@ -50,10 +47,7 @@ class MacroF1(OutputMeasure):
 
     def accepted(self, labels: Sequence[JsonValue]) -> Sequence[JsonValue]:
         """An item's labels as `exact_match` reads them: a list at `expected_path` is several."""
-        if self.expected_path:
-            lists = (own if own and isinstance(own, list) else [own] for own in labels)
-            labels = [label for own in lists for label in own]
-        return list(map(self.as_class, labels))
+        return list(map(self.as_class, members_of(labels) if self.expected_path else labels))
 
     def as_class(self, value: JsonValue) -> JsonValue:
         """With `extract: number`, `$1,250` and `1250.0` are one class."""

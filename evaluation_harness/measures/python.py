@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 
 from evaluation_harness.scoring.measure import OutputMeasure
 from evaluation_harness.scoring.scorer import Scorer
-from evaluation_harness.store.arms import CodeReference
+from evaluation_harness.store.arms import CodeReference, file_named_by
 from evaluation_harness.store.measures import UNIT_RANGE, Ends, Range, key_order_of
 from evaluation_harness.store.project import Project
 
@@ -37,9 +37,7 @@ class Python(OutputMeasure):
         return None if self.range in (None, UNIT_RANGE) else False
 
     def named_files(self) -> dict[str, str]:
-        # Whether an installed module exists, or a name inside a file, only running it can tell.
-        place = self.function.rpartition(":")[0]
-        return {"function": place} if place.endswith(".py") else {}
+        return {"function": file} if (file := file_named_by(self.function)) else {}
 
     def scorer(self, project: Project) -> Scorer:
         from evaluation_harness.measures.python_scorer import PythonScorer

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from pydantic import JsonValue
 
+from evaluation_harness.extraction.parts import members_of
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.scorer import Grade, Scorer
 from evaluation_harness.store.measures import UNIT_RANGE, Ends, Scored
@@ -71,8 +72,7 @@ class CaseMeasure(OutputMeasure):
         """The right answers. Where `expected_path` finds a list, any one of its members is."""
         if not self.expected_path or isinstance(parsed(case.output), list):
             return case.expected
-        lists = (own if own and isinstance(own, list) else [own] for own in case.expected)
-        return [label for own in lists for label in own]
+        return members_of(case.expected)
 
 
 class PassFail(CaseMeasure):

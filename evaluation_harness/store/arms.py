@@ -50,6 +50,12 @@ _AnyCase = BeforeValidator(
 )
 
 
+def file_named_by(reference: str) -> str | None:
+    """The file of `path.py:name`. Whether an installed module exists, only running it can tell."""
+    place = reference.rpartition(":")[0]
+    return place if place.endswith(".py") else None
+
+
 class Http(Authored):
     url: str
     method: Annotated[_Method, _AnyCase] = "POST"

@@ -80,7 +80,7 @@ class BaseMeasure(Authored):
     @property
     def ends(self) -> Ends | None:
         """The range of one item's score, where the declaration alone gives it."""
-        return None
+        return UNIT_RANGE if self.is_pass_fail else None
 
     def figure_ends(self, source: BaseMeasure | None) -> Ends | None:
         """The range of the figure, which a threshold must lie in."""

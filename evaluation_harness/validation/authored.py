@@ -12,7 +12,7 @@ from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.scoring.material import check_field
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.store.arm_globs import is_glob, matching_arms
-from evaluation_harness.store.arms import ARMS, Arm
+from evaluation_harness.store.arms import ARMS, Arm, file_named_by
 from evaluation_harness.store.authored import AuthoredFolder
 from evaluation_harness.store.captures import capture_folder
 from evaluation_harness.store.content import read_inputs
@@ -68,10 +68,8 @@ class _File:
             self.fault(EvhError("the file named here is missing", remedy, detail=path), *key)
 
     def require_code(self, reference: str | None, *key: str | int) -> None:
-        # Whether an installed module exists, or a name inside a file, only running it can tell.
-        place = (reference or "").rpartition(":")[0]
-        if place.endswith(".py"):
-            self.require_file(place, *key)
+        if file := file_named_by(reference or ""):
+            self.require_file(file, *key)
 
 
 def check_authored(
