@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
@@ -17,6 +17,8 @@ class JsonSchema(OutputMeasure):
     type: Literal["json_schema"]
     definition: dict[str, JsonValue] | str = Field(alias="schema")
     """The schema itself, or the path of a JSON file that holds it."""
+
+    scores_absent_part: ClassVar[bool] = True
 
     @property
     def may_read_reference(self) -> bool:

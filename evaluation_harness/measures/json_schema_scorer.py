@@ -23,7 +23,6 @@ from evaluation_harness.tables.cells import parsed
 
 class SchemaScorer(Scorer):
     pass_fail = True
-    absent = 0.0
 
     def __init__(self, project: Project, declared: dict[str, JsonValue] | str) -> None:
         self._files: dict[str, str | None] = {}

@@ -34,6 +34,7 @@ class MacroF1(OutputMeasure):
 
     statistic: ClassVar[Statistic] = "macro_f1"
     needs_only_the_store: ClassVar[bool] = True
+    scores_absent_part: ClassVar[bool] = True
 
     @property
     def is_pass_fail(self) -> bool:
@@ -113,7 +114,6 @@ def _are_one(labels: Sequence[JsonValue], ignore_case: bool) -> bool:
 class _MacroF1Scorer(Scorer):
     needs_reference = True
     pass_fail = True
-    absent = 0.0
 
     def __init__(self, measure: MacroF1) -> None:
         self._measure, self._ignore_case = measure, measure.ignore_case

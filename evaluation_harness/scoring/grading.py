@@ -93,7 +93,7 @@ class Grader:
         """The score of an output that lacks the part to score. With `extract` it is the worst."""
         measure, is_lower = self.measure, self.measure.better == "lower"
         if not measure.extract:
-            return self.scorer.absent
+            return float(measure.absent_scores_one) if measure.scores_absent_part else "no_output"
         if measure.ends is None:
             return "no_output"
         # A function that may be pass or fail stays so only if every score is a bool.

@@ -47,6 +47,7 @@ class CaseMeasure(OutputMeasure):
     """A measure from 0 to 1 that is one function of a case. Most are."""
 
     needs_only_the_store: ClassVar[bool] = True
+    scores_absent_part: ClassVar[bool] = True
     reads_inputs: ClassVar[bool] = False
     """Without this, a case holds only `output` and `expected`."""
 
@@ -60,10 +61,6 @@ class CaseMeasure(OutputMeasure):
 
     def scorer(self, project: Project) -> Scorer:
         return _CaseScorer(self)
-
-    @property
-    def absent_scores_one(self) -> bool:
-        return bool(self.output_path) and not self.extract and self.better == "lower"
 
     def lenient_settings(self) -> list[Settings]:
         return [{"extract": "json"}] if self.may_read_reference and not self.reads_inputs else []
@@ -85,7 +82,6 @@ class PassFail(CaseMeasure):
 
 class _CaseScorer(Scorer):
     def __init__(self, measure: CaseMeasure) -> None:
-        self.absent = float(measure.absent_scores_one)
         self.needs_reference = measure.may_read_reference
         self.reads_inputs = measure.reads_inputs
         self.pass_fail = bool(measure.is_pass_fail)

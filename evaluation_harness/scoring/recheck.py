@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.extraction.numerals import MARKED
-from evaluation_harness.extraction.parts import part_to_score
+from evaluation_harness.extraction.parts import NothingFoundError, part_to_score
 from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.grading import Grader
@@ -49,11 +49,15 @@ class ScoreCheck:
     reference: Reference | None
 
     def holds(self) -> bool:
-        """For a file of another revision, of any measure but a judge."""
+        """For a file that was scored by other rules, of any measure but a judge."""
         measure = self.measure
         if not (isinstance(measure, OutputMeasure) and measure.needs_only_the_store):
             # These cannot be made again here, so they hold only if no correction touches them.
-            return self.scores.revision == 1 and self._has_code() and not self._meets_reasoning()
+            if self.scores.absent_scores_one != measure.absent_scores_one and self._lacks_a_part():
+                return False
+            if self.scores.revision != 1:
+                return self.scores.revision == measure.revision
+            return self._has_code() and not self._meets_reasoning()
         scorer = measure.scorer(self.items.project)
         places = self._places_in_doubt()
         grades = self._grader(scorer).grade([self.rows[place] for place in places])
@@ -97,6 +101,16 @@ class ScoreCheck:
         entry = code_file(self.items.project, function)
         files = {(self.items.project.root / file).resolve() for file in self.scores.files}
         return (self.items.project.root / entry).resolve() in files if entry else bool(files)
+
+    def _lacks_a_part(self) -> bool:
+        """Whether an output has nothing at the measure's `output_path`."""
+        try:
+            for row in self.rows:
+                if row["status"] == "OK" and "output" in row:
+                    part_to_score(row["output"], self.measure)
+        except NothingFoundError:
+            return True
+        return False
 
     def _meets_reasoning(self) -> bool:
         """Whether an output or a label holds reasoning."""

@@ -81,8 +81,6 @@ class Scorer(ABC):
     asks_again = False
     """Set on a paid scorer, to pass over its stored replies."""
     pass_fail = False
-    absent: Cell = "no_output"
-    """The score of an output that has nothing at the measure's `output_path`."""
 
     @abstractmethod
     def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:

@@ -119,6 +119,8 @@ class Scored(BaseMeasure):
     """Raise it on a measure that is corrected. Scores of another revision are checked again."""
     reads_output: ClassVar[bool] = True
     """Without this, an answer that has no output is scored too."""
+    scores_absent_part: ClassVar[bool] = False
+    """Whether nothing at `output_path` is the worst score, 0 or 1. Otherwise it is unanswered."""
     reasons_need: ClassVar[tuple[Category, ...]] = ()
     """The categories of text that its reasons tell of. They are published only with all of them."""
 
@@ -132,7 +134,8 @@ class Scored(BaseMeasure):
     @property
     def absent_scores_one(self) -> bool:
         """Whether an output with nothing at `output_path` scores 1 without `extract`."""
-        return False
+        is_bare_path = bool(self.output_path) and not self.extract
+        return self.scores_absent_part and is_bare_path and self.better == "lower"
 
     @property
     def parts_read(self) -> dict[str, JsonValue]:

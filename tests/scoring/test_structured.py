@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evaluation_harness.scoring.measure import CaseMeasure
+from evaluation_harness.store.measures import Scored
 from support.servers import completion
 
 FENCED = """
@@ -187,11 +187,33 @@ def test_no_hint_takes_one_label_for_another(project):
     assert "would pass" not in project.evh("run --goal g").stderr
 
 
-def test_an_output_that_lacks_the_part_is_worst_where_lower_is_better(tickets, monkeypatch):
-    leaks = {"type": "contains", "value": "Billing", "output_path": "team", "better": "lower"}
+LOWER_IS_BETTER = pytest.mark.parametrize(
+    "leaks",
+    [
+        {**measure, "output_path": "team", "better": "lower"}
+        for measure in (
+            {"type": "contains", "value": "Billing"},
+            {"type": "json_schema", "schema": {"const": "Billing"}},
+        )
+    ],
+)
+
+
+@LOWER_IS_BETTER
+def test_scores_of_outputs_that_all_have_the_part_outlast_an_upgrade(tickets, monkeypatch, leaks):
+    tickets.arm("a", "def answer(text): return {'team': 'Billing'}")
     tickets.goal(measures={"leaks": leaks})
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(CaseMeasure, "absent_scores_one", False)
+        earlier_release.setattr(Scored, "absent_scores_one", False)
+        tickets.evh("run --goal g")
+    assert figures(tickets) == {"leaks": 1}
+
+
+@LOWER_IS_BETTER
+def test_an_output_that_lacks_the_part_is_worst_where_lower_is_better(tickets, monkeypatch, leaks):
+    tickets.goal(measures={"leaks": leaks})
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Scored, "absent_scores_one", False)
         tickets.evh("run --goal g")
         assert figures(tickets) == {"leaks": 0}
     assert figures(tickets) == {}
