@@ -85,8 +85,7 @@ def read_board(
             if goal.preferences and run == evidence.baseline_run(goal, dataset.dataset):
                 for name in scores[arm].keys() & goal.preferences:
                     columns[name] = _as_baseline(columns[name], scores[arm][name].lacking)
-            for key in {scale.column for scale in scales.values() if scale.draw} & columns.keys():
-                columns[key] = columns[key].with_retried(_retried_places(evidence, run))
+            columns |= with_retries(evidence, columns, scales, numbers, run.parent, run.replicates)
             if run.completeness == "PARTIAL":
                 unscored = {scale.column for scale in scales.values()} - columns.keys()
                 columns |= dict.fromkeys(unscored, _nothing(numbers, run))
@@ -102,17 +101,28 @@ def named_runs_board(evidence: Evidence, name: str, goal: Goal, arms: Sequence[s
     return read_board(evidence, goal, dataset, find_gold(evidence.project, dataset), runs)
 
 
-def _retried_places(evidence: Evidence, run: Run) -> list[int]:
-    """The answers whose calls had failed in the runs that this one continues."""
-    failed, earlier = set[int](), run
-    while (parent := evidence.runs_by_id.get(earlier.parent or "")) is not None:
-        for place, status in enumerate(evidence.numbers(parent).status):
-            item, replicate = divmod(place, parent.replicates)
-            if status in ("ERROR", "TIMEOUT") and replicate < run.replicates:
-                failed.add(item * run.replicates + replicate)
-        earlier = parent
-    now = evidence.numbers(run).status
-    return [place for place in sorted(failed) if now[place] == "OK"]
+def with_retries(
+    evidence: Evidence,
+    columns: Mapping[str, Column],
+    scales: Mapping[str, Scale],
+    numbers: Numbers,
+    parent: str | None,
+    replicates: int,
+) -> dict[str, Column]:
+    """The columns that pass^k or pass@k read, marking each answer whose call had failed before.
+
+    `parent` is the run that these answers continue.
+    """
+    drawn = {scale.column for scale in scales.values() if scale.draw} & columns.keys()
+    failed = set[int]()
+    while drawn and (earlier := evidence.runs_by_id.get(parent or "")) is not None:
+        for place, status in enumerate(evidence.numbers(earlier).status):
+            item, replicate = divmod(place, earlier.replicates)
+            if status in ("ERROR", "TIMEOUT") and replicate < replicates:
+                failed.add(item * replicates + replicate)
+        parent = earlier.parent
+    retried = [place for place in sorted(failed) if numbers.status[place] == "OK"]
+    return {key: columns[key].with_retried(retried) for key in drawn}
 
 
 def _source(evidence: Evidence, arm: str) -> ArmSource:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from evaluation_harness.decisions.board import Board, BoardArm
 from evaluation_harness.decisions.gate import Gate, decide_gate
-from evaluation_harness.evidence.boards import columns_of, counted_usage
+from evaluation_harness.evidence.boards import columns_of, counted_usage, with_retries
 from evaluation_harness.evidence.gating import Gating
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.runs.journal import Slot, laid_out
@@ -15,10 +15,10 @@ from evaluation_harness.scoring.scorer import Grade, cell_of, scoring_models
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import judge_fault
 from evaluation_harness.store.labels import find_gold
-from evaluation_harness.store.rows import Entry, OutputRow
+from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.store.runs import Cell, numbers_of
-from evaluation_harness.workflows.planning import random_order
+from evaluation_harness.workflows.planning import Plan, random_order
 from evaluation_harness.workflows.score_goal import Scoring
 
 # Looking is free of error but not of time, so the looks thin out as the run grows.
@@ -52,12 +52,10 @@ def is_settled(gate: Gate) -> bool:
 class EarlyStop:
     """Only an unbroken start of the random order counts: quick answers may be unlike slow ones."""
 
-    def __init__(
-        self, gating: Gating, scoring: Scoring, arm: str, entries: Sequence[Entry], replicates: int
-    ) -> None:
-        self._gating, self._arm = gating, arm
-        self._entries, self._replicates = entries, replicates
-        self._baseline = gating.baseline_of(arm)
+    def __init__(self, gating: Gating, scoring: Scoring, plan: Plan) -> None:
+        self._gating, self._arm, self._parent = gating, plan.name, plan.parent
+        self._entries, self._replicates = plan.entries, plan.arm.replicates
+        self._baseline = gating.baseline_of(plan.name)
         self._others = gating.board(self._baseline).arms if self._baseline else {}
         self._slices = gating.slices()
         scales, gold = scales_of(gating.goal), find_gold(scoring.project, gating.dataset)
@@ -67,7 +65,7 @@ class EarlyStop:
         self._n_complete = 0
         self.n_reached = 0
         self.is_decided = False
-        self.order = random_order(entries)
+        self.order = random_order(self._entries)
 
     def look(self, rows: Mapping[Slot, OutputRow]) -> None:
         while not self.is_decided and self._n_complete < len(self.order):
@@ -97,6 +95,7 @@ class EarlyStop:
         numbers = numbers_of(every_row, order=reached)
         counts = counted_usage(scales, every_row.copy, len(every_row))
         columns = columns_of(gating.goal, scales, numbers, {**cells, **counts}, replicates)
+        columns |= with_retries(gating.evidence, columns, scales, numbers, self._parent, replicates)
         for name, grades in self._grades.items():
             if isinstance(judge := gating.goal.measures[name], Judge):
                 fault = judge_fault(gating.evidence.validations(judge), scoring_models(grades))

@@ -64,6 +64,11 @@ class Plan:
         return self.is_current or bool(self.latest and self.latest.run in reused)
 
     @property
+    def parent(self) -> str | None:
+        """The id of the run that this continues."""
+        return self.latest.run if self.latest and self.continues else None
+
+    @property
     def title(self) -> str:
         return f"{self.name} on {self.items.dataset.dataset}"
 

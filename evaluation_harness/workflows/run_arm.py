@@ -72,7 +72,7 @@ class ArmRun:
             plan.items.dataset,
             earlier,
             is_trial=plan.trial_items is not None,
-            parent=plan.latest.run if plan.latest and plan.continues else None,
+            parent=plan.parent,
             fresh=fresh,
             system=plan.version,
             replicates=plan.arm.replicates,

@@ -274,9 +274,7 @@ class GoalRun:
             self.progress.note(f"{plan.title}: it cannot stop early, since {why}.")
             return None
         self.scoring.score(filter(None, [baseline]))
-        return early_stop.EarlyStop(
-            gating, self.scoring, plan.name, plan.entries, plan.arm.replicates
-        )
+        return early_stop.EarlyStop(gating, self.scoring, plan)
 
     def _is_settled(self, plan: Plan) -> bool:
         """Whether the latest run stopped early, and today's policy would stop it there too."""

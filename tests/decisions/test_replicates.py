@@ -220,6 +220,25 @@ def test_trying_again_until_it_passes_establishes_nothing(project):
     project.evh("verify site")
 
 
+def test_a_run_does_not_stop_early_on_passes_that_the_gate_counts_as_retried(project):
+    project.echo_items(400)
+    code = """
+import os
+def answer(text):
+    if os.environ.get("OUTAGE") and int(text[1:]) % 2:
+        raise RuntimeError
+    return text
+"""
+    project.arm("a", code, replicates=2, concurrency=1)
+    measures = {"ok": {"type": "exact_match"}, "all": draws("every", 2)}
+    project.goal(measures=measures, decide={"primary": "all"})
+    project.policy({"metric": "all", "min": 0.2}, early_stopping=True)
+    project.json("run --goal g --policy p", env={"OUTAGE": "1"})
+    project.policy({"metric": "all", "min": 0.7}, early_stopping=True)
+    assert project.json("run --goal g --policy p", code=None)["action"] == "ALLOW"
+    assert {run["status"] for run in project.json("runs")} == {"DECIDED_EARLY"}
+
+
 def test_crashing_on_the_hard_items_meets_no_limit_on_calls(project):
     project.echo_items(10)
     code = """
