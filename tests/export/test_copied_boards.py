@@ -11,6 +11,7 @@ from evaluation_harness.views.sources.opening import open_facts
 from support.data_project import DataProject
 
 DECIDING, SILVER, ALSO_ON = range(3)
+PUBLIC = {"EVH_PUBLIC": "1"}
 ARM = """
     def answer(text):
         if text.endswith("0"):
@@ -91,6 +92,31 @@ def test_only_the_owner_sees_silver_labels_and_the_notes_that_may_quote_them(bui
     assert public["answers"][0]["output"] == "said d1"
     copy.evh("catalog")
     assert not any(b"zqsilver" in data for data in copy.files(".").values())
+
+
+@pytest.mark.parametrize("measure", ["roc_auc", "macro_f1"])
+def test_no_score_gives_away_an_items_silver_label(tmp_path_factory, measure):
+    """Two projects with opposite silver labels publish the same scores."""
+    published = []
+    for silver in ("1100", "0011"):
+        egress = ["raw_inputs", "raw_outputs"]
+        project = DataProject.create_in(tmp_path_factory.mktemp("silver"), egress=egress)
+        project.create("d", [{"id": f"i{k}", "text": str(k), "label": k % 2} for k in range(4)])
+        project.write_csv("s.csv", [{"item": f"i{k}", "label": silver[k]} for k in range(4)])
+        project.evh("label-import s.csv --dataset-id d --set s --by tester")
+        project.evh("reference-promote --dataset-id d --labels s --tier silver --by a --reason b")
+        project.arm("a", "def answer(text): return int(text) // 2")
+        project.goal(measures={"ok": {"type": measure}})
+        project.evh("run --goal g")
+        project.evh("rescore --goal g --reference-id silver/s")
+        project.evh("catalog")
+        project.evh("verify site")
+        facts = [json.loads(data)["facts"] for data in project.files("site/api/scores/g").values()]
+        published.append([one["columns"]["ok"] for one in facts if one.get("columns")])
+        assert "Its scores are withheld" in str(project.json("goals --goal g", env=PUBLIC))
+        assert "Its scores are withheld" not in str(project.json("goals --goal g"))
+    assert published[0] == published[1]
+    assert len(published[0]) == 1
 
 
 def test_an_earlier_copy_says_what_it_was_made_without(built, copy):

@@ -202,7 +202,7 @@ def _side_board(scored: ScoredGoal, board: int) -> SideBoard:
     arms = list(_arms(record, standings, ArmFigures(standings), out, is_deciding=False).values())
     leader = next(iter(standings.order), None)
     if setting.is_withheld:
-        caveat += " Its scores are withheld, since a macro F1's would tell its labels."
+        caveat += " Its scores are withheld, since those of a macro F1 or ROC-AUC tell its labels."
     elif leader is None and setting.silver:
         rescore = ("rescore", "--goal", record.goal, "--reference-id", setting.silver)
         caveat += f" To score it, run {evh_command(*rescore)}."

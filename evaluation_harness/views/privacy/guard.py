@@ -143,10 +143,15 @@ class Guard:
         names = self.text("raw_inputs", read, dataset)
         return Withheld("raw_outputs") if names and not self.may_show("raw_outputs") else names
 
-    def scores_tell_silver(self, goal: Goal, reference: Reference | None) -> bool:
-        """A class's number beside an output that names it would give every item's silver label."""
-        has_classes = any(one.statistic == "macro_f1" for one in goal.measures.values())
-        return self.public and has_classes and reference is not None and reference.tier == "silver"
+    def scores_tell_silver(self, goal: Goal, dataset: str, reference: Reference | None) -> bool:
+        """A class's number beside an output that names it would give every item's silver label.
+
+        So would the rows of ROC-AUC, which say whether each item is positive, once they are named.
+        """
+        if not (self.public and reference and reference.tier == "silver"):
+            return False
+        kinds = {one.statistic for one in goal.measures.values()}
+        return "macro_f1" in kinds or ("auc" in kinds and self.shows_items_and_outputs(dataset))
 
     def about_fields(self, dataset: str, fields: Iterable[str], value: T) -> Guarded[T]:
         """`value` tells of these fields: it is their values, or a count of the items with one."""

@@ -123,7 +123,7 @@ class LiveGoal:
         settings = []
         for dataset, reference in self._settings:
             runs = {arm: evidence.run_for_goal(arm, dataset.dataset) for arm in arms}
-            is_withheld = guard.scores_tell_silver(goal, reference)
+            is_withheld = guard.scores_tell_silver(goal, dataset.dataset, reference)
             board = read_board(evidence, goal, dataset, reference, {} if is_withheld else runs)
             named, unnamed = self._named_and_unnamed(dataset.dataset)
             rows = published_order(board, named, unnamed)
