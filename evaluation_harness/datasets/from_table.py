@@ -15,7 +15,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import as_text, trimmed_fields
 from evaluation_harness.tables.nested import Part, holders, no_such_part, part_of, take_out
 from evaluation_harness.tables.options import warner
-from evaluation_harness.tables.parquet_files import is_parquet, missing_shards
+from evaluation_harness.tables.parquet_files import missing_shards
 from evaluation_harness.tables.reading import Row, Table, column_key, is_json, open_table
 
 _GIVES_AWAY = ", which would hand each arm the answer"
@@ -80,7 +80,7 @@ def read_table_items(
     items = []
     texts = [*named.values(), *optional]
     field_paths = [name for name in also_fields if holders(name) and column_key(name) not in named]
-    if is_parquet(path) and (warning := missing_shards(path)):
+    for warning in missing_shards([path]):
         warner(reading)(warning)
     with open_table(
         path,

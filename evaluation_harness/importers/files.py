@@ -13,7 +13,7 @@ from evaluation_harness.captures.window import Window
 from evaluation_harness.errors import EvhError
 from evaluation_harness.importers.columns import FileQuery, RecordColumns
 from evaluation_harness.importers.paths import matching_files
-from evaluation_harness.tables.parquet_files import is_parquet
+from evaluation_harness.tables.parquet_files import is_parquet, missing_shards
 from evaluation_harness.tables.reading import Row, json_lines, open_table
 from evaluation_harness.text.phrasing import listed
 
@@ -53,6 +53,7 @@ class _Files(BuiltIn):
     def records(self, query: dict[str, Any]) -> Iterator[Mapping[str, Any]]:
         columns = RecordColumns(read_query(query, FileQuery), self.system)
         files = matching_files(columns.query.patterns)
+        self.warnings += missing_shards(map(Path, files))
         if address := self.options.get("scheduler"):
             yield from self._spread(address, files, query, columns)
         else:

@@ -23,6 +23,7 @@ from evaluation_harness.store.labels import Provenance
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.tables.cells import as_text
+from evaluation_harness.tables.parquet_files import missing_shards
 from evaluation_harness.tables.reading import open_table
 from evaluation_harness.tables.text import suffix_of
 from evaluation_harness.tables.writing import unguard
@@ -100,6 +101,7 @@ def import_labels(
         ),
     }
     warnings = [note.format(count(*counted)) for note, counted in notes.items() if counted[0]]
+    warnings += missing_shards([path])
     return write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)
 
 

@@ -20,6 +20,7 @@ from evaluation_harness.logs.promptfoo_arms import follow_prompts
 from evaluation_harness.logs.roles import Roles
 from evaluation_harness.logs.table import read_table
 from evaluation_harness.logs.task_log import TaskLog
+from evaluation_harness.tables.parquet_files import missing_shards
 from evaluation_harness.tables.reading import column_key
 from evaluation_harness.tables.text import open_bytes, suffix_of
 from evaluation_harness.text.spelling import suggest
@@ -77,7 +78,7 @@ def read_results(
     for log in task_logs:
         log.arm = name or log.arm
         into.warnings += log.all_warnings(into.columns)
-    into.warnings += left_out
+    into.warnings += [*left_out, *missing_shards(paths)]
     return into
 
 

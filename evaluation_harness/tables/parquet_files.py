@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import glob
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -40,17 +41,20 @@ def parts_of(path: Path, file: str) -> list[tuple[Path, dict[str, str | None]]]:
     return list(zip(found, map(_partition, folders), strict=True))
 
 
-def missing_shards(path: Path) -> str | None:
-    """A warning, if the files' names say that the table has more shards than `path` names."""
-    names = (one.name for one, _ in parts_of(path, str(path)))
-    shards = list(filter(None, map(_SHARD.fullmatch, names)))
-    n_shards = sum({shard["split"]: int(shard["n_shards"]) for shard in shards}.values())
-    if len(shards) >= n_shards:
-        return None
-    return (
-        f"{path}: only {len(shards):,} of the table's {n_shards:,} shards were named. For all, "
-        f"give a pattern in quotation marks, as in '{shards[0]['split']}-*.parquet'."
+def missing_shards(paths: Iterable[Path]) -> Iterator[str]:
+    """A warning for each table whose files' names say that it has more shards than were named."""
+    files = {one for path in filter(is_parquet, paths) for one, _ in parts_of(path, str(path))}
+    named = Counter(
+        (one.parent / f"{shard['split']}-*.parquet", int(shard["n_shards"]))
+        for one in sorted(files)
+        if (shard := _SHARD.fullmatch(one.name))
     )
+    for (pattern, n_shards), n_named in named.items():
+        if n_named < n_shards:
+            yield (
+                f"Read only {n_named:,} of the table's {n_shards:,} shards. For all, give a "
+                f"pattern in quotation marks, as in '{pattern}'."
+            )
 
 
 def _matching(pattern: Path) -> list[Path]:

@@ -256,6 +256,31 @@ def test_a_capture_reads_parquet(project, importer):
     assert project.items("d")["0"].origin["created_at"].startswith("2024-01-31T09:30:00")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["import-run", "--dataset-id", "e", "--as", "a", "FILE"],
+        ["label-import", "--dataset-id", "d", "--set", "s", "--by", "me", "FILE"],
+        ["capture", "--importer", "jsonl", "--capture", "c", "--query", '{"path": "FILE"}'],
+    ],
+)
+@pytest.mark.parametrize("file", ["r-00000-of-00002.parquet", "r-*.parquet"])
+def test_every_command_says_when_a_shard_is_missing(project, command, file):
+    project.echo_items(2)
+    for n in range(2):
+        row = {"item": f"i{n}", "score": n, "label": "x", "id": n, "body": "text"}
+        save(project.root / f"r-0000{n}-of-00002.parquet", [row])
+    said = project.evh(command[0], *(one.replace("FILE", file) for one in command[1:])).stderr
+    assert ("only 1 of the table's 2 shards" in said) == ("*" not in file)
+
+
+def test_shards_that_a_shell_named_one_by_one_are_a_whole_table(project):
+    files = [f"r-0000{n}-of-00002.parquet" for n in range(2)]
+    for n, file in enumerate(files):
+        save(project.root / file, [{"item": f"i{n}", "score": n}])
+    assert "shards" not in project.evh("import-run --dataset-id d --as a", *files).stderr
+
+
 def test_shards_are_one_table_and_a_missing_one_is_said(project):
     for n in range(2):
         save(project.root / f"shards/test-0000{n}-of-00002.parquet", SQUAD[2 * n : 2 * n + 2])
