@@ -40,10 +40,17 @@ def is_same(output: JsonValue, label: JsonValue, ignore_case: bool = False) -> b
 
 
 def is_same_normalized(output: JsonValue, label: JsonValue) -> bool:
-    """As `is_same`, apart from case, punctuation, articles and spaces in every text."""
+    """As `is_same`, apart from case, punctuation, articles and spaces, and keys that are null."""
     if isinstance(output, dict | list) or isinstance(label, dict | list):
-        return _same_json(parsed(output), parsed(label), _is_alike)
+        return _same_json(_without_nulls(parsed(output)), _without_nulls(parsed(label)), _is_alike)
     return is_same(output, label) or _is_alike(value_text(output), value_text(label))
+
+
+def _without_nulls(value: JsonValue) -> JsonValue:
+    """Parquet gives each object in a column the keys of all the others, as null."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(one) for key, one in value.items() if one is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 def _is_alike(first: str, second: str) -> bool:

@@ -274,6 +274,17 @@ def test_every_command_says_when_a_shard_is_missing(project, command, file):
     assert ("only 1 of the table's 2 shards" in said) == ("*" not in file)
 
 
+def test_a_run_says_how_to_pass_over_the_keys_that_parquet_adds_to_a_label(project):
+    labels = {"q0": {"a": 1}, "q1": {"b": "x"}, "q2": {"a": 2}}
+    save(project.root / "t.parquet", [{"q": q, "label": label} for q, label in labels.items()])
+    project.evh(f"{MAKE} t.parquet --input q --label label")
+    project.arm("a", f"def answer(text): return {labels | {'q2': {}}}[text]")
+    project.goal()
+    assert "would pass with `normalize: true`" in project.evh("run --goal g").stderr
+    project.goal(measures={"ok": {"type": "exact_match", "normalize": True}})
+    assert project.json("run --goal g")["arms"][0]["metrics"]["ok"]["estimate"] == 2 / 3
+
+
 def test_shards_that_a_shell_named_one_by_one_are_a_whole_table(project):
     files = [f"r-0000{n}-of-00002.parquet" for n in range(2)]
     for n, file in enumerate(files):
