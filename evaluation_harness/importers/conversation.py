@@ -5,8 +5,8 @@ Each call of an agent is sent the earlier turns again, so only what is new in it
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from evaluation_harness.importers.span_messages import decoded, unescaped
@@ -55,8 +55,9 @@ def conversation_of(
         for message in call.reply:
             turns.append(_Turn(message, call.last_moment, calls_of(message)))
             marks += _marks(message)
+    spanned = {tool.tool for tool in tools}
     for tool in sorted(tools, key=lambda tool: tool.is_inner):
-        caller = _add_tool(turns, tool)
+        caller = _add_tool(turns, _as_asked_for(turns, tool, spanned))
         caller.is_history = later_turn is not None and tool.start < later_turn.start
     return [
         turn.message | {IN_HISTORY: True}
@@ -113,6 +114,24 @@ def _end_of(marks: Sequence[_Mark], known: list[_Mark], at: int) -> int | None:
     except ValueError:
         return None
     return at
+
+
+def _as_asked_for(turns: Sequence[_Turn], tool: Span, spanned: Collection[str | None]) -> Span:
+    """The span under the name that the model called it by, where its function has another.
+
+    It ran between a call that no span is named for and that call's result, and gave that result.
+    """
+    waiting = [call for turn in turns if turn.time <= tool.start for call in turn.unrun]
+    names = {call.get("id"): call["function"]["name"] for call in waiting}
+    if tool.is_inner or tool.output is None or tool.tool in names.values():
+        return tool
+    for turn in turns:
+        name = names.get(answered := turn.message.get("tool_call_id"))
+        is_in_time = answered and turn.time >= tool.last_moment
+        is_its_result = is_in_time and decoded(turn.message["content"]) == decoded(tool.output)
+        if is_its_result and name and name not in spanned:
+            return replace(tool, tool=name, tool_call_id=answered)
+    return tool
 
 
 def _add_tool(turns: list[_Turn], tool: Span) -> _Turn:

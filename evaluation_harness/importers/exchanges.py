@@ -30,10 +30,23 @@ class ReadingQuery(Query):
     side_model: Several = Field(default_factory=list)
     side_prompt: Several = Field(default_factory=list)
 
+    @property
+    def side_names(self) -> list[tuple[str, str]]:
+        """Each value of the `side_` keys, after its key."""
+        keys = ("side_span", "side_model", "side_prompt")
+        return [(key, name) for key in keys for name in getattr(self, key) if name]
+
+    def side_names_of(self, span: Span) -> Iterator[tuple[str, str]]:
+        """Those of `side_names` that the span answers to."""
+        for key, name in self.side_names:
+            if key == "side_prompt":
+                if any(text_of(message).lstrip().startswith(name) for message in span.prompt):
+                    yield key, name
+            elif name == (span.name if key == "side_span" else span.model):
+                yield key, name
+
     def is_side_call(self, call: Span) -> bool:
-        openings = tuple(filter(None, self.side_prompt))
-        texts = (text_of(message).lstrip() for message in call.prompt if openings)
-        return call.model in self.side_model or any(text.startswith(openings) for text in texts)
+        return any(self.side_names_of(call))
 
 
 class Ends(NamedTuple):

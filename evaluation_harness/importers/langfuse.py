@@ -18,7 +18,7 @@ from evaluation_harness.importers.langfuse_api import Api, is_too_large
 from evaluation_harness.importers.langfuse_export import exported_records
 from evaluation_harness.importers.langfuse_traces import Row, Trace, TraceQuery, record_of, span_of
 from evaluation_harness.importers.spans import Span
-from evaluation_harness.importers.trace_outcome import Remarks
+from evaluation_harness.importers.trace_remarks import Remarks
 from evaluation_harness.web.client import WebError
 
 _OBSERVATIONS, _TRACES = "v2/observations", "traces"
@@ -32,7 +32,8 @@ class Langfuse(BuiltIn):
         return bool(query.get("path"))
 
     def records(self, query: dict[str, Any]) -> Iterator[Record]:
-        asked, window, remarks = read_query(query, TraceQuery), Window.of(query), Remarks()
+        asked, window = read_query(query, TraceQuery), Window.of(query)
+        remarks = Remarks(asked)
         if asked.path:
             yield from exported_records(self, asked, window, remarks)
         else:
@@ -50,7 +51,7 @@ class Langfuse(BuiltIn):
                 scores = _scores(api, [trace.id for trace in batch])
                 for trace in batch:
                     own = (trace, spans[trace.id], scores[trace.id])
-                    if record := record_of(*own, route=route, asked=asked, remarks=remarks):
+                    if record := record_of(*own, route=route, remarks=remarks):
                         yield record
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             problem = "the reply is not one of Langfuse's"

@@ -30,7 +30,7 @@ from evaluation_harness.importers.langfuse_traces import (
 from evaluation_harness.importers.paths import matching_files
 from evaluation_harness.importers.span_messages import decoded
 from evaluation_harness.importers.spans import Span
-from evaluation_harness.importers.trace_outcome import Remarks
+from evaluation_harness.importers.trace_remarks import Remarks
 from evaluation_harness.tables.cells import parsed
 from evaluation_harness.tables.reading import is_json, open_table
 
@@ -142,4 +142,4 @@ def _record(
         trace = replace(trace, row=trace.row | {"input": None, "output": None})
     spans = [part.span for part in parts if part.span]
     scores = [score for part in parts for score in part.scores]
-    return record_of(trace, spans, scores, route="export", asked=asked, remarks=remarks)
+    return record_of(trace, spans, scores, route="export", remarks=remarks)

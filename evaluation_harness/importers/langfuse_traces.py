@@ -15,19 +15,15 @@ from evaluation_harness.captures.contract import Record
 from evaluation_harness.importers.exchanges import ReadingQuery
 from evaluation_harness.importers.gathering import nanoseconds_of
 from evaluation_harness.importers.span_messages import (
+    NO_ARGUMENTS,
     decoded,
     messages_in,
     read_exchange,
     response_id_in,
 )
 from evaluation_harness.importers.spans import Kind, Span, token_count
-from evaluation_harness.importers.trace_outcome import (
-    FAILED,
-    ONLY_SIDE_CALLS,
-    Remarks,
-    read_trace,
-    stored_record,
-)
+from evaluation_harness.importers.trace_outcome import FAILED
+from evaluation_harness.importers.trace_remarks import ONLY_SIDE_CALLS, Remarks, stored_record
 from evaluation_harness.tables.cells import parsed
 from evaluation_harness.tables.times import parse_time
 
@@ -118,23 +114,18 @@ def span_of(row: Row) -> Span:
 
 
 def record_of(
-    trace: Trace,
-    spans: Sequence[Span],
-    scores: Sequence[Row],
-    *,
-    route: str,
-    asked: TraceQuery,
-    remarks: Remarks,
+    trace: Trace, spans: Sequence[Span], scores: Sequence[Row], *, route: str, remarks: Remarks
 ) -> Record | None:
     row = trace.row
     body, output = as_given(row.get("input")), as_given(row.get("output"))
+    body = None if body == NO_ARGUMENTS else body
     roots = [span for span in spans if span.parent == _HEAD or span.id == row["id"]]
     error = max(roots, key=lambda span: span.last_moment).error if roots else None
     start = nanoseconds_of(trace.time)
     head = Span(_HEAD, None, "", "other", start, None, input=body, output=output, error=error)
-    reading = read_trace([head, *spans], asked)
+    reading = remarks.read([head, *spans])
     if body is None and reading.question is not None:
-        body = reading.body(remarks, with_history=asked.history)
+        body = remarks.body(reading)
     if body is None:
         remarks[ONLY_SIDE_CALLS if reading.has_only_side_calls else _NO_INPUT] += 1
         return None

@@ -13,18 +13,14 @@ from evaluation_harness.captures.builtin import BuiltIn, Several, read_query
 from evaluation_harness.captures.contract import Record
 from evaluation_harness.captures.window import Window
 from evaluation_harness.importers import otlp
+from evaluation_harness.importers.cut_text import length_limits, without_cut_text
 from evaluation_harness.importers.exchanges import ReadingQuery
 from evaluation_harness.importers.gathering import Piece, blaming, gathered
 from evaluation_harness.importers.json_stream import json_objects
 from evaluation_harness.importers.otel_dialects import read_span
 from evaluation_harness.importers.paths import matching_files
 from evaluation_harness.importers.spans import Span, in_time
-from evaluation_harness.importers.trace_outcome import (
-    ONLY_SIDE_CALLS,
-    Remarks,
-    read_trace,
-    stored_record,
-)
+from evaluation_harness.importers.trace_remarks import ONLY_SIDE_CALLS, Remarks, stored_record
 from evaluation_harness.text.phrasing import count
 
 _NOT_OTLP = (
@@ -42,6 +38,10 @@ _NO_CONTENT = (
     "Left out {} with no content recorded for the user's input. "
     "Instrumentation often records messages on spans only when it is told to."
 )
+_NO_ROOT = (
+    "Kept {} whose root span is not in the files. Other spans may be missing too. "
+    "To leave traces that were still running for the next capture, set `until` further back."
+)
 _GARBLED = (
     "Left out {} whose messages are cut short or unreadable. "
     "A limit on the length or number of attributes can cause that."
@@ -57,6 +57,7 @@ class OtelQuery(ReadingQuery):
 class _Part(NamedTuple):
     span: Span
     fields: dict[str, Any]
+    length_limits: set[int]
 
 
 class Otel(BuiltIn):
@@ -64,10 +65,10 @@ class Otel(BuiltIn):
         return True
 
     def records(self, query: dict[str, Any]) -> Iterator[Record]:
-        asked, remarks = read_query(query, OtelQuery), Remarks()
+        remarks = Remarks(asked := read_query(query, OtelQuery))
         passed_over: set[str] = set()
         pieces = partial(_pieces, matching_files(asked.path), asked, passed_over)
-        yield from gathered(self, Window.of(query), pieces, partial(_record, asked, remarks))
+        yield from gathered(self, Window.of(query), pieces, partial(_record, remarks))
         self.warnings += remarks.sentences()
         if passed_over:
             files = count(len(passed_over), "file")
@@ -105,14 +106,13 @@ def _part(file: str, line: int, resource: dict[str, Any], written: dict[str, Any
         fields = {
             name: said[k] for name, keys in _FIELDS.items() for k in keys[::-1] if said.get(k)
         }
-        return _Part(read_span(written, own), fields)
+        return _Part(read_span(written, own), fields, length_limits(own))
 
 
-def _record(
-    asked: OtelQuery, remarks: Remarks, trace: str, time: datetime, parts: list[_Part]
-) -> Record | None:
-    spans = [part.span for part in parts]
-    reading = read_trace(spans, asked)
+def _record(remarks: Remarks, trace: str, time: datetime, parts: list[_Part]) -> Record | None:
+    limits = {limit for part in parts for limit in part.length_limits}
+    spans = [without_cut_text(part.span, limits) for part in parts]
+    reading = remarks.read(spans)
     if not reading.has_model_call:
         remarks["Left out {} with no model call."] += 1
         return None
@@ -122,8 +122,8 @@ def _record(
         return None
     remarks.note_gaps(reading)
     if not (roots := [span for span in spans if span.parent is None]):
-        remarks["Kept {} whose root span is not in the files. Other spans may be missing too."] += 1
-    body = reading.body(remarks, with_history=asked.history)
+        remarks[_NO_ROOT] += 1
+    body = remarks.body(reading)
     # Where spans differ, the first model call says which service this was.
     fields: dict[str, Any] = {"name": min(roots or spans, key=in_time).name}
     for part in sorted(parts, key=lambda p: (p.span.kind != "model", p.span.start, p.span.id)):

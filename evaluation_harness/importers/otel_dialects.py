@@ -31,7 +31,9 @@ _OUT = (
 _INPUT = ("gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input")
 _OUTPUT = ("gen_ai.tool.call.result", "output.value", "traceloop.entity.output")
 _TOOL = ("gen_ai.tool.name", "tool.name", "traceloop.entity.name")
-_NOT_RECORDED = (None, "", "__REDACTED__")
+_HIDDEN = "__REDACTED__"
+_NO_VALUE = re.compile(r"None|<[^<>]*(<\w+>[^<>]*)* at 0x[0-9A-Fa-f]+>")
+"""What a decorator in Python writes for no result, or for a stream or a request: only its repr."""
 _PART_TYPES = ("text", "input_text", "output_text", "image", "image_url", "tool_use", "tool_result")
 _NUMBERED_MESSAGES = (
     "gen_ai.prompt.",
@@ -45,13 +47,10 @@ _NUMBERED = re.compile(r"(\d+)\.(.+)", re.ASCII)
 def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
     events = {one.get("name"): otlp.attributes_of(one) for one in written.get("events") or ()}
     own = events.get("gen_ai.client.inference.operation.details", {}) | attributes
-    said = {key: value for key, value in own.items() if value not in _NOT_RECORDED}
+    said = _recorded(own)
     request = _messages(said, "gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages")
     response = _messages(said, "gen_ai.output.messages", "gen_ai.completion", "llm.output_messages")
-    if (
-        isinstance(response, list)
-        and (token_count(said.get("gen_ai.request.choice.count")) or 1) > 1
-    ):
+    if isinstance(response, list) and _has_several_choices(said):
         response = response[:1]
     tokens_in, tokens_out = (token_count(_first(said, *keys)) for keys in (_IN, _OUT))
     kind = _kind(said, is_speaking=bool(request or response or tokens_in or tokens_out))
@@ -60,6 +59,8 @@ def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
     if kind == "model":
         response_id = response_id or response_id_in(gave)
         request, response, given, gave = request or given, response or gave, None, None
+    elif kind != "tool":
+        given, gave = (None if _is_no_value(one) else one for one in (given, gave))
     exchange = read_exchange(request, response, decoded(said.get("gen_ai.system_instructions")))
     # An SDK drops a span's attributes past its limit, and a long conversation is the usual cause.
     is_numbered = any(key.startswith(_NUMBERED_MESSAGES) for key in said)
@@ -86,6 +87,27 @@ def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
         error=_error(written, events.get("exception", {}) | said),
         is_side=any(one in _SIDE_KINDS for one in _named_kinds(said)),
     )
+
+
+def _recorded(own: Attributes) -> Attributes:
+    """OpenInference may hide the text of the numbered messages, and keep the whole request."""
+    said = {key: value for key, value in own.items() if value not in (None, "", _HIDDEN)}
+    for side in ("input", "output"):
+        numbered = f"llm.{side}_messages."
+        hidden = (key for key in own.keys() - said.keys() if own[key] == _HIDDEN)
+        texts = (key for key in hidden if key.endswith((".content", ".text")))
+        if f"{side}.value" in said and any(key.startswith(numbered) for key in texts):
+            said = {key: value for key, value in said.items() if not key.startswith(numbered)}
+    return said
+
+
+def _has_several_choices(said: Attributes) -> bool:
+    """Whether the messages of a response are alternatives. Each dialect shows it in its own way."""
+    settings = decoded(said.get("llm.invocation_parameters"))
+    asked = settings.get("n") if isinstance(settings, dict) else None
+    n_choices = token_count(said.get("gen_ai.request.choice.count", asked)) or 1
+    is_openai = "gen_ai.openai.api_base" in said
+    return n_choices > 1 or (is_openai and "gen_ai.completion.1.finish_reason" in said)
 
 
 def _first(said: Attributes, *keys: str) -> Any:
@@ -123,6 +145,10 @@ def _value(recorded: Any, said: Attributes, side: str) -> Any:
     if f"{side}.value" not in said and f"traceloop.entity.{side}" in said:
         return parsed(recorded)
     return recorded if said.get(f"{side}.mime_type") == "text/plain" else decoded(recorded)
+
+
+def _is_no_value(recorded: Any) -> bool:
+    return isinstance(recorded, str) and bool(_NO_VALUE.fullmatch(recorded))
 
 
 def _sole_argument(given: Any) -> Any:

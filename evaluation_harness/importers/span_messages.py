@@ -15,6 +15,9 @@ from evaluation_harness.store.transcripts import (
     to_transcript,
 )
 
+NO_ARGUMENTS: dict[str, Any] = {"args": [], "kwargs": {}}
+"""What a decorator records as the input of a function that takes none."""
+
 
 class Exchange(TypedDict):
     """The keys of a `Span` that hold its messages."""

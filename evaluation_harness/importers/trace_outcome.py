@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evaluation_harness.captures.contract import Record
 from evaluation_harness.importers.conversation import conversation_of
 from evaluation_harness.importers.exchanges import (
     Doubt,
@@ -18,6 +16,7 @@ from evaluation_harness.importers.exchanges import (
     threads_of,
 )
 from evaluation_harness.importers.span_messages import (
+    NO_ARGUMENTS,
     is_cut_json,
     last_answer,
     messages_in,
@@ -25,7 +24,6 @@ from evaluation_harness.importers.span_messages import (
 )
 from evaluation_harness.importers.spans import Span, SpanTree
 from evaluation_harness.importers.tool_runs import tool_runs
-from evaluation_harness.store.plain_json import TooLargeError, mended
 from evaluation_harness.store.transcripts import (
     INSTRUCTING_ROLES,
     Transcript,
@@ -33,32 +31,11 @@ from evaluation_harness.store.transcripts import (
     text_of,
     to_transcript,
 )
-from evaluation_harness.text.phrasing import count
 
 FAILED = "it failed, with no message"
-_CONTINUED = (
-    "In {} the user continues a conversation, and the body is only the last message. "
-    'For the earlier ones too, add "history": true to the query.'
-)
-_NAME_THEM = "with `side_span`, `side_model` or `side_prompt` in the query"
-_DOUBTS: dict[Doubt, str] = {
-    "unrelated": (
-        "In {} the model calls are unrelated conversations, so the body or the output may be a "
-        f"side call's, such as a guard's or a title's. Name such calls {_NAME_THEM}. "
-        'If they are the steps of one pipeline, add "question": "first".'
-    ),
-    "failed": (
-        "In {} a model call failed and an unrelated one followed, and the failure is taken as the "
-        f"trace's error. Name the one that is a side call {_NAME_THEM}."
-    ),
-    "turns": (
-        "In {} a user's message follows an answer, so it is unclear which one is the input. Add "
-        '"question": "last" to the query if the user wrote it, or "first" if the application did.'
-    ),
-}
-ONLY_SIDE_CALLS = (
-    "Left out {} with no input, whose only model calls are side calls, such as a guardrail's."
-)
+_NO_INPUTS: tuple[Any, ...] = (None, "", {}, NO_ARGUMENTS)
+_ANSWER_KEYS = ("final_answer", "answer", "output")
+"""Where an agent's state keeps its answer, beside the messages that led to it."""
 
 
 @dataclass(frozen=True)
@@ -72,40 +49,6 @@ class TraceReading:
     is_garbled: bool
     has_only_side_calls: bool
     doubt: Doubt | None
-
-    def body(self, remarks: Remarks, *, with_history: bool) -> Any:
-        """The question, or the messages that end in it."""
-        if with_history:
-            return [*self.history, {"role": "user", "content": self.question}]
-        if self.history:
-            remarks[_CONTINUED] += 1
-        return self.question
-
-
-class Remarks(Counter[str]):
-    """How many traces each sentence is true of. It has `{}` where their number goes."""
-
-    def note_gaps(self, reading: TraceReading) -> None:
-        """What a trace that is kept lacks, or leaves in doubt."""
-        outcome = reading.outcome
-        if reading.doubt:
-            self[_DOUBTS[reading.doubt]] += 1
-        if not reading.has_model_call:
-            self["Kept {} with no model call, and so with no tokens."] += 1
-        elif reading.has_only_side_calls:
-            self["Kept {} whose only model calls are side calls, such as a guardrail's."] += 1
-        elif reading.is_garbled:
-            self["Kept {} without a transcript: some messages are cut short or unreadable."] += 1
-        elif outcome["transcript"] is None:
-            self["Kept {} without a transcript: the model calls recorded no content."] += 1
-        if reading.has_model_call and not outcome["error"]:
-            if None in (outcome["tokens_in"], outcome["tokens_out"]):
-                self["Tokens are unknown for {}, where a model call recorded no usage."] += 1
-            if outcome["output"] is None:
-                self["Kept {} with no text as an output."] += 1
-
-    def sentences(self) -> Iterator[str]:
-        return (said.format(count(number, "trace")) for said, number in sorted(self.items()))
 
 
 def read_trace(spans: Iterable[Span], asked: ReadingQuery) -> TraceReading:
@@ -152,16 +95,6 @@ def read_trace(spans: Iterable[Span], asked: ReadingQuery) -> TraceReading:
     )
 
 
-def stored_record(record: Record, remarks: Remarks) -> Record | None:
-    """A trace cannot be mended at its source, so one blemish in it must not stop a capture."""
-    try:
-        parts: Any = mended([record.body, record.fields, record.outcome])
-    except TooLargeError as error:
-        remarks[f"Left out {{}} too large to store: {error}."] += 1
-        return None
-    return replace(record, body=parts[0], fields=parts[1], outcome=parts[2])
-
-
 def _way_to(tree: SpanTree, step: Span) -> list[Span]:
     return [span for span in tree.path_to(step) if not tree.is_aside(span)]
 
@@ -183,9 +116,9 @@ def _question(way_in: Sequence[Span], sent: Transcript) -> tuple[Any, Transcript
     for span in way_in:
         if span.kind in ("agent", "other"):
             messages = span.prompt or messages_in(span.input)
-            if messages:
+            if messages and not _is_asked_beside(span.input, messages, sent):
                 prompts.append(messages)
-            elif not prompts and span.input not in (None, "", {}) and not is_cut_json(span.input):
+            elif not prompts and span.input not in _NO_INPUTS and not is_cut_json(span.input):
                 return span.input, []
     for prompt in [*prompts, sent]:
         users = [at for at, message in enumerate(prompt) if message["role"] == "user"]
@@ -197,15 +130,29 @@ def _question(way_in: Sequence[Span], sent: Transcript) -> tuple[Any, Transcript
     return None, []
 
 
+def _is_asked_beside(given: Any, messages: Transcript, sent: Transcript) -> bool:
+    """Whether an input's messages are only the earlier turns, and another key has the question."""
+    roles = [message["role"] for message in (*messages[-1:], *sent[-1:])]
+    if not isinstance(given, dict) or roles != ["assistant", "user"]:
+        return False
+    texts = (value.strip() for value in given.values() if isinstance(value, str))
+    return any(text and text in text_of(sent[-1], "\n") for text in texts)
+
+
 def _output(way_out: Sequence[Span], reply: Transcript) -> Any:
     """The application's own output, or else the last call's. An earlier answer never stands in."""
     for span in way_out:
         if span.kind in ("agent", "other"):
             if messages := span.reply or messages_in(span.output):
-                return last_answer(messages)
+                beside = map(span.output.get, _ANSWER_KEYS) if isinstance(span.output, dict) else ()
+                return next((one for one in beside if _is_text(one)), last_answer(messages))
             if span.output is not None and not is_cut_json(span.output):
                 return span.output
     return last_answer(reply)
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
 
 
 def _agent_as_thread(

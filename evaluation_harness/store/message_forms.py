@@ -163,7 +163,12 @@ def _take_content(rest: Object, whole: Object, role: str) -> str | list[Any] | N
 def _take_calls(rest: Object) -> list[Object]:
     keys = ("tool_calls", "function_call")
     calls = [tool_call(call) for key in keys for call in listed(rest.pop(key, []))]
-    return calls + list(map(invalid_tool_call, listed(rest.pop("invalid_tool_calls", []))))
+    calls += map(invalid_tool_call, listed(rest.pop("invalid_tool_calls", [])))
+    if not calls and isinstance(inner := rest.get("additional_kwargs"), dict):
+        # Some of LangChain's messages have the calls only here, as the provider wrote them.
+        with suppress(MessageError):
+            return [tool_call(call) for key in keys for call in listed(inner.get(key) or [])]
+    return calls
 
 
 def _is_text(part: Any) -> bool:

@@ -1,8 +1,8 @@
-"""Changing each string inside a JSON value."""
+"""Finding or changing each string inside a JSON value."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 
@@ -13,3 +13,12 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_strings(member, change) for member in value]
     return change(value) if isinstance(value, str) else value
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Every string in a JSON value, the keys of its objects too."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from strings_in(member)

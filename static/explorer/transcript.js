@@ -125,10 +125,11 @@ evh.transcript = (() => {
     const isSetting = role === "system" || role === "developer";
     const said = content(message, style, role === "tool" ? values.data : values.view);
     const reasoning = typeof get(message, "reasoning") === "string" && get(message, "reasoning");
-    const known = ["role", "content", get(message, "tool_calls")?.isList && "tool_calls", withheld && "withheld", reasoning && "reasoning"];
+    const isEarlier = textOf(get(message, "in_history")) === "true";
+    const known = ["role", "content", isEarlier && "in_history", get(message, "tool_calls")?.isList && "tool_calls", withheld && "withheld", reasoning && "reasoning"];
     const other = otherKeys(message, known, style);
     return make(`li.turn.turn-${["user", "assistant"].includes(role) ? role : "setting"}`,
-      make("div.caption", role === "tool" ? "Tool result, with no call" : role || "No role"),
+      make("div.caption", role === "tool" ? "Tool result, with no call" : role || "No role", isEarlier && ", in an earlier turn"),
       withheld && remark(style.withheld(withheld)?.instead ?? `Withheld: ${withheld}`),
       reasoning && aside("reasoning", clamped(values.view(reasoning, style))),
       said && (isSetting || role === "tool" ? clamped(said) : clampedIfVeryLong(said)),

@@ -393,6 +393,8 @@ def test_the_table_of_calls_leaves_out_those_that_an_arm_was_given(page):
     assert words(view.locator(".calls tr").last.locator("th, td")) == ["find", "Call 2", "Call 2"]
     assert "wipe" not in view.locator(".item-calls").inner_text()
     assert view.locator(".call").count() == 4
+    assert view.locator(".turn .caption", has_text="in an earlier turn").count() == 1
+    assert "in_history" not in view.inner_text()
 
 
 def test_the_table_of_calls_owns_up_to_a_cut_transcript(page):

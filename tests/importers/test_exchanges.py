@@ -203,3 +203,49 @@ def test_twins_are_found_by_the_id_inside_a_whole_response(read, more, tokens):
 def test_a_numbered_refusal_is_the_output(read):
     said = {"gen_ai.prompt.0.content": "Q", "gen_ai.completion.0.refusal": "No."}
     assert read(span(1, None, said))["exchange"] == ("Q", "No.", None)
+
+
+@pytest.mark.parametrize(
+    ("others", "gave", "calls"),
+    [
+        ([], "done", ["refund_order"]),
+        ([], "logged", ["refund_order", "refund"]),
+        (["refund_order"], "done", ["refund_order", "refund"]),
+    ],
+)
+def test_a_tools_function_may_have_another_name_than_the_model_calls(read, others, gave, calls):
+    asks = calling("refund_order", "c", order=7)
+    spans = [
+        span(3 + at, 99, tool(name, None, {"order": 7}, "done")) for at, name in enumerate(others)
+    ]
+    facts = read(
+        ROOT,
+        ask(1, reply=[asks]),
+        span(2, 99, tool("refund", None, {"order": 7}, gave)),
+        *spans,
+        ask(5, [Q, asks, result("c", "done")]),
+    )
+    assert facts["own calls"] == calls
+
+
+def test_a_reply_that_the_application_began_is_no_earlier_turn(read):
+    begun = [{"role": "user", "content": "Q m"}, {"role": "assistant", "content": "{"}]
+    own = {"openinference.span.kind": "CHAIN", "input.value": {"model": "m", "messages": begun}}
+    facts = read(span(99, None, own, at=(0, 50)), ask(1, begun))
+    assert facts["exchange"] == ("Q m", "A", None)
+
+
+def test_a_name_for_side_calls_that_nothing_has_is_reported(project):
+    project.write_jsonl("traces.jsonl", [export(ROOT, ask(1), aside(2))])
+    keys = {"side_model": ["small", "smal"], "side_span": "title", "side_prompt": "Write a"}
+    said = capture(project, **keys)[1]
+    assert said.count("No trace that was read has") == 1
+    assert "`smal`, which `side_model` names" in said
+
+
+@pytest.mark.parametrize("setting", ["Be brief.", "other"])
+def test_an_input_that_holds_the_system_prompt_is_reported(project, setting):
+    own = {"openinference.span.kind": "CHAIN", "input.value": {"q": "Q", "setting": setting}}
+    spans = span(99, None, own, at=(0, 50)), ask(1, [text("system", "Be brief."), Q])
+    project.write_jsonl("traces.jsonl", [export(*spans)])
+    assert ("holds a system prompt" in capture(project)[1]) == (setting == "Be brief.")

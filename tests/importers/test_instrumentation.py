@@ -12,10 +12,11 @@ from support.traces import capture, lines_of
 
 AGENT = Path(__file__).with_name("instrumented_agent.py")
 GEN_AI = "opentelemetry.instrumentation.openai_v2"
+OPEN_INFERENCE = "openinference.instrumentation.openai"
 DIALECTS = {
     GEN_AI: "gen_ai.input.messages",
     "opentelemetry.instrumentation.openai": "gen_ai.prompt.0.role",
-    "openinference.instrumentation.openai": "llm.input_messages.0.message.role",
+    OPEN_INFERENCE: "llm.input_messages.0.message.role",
 }
 WITH_CONTENT = {
     "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental",
@@ -65,10 +66,24 @@ def chat_server(request):
     return 200, head | {"choices": choices, "usage": USAGE}, {"Content-Type": "application/json"}
 
 
-def run_agent(project, server, module, env):
+def talker(request):
+    """It calls no tool, and gives as many choices as are asked for."""
+    if request.body.get("stream"):
+        return chat_server(request)
+    is_long = request.body["messages"][-1]["content"] == "At length."
+    texts = ["A " * 400 if is_long else "First.", "Second."][: request.body.get("n", 1)]
+    choices = [
+        {"index": at, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        for at, text in enumerate(texts)
+    ]
+    reply = {"id": "r", "model": "served-1", "created": 1, "choices": choices, "usage": USAGE}
+    return 200, reply, {"Content-Type": "application/json"}
+
+
+def run_agent(project, server, module, env, story="desk"):
     """Only `env` is passed on, so that no setting of this machine adds an exporter or a proxy."""
     file = project.root / "traces.jsonl"
-    command = [sys.executable, "-P", AGENT, module, server.url, file]
+    command = [sys.executable, "-P", AGENT, module, server.url, file, story]
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     return file.read_text()
@@ -115,9 +130,43 @@ def test_traces_without_content_are_counted(project, serve, module):
 
 def test_a_conversation_past_the_limit_on_attributes_is_not_taken_for_a_shorter_one(project, serve):
     env = {"OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT": "33"}
-    run_agent(project, serve(chat_server), "openinference.instrumentation.openai", env)
+    run_agent(project, serve(chat_server), OPEN_INFERENCE, env)
     found, said = capture(project)
     transcripts = {record.body: record.outcome["transcript"] for record in found.values()}
     assert transcripts.get("And in Rome?") is None
     assert transcripts["Stream."] is not None
     assert "cut short" in said
+
+
+@pytest.mark.parametrize("module", DIALECTS)
+def test_of_several_choices_the_first_is_the_answer(project, serve, module):
+    run_agent(project, serve(talker), module, WITH_CONTENT, "two_choices")
+    (record,) = capture(project)[0].values()
+    assert lines_of(record.outcome["transcript"]) == ["user: Q", "assistant: First."]
+    assert record.outcome["output"] == "First."
+
+
+def test_text_past_the_limit_on_length_is_not_taken_for_whole(project, serve):
+    env = {"OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT": "512"}
+    run_agent(project, serve(talker), OPEN_INFERENCE, env, "long_texts")
+    found, said = capture(project)
+    kept = [(r.body, r.outcome["output"], bool(r.outcome["transcript"])) for r in found.values()]
+    assert kept == [("At length.", None, False), ("Q", "First.", False), ("Short.", "First.", True)]
+    assert "Left out 1 trace whose messages are cut short" in said
+    assert "Kept 2 traces without a transcript: some messages are cut short" in said
+
+
+def test_a_decorated_functions_input_and_output_are_read_for_what_they_mean(project, serve):
+    run_agent(project, serve(talker), OPEN_INFERENCE, {}, "decorated")
+    records = list(capture(project)[0].values())
+    assert [one.outcome["output"] for one in records] == ["First.", "First.", "In parts.", "Final."]
+    assert records[0].body["question"] == "New?"
+    earlier = [one["content"] for one in records[0].outcome["transcript"] if "in_history" in one]
+    assert earlier == ["Then."]
+
+
+def test_hiding_the_numbered_messages_text_adds_no_empty_turns(project, serve):
+    env = {"OPENINFERENCE_HIDE_INPUT_TEXT": "true"}
+    run_agent(project, serve(chat_server), OPEN_INFERENCE, env)
+    first = next(iter(capture(project)[0].values()))
+    assert lines_of(first.outcome["transcript"]) == FIRST_TURN

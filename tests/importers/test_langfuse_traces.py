@@ -149,6 +149,31 @@ def test_an_export_is_filtered_and_its_gaps_are_reported(project):
     assert "Kept 1 trace with no model call" in said
 
 
+def test_a_function_with_no_arguments_has_no_input_of_its_own(project):
+    project.write_jsonl(
+        "traces.jsonl", [TRACE | {"input": {"args": [], "kwargs": {}}}, *OBSERVATIONS]
+    )
+    found, said = capture(project, "langfuse")
+    assert (found["t1"].body, "system prompt" in said) == ("Q", False)
+
+
+def test_a_system_message_in_a_traces_own_input_is_reported(project):
+    project.write_jsonl("traces.jsonl", [TRACE | {"input": PROMPT}])
+    found, said = capture(project, "langfuse")
+    assert found["t1"].body == PROMPT
+    assert "In 1 trace the application's input holds a system prompt" in said
+
+
+def test_calls_that_langchain_keeps_under_additional_kwargs_are_read(project):
+    asks = {"role": "assistant", "content": "", "additional_kwargs": {"tool_calls": [CALL]}}
+    calls = [
+        observation("ask", "GENERATION", 1, 2, PROMPT, asks, USAGE),
+        observation("answer", "GENERATION", 3, 4, [*PROMPT, asks], "A", USAGE),
+    ]
+    project.write_jsonl("traces.jsonl", [TRACE, SCORE, *calls, *OBSERVATIONS[1::2]])
+    check(capture(project, "langfuse")[0])
+
+
 def test_a_failed_root_is_the_error_and_a_generation_is_no_root(project):
     failed = OBSERVATIONS[-1] | {"level": "ERROR", "statusMessage": "timeout", "output": "Sorry"}
     project.write_jsonl("traces.jsonl", [*OBSERVATIONS[:-1], failed])

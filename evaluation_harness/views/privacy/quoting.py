@@ -80,15 +80,6 @@ def is_telling(words: Sequence[str]) -> bool:
     )
 
 
-def strings_in(value: object) -> Iterator[str]:
-    """Every string in a JSON value, the keys of its objects too."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from strings_in(member)
-
-
 def leaves_of(value: JsonValue) -> list[str]:
     """The strings and numbers in a JSON value, all as text."""
     if not isinstance(value, (dict, list)):

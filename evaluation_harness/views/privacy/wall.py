@@ -10,6 +10,7 @@ from operator import or_
 from typing import Any
 
 from evaluation_harness.store.traces import Kind
+from evaluation_harness.text.nested import strings_in
 from evaluation_harness.views.privacy.likeness import is_substantial
 from evaluation_harness.views.privacy.quoting import (
     QUOTED_WORDS,
@@ -18,7 +19,6 @@ from evaluation_harness.views.privacy.quoting import (
     first_quotation,
     is_telling,
     readings_of,
-    strings_in,
     words_of,
 )
 from evaluation_harness.views.privacy.stock_phrases import STOCK_ITEMS, StockPhrases
