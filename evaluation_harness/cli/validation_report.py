@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from evaluation_harness.cli.terminal import print_json, say
+from evaluation_harness.cli.terminal import print_json, say, warn
 from evaluation_harness.store.judges import MIN_AGREEMENT, Validation
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.workflows.validate_judge import Findings
 
+_LOW_KAPPA = 0.2
+
 
 def print_validation(measure: str, findings: Findings, as_json: bool) -> None:
     found = findings.validation
+    if found.passed and found.kappa is not None and found.kappa < _LOW_KAPPA:
+        warn(
+            f"Warning: `{measure}` agrees little more often than chance would (kappa "
+            f"{found.kappa:.2f}), as a judge does that gives every output the usual grade. It may "
+            "miss the very failures that a gate is for. Grade more of those, and validate again."
+        )
     if as_json:
         facts = found.model_dump(mode="json", exclude={"format", "number", "revision", "key_order"})
         facts |= {"n_unjudged": found.n_unjudged, "unjudged": findings.unjudged}

@@ -113,6 +113,21 @@ def test_a_judge_that_disagrees_is_not_validated(project, judge):
     assert reasons(project) == ["evaluator_not_validated"]
 
 
+def test_a_judge_that_passes_everything_is_warned_of(project, judge):
+    project.evh("run --goal g")
+    grade(project, lambda n: "fail" if n % 10 == 9 else "pass")
+    assert "chance" not in project.evh(VALIDATE).stderr
+    project.arm("a", "def answer(text): return 'good'")
+    project.evh("run --goal g")
+    project.write_csv(
+        "g.csv", [{"item": f"i{n}", "arm": "a", "label": int(n % 20 != 9)} for n in range(40)]
+    )
+    project.evh("label-import g.csv --dataset-id d --set later --by tester")
+    done = project.evh(VALIDATE.replace("graded", "later"))
+    assert "Validated" in done.stdout
+    assert "little more often than chance would" in done.stderr
+
+
 def test_a_models_labels_validate_nothing(project, judge):
     project.evh("run --goal g")
     grade(project, lambda n: "pass", source="model")
