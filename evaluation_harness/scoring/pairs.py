@@ -20,7 +20,10 @@ from evaluation_harness.store.rows import OutputRow
 
 SAME_ANSWER = Explained(TIE)
 NO_BASELINE = Explained("scorer_error", "the baseline has no answer to compare with")
-BY_FORFEIT = Explained(WIN, "the baseline's answer lacks what the judge must see, so this one wins")
+BY_FORFEIT = Explained(WIN, "nothing is extracted from the baseline's output, so this one wins")
+UNFIT_BASELINE = Explained(
+    "scorer_error", "nothing is compared, since the baseline lacks what the judge must see"
+)
 _NEITHER = "nothing is compared, since neither side has what the judge must see"
 _OUTCOMES: dict[object, str] = {WIN: "preferred", TIE: "a tie", LOSS: "not preferred"}
 _ORDERS = ("Shown first, as A", "Shown second, as B")
@@ -73,12 +76,13 @@ class PairGrader(Grader):
             is_mutual = self._is_lacking(lack) and self._is_lacking(theirs)
             return lack._replace(kind=_NEITHER) if is_mutual else lack
         if self._is_lacking(theirs):
-            return BY_FORFEIT
+            # An answer that cannot be judged is not thereby shown to be the worse one.
+            return BY_FORFEIT if _is_forfeit(theirs) else UNFIT_BASELINE
         return PairedCase(**vars(own), baseline=theirs) if isinstance(theirs, Case) else NO_BASELINE
 
     def lacking_places(self, rows: Sequence[OutputRow]) -> list[int]:
-        """Which rows have an answer that lacks the part to compare, or its context."""
-        return [at for at, own in enumerate(super().cases(rows)) if self._is_lacking(own)]
+        """Which rows have an output in which `extract` finds nothing."""
+        return [at for at, own in enumerate(super().cases(rows)) if _is_forfeit(own)]
 
     def _is_lacking(self, slot: Case | Grade) -> bool:
         lack = lack_of(slot, self.measure.further_material) if isinstance(slot, Case) else slot
@@ -95,6 +99,10 @@ class PairGrader(Grader):
         for row in read_outputs(self.items.project, run) if run else ():
             by_item.setdefault(row["item"], []).append(row)
         return by_item
+
+
+def _is_forfeit(slot: Case | Grade) -> bool:
+    return not isinstance(slot, Case) and is_score(slot)
 
 
 def grader_for(

@@ -63,7 +63,7 @@ class Scores(StoredLists):
     order_changed: list[bool | None] | None = Field(default=None, exclude_if=not_)
     """For a preference: whether each cell's two verdicts differ, where it has two."""
     lacking: list[int] = Field(default_factory=list, exclude_if=not_)
-    """For a preference: the cells whose answer lacks the part to compare, or its context."""
+    """For a preference: the cells of the outputs in which `extract` finds nothing."""
     absent_scores_one: bool = Field(default=False, exclude_if=not_)
     """An output with nothing at `output_path` got 1, as the worst score where lower is better."""
     served_models: list[str] = Field(default_factory=list)

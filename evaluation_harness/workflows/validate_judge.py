@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.scoring.agreement import measure_agreement, on_decided_pairs
-from evaluation_harness.scoring.pairs import NO_BASELINE, PairGrader
+from evaluation_harness.scoring.pairs import NO_BASELINE, UNFIT_BASELINE, PairGrader
 from evaluation_harness.scoring.person import (
     EXCLUDED,
     GradedOutput,
@@ -115,4 +115,6 @@ def _compared(
 
 
 def _needs_no_judge(grade: Grade) -> bool:
-    return grade == NO_BASELINE or (is_score(grade) and not scoring_models([grade]))
+    return grade in (NO_BASELINE, UNFIT_BASELINE) or (
+        is_score(grade) and not scoring_models([grade])
+    )

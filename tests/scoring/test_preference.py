@@ -136,14 +136,15 @@ def with_context(project, arm, output, condition="True"):
     )
 
 
-def test_a_baseline_gains_nothing_by_holding_back_its_context(project, judge):
+def test_a_baseline_without_its_context_neither_wins_nor_loses(project, judge):
     with_context(project, "base", "*", "n > 5")
     with_context(project, "new", "**", "n > 0")
     judge.declare(measure={"rubric": "Which is better, given {artifacts.c}?"})
     project.evh("run --goal g")
-    assert scores(project) == ["absent"] + [1] * 11
-    assert (scores(project, "base"), len(judge.requests)) == ([0.5] * 12, 12)
-    assert "The baseline base gave 6 answers without" in cautions(project)["failures"]
+    assert scores(project) == ["absent"] + ["scorer_error"] * 5 + [1] * 6
+    assert scores(project, "base") == ["scorer_error"] * 6 + [0.5] * 6
+    assert len(judge.requests) == 12
+    assert "could not score" in cautions(project)["unscored_items"]
     project.evh("catalog")
     project.evh("verify site")
 
@@ -381,6 +382,23 @@ def test_a_persons_many_ties_validate_only_a_judge_that_tells_answers_apart(
     assert (found["validated"], found["agreement"]) == (said == "Validated", agreement)
     assert said in project.evh(VALIDATE).stdout
     assert ("order_effects" in cautions(project)) == (agreement == 0)
+
+
+def test_no_gate_opens_on_pairs_that_the_judge_never_saw(project, judge):
+    with_context(project, "base", "**")
+    with_context(project, "new", "*")
+    judge.declare(measure={"rubric": "Which is better, given {artifacts.c}?"})
+    project.evh("run --goal g")
+    project.write_csv(
+        "g.csv", [{"item": f"i{n}", "arm": "new", "label": "loss"} for n in range(12)]
+    )
+    project.evh("label-import g.csv --dataset-id d --set graded --by tester")
+    assert project.json(VALIDATE)["validated"]
+    project.policy({"kind": "superiority"})
+    assert project.json("gate p --arm new", code=1)["action"] == "BLOCK"
+    with_context(project, "base", "**", "False")
+    assert "the baseline lacks what the judge must see" in project.evh("run --goal g").stderr
+    assert project.json("gate p --arm new", code=None)["action"] == "BLOCK"
 
 
 def test_a_gate_stops_early_on_a_preference(project, judge):

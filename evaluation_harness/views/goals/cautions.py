@@ -157,7 +157,7 @@ def _baselines_forfeits(record: GoalRecord, verdict: Verdict) -> Iterator[Cautio
         if column.n_forfeited:
             text = (
                 f"The baseline {arm} gave {count(column.n_forfeited, 'answer')} without the part "
-                f"or the context that {measure} reads. Any arm that has it wins there unjudged. "
+                f"that {measure} extracts. Any arm that has it wins there unjudged. "
                 f"{inspect} shows what is lacking."
             )
             yield Caution("failures", [arm], text)
