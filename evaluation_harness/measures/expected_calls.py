@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from pydantic import JsonValue
 
 from evaluation_harness.measures.lists import LabelError, unpacked, unpacked_label
-from evaluation_harness.store.transcripts import TranscriptError, to_transcript
+from evaluation_harness.reasoning import reasoning_and_answer
+from evaluation_harness.store.transcripts import Transcript, TranscriptError, text_of, to_transcript
 from evaluation_harness.tables.cells import parsed
 
 _NAME_KEYS = ("name", "tool_name", "tool", "function")
@@ -19,6 +20,12 @@ _NO_NAME = re.compile(r"[,;|()\n>→]")
 
 _CALL_PART = re.compile(r"(dynamic-)?tool(-.+)?|.*(call|invocation|tool_?use)", re.IGNORECASE)
 _CALL_KEY = re.compile(r"(tool|function)_?(call|invocation)s?", re.IGNORECASE)
+_CALL_IN_TEXT = re.compile(
+    r"""<tool_call>\s*(\{|<function=|[\w.-]+\s*<arg_key>)|<function=[\w.-]+>|\[TOOL_CALLS\]
+    |<\|python_tag\|>|<invoke\ name=|<.tool.calls?.begin.>""",
+    re.VERBOSE,
+)
+"""How models write a call, which a server with no parser for their form leaves in the text."""
 
 
 class Call(NamedTuple):
@@ -44,6 +51,13 @@ def has_unread_calls(messages: Sequence[dict[str, Any]]) -> bool:
         if has_key and not message.get("tool_calls"):
             return True
     return any(one["role"] == "tool" for one in messages) and not calls_made(messages)
+
+
+def has_calls_as_text(messages: Transcript) -> bool:
+    """Whether the assistant wrote out a call in place of making one. Its reasoning may do that."""
+    replies = (one for one in messages if one["role"] == "assistant" and not one.get("tool_calls"))
+    texts = (reasoning_and_answer(text_of(one))[1] for one in replies)
+    return any(_CALL_IN_TEXT.search(str(text)) for text in texts)
 
 
 def accepted_lists(labels: Sequence[JsonValue]) -> list[list[Call]]:

@@ -12,6 +12,7 @@ from evaluation_harness.measures.expected_calls import (
     Call,
     accepted_lists,
     calls_made,
+    has_calls_as_text,
     has_unread_calls,
 )
 from evaluation_harness.measures.lists import LabelError, ListMeasure
@@ -25,6 +26,9 @@ from evaluation_harness.text.phrasing import count
 
 _UNREAD_CALLS = (
     "the answer's transcript has tool calls or results in a form that evh cannot read, so it fails"
+)
+_CALLS_AS_TEXT = (
+    "the answer has a tool call written as text, so it fails; turn on the server's tool parser"
 )
 
 
@@ -97,6 +101,8 @@ class ToolCalls(ListMeasure, PassFail):
         if has_unread_calls(case.transcript):
             return Explained(0.0, _UNREAD_CALLS)
         own = without_history(case.transcript[count_given(case.transcript, case.input) :])
+        if has_calls_as_text(own):
+            return Explained(0.0, _CALLS_AS_TEXT)
         made = self._counted(calls_made(own))
         banned = [call.name for call in made if call.name in self.forbidden]
         faults = [f"Forbidden: {tally(banned)}."] if banned else []
