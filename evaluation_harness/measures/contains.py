@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import ClassVar, Literal
 
+from pydantic import JsonValue
+
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.compare import contains, contains_normalized
 from evaluation_harness.scoring.measure import PassFail, Settings
+from evaluation_harness.store.conditions import value_text
 
 
 class Contains(PassFail):
@@ -32,6 +35,13 @@ class Contains(PassFail):
     def score(self, case: Case) -> float:
         wanted = self.accepted(case) if self.value is None else (self.value,)
         output, whole = case.output, self.whole_words
+        if self.value is None and not _is_blank(output):
+            # A label's part may be empty or null, and every text holds that.
+            wanted = [part for part in wanted if not _is_blank(part)]
         if self.normalize:
             return float(any(contains_normalized(output, part, whole) for part in wanted))
         return float(any(contains(output, part, self.ignore_case, whole) for part in wanted))
+
+
+def _is_blank(value: JsonValue) -> bool:
+    return not value_text(value).strip()

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from evaluation_harness.scoring.case import Case
+from evaluation_harness.store.measure_types import read_measure
 from evaluation_harness.store.measures import Scored
 from support.servers import completion
 
@@ -241,3 +243,11 @@ def test_an_arm_that_mostly_gives_no_label_has_a_confusion_matrix(tickets):
     tickets.goal(measures={"team": {"type": "exact_match", **TEAM}})
     tickets.evh("run --goal g")
     assert matrices(tickets)["Confusion matrix for team"].endswith("billing ✓ 0 0 5 bugs 0 ✓ 0 5")
+
+
+@pytest.mark.parametrize("settings", [{}, {"whole_words": True}, {"normalize": True}])
+@pytest.mark.parametrize("part", [None, "", " ", [""], ["x", ""], "."])
+def test_an_invented_answer_does_not_contain_an_empty_part_of_a_label(settings, part):
+    measure = read_measure({"type": "contains", "expected_path": "d", **settings})
+    assert measure.score(Case(None, "made up", (part,))) == 0
+    assert measure.score(Case(None, part[-1] if isinstance(part, list) else part, (part,))) == 1
