@@ -30,5 +30,9 @@ class Imported(BaseMeasure):
         return UNIT_RANGE if self.pass_fail else self.range
 
     @property
+    def knows_which_is_better(self) -> bool:
+        return "better" in self.model_fields_set
+
+    @property
     def is_pass_fail(self) -> bool:
         return self.pass_fail

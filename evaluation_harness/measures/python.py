@@ -33,6 +33,10 @@ class Python(OutputMeasure):
         return self.range
 
     @property
+    def knows_which_is_better(self) -> bool:
+        return "better" in self.model_fields_set
+
+    @property
     def is_pass_fail(self) -> bool | None:
         return None if self.range in (None, UNIT_RANGE) else False
 

@@ -19,6 +19,7 @@ class Quantile(DerivedMeasure):
     of: str
     q: float = Field(gt=0, lt=1)
     better: Better = "lower"
+    """By default as on the measure in `of`. For usage, or where that does not say, it is lower."""
 
     statistic: ClassVar[Statistic] = "quantile"
 
@@ -28,6 +29,15 @@ class Quantile(DerivedMeasure):
 
     def figure_ends(self, source: BaseMeasure | None) -> Ends | None:
         return source.ends if source else None
+
+    def better_given(self, source: BaseMeasure | None) -> Better:
+        follows = source and source.knows_which_is_better and "better" not in self.model_fields_set
+        return source.better if source and follows else self.better
+
+    def source_warning(self, source: BaseMeasure | None) -> str | None:
+        if not source or source.knows_which_is_better or "better" in self.model_fields_set:
+            return None
+        return f"lower is taken as better, but higher on `{self.of}`. Write `better` on either."
 
     def scale(self, source: Scale) -> Scale:
         return replace(source, kind="quantile", q=self.q, pass_fail=False)

@@ -96,6 +96,19 @@ class BaseMeasure(Authored):
         """The measure or usage whose scores this one is worked out from: its `of`."""
         return None
 
+    @property
+    def knows_which_is_better(self) -> bool:
+        """False where `better` is only the default, and the scores might mean anything."""
+        return True
+
+    def better_given(self, source: BaseMeasure | None) -> Better:
+        """Which way its figure is better, given the measure that it is worked out from."""
+        return self.better
+
+    def source_warning(self, source: BaseMeasure | None) -> str | None:
+        """What in its reading of that measure may not be as its author meant."""
+        return None
+
     def source_fault(self, source: BaseMeasure | None) -> str | None:
         """Why it cannot be worked out from this measure, or from usage if there is none."""
         return None

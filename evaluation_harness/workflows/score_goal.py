@@ -74,6 +74,9 @@ class Scoring:
     def check(self, dataset: Dataset, *, needs_keys: bool) -> None:
         """Refuse what would otherwise fail only once the arms had been paid for."""
         gold = find_gold(self.project, dataset)
+        for measure, declared in self.goal.measures.items():
+            if doubt := declared.source_warning(self.goal.source_of(measure)):
+                self.progress.note(f"{measure}: {doubt}")
         for measure, scorer in self.scorers.items():
             try:
                 for warning in self.grader(measure, dataset, gold).check_labels():
