@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import Literal
+
+from evaluation_harness.extraction.revising import REVISION
 
 _MARKUP = re.compile(r"\\(?:text|textbf|mathbf|mathrm)\b|\\[()\[\]]|[*_`$]")
 _OPEN, _CLOSE = r"""[\s("'“‘\[{（]*+""", r"""[\s)"'”’\]}）]*+"""
@@ -18,20 +22,54 @@ _LETTER = rf"(?P<letter>{_CAPITAL}|{_SMALL})"
 _NOUN = r"(?i:option|choice|letter)"
 _HEDGE = rf"(?P<hedge>{_CLOSE} (?:or\b|and\b|/|&|,) {_OPEN} (?:{_NOUN}\s)? {_CAPITAL} (?!\s+is\b))?"
 _DENIAL = r"(?i:(?<!wrong\s)(?<!incorrect\s)(?<!not\s)(?<!n['’]t\s))"
-_STATED = re.compile(
-    rf"""
-    (?: {_DENIAL} (?i:\banswer\b) {_CLOSE} (?i:is\b|would\sbe|must\sbe|should\sbe|[:=>：-]) \s*+:?
+_STATING = rf"""
+    (?: {_DENIAL} (?i:\banswer\b) {_CLOSE}
+        (?i:is(?:\sactually)?\b|would\sbe|must\sbe|should\sbe|[:=>：-]) \s*+:?
       | (?i:\b(?:correct|right|best|final)\s) {_NOUN} \s*+ (?i:is\b|:) :?
       | {_DENIAL} (?i:\b(?:choose|pick|select|go\swith)\b)
       | \\boxed | 答案\s*+[是为:：]
-    ) {_OPEN} (?:{_NOUN}{_OPEN})? {_LETTER} {_HEDGE}
-    """,
+    ) {_OPEN} (?:{_NOUN}{_OPEN})?"""
+_RIGHT = rf"{_CLOSE} (?:is|would\sbe)\s (?:the\s)? (?:correct|right|best|answer)\b"
+_STATED = re.compile(f"{_STATING} {_LETTER} {_HEDGE}", re.VERBOSE)
+_IMPLIED = [
+    re.compile(pattern, re.VERBOSE)
+    for pattern in (
+        f"{_LETTER} {_RIGHT} (?P<hedge>)",
+        rf"""(?i:\b(?:actually|no|correction|sorry|but(?=\sit)) [,.:!—\s]{{1,4}}
+        (?:it(?:['’]s|\sis|\s(?:must|should)\sbe)\s)? | \bI\smeant\s)
+        \(? {_LETTER} {_HEDGE} (?=\)?(?:[.!]|\Z|,?\s(?:since|because|not)\b))""",
+    )
+]
+_OPENING = re.compile(
+    r"\(?(?P<letter>[A-Z])(?P<hedge>)(?=[).]\s| *\n|,? because)(?!\W+(?i:is |wrong|incorrect))"
+)
+# An answer that the reply puts in someone else's mouth.
+_MENTIONED = re.compile(
+    rf"""(?i:\b(?: tempt(?:ed|ing)(?:\sto)? | mistakenly | wrongly | incorrectly | naive | intuitive
+      | (?:mistake|error|misconception|trap)\s(?:is|would\sbe)(?:\sto)? | (?<!most\s)common
+      | popular | (?:many|some|students|people|others)(?:\s(?:who|often|would|will|might|may))?
+      | (?:you|one)\s(?:might|may) | (?:at\sfirst|initially),?\sI | I\sinitially )
+    (?:\s(?:think|thought|believe|assume|say|guess|conclude|argue)(?:\sthat)?(?:\sthe)?
+      (?:\s(?:correct|right|best))?)? \s)
+    (?: {_STATING} {_CAPITAL} | (?<=[tkey]\s) (?<!some\s) (?:{_NOUN}\s)? {_CAPITAL} {_RIGHT} )""",
     re.VERBOSE,
 )
-_CALLED_RIGHT = re.compile(
-    rf"{_LETTER} {_CLOSE} is\s (?:the\s)? (?:correct|right|best|answer)\b", re.VERBOSE
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_CLAUSE_BREAK = re.compile(r"[.!?;](?:\s|$) | (?<![:\n])\n | ,\ (?=but\b)", _FLAGS)
+_ONLY_IF = re.compile(rf"{_CLOSE} only\ (?:if|when|for|in|at|under|with)\b", _FLAGS)
+_UNREAL = re.compile(
+    r"\bif\b.*\b(?:were|had|was|asked)\b | ^\W*(?:had|were)\b | \b(?:without|otherwise)\b", _FLAGS
 )
-_LISTED = re.compile(r"^[ \t]*(?:- )?\(?([A-Z])[).:](?!\w)", re.MULTILINE)
+_CONDITION = re.compile(r"\b(?:if|when|unless|whether|assuming|suppose|maybe|perhaps)\b", _FLAGS)
+_FIRM = re.compile(
+    r"""\\boxed | ^\W*answer\W*[:>] | \bfinal\ (?:answer|option|choice)
+    | ^\W*(?:(?:but|however|so|thus|therefore),?\ )?(?:the\ )?correct\ (?:answer|option|choice)""",
+    _FLAGS,
+)
+_CONCLUDING = re.compile(r"\b(?:so|thus|therefore|hence),?\ (?:the\ |my\ |I\ |we\ )?\Z", _FLAGS)
+_CONTRAST = re.compile(r"\W*(?:but|however)\b", _FLAGS)
+_REACH = 200
+_LISTED = re.compile(r"^[ \t]*(?:- )?\(?([A-Z])(?:[).:](?!\w)| *$)", re.MULTILINE)
 _ANY = re.compile(_CAPITAL, re.VERBOSE)
 _RULED_OUT = re.compile(
     rf"""(?:\b[Nn]ot|n['’]t) {_OPEN} {_CAPITAL}
@@ -39,21 +77,72 @@ _RULED_OUT = re.compile(
     re.VERBOSE,
 )
 
+_Kind = Literal["firm", "concluding", "plain", "implied", "supposed", "imagined"]
+"""In turn: `Answer: B`; `so the answer is B`; `the answer is B`; `B is correct`;
+`if x is 0, the answer is B`; and `if x were 0, the answer would be B`."""
+
 
 def choice_in(text: str) -> str:
-    """The letter, as a capital. Raises LookupError unless the reply names exactly one."""
+    """The letter, as a capital. Raises LookupError unless the reply settles on exactly one."""
     text = _MARKUP.sub("", text).strip()
     if alone := _ALONE.fullmatch(text):
         return alone[1].upper()
-    if statements := list(_STATED.finditer(text)):
-        last = statements[-1]
-        letters = set() if last["hedge"] else {last["letter"]}
-    elif called_right := set(_CALLED_RIGHT.findall(text)):
-        letters = called_right
-    elif _LISTED.match(text):
-        letters = set(_LISTED.findall(text))
-    else:
-        letters = set(_ANY.findall(_RULED_OUT.sub(" ", text)))
+    text = _MENTIONED.sub("~", text)
+    letters = _settled_on(text) or set(
+        _LISTED.findall(text) if _LISTED.match(text) else _ANY.findall(_RULED_OUT.sub(" ", text))
+    )
     if len(letters) != 1:
         raise LookupError("no single choice")
-    return str(letters.pop()).upper()
+    return str(letters.pop())
+
+
+def _settled_on(text: str) -> set[str]:
+    """The letters that stand at the end. A statement replaces them, passes, or joins them."""
+    letters: set[str] = set()
+    is_stated, done = False, 0
+    for found, kind, lead in _statements(text):
+        between = text[done : found.start("letter")]
+        is_revised = REVISION.search(between) or "actually" in found[0]
+        if kind in ("implied", "supposed"):
+            replaces = kind == "implied" and bool(is_revised)
+            if is_stated and not (is_revised or (kind == "supposed" and _CONTRAST.match(lead))):
+                continue
+        else:
+            concludes = kind == "concluding" and not _CONDITION.search(between)
+            replaces = bool(kind == "firm" or is_revised or concludes or not is_stated)
+        own = {found["letter"].upper(), *["another"] * bool(found["hedge"])}
+        letters = own if replaces else letters | own
+        is_stated = kind not in ("implied", "supposed") and not found["hedge"]
+        done = found.end()
+    return letters
+
+
+def _statements(text: str) -> Iterator[tuple[re.Match[str], _Kind, str]]:
+    """In order, each that is not imagined, with its kind and the words of its clause before it."""
+    if (opening := _OPENING.match(text)) and set(_LISTED.findall(text)) <= {opening["letter"]}:
+        yield opening, "firm" if text.split("\n")[0].strip("(). ") == opening[1] else "implied", ""
+    done = 0
+    matches = (found for pattern in (_STATED, *_IMPLIED) for found in pattern.finditer(text))
+    for found in sorted(matches, key=re.Match.start):
+        lead = _CLAUSE_BREAK.split(text[max(done, found.start() - _REACH) : found.start()])[-1]
+        rest = _CLAUSE_BREAK.split(text[found.end() : found.end() + _REACH], maxsplit=1)[0]
+        if (kind := _kind_of(found, lead, rest)) != "imagined":
+            yield found, kind, lead
+        done = found.end()
+
+
+def _kind_of(found: re.Match[str], lead: str, rest: str) -> _Kind:
+    would = "would" in found[0]
+    if _ONLY_IF.match(rest) or (would and _UNREAL.search(f"{lead} {rest}")):
+        return "imagined"
+    concludes = not would and _CONCLUDING.search(lead)
+    is_marked = found[0].startswith("\\boxed") or ":" in found[0]
+    if _CONDITION.match(rest.lstrip(" )}")) or (
+        _CONDITION.search(lead) and not (concludes or is_marked)
+    ):
+        return "supposed"
+    if found.re is not _STATED:
+        return "supposed" if would else "implied"
+    if not would and _FIRM.search(lead + found[0]):
+        return "firm"
+    return "concluding" if concludes else "plain"

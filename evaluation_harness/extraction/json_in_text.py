@@ -9,9 +9,20 @@ from pydantic import JsonValue
 
 from evaluation_harness.tables.cells import parsed
 
-_FENCED = re.compile(r"```(?:json\w*)?\s*+(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"```(json\w*)?\s*+(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 # Looser than JSON, so that a broken object is passed over whole and no part of it is taken.
-_OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:|//)|\[\s*(?:[-\d"'\[\]{]|true|false|null)""")
+_OPENING = re.compile(
+    r"""\{\s*(?:["'}]|\w+\s*:|//|\Z)
+    | \[(?![^][{}()",]+,[^][{}()",]+\))     # not the interval [0, 1)
+      \s*(?:[-\d"'\[\]{]|true|false|null)""",
+    re.VERBOSE,
+)
+_EMPTY = re.compile(r"\{\s*\}")
+_CITATION = re.compile(r"\[\d{1,2}\]")
+_ANNOUNCING = re.compile(
+    r"(?:[\n:]|\b(?:(?:answer|result|output|json) (?:is|\w+ be)(?: \w+)?|returns?|so))[ `*,]*\Z",
+    re.IGNORECASE,
+)
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
@@ -19,6 +30,7 @@ def json_in(text: str) -> JsonValue:
     """The text itself, else its last code fence of JSON, its last object, or its longest list.
 
     Raises LookupError if there is none. A list comes last, since `[1]` is mostly a citation.
+    A number or a string in a fence that is not marked `json` counts only where there is no other.
     """
     if (value := parsed(text)) is not text:
         return value
@@ -29,19 +41,32 @@ def json_in(text: str) -> JsonValue:
 
 def _likeliest(text: str) -> str:
     """It may be broken. What came before it is then a draft or an example, and no answer."""
+    scalar = ""
     for fence in reversed(list(_FENCED.finditer(text))):
-        if _OPENING.match(body := fence[1]):
+        if _OPENING.match(body := fence[2]):
             # A string in it may hold the backticks that seemed to end the fence.
-            return next(_bracketed(text[fence.start(1) :]))
+            return next(_bracketed(text[fence.start(2) :]))[1]
         if parsed(body) is not body:
-            return body
-    spans = list(_bracketed(text))
-    objects = [span for span in spans if span.lstrip("[ \t\r\n").startswith("{")]
-    return objects[-1] if objects else max(reversed(spans), key=len, default="")
+            if fence[1]:
+                return body
+            scalar = scalar or body
+    objects: list[str] = []
+    lists: list[str] = []
+    for start, span in _bracketed(text):
+        if not span.lstrip("[ \t\r\n").startswith("{"):
+            lists += [] if scalar and _CITATION.fullmatch(span) else [span]
+        elif not (objects and _is_a_remark(span, text[max(start - 40, 0) : start])):
+            objects.append(span)
+    return objects[-1] if objects else max(reversed(lists), key=len, default=scalar)
 
 
-def _bracketed(text: str) -> Iterator[str]:
-    """Each outermost stretch that opens as JSON does. One that never closes runs to the end."""
+def _is_a_remark(span: str, before: str) -> bool:
+    """Whether it is an empty object that a sentence only speaks of, as in `I left it as {}`."""
+    return bool(_EMPTY.fullmatch(span)) and not _ANNOUNCING.search(before)
+
+
+def _bracketed(text: str) -> Iterator[tuple[int, str]]:
+    """Each outermost stretch that opens as JSON does, by its place. It may run to the end."""
     done = 0
     while opening := _OPENING.search(text, done):
         depth, done = 0, len(text)
@@ -50,4 +75,4 @@ def _bracketed(text: str) -> Iterator[str]:
             if not depth:
                 done = token.end()
                 break
-        yield text[opening.start() : done]
+        yield opening.start(), text[opening.start() : done]

@@ -42,6 +42,22 @@ def passes(kind, output, label, **more):
         ('Here: [{"a": 1}, {"a": 2}].', [{"a": 1}, {"a": 2}]),
         ('<think>{"a": 0}</think> So {"a": 1}', {"a": 1}),
         ('Use {name} and [a link](x): {"n": 12345678901234567890}', {"n": 12345678901234567890}),
+        ('range [0, 1) gives {"t":"x"}', {"t": "x"}),
+        ('On [-1.5, inf) it is ["a"]', ["a"]),
+        ('{"t":"x"}\n\nI left metadata as {}.', {"t": "x"}),
+        ('Here: {"t":"x"}. An empty `{}` would mean none.', {"t": "x"}),
+        ('The form is {"t":"x"}. None was found, so the answer is {}.', {}),
+        ('The form is {"t":"x"}. Mine:\n{}', {}),
+        ("As [1] says, it is {}.", {}),
+        ('```json\n{"t":"x"}\n```\nThe count is:\n```\n3\n```', {"t": "x"}),
+        ('["a"]\nIt prints:\n```\ntrue\n```', ["a"]),
+        ("As [1] says:\n```\n3\n```", 3),
+        ('Given {"a": 1}:\n```json\n3\n```', 3),
+        ('```json\n{"t":"x",}\n```\nThe count is:\n```\n3\n```', NOTHING),
+        ('{"t":"x",}\nI left metadata as {}.', NOTHING),
+        ('[0, 1, {"t":"x"}', NOTHING),
+        ('[0, f(1), {"t":"x"}]', NOTHING),
+        ('Draft: {"a": 0}. Final: {\n', NOTHING),
         ('{"inner": {"a": 1}, "more": ', NOTHING),
         ('{"x": oops, "inner": {"a": 1}}', NOTHING),
         ("{'a': [1]}", NOTHING),
@@ -93,6 +109,31 @@ def test_json(output, value):
         ("Step 1 shows that it is [42]", 42),
         ("$5/hour", 5),
         (r"90^\circ", 90),
+        ("\\boxed{18}\n\nThis is her income for 1 day.", 18),
+        ("#### 18\nConfidence: 95%", 18),
+        ("So 9 * 2. #### -$1,250.50\r\nThat took 3 steps.", -1250.5),
+        (r"\boxed{17}, or rather \boxed{18}, in 2 steps", 18),
+        (r"\boxed{18}. Wait, I misread it. The answer is 20.", 20),
+        (r"\boxed{18}. Wait, let me check: 9 * 2 = 18.", 18),
+        (r"\boxed{18}. Wait, there are 2 more.", NOTHING),
+        (r"I should use \boxed{}. It is 18.", 18),
+        ("#### 2. Check\nIt is 18.", 18),
+        ("#### 3 steps\nIt is 18.", 18),
+        ("#### 1\nAdd.\n#### 2\nIt is 18.", 18),
+        ("**18** eggs are left after 3 days.", 3),
+        ("It is 18!", 18),
+        ("It is *18*", 18),
+        ("Total - 18", 18),
+        ("It is a +5 bonus", 5),
+        ("It is 2x faster", 2),
+        ("It is x + 1", NOTHING),
+        ("It is $x - 1$", NOTHING),
+        ("It is 1 + x", NOTHING),
+        (r"It is $\sqrt{2}+1$", NOTHING),
+        (r"It is \(\log 2\)", NOTHING),
+        ("It is $2x$", NOTHING),
+        ("It is 2^n", NOTHING),
+        ("18 = 9 × 2", NOTHING),
         (r"\sqrt{2}", NOTHING),
         (r"2\pi", NOTHING),
         (r"\frac{x}{2}", NOTHING),
@@ -108,6 +149,74 @@ def test_json(output, value):
 )
 def test_number(output, number):
     assert found("number", output) == number
+
+
+BOXES = {
+    5: [
+        *("x = 5", "2 + 3 = 5", r"x \approx 5", r"\$5", "5.", " 5 ", r"5\%", "+5", "5cm", "5 m/s"),
+        *("5 dollars", r"\textbf{5}", r"\text{5 eggs}", r"5 \text{ cm}^2", r"5\,\mathrm{m/s^2}"),
+        *(r"5^\circ", r"5^{\circ}\text{C}", r"\text{Answer: } 5", r"5\ \text{m}/\text{s}", "5个"),
+        *(r"5 \, \text{N} \cdot \text{m}", r"5\text{ m}^{2}", r"5^{\text{th}}", r"5~kg"),
+    ],
+    -0.5: [r"-\frac{1}{2}", r"- \dfrac12", r"\mathbf{-0.5}", r"-5 \times 10^{-1}"],
+    NOTHING: [
+        *("x+1", "n-1", "x^2+5", "2x", "2 x", "2ab", "3!", "2^{10}", "(3, 4)", "3, 4", "x < 5"),
+        *(r"\sqrt{2}+1", r"\log 2", r"\sqrt[3]{2}", r"\binom{5}{2}", r"\pm 2", r"2\theta", "2/x"),
+        *(r"3 \text{ or } 4", "x=3, y=4", r"x=3 \text{ or } x=4", "B", r"\frac{1}{x}", "1+2i"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("box", "number"), [(box, n) for n, own in BOXES.items() for box in own])
+def test_a_box_gives_its_one_number_or_nothing(box, number):
+    assert found("number", f"From 7 we get $\\boxed{{{box}}}$ in 9 steps.") == number
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Answer: B\n\nYou might be tempted to choose C, but that ignores friction.",
+        "**Answer: B**\n\nNote: if the gas were ideal, the answer would be C.",
+        "The answer is B. Many students think the answer is C, but that ignores friction.",
+        "**B**\n\nThe answer is D only when x = 0.",
+        "B) 12\n\nOption C would be correct only if x were negative.",
+        "B, because of friction. Had it been smooth, the answer would be C.",
+        "B is correct. A common mistake is to pick C.",
+        "\\boxed{B}\n\nThe answer would be A without friction.",
+        "Answer: B\nIf x = 0, the correct answer is D.",
+        "Answer: B\nIf you choose A, you forget the sign.",
+        "Answer: B\nThe most tempting answer: C",
+        "Answer: B. However, if the gas were ideal, the answer would be C.",
+        "The answer is B. A is correct in part, and C is correct too.",
+        "Some say the answer is C, but it is B.",
+        "You might think C is correct. B fits better.",
+        "If it were ideal the answer would be C, but it is not, so the answer is B.",
+        "If x is 0, the answer is A. Here x is 1, and the answer is B.",
+        "A is too small. If we add the two, the answer is B.",
+        "If we were to add them, the answer would be B.",
+        "A is too small. She had 3, so the answer would be B.",
+        "There are 30 students so the answer is B, not C.",
+        "It halves, so the answer is A. Wait, no. The answer is B",
+        "Answer: A\n\nActually, friction matters, and the answer is B.",
+        "The answer is A. Wait, no, it's B.",
+        "The answer is A. Let me recheck. Option B is correct.",
+        "The answer is A. But that ignores friction. Therefore, the answer is B.",
+        "The answer is A. Hmm, the answer is actually B.",
+        "The answer is A or B. The sign is positive, and the answer is B.",
+        "The answer is B. Wait, is A possible? No, A is too small.",
+        "A\n\nThe sum is 12. The correct answer is B.",
+        "A) is too small. The answer is B.",
+        "A) is wrong. So B) is right.",
+        "A: Let's think. B is correct.",
+        "The answer is A. Wait, no. It must be B, since friction matters.",
+        "I think the answer is A. Hmm, but friction. I'll go with B.",
+        "Maybe the answer is A? Friction matters. The answer is B.",
+        "So the answer is A. That cannot be. Let me try again. The answer is B.",
+        "A\nToo small.\n\nB\nIt fits. The answer is B.",
+    ],
+)
+def test_a_revision_replaces_an_answer_and_an_aside_does_not(output):
+    assert found("choice", output) == "B"
 
 
 @pytest.mark.parametrize(
@@ -136,6 +245,14 @@ def test_number(output, number):
         ("The answer is A or B.", NOTHING),
         ("Answer: A, B", NOTHING),
         ("Either B or C", NOTHING),
+        ("The answer is B. In a vacuum the answer is C.", NOTHING),
+        ("The answer is B. Suppose it is smooth. It slides, so the answer is C.", NOTHING),
+        ("The answer is A. But if we count friction, the answer is C.", NOTHING),
+        ("If x is 0, the answer is A. If x is 1, the answer is B.", NOTHING),
+        ("Answer: B\nFor an ideal gas, the correct answer is C.", NOTHING),
+        ("B, C and D are wrong, leaving A.", NOTHING),
+        ("Many students think the answer is C.", NOTHING),
+        ("A\nToo small.\n\nB\nIt fits.", NOTHING),
         ("A) Paris\nB) Rome", NOTHING),
         ("The answer is a city.", NOTHING),
         ("The answer is not B.", NOTHING),
@@ -156,7 +273,11 @@ def test_a_pattern_gives_its_first_group_that_took_part():
 
 @pytest.mark.parametrize("extract", ["json", "number", "choice"])
 @pytest.mark.parametrize(
-    "piece", ['{"', "[", "[1", "1/", " ", "answer is ", "```", "(", "A ", "\n"]
+    "piece",
+    [
+        *('{"', "[", "[1", "1/", " ", "answer is ", "```", "(", "A ", "\n"),
+        *("\\boxed{", "\\boxed{1 ", "#### 1", "A is correct ", "wait, the answer is A. "),
+    ],
 )
 def test_a_reply_that_repeats_itself_is_read_to_its_end(extract, piece):
     assert found(extract, f"so {piece * 50_000}") in (NOTHING, 1, "A")
