@@ -45,7 +45,7 @@ _CORRECTION = re.compile(rf"\b(?:actually|correction|I meant|make that)[,:]? {_C
 _WINNER = re.compile(rf"\b{_CHOICE}(?:{_WINS}| is (?:correct|right))(?= *$|[.;!])", _FLAGS)
 # What follows a letter that only names the answer being discussed.
 _REMARK = re.compile(
-    r"""[\ .,:;(–—-]+ (?:(?:it|this|which)\ )?(?:is\ )?
+    r"""[\ \n.,:;(–—-]+ (?:(?:it|this|which)\ )?(?:is\ )?
       (?:incorrect|wrong|false|worse|bad|poor|inaccurate|fail(?:s|ed)?|los(?:es|er|t)
         |not\ (?:correct|right|better)) (?:\ *$|[.,;:!)]|\ (?:because|since|so|and|but)\b)
     | ,[^,.\n]+,\ (?:is|was|has|does|did|fails|gets|gives|misses|lacks|omits|loses)(?:n't)?\b
@@ -55,6 +55,7 @@ _REMARK = re.compile(
 _LIST_OF_BOTH = re.compile(
     rf" ?(?P<mark>[.:(–—-])[^\n]+?[\n;,.] ?(?:- )?(?:{_NOUN} )?(?-i:[AB]) ?(?P=mark) ?\S", _FLAGS
 )
+_HEADING = re.compile(rf"^(?:- )?{_CHOICE}(?:[.:]?\n|[.:] | [-–—(] ?)(?=\S)", _FLAGS)
 
 
 def read_choice(reply: str, graded: str = "") -> Reading:
@@ -98,6 +99,8 @@ def _in_prose(prose: str, graded: str) -> Iterator[float | None]:
     text, shown = own_words(_named(prose)), _words(_named(graded))
     ends = [found.end() for found in re.finditer(re.escape(OWN_OBJECT), text)]
     for found in (one for pattern in _STATED for one in pattern.finditer(text)):
+        if _opens_a_section(found):
+            continue
         said, before = _words(found[0]), text[: found.start()]
         # Most texts hold the word `a`, so a bare verdict is a copy only of a line like it.
         is_bare = len(said.split()) == 1
@@ -115,6 +118,16 @@ def _in_prose(prose: str, graded: str) -> Iterator[float | None]:
             yield _score(found)
     if None in later_rulings(after):
         yield None
+
+
+def _opens_a_section(found: re.Match[str]) -> bool:
+    """Whether it heads remarks on one answer, after which a line heads those on the other."""
+    text = found.string
+    own = _HEADING.match(text, text.rfind("\n", 0, found.start("choice")) + 1)
+    other = own and _HEADING.search(text, own.end())
+    if not (own and other) or other.start() == own.end():
+        return False
+    return {_score(own), _score(other)} == {WIN, LOSS}
 
 
 def _is_a_heading(found: re.Match[str]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from pydantic import JsonValue
@@ -18,10 +18,12 @@ from evaluation_harness.scoring.statements import (
     is_copied,
     is_disowned,
     score_of,
+    word_of,
 )
 from evaluation_harness.store.conditions import value_text
 
-_WORD_KEYS = ("verdict", "pass", "passed", "correct", "grade", "result", "label")
+_QUESTION_KEYS = ("pass", "passed", "correct")
+_WORD_KEYS = ("verdict", *_QUESTION_KEYS, "grade", "result", "label")
 _NUMBER_KEYS = ("score", "rating", "grade", "verdict")
 _REASON_KEYS = ("rationale", "reason", "reasoning", "explanation")
 _MOST_OBJECTS = 50
@@ -48,10 +50,11 @@ class _Piece(NamedTuple):
     """None if the object is broken."""
 
 
-def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
+def read_reply(reply: str, ends: Ends, graded: str = "", unasked: Collection[str] = ()) -> Reading:
     """The judge's verdict, if there is exactly one, and its reason.
 
     `graded` is the text that the judge was shown. A verdict copied from it is not the judge's.
+    `unasked` are words that answer no question which it was asked, and so alone are no verdict.
     """
     answer = split_reasoning(reply)[1].strip()
     pieces = list(pieces_of(_out_of_block_quote(answer, graded)))
@@ -65,11 +68,11 @@ def read_reply(reply: str, ends: Ends, graded: str = "") -> Reading:
         if fields:
             is_own = unspaced(written) not in shown and not is_disowned(before)
             scores = _in_object(fields, ends)
-            statements += [Statement(score, "firm" if is_own else "doubt") for score in scores]
+            statements += [one if is_own else one._replace(kind="doubt") for one in scores]
             reasons += reasons_of(fields) if is_own else []
             prose += f"\n{OWN_OBJECT}\n" if is_own and scores else "\n{}\n"
     statements += in_prose(prose, ends, graded)
-    return Reading(_verdict(statements), next(iter(reasons), answer))
+    return Reading(_verdict(statements, unasked), next(iter(reasons), answer))
 
 
 def reasons_of(fields: Fields) -> list[str]:
@@ -82,7 +85,9 @@ def _out_of_block_quote(answer: str, graded: str) -> str:
     return _QUOTE_MARK.sub("", answer) if is_set_off else answer
 
 
-def _verdict(statements: list[Statement]) -> float | None:
+def _verdict(statements: list[Statement], unasked: Collection[str]) -> float | None:
+    if all(one.word in unasked for one in statements if one.kind in ("firm", "weak")):
+        return None
     stated = {one.score for one in statements if one.kind in ("firm", "weak")}
     is_firm = any(one.kind == "firm" for one in statements)
     against = {one.score for one in statements if one.kind == "objection" or not is_firm}
@@ -135,10 +140,13 @@ def _fields(pairs: list[tuple[str, JsonValue]]) -> Fields:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_fields, parse_constant=str)
 
 
-def _in_object(fields: Fields, ends: Ends) -> list[float | None]:
+def _in_object(fields: Fields, ends: Ends) -> list[Statement]:
     keys = [key for key in (_NUMBER_KEYS if ends else _WORD_KEYS) if key in fields]
     scores = {key: score_of(fields[key], ends) for key in keys or fields.keys() & {"score"}}
     # Beside a verdict, another key may hold anything. The key that was asked for may not.
     asked = "score" if ends else "verdict"
-    readable = [score for key, score in scores.items() if score is not None or key == asked]
-    return readable or list(scores.values())
+    readable = [key for key, score in scores.items() if score is not None or key == asked]
+    return [
+        Statement(scores[key], "firm", word=key if key in _QUESTION_KEYS else word_of(fields[key]))
+        for key in readable or scores
+    ]

@@ -60,7 +60,7 @@ _NAME = r"(?:verdict|grade|score|rating) ?[:=]|(?:my|final|the) verdict is:?|^ve
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _NAMED = re.compile(rf"\b(?:{_NAME})\s*{_TOKEN}{_END}", _FLAGS)
 _ANSWERED = re.compile(
-    rf"\A(?:pass|passed|correct) ?[:?=] *(?P<token>{_WORD})(?P<scale>){_END}", _FLAGS
+    rf"\A(?P<key>pass|passed|correct) ?[:?=] *(?P<token>{_WORD})(?P<scale>){_END}", _FLAGS
 )
 _ALONE = re.compile(rf"^{_TOKEN}[.!]?$", _FLAGS)
 _CLOSING = re.compile(r"(?<=[.!:—–-] )(?P<token>pass|fail)(?P<scale>)[.!]?\Z", _FLAGS)
@@ -121,6 +121,8 @@ class Statement(NamedTuple):
     kind: Kind
     end: int = 0
     """Where it ends in the prose."""
+    word: str = ""
+    """The word that gives it. That of `Pass: yes` is `pass`."""
 
 
 def score_of(value: JsonValue, ends: Ends) -> float | None:
@@ -130,7 +132,12 @@ def score_of(value: JsonValue, ends: Ends) -> float | None:
     number = None if text.endswith("%") else number_in(value)
     if number is not None and (ends is not None or number in (0, 1)):
         return float(number)
-    return None if ends else _WORDS.get(_AGREEING_MARK.sub("", text).rstrip(".!"))
+    return None if ends else _WORDS.get(word_of(value))
+
+
+def word_of(value: JsonValue) -> str:
+    """A grade without its case, tick or full stop."""
+    return _AGREEING_MARK.sub("", value_text(value).strip().lower()).rstrip(".!")
 
 
 def is_disowned(before: str) -> bool:
@@ -279,7 +286,8 @@ def _stated(found: re.Match[str], ends: Ends, kind: Kind) -> Iterator[Statement]
         up_to = ends and not found["scale"] and _UP_TO.match(found.string, found.end())
         is_a_span = up_to and float(up_to[1]) > score
         kind = "doubt" if is_disowned(found.string[: found.start()]) else kind
-        yield Statement(score if is_on_scale and not is_a_span else None, kind, found.end())
+        word = word_of(found.groupdict().get("key") or found["token"])
+        yield Statement(score if is_on_scale and not is_a_span else None, kind, found.end(), word)
 
 
 def _outcomes(text: str, kind: Kind) -> Iterator[Statement]:

@@ -17,6 +17,7 @@ from evaluation_harness.store.judge_measure import Judge, is_of_answer
 from evaluation_harness.store.verdicts import Verdict, Verdicts
 
 NOT_ASKED = Explained("scorer_error", "the judge has not been asked")
+_YES_OR_NO = ("yes", "no", "true", "false")
 
 
 class Request(NamedTuple):
@@ -78,7 +79,7 @@ class StoredJudge(Scorer):
             score, rationale = read_choice(verdict.reply, graded)
             score = 1 - score if case.is_swapped and score is not None else score
         else:
-            score, rationale = read_reply(verdict.reply, self.judge.range, graded)
+            score, rationale = read_reply(verdict.reply, self.judge.range, graded, self._unasked)
         grade: float | Explained
         if verdict.cut_short:
             grade = Explained("unreadable_reply", "the judge's reply was cut short")
@@ -92,6 +93,13 @@ class StoredJudge(Scorer):
         return explained._replace(
             rationale=rationale, served_model=verdict.served_model, cost_usd=verdict.cost_usd
         )
+
+    @property
+    def _unasked(self) -> tuple[str, ...]:
+        """No preset asks a yes-or-no question, and only one asks whether an output is correct."""
+        if self.judge.preset == "correctness":
+            return _YES_OR_NO
+        return (*_YES_OR_NO, "correct", "incorrect") if self.judge.preset else ()
 
     def _worst_first(self, grade: Explained) -> tuple[bool, float]:
         if not isinstance(grade.cell, float):

@@ -3,6 +3,7 @@
 import csv
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.pairs import PairedCase
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.scoring.replies import read_reply
+from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.store.judges import rubric_sha256
 from evaluation_harness.store.measure_types import read_measure
 from evaluation_harness.store.scores import definition_sha256
@@ -88,6 +90,35 @@ def test_scores_and_validations_follow_a_presets_text():
             judge(rubric="{transcript}", type="preference"),
         ]
         assert len(set(map(hashed, others))) == len(others)
+
+
+@pytest.mark.parametrize(
+    ("reply", "plain", "correctness", "faithfulness"),
+    [
+        ("Yes, the output contains unsupported claims.", 1, None, None),
+        ("No, there are no unsupported claims.", 0, None, None),
+        ("Are any claims unsupported?\nNo.", 0, None, None),
+        ("True. One claim is made up.", 1, None, None),
+        ("Verdict: yes", 1, None, None),
+        ('{"verdict": "No."}', 0, None, None),
+        ("Correct, but the context does not say so.", 1, 1, None),
+        ('{"correct": false}', 0, 0, None),
+        ("No, there are no unsupported claims.\nVerdict: pass", 1, 1, 1),
+        ("Pass: no", 0, 0, 0),
+        ('{"pass": true}', 1, 1, 1),
+        ('{"verdict": "fail"}', 0, 0, 0),
+    ],
+)
+def test_a_preset_takes_no_answer_to_a_question_that_it_did_not_ask(
+    reply, plain, correctness, faithfulness
+):
+    judges = [judge(rubric="Right?"), judge(preset="correctness"), judge(preset="faithfulness")]
+    verdict = SimpleNamespace(reply=reply, cut_short=0, refused=0, served_model="m", cost_usd=0)
+    case = Case("q", "o", ("e",), artifacts={"context": "c"})
+    assert [StoredJudge(one, None).read(verdict, case).cell for one in judges] == [
+        "unreadable_reply" if score is None else score
+        for score in (plain, correctness, faithfulness)
+    ]
 
 
 def test_a_rubric_adds_to_a_preset_and_context_names_another_source():
