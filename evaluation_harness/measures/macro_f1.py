@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, Literal
 
 from pydantic import JsonValue
 
+from evaluation_harness.extraction.normalizing import normalized
 from evaluation_harness.extraction.numerals import decimal_as_extracted
 from evaluation_harness.extraction.parts import members_of
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.compare import is_same, plain
+from evaluation_harness.scoring.compare import is_same, is_same_normalized, plain
 from evaluation_harness.scoring.measure import OutputMeasure, Settings
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score
 from evaluation_harness.stats.macro_f1 import NO_CLASS, UNANSWERED
@@ -23,6 +25,7 @@ from evaluation_harness.tables.cells import parsed
 _SEVERAL_LABELS = "The item has several accepted labels, and macro F1 needs one class."
 _TRUTHS = {"yes": "true", "no": "false"}
 _FEWEST_TO_DOUBT = 20
+_IN_NO_ARTICLE = re.compile(r"[^\W_anthe]")
 
 
 class MacroF1(OutputMeasure):
@@ -31,6 +34,8 @@ class MacroF1(OutputMeasure):
     type: Literal["macro_f1"]
     better: Literal["higher"] = "higher"
     ignore_case: bool = False
+    normalize: bool = False
+    """Pass over case, punctuation, articles and spaces."""
 
     statistic: ClassVar[Statistic] = "macro_f1"
     needs_only_the_store: ClassVar[bool] = True
@@ -44,7 +49,25 @@ class MacroF1(OutputMeasure):
         return _MacroF1Scorer(self)
 
     def lenient_settings(self) -> list[Settings]:
-        return [{"ignore_case": True}, {"extract": "json"}, {"extract": "choice"}]
+        extracts: list[Settings] = [{"extract": "json"}, {"extract": "choice"}]
+        return [{"ignore_case": True}, {"normalize": True}, *extracts]
+
+    def matches(self, output: JsonValue, label: JsonValue) -> bool:
+        """Whether `exact_match` would pass the output, with the same settings."""
+        if self.normalize:
+            return is_same_normalized(output, label)
+        return is_same(output, label, self.ignore_case)
+
+    def are_one(self, labels: Sequence[JsonValue]) -> bool:
+        return all(self.matches(labels[0], other) for other in labels[1:])
+
+    def likenesses(self, value: JsonValue) -> list[str]:
+        """Texts to look a value up by. Two values that match share one."""
+        if not self.normalize:
+            return [_likeness(value)]
+        inner = parsed(value)
+        parts = [_letters(inner)] if isinstance(inner, dict | list) else []
+        return [_likeness(value), *normalized(value_text(value)), *parts]
 
     def accepted(self, labels: Sequence[JsonValue]) -> Sequence[JsonValue]:
         """An item's labels as `exact_match` reads them: a list at `expected_path` is several."""
@@ -56,7 +79,8 @@ class MacroF1(OutputMeasure):
         return value if number is None else float(number)
 
     def check_labels(self, labels: Sequence[JsonValue]) -> str | None:
-        n_different = len(set(map(_likeness, labels)))
+        classes = _Classes(zip(labels), self).names if self.normalize else map(_likeness, labels)
+        n_different = len(set(classes))
         if len(labels) < _FEWEST_TO_DOUBT or 2 * n_different <= len(labels):
             return None
         return (
@@ -71,44 +95,60 @@ def _likeness(value: JsonValue) -> str:
     return _TRUTHS.get(text, text)
 
 
+def _letters(value: JsonValue) -> str:
+    """The letters of a structure's texts that normalizing cannot take out, in a fixed order."""
+    if isinstance(value, dict | list):
+        return "".join(sorted(map(_letters, value.values() if isinstance(value, dict) else value)))
+    return "".join(_IN_NO_ARTICLE.findall(plain(value, True))) if isinstance(value, str) else ""
+
+
 class _Classes:
     """The classes of the items that have one, numbered from the commonest.
 
     So the numbers tell nothing of the order of the items, and are the same for every arm.
+    Labels that match are one class, and so are two that a third joins, as `e-mail` joins `email`
+    and `e mail`. A class is named by its commonest spelling.
     """
 
-    def __init__(self, labels: Iterable[Sequence[JsonValue]], ignore_case: bool) -> None:
-        self._ignore_case = ignore_case
+    def __init__(self, labels: Iterable[Sequence[JsonValue]], measure: MacroF1) -> None:
+        self._measure = measure
         self._alike: dict[str, list[tuple[JsonValue, int]]] = {}
-        only = [own[:1] if _are_one(own, ignore_case) else () for own in labels]
+        only = [own[:1] if measure.are_one(own) else () for own in labels]
         spellings = {repr(own): own[0] for own in only if own}
         n_spelled = Counter(repr(own) for own in only if own)
-        found: dict[str, int] = {}
-        names: list[str] = []
+        ranked = sorted(spellings, key=lambda one: (-n_spelled[one], one))
+        joined = list(range(len(ranked)))
+
+        def head(place: int) -> int:
+            while joined[place] != place:
+                place = joined[place]
+            return place
+
+        for place, label in enumerate(map(spellings.__getitem__, ranked)):
+            heads = {place, *map(head, self._places(label))}
+            for one in heads:
+                joined[one] = min(heads)
+            for likeness in measure.likenesses(label):
+                self._alike.setdefault(likeness, []).append((label, place))
         sizes: Counter[int] = Counter()
-        for spelling in sorted(spellings, key=lambda one: (-n_spelled[one], one)):
-            label = spellings[spelling]
-            if (place := self._place(label)) is None:
-                place = len(names)
-                names.append(value_text(label).strip())
-                self._alike.setdefault(_likeness(label), []).append((label, place))
-            found[spelling] = place
-            sizes[place] += n_spelled[spelling]
+        for place, spelling in enumerate(ranked):
+            sizes[head(place)] += n_spelled[spelling]
+        names = {place: value_text(spellings[ranked[place]]).strip() for place in sizes}
         order = sorted(sizes, key=lambda place: (-sizes[place], names[place]))
-        self._codes: dict[int | None, int] = {place: code for code, place in enumerate(order)}
+        codes = {place: code for code, place in enumerate(order)}
+        self._codes = [codes[head(place)] for place in range(len(ranked))]
+        of_spellings = dict(zip(ranked, self._codes, strict=True))
         self.names = [names[place] for place in order]
-        self.of_items = [self._codes.get(found.get(repr(own)), NO_CLASS) for own in only]
+        self.of_items = [of_spellings.get(repr(own), NO_CLASS) for own in only]
 
     def named_by(self, output: JsonValue) -> int:
-        return self._codes.get(self._place(output), NO_CLASS)
+        places = self._places(output)
+        return self._codes[min(places)] if places else NO_CLASS
 
-    def _place(self, value: JsonValue) -> int | None:
-        alike = self._alike.get(_likeness(value), ())
-        return next((at for label, at in alike if is_same(value, label, self._ignore_case)), None)
-
-
-def _are_one(labels: Sequence[JsonValue], ignore_case: bool) -> bool:
-    return all(is_same(labels[0], other, ignore_case) for other in labels[1:])
+    def _places(self, value: JsonValue) -> list[int]:
+        """Of the spellings that a value matches, counted from the commonest."""
+        alike = (one for key in self._measure.likenesses(value) for one in self._alike.get(key, ()))
+        return [place for label, place in alike if self._measure.matches(value, label)]
 
 
 class _MacroF1Scorer(Scorer):
@@ -116,7 +156,7 @@ class _MacroF1Scorer(Scorer):
     pass_fail = True
 
     def __init__(self, measure: MacroF1) -> None:
-        self._measure, self._ignore_case = measure, measure.ignore_case
+        self._measure = measure
 
     def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
         return list(map(self._grade_one, cases))
@@ -136,13 +176,13 @@ class _MacroF1Scorer(Scorer):
         return {"classes": (classes.of_items, given)}
 
     def _classes(self, labels: Iterable[Sequence[JsonValue]]) -> _Classes:
-        return _Classes(map(self._measure.accepted, labels), self._ignore_case)
+        return _Classes(map(self._measure.accepted, labels), self._measure)
 
     def _grade_one(self, case: Case) -> Grade:
         output, labels = self._measure.as_class(case.output), self._measure.accepted(case.expected)
-        if not _are_one(labels, self._ignore_case):
+        if not self._measure.are_one(labels):
             return Explained("not_applicable", rationale=_SEVERAL_LABELS)
-        return float(any(is_same(output, one, self._ignore_case) for one in labels))
+        return float(any(self._measure.matches(output, one) for one in labels))
 
     def _given(self, answer: Case | Grade, true: int, classes: _Classes) -> int:
         if true == NO_CLASS:

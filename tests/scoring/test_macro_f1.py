@@ -91,6 +91,24 @@ def test_failing_is_no_better_than_any_wrong_answer(project, on_error):
     [
         ({}, ["a", " a", "A", "b"], ["a\n", "A", "A", "b"], {"a": 2, "A": 1, "b": 1}),
         ({"ignore_case": True}, ["a", "a", "A", "b"], ["A", "B", "a", "b"], {"a": 3, "b": 1}),
+        (
+            {"normalize": True},
+            ["bill", "bill", "The Bill", "C", "C++"],
+            ["Bill.", "c!", "bill", "c", "c++"],
+            {"bill": 3, "C": 1, "C++": 1},
+        ),
+        (
+            {"normalize": True},
+            ["email", "email", "e mail", "e mail", "e-mail", "fax"],
+            ["E-mail", "Fax.", "e-mail", "E mail", "email", "fax"],
+            {"e mail": 5, "fax": 1},
+        ),
+        (
+            {"normalize": True},
+            [{"k": "the cat", "n": "x"}, {"n": "X", "k": "Cat"}, {"k": "dog"}],
+            ['{"n": "x", "k": "cat!"}', {"k": "A dog."}, {"k": "dog"}],
+            {'{"k":"Cat","n":"X"}': 2, '{"k":"dog"}': 1},
+        ),
         ({}, ["1", "1", "2.0", "3"], [1, 2, 2.0, 3], {"1": 2, "2.0": 1, "3": 1}),
         ({}, ["yes", "yes", "no", "no"], [True, False, False, False], {"yes": 2, "no": 2}),
         (
@@ -115,6 +133,14 @@ def test_an_output_names_a_class_as_exact_match_reads_it(
     rows = rows_of(classify(project, labels, {"a": outputs}, measure)["arms"][0])
     assert {name: row["support"] for name, row in rows.items()} == support
     assert [sum(row[key] < 1 for row in rows.values()) for key in ("precision", "recall")] == [1, 1]
+
+
+def test_a_run_names_normalize_where_it_would_mend_the_answers(project):
+    classify(project, LABELS, {"a": [f"{one.title()}." for one in GOOD]})
+    assert "normalize" in project.evh("rescore --goal g").stderr
+    project.goal(measures={"ok": {"type": "macro_f1", "normalize": True}})
+    figure = project.json("run --goal g")["arms"][0]["figures"]["ok"]
+    assert figure["estimate"] == oracle(LABELS, GOOD)
 
 
 @pytest.mark.parametrize("extract", [None, "json"])
