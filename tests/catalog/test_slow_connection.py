@@ -48,6 +48,8 @@ def before_scripts(page, address):
     page.goto(address, wait_until="commit")
     expect(page.locator("footer")).to_be_visible()
     wait_for_request(page, held)
+    # The footer can show before the parser has reached the end of the page.
+    page.wait_for_function("() => document.readyState === 'interactive'")
     yield
     assert page.evaluate("document.readyState") == "interactive"
     held[0].continue_()
