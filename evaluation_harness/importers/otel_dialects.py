@@ -92,11 +92,10 @@ def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
 def _recorded(own: Attributes) -> Attributes:
     """OpenInference may hide the text of the numbered messages, and keep the whole request."""
     said = {key: value for key, value in own.items() if value not in (None, "", _HIDDEN)}
+    hidden = [key for key in own if own[key] == _HIDDEN and key.endswith((".content", ".text"))]
     for side in ("input", "output"):
         numbered = f"llm.{side}_messages."
-        hidden = (key for key in own.keys() - said.keys() if own[key] == _HIDDEN)
-        texts = (key for key in hidden if key.endswith((".content", ".text")))
-        if f"{side}.value" in said and any(key.startswith(numbered) for key in texts):
+        if f"{side}.value" in said and any(key.startswith(numbered) for key in hidden):
             said = {key: value for key, value in said.items() if not key.startswith(numbered)}
     return said
 

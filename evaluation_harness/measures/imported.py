@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -19,6 +19,8 @@ class Imported(BaseMeasure):
     range: Range | None = None
     pass_fail: bool = False
 
+    has_usual_direction: ClassVar[bool] = False
+
     @model_validator(mode="after")
     def _pass_fail_is_unit(self) -> Self:
         if self.pass_fail and self.range not in (None, UNIT_RANGE):
@@ -28,10 +30,6 @@ class Imported(BaseMeasure):
     @property
     def ends(self) -> Ends | None:
         return UNIT_RANGE if self.pass_fail else self.range
-
-    @property
-    def knows_which_is_better(self) -> bool:
-        return "better" in self.model_fields_set
 
     @property
     def is_pass_fail(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
@@ -24,6 +24,8 @@ class Python(OutputMeasure):
     needs_reference: bool | None = None
     """By default, an unlabelled item is excluded if the function reads `case.expected`."""
 
+    has_usual_direction: ClassVar[bool] = False
+
     @property
     def key_order(self) -> str:
         return key_order_of(self.params)
@@ -31,10 +33,6 @@ class Python(OutputMeasure):
     @property
     def ends(self) -> Ends | None:
         return self.range
-
-    @property
-    def knows_which_is_better(self) -> bool:
-        return "better" in self.model_fields_set
 
     @property
     def is_pass_fail(self) -> bool | None:

@@ -76,6 +76,8 @@ class BaseMeasure(Authored):
     """How the items' scores become one figure."""
     settings_quote_items: ClassVar[bool] = False
     """Whether a setting is a label or a part of an answer, and so as private as the items are."""
+    has_usual_direction: ClassVar[bool] = True
+    """Whether the default of `better` can be trusted. Users' own scores might mean anything."""
 
     @property
     def ends(self) -> Ends | None:
@@ -98,8 +100,7 @@ class BaseMeasure(Authored):
 
     @property
     def knows_which_is_better(self) -> bool:
-        """False where `better` is only the default, and the scores might mean anything."""
-        return True
+        return self.has_usual_direction or "better" in self.model_fields_set
 
     def better_given(self, source: BaseMeasure | None) -> Better:
         """Which way its figure is better, given the measure that it is worked out from."""
