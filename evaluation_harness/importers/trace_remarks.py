@@ -90,7 +90,10 @@ class Remarks(Counter[str]):
     def sentences(self) -> Iterator[str]:
         yield from (said.format(count(number, "trace")) for said, number in sorted(self.items()))
         for key, name in self._unmatched:
-            yield f"No trace that was read has `{name}`, which `{key}` names. Check its spelling."
+            said = f"`{name}`"
+            if key == "side_prompt":  # It quotes a prompt, and a CI log may be public.
+                said = f"opening number {self._asked.side_prompt.index(name) + 1}"
+            yield f"No trace that was read has {said}, which `{key}` names. Check its spelling."
 
 
 def stored_record(record: Record, remarks: Remarks) -> Record | None:

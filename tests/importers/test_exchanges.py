@@ -241,6 +241,9 @@ def test_a_name_for_side_calls_that_nothing_has_is_reported(project):
     said = capture(project, **keys)[1]
     assert said.count("No trace that was read has") == 1
     assert "`smal`, which `side_model` names" in said
+    said = capture(project, side_prompt=["Write a", "Private words"])[1]
+    assert "opening number 2, which `side_prompt` names" in said
+    assert "Private words" not in said
 
 
 @pytest.mark.parametrize("setting", ["Be brief.", "other"])
