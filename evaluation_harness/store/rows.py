@@ -45,6 +45,8 @@ class LabelRow(TypedDict):
     """The run that gave that output, if the table named one."""
     baseline_run: NotRequired[str]
     """The run whose output for the item it was compared with."""
+    sheet: NotRequired[str]
+    """The id of the recorded sheet that the row came back on. See `store/sheets.py`."""
     set: NotRequired[str]
     """In a reference: the label set that the row came from."""
 

@@ -1,0 +1,67 @@
+"""`data/sheets/`: what was handed to a labeller, so that their labels can be traced back to it.
+
+A record is kept for a sheet or page that is blind, drawn at random or limited to choices. It says
+which arms gave each output, which a blind sheet must not, and vouches that a draw was random.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+
+from evaluation_harness.store.datasets import Dataset, lineage
+from evaluation_harness.store.hashing import digest_bytes, short
+from evaluation_harness.store.names import file_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.stored import Part, StoredLists, read_stored
+from evaluation_harness.store.writing import write_file
+
+
+class RandomDraw(Part):
+    """The start of one seeded order of a whole dataset. A larger draw continues a smaller one."""
+
+    seed: int
+    size: int
+    """The number of items that `--sample` asked for."""
+    group_by: str | None
+    units: list[list[str]]
+    """In drawn order, the ids of each group's items, or of one item if there are no groups."""
+
+
+class SheetRow(Part):
+    item: str
+    output_sha256: str | None = None
+    """The output to grade. None where the item itself is labelled."""
+    runs: tuple[str, ...] = ()
+    """The runs that gave that output."""
+
+
+class SheetRecord(StoredLists):
+    dataset: str
+    dataset_sha256: str
+    draw: RandomDraw | None = None
+    choices: tuple[str, ...] = ()
+    rows: list[SheetRow]
+    """In the sheet's order, which follows the draw's: the rows of one unit are adjacent."""
+
+    @cached_property
+    def id(self) -> str:
+        return short(digest_bytes(self.to_bytes()))
+
+
+def sheets_folder(project: Project, dataset: str) -> Path:
+    return project.data / "sheets" / file_name(dataset)
+
+
+def write_sheet_record(project: Project, record: SheetRecord) -> None:
+    path = sheets_folder(project, record.dataset) / f"{record.id}.json"
+    write_file(project, path, record.to_bytes())
+
+
+def find_sheet_record(project: Project, dataset: Dataset, sheet: str) -> SheetRecord | None:
+    """The record with this id, of the dataset or of an ancestor."""
+    for member in lineage(project, dataset):
+        path = sheets_folder(project, member.dataset) / f"{file_name(sheet)}.json"
+        if path.exists():
+            return read_stored(project, path, SheetRecord)
+    return None
