@@ -1,4 +1,4 @@
-"""The commands that write label sets, sheets and references."""
+"""The commands that write label sets and references."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ from typing import Literal
 
 import click
 
-from evaluation_harness.cli.context import open_project, writing
+from evaluation_harness.cli.context import writing
 from evaluation_harness.cli.dataset_options import TEXT, reading_options
 from evaluation_harness.cli.goal_hints import goals_on, next_step
 from evaluation_harness.cli.label_reports import report_conflicts, warn_of_slips
-from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
@@ -25,7 +24,6 @@ from evaluation_harness.labels.from_table import import_labels
 from evaluation_harness.labels.inheritance import unreached_by
 from evaluation_harness.labels.references import Promotion, labels_flags, promote
 from evaluation_harness.labels.sets import Labelled
-from evaluation_harness.labels.sheet import make_sheet, write_sheet
 from evaluation_harness.store.datasets import Dataset, dataset_exists, descendants, read_dataset
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Provenance, find_gold, list_label_sets
@@ -106,63 +104,6 @@ def label_from_run(arm: str, dataset_id: str, name: str) -> None:
         if others:
             raise EvhError(f"`{arm}` matches {len(others) + 1:,} arms", "Name one of them.")
         _report(project, dataset, outputs.label_from_run(project, dataset, run, name))
-
-
-@click.command()
-@_dataset
-@click.option("--out", type=_PATH, metavar="FILE", required=True, help="A .csv, .tsv or .xlsx.")
-@click.option(
-    "--arm",
-    "arms",
-    metavar="ARM[@RUN]",
-    multiple=True,
-    help="Grade this arm's outputs. Repeats; takes a glob.",
-)
-@click.option(
-    "--baseline", metavar="ARM[@RUN]", help="Compare each --arm with this one, for a `preference`."
-)
-@click.option("--unlabelled", is_flag=True, help="Only the items that gold has no label for.")
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-def label_sheet(
-    dataset_id: str,
-    out: Path,
-    arms: tuple[str, ...],
-    baseline: str | None,
-    unlabelled: bool,
-    force: bool,
-) -> None:
-    """Write a sheet for people to label. Filled in, it is a table for `label-import`."""
-    if is_public():
-        raise EvhError(
-            "a sheet holds the items' private text, so none is written under EVH_PUBLIC",
-            "Run this where EVH_PUBLIC is not set.",
-        )
-    project = open_project()
-    dataset = read_dataset(project, dataset_id)
-    evidence = Evidence(project)
-    others = runs_to_label(evidence, [baseline] if baseline else [], dataset_id)
-    if others and (others[1:] or not arms):
-        raise click.UsageError("--baseline names one arm, and --arm those to compare with it.")
-    runs = [run for run in runs_to_label(evidence, arms, dataset_id) if run not in others] or others
-    sheet = make_sheet(project, dataset, runs, unlabelled, *others)
-    write_sheet(sheet, out, force)
-    say(f"Wrote {out}: {count(len(sheet.rows), 'row')} to label.")
-    if sheet.n_unpaired:
-        say(f"Left out {count(sheet.n_unpaired, 'output')}: the baseline has the same, or none.")
-    if baseline:
-        say("Write win where `output` is better than `baseline_output`, and else tie or loss.")
-    for name, goal in goals_on(project, [dataset_id]).items() if arms and not baseline else ():
-        if goal.preferences:
-            flag = f"--baseline {shlex.quote(str(goal.baseline))}"
-            say(f"For the preference of the goal `{name}`, show both outputs: add {flag}.")
-    if sheet.n_cut:
-        warn(f"Text was cut in {count(sheet.n_cut, 'row')}, to fit a spreadsheet's cell.")
-    if dataset.text == "hidden":
-        warn("The dataset's text is hidden, and the sheet holds it: share the file with care.")
-    say(
-        f"Next: fill in `label`, then evh label-import {shlex.quote(str(out))} "
-        f"--dataset-id {dataset_id} --set SET --by NAME"
-    )
 
 
 @click.command()

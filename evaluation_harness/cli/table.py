@@ -37,7 +37,7 @@ COMMANDS = {
     "label-from-capture": Command("Labels", "cli.labels", "Label items by rules over outcomes."),
     "label-import": Command("Labels", "cli.labels", "Import labels from a table."),
     "label-from-run": Command("Labels", "cli.labels", "Take an arm's outputs as labels."),
-    "label-sheet": Command("Labels", "cli.labels", "Write a sheet for people to label."),
+    "label-sheet": Command("Labels", "cli.label_sheet", "Write a sheet for people to label."),
     "reference-promote": Command("Labels", "cli.labels", "Make label sets a reference."),
     "labels": Command("Labels", "cli.listings", "List label sets and references.", public=True),
     "run": Command("Run", "cli.run", "Run a goal's arms, score them and print the answer."),

@@ -1,0 +1,25 @@
+"""Writing a file that is handed to a person, and that may by now hold their work."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.store.writing import write_durably
+
+
+def write_whole(path: Path, data: bytes, force: bool) -> None:
+    """Write the file whole or not at all. One with other bytes is replaced only if `force`."""
+    if path.is_dir():
+        raise EvhError("this is a folder", "Name a file with --out.", file=str(path))
+    if path.exists() and not force and path.read_bytes() != data:
+        raise EvhError(
+            "this file already exists, and may hold someone's labels",
+            "Name another with --out, or pass --force to replace it.",
+            file=str(path),
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".evh-") as folder:
+        write_durably(Path(folder, "file"), data)
+        Path(folder, "file").replace(path)
