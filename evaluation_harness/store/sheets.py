@@ -6,7 +6,9 @@ which arms gave each output, which a blind sheet must not, and vouches that a dr
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from evaluation_harness.store.datasets import Dataset, lineage
@@ -47,6 +49,21 @@ class SheetRecord(StoredLists):
     @cached_property
     def id(self) -> str:
         return short(digest_bytes(self.to_bytes()))
+
+    def reached(self, graded: Collection[tuple[str, str | None]]) -> list[str]:
+        """The ids of the drawn items that the labeller got to, in drawn order.
+
+        `graded` holds the `(item, output_sha256)` of each row that came back with a label. People
+        may stop anywhere, so the unit in which they stopped and those after it do not count. A
+        blank row before that point is missing.
+        """
+        done = set(graded)
+        places = [at for at, row in enumerate(self.rows) if (row.item, row.output_sha256) in done]
+        if not places or self.draw is None:
+            return []
+        following = next((row.item for row in self.rows[places[-1] + 1 :]), None)
+        units = takewhile(lambda unit: following not in unit, self.draw.units)
+        return [item for unit in units for item in unit]
 
 
 def sheets_folder(project: Project, dataset: str) -> Path:
