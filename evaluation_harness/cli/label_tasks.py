@@ -1,80 +1,41 @@
-"""What `label-sheet` and `label-page` share: their flags, and all but the writing of the file."""
+"""What `label-sheet` and `label-page` share: all but the writing of the file."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import wraps
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
-from evaluation_harness.cli.context import open_project
+from evaluation_harness.cli.context import open_project, writing
 from evaluation_harness.cli.goal_hints import goals_on
+from evaluation_harness.cli.label_options import TaskFlags, task_options
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.labels.sheet_plan import plan_task
+from evaluation_harness.labels.choices import WIN_TIE_LOSS
+from evaluation_harness.labels.draws import DEFAULT_SEED
+from evaluation_harness.labels.instructions import read_instructions
+from evaluation_harness.labels.outputs import read_arm_outputs
+from evaluation_harness.labels.sheet_plan import Request, plan_task
+from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT
 from evaluation_harness.labels.task import Task
-from evaluation_harness.store.datasets import read_dataset
-from evaluation_harness.text.phrasing import count
+from evaluation_harness.store.goals import Goal
+from evaluation_harness.store.sheets import recording, sheet_record_file
+from evaluation_harness.text.phrasing import count, listed, some_of
 from evaluation_harness.workflows.choosing_arms import runs_to_label
+from evaluation_harness.workflows.grading import grade_choices, read_goal_outputs
+
+__all__ = ["TaskFlags", "Writer", "hand_out", "task_options"]
 
 Writer = Callable[[Task, Path, bool], Sequence[str]]
 """Writes the task to the path, replacing a file only if forced, and returns any warnings."""
 
-
-@dataclass(frozen=True)
-class TaskFlags:
-    """What was typed."""
-
-    dataset_id: str
-    out: Path
-    arms: tuple[str, ...]
-    baseline: str | None
-    unlabelled: bool
-    force: bool
-
-
-def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Callable[..., None]]:
-    """Gives a command the shared flags, as its one argument."""
-    options = [
-        click.option("--dataset-id", metavar="D", required=True, help="The dataset."),
-        click.option(
-            "--out", type=click.Path(path_type=Path), metavar="FILE", required=True, help=out_help
-        ),
-        click.option(
-            "--arm",
-            "arms",
-            metavar="ARM[@RUN]",
-            multiple=True,
-            help="Grade this arm's outputs. Repeats; takes a glob.",
-        ),
-        click.option(
-            "--baseline",
-            metavar="ARM[@RUN]",
-            help="Compare each --arm with this one, for a `preference`.",
-        ),
-        click.option(
-            "--unlabelled", is_flag=True, help="Only the items that gold has no label for."
-        ),
-        click.option("--force", is_flag=True, help="Replace FILE if it exists."),
-    ]
-
-    def decorate(command: Callable[[TaskFlags], None]) -> Callable[..., None]:
-        @wraps(command)
-        def with_flags(**given: Any) -> None:
-            command(TaskFlags(**given))
-
-        decorated: Callable[..., None] = with_flags
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
+_MOST_CHOICES_SAID = 12
 
 
 def hand_out(
@@ -94,30 +55,88 @@ def hand_out(
             f"a {noun} holds the items' private text, so none is written under EVH_PUBLIC",
             "Run this where EVH_PUBLIC is not set.",
         )
-    dataset_id, arms, baseline = flags.dataset_id, flags.arms, flags.baseline
-    project = open_project()
-    dataset = read_dataset(project, dataset_id)
-    evidence = Evidence(project)
-    others = runs_to_label(evidence, [baseline] if baseline else [], dataset_id)
-    if others and (others[1:] or not arms):
-        raise click.UsageError("--baseline names one arm, and --arm those to compare with it.")
-    runs = [run for run in runs_to_label(evidence, arms, dataset_id) if run not in others] or others
-    task, n_unpaired = plan_task(project, dataset, runs, flags.unlabelled, *others)
-    warnings = write(task, flags.out, flags.force)
-    say(f"Wrote {flags.out}: {count(len(task.questions), 'row')} to label.")
-    if n_unpaired:
-        say(f"Left out {count(n_unpaired, 'output')}: the baseline has the same, or none.")
-    if baseline:
-        say("Write win where `output` is better than `baseline_output`, and else tie or loss.")
-    for name, goal in goals_on(project, [dataset_id]).items() if arms and not baseline else ():
+    instructions = read_instructions(flags.instructions) if flags.instructions else ""
+    with writing() if flags.is_recorded else nullcontext(open_project()) as project:
+        evidence = Evidence(project)
+        whose = _of_dataset(evidence, flags) if flags.goal is None else _of_goal(evidence, flags)
+        dataset = whose.dataset
+        goals = goals_on(project, [dataset.dataset]) if flags.arms else {}
+        readers = [evidence.goal(flags.goal)] if flags.goal else list(goals.values())
+        choices, how = _choices(flags, whose, readers)
+        request = replace(
+            whose,
+            is_recorded=flags.is_recorded,
+            sample=flags.sample,
+            seed=DEFAULT_SEED if flags.seed is None else flags.seed,
+            unlabelled=flags.unlabelled,
+            with_expected=flags.with_expected,
+            choices=choices,
+            instructions="\n\n".join(filter(None, [instructions, how])),
+        )
+        plan = plan_task(project, request)
+        with recording(project, plan.record) if plan.record else nullcontext():
+            warnings = [*plan.warnings, *write(plan.task, flags.out, flags.force)]
+    say(f"Wrote {flags.out}: {count(len(plan.task.questions), 'row')} to label.")
+    for note in filter(None, [*plan.notes, how]):
+        say(note)
+    if offered := [f"`{choice}`" for choice in plan.task.choices]:
+        whence = " They are gold's labels; --choices names others." if choices is None else ""
+        say(f"Choices: {some_of(offered, _MOST_CHOICES_SAID)}.{whence}")
+    if plan.task.is_random_order:
+        say("The labeller may stop at any row, but should leave no gap before it.")
+    for name, goal in goals.items() if not flags.baseline else ():
         if goal.preferences:
             flag = f"--baseline {shlex.quote(str(goal.baseline))}"
             say(f"For the preference of the goal `{name}`, show both outputs: add {flag}.")
+    if plan.record:
+        file = project.relative(sheet_record_file(project, plan.record))
+        say(f"Its record is {file}. Commit that: `label-import` needs it.")
     for warning in warnings:
         warn(warning)
     if dataset.text == "hidden":
         warn(f"The dataset's text is hidden, and the {noun} holds it: share the file with care.")
     say(
         f"Next: {to_do}, then evh label-import {shlex.quote(returned or str(flags.out))} "
-        f"--dataset-id {dataset_id} --set SET --by NAME"
+        f"--dataset-id {dataset.dataset} --set SET --by NAME"
     )
+
+
+def _of_dataset(evidence: Evidence, flags: TaskFlags) -> Request:
+    """The dataset's items, or the outputs of the arms that are named."""
+    dataset = evidence.dataset(str(flags.dataset_id))
+    others = runs_to_label(evidence, [flags.baseline] if flags.baseline else [], dataset.dataset)
+    if others and (others[1:] or not flags.arms):
+        raise click.UsageError("--baseline names one arm, and --arm those to compare with it.")
+    named = dict.fromkeys(runs_to_label(evidence, flags.arms, dataset.dataset))
+    runs = [run for run in named if run not in others] or others
+    arms = [read_arm_outputs(evidence.project, dataset, run) for run in runs]
+    baseline = read_arm_outputs(evidence.project, dataset, others[0]) if others else None
+    return Request(dataset, arms, baseline)
+
+
+def _of_goal(evidence: Evidence, flags: TaskFlags) -> Request:
+    name = str(flags.goal)
+    goal = evidence.goal(name)
+    dataset = flags.dataset_id or goal.dataset
+    if dataset not in goal.datasets:
+        own = listed(f"`{one}`" for one in goal.datasets)
+        raise EvhError(f"the goal `{name}` is on {own}, not `{dataset}`", "Leave out --dataset-id.")
+    outputs = read_goal_outputs(evidence, name, goal, dataset)
+    for warning in outputs.warnings:
+        warn(warning)
+    return Request(evidence.dataset(dataset), outputs.arms, outputs.baseline, is_blind=True)
+
+
+def _choices(
+    flags: TaskFlags, request: Request, goals: Sequence[Goal]
+) -> tuple[Sequence[str] | None, str]:
+    """The choices, and a sentence for the labeller where those do not speak for themselves."""
+    if request.baseline:
+        if request.is_blind and flags.choices not in (None, WIN_TIE_LOSS):
+            raise click.UsageError("Blind pairs are graded win, tie or loss: leave out --choices.")
+        other = OTHER_OUTPUT if request.is_blind else "baseline_output"
+        how = f"Write win where `output` is better than `{other}`, and else tie or loss."
+        return (flags.choices, "") if flags.choices else (WIN_TIE_LOSS, how)
+    if flags.choices is not None or not request.arms:
+        return flags.choices, ""
+    return grade_choices(goals)

@@ -6,21 +6,19 @@ import shlex
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 import click
 
 from evaluation_harness.cli.context import writing
-from evaluation_harness.cli.dataset_options import TEXT, reading_options
+from evaluation_harness.cli.correction_hints import correction_steps
+from evaluation_harness.cli.dataset_options import TEXT
 from evaluation_harness.cli.goal_hints import goals_on, next_step
 from evaluation_harness.cli.label_reports import report_conflicts, warn_of_slips
 from evaluation_harness.cli.terminal import say, warn
-from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.labels import outputs
 from evaluation_harness.labels.from_capture import label_by_rules
-from evaluation_harness.labels.from_table import import_labels
 from evaluation_harness.labels.inheritance import unreached_by
 from evaluation_harness.labels.references import Promotion, labels_flags, promote
 from evaluation_harness.labels.sets import Labelled
@@ -55,41 +53,7 @@ def label_from_capture(dataset_id: str, capture: str, rules: Path, name: str) ->
     with writing() as project:
         dataset = read_dataset(project, dataset_id)
         labelled, tally = label_by_rules(project, dataset, capture, rules, name)
-        _report(project, dataset, labelled, tally)
-
-
-@click.command()
-@click.argument("file", type=_PATH)
-@_dataset
-@_set
-@click.option(
-    "--by", type=TEXT, metavar="NAME", required=True, callback=_not_blank, help="Who labelled."
-)
-@click.option(
-    "--source",
-    type=click.Choice(["person", "model", "rule"], case_sensitive=False),
-    default="person",
-    show_default=True,
-    help="What kind of labeller that is.",
-)
-@reading_options
-def label_import(
-    file: Path,
-    dataset_id: str,
-    name: str,
-    by: str,
-    source: Literal["person", "model", "rule"],
-    reading: Reading,
-) -> None:
-    """Import labels from a table with the columns `item` and `label`.
-
-    An item with several rows accepts any of their labels. `note` is optional, and so is `arm`: a
-    row that names one grades that arm's output, for `judge-validate`.
-    """
-    with writing() as project:
-        dataset = read_dataset(project, dataset_id)
-        provenance = Provenance(set=name, source=source, by=by)
-        _report(project, dataset, import_labels(project, dataset, file, provenance, reading))
+        report_label_set(project, dataset, labelled, tally)
 
 
 @click.command()
@@ -103,7 +67,7 @@ def label_from_run(arm: str, dataset_id: str, name: str) -> None:
         run, *others = runs_to_label(Evidence(project), [arm], dataset_id)
         if others:
             raise EvhError(f"`{arm}` matches {len(others) + 1:,} arms", "Name one of them.")
-        _report(project, dataset, outputs.label_from_run(project, dataset, run, name))
+        report_label_set(project, dataset, outputs.label_from_run(project, dataset, run, name))
 
 
 @click.command()
@@ -149,7 +113,9 @@ def reference_promote(
         _report_promotion(project, dataset, promotion)
 
 
-def _report(project: Project, dataset: Dataset, labelled: Labelled, tally: str = "") -> None:
+def report_label_set(
+    project: Project, dataset: Dataset, labelled: Labelled, tally: str = "", is_drawn: bool = False
+) -> None:
     provenance, name = labelled.label_set.provenance, dataset.dataset
     n_grades = sum("arm" in row for row in labelled.rows)
     n_items = len(labelled.rows) - n_grades
@@ -176,6 +142,8 @@ def _report(project: Project, dataset: Dataset, labelled: Labelled, tally: str =
             if isinstance(definition, Judge) and (definition.compares or not are_comparisons)
         ]
         no_judge = "Next: give a goal on it a `judge` measure, and run `evh judge-validate`."
+        if is_drawn and provenance.source == "person" and not are_comparisons:
+            commands[:0] = correction_steps(project, name, provenance.set)
         say(next_step(commands, name) if commands else no_judge)
 
 

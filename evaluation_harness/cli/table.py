@@ -35,7 +35,7 @@ COMMANDS = {
     "dataset-items": Command("Dataset", "cli.listings", "List a dataset's items.", public=True),
     "datasets": Command("Dataset", "cli.listings", "List datasets.", public=True),
     "label-from-capture": Command("Labels", "cli.labels", "Label items by rules over outcomes."),
-    "label-import": Command("Labels", "cli.labels", "Import labels from a table."),
+    "label-import": Command("Labels", "cli.label_import", "Import labels from a table."),
     "label-from-run": Command("Labels", "cli.labels", "Take an arm's outputs as labels."),
     "label-sheet": Command("Labels", "cli.label_sheet", "Write a sheet for people to label."),
     "reference-promote": Command("Labels", "cli.labels", "Make label sets a reference."),

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from evaluation_harness.datasets.groups import group_keys
 from evaluation_harness.decisions.board import (
     CODE,
     FIRST_EXCLUDED,
@@ -27,7 +28,6 @@ from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.measures.imported import Imported
-from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import Goal
@@ -198,9 +198,9 @@ def group_codes(project: Project, dataset: Dataset) -> Codes | None:
     """A number for each item's group. An item with no value is a group of its own."""
     if dataset.group_by is None:
         return None
-    codes: dict[str | int, int] = {}
-    values = (value_text(e["fields"].get(dataset.group_by)) for e in read_entries(project, dataset))
-    return np.array([codes.setdefault(value or i, len(codes)) for i, value in enumerate(values)])
+    codes: dict[str, int] = {}
+    keys = group_keys(dataset, read_entries(project, dataset))
+    return np.array([codes.setdefault(key, len(codes)) for key in keys])
 
 
 _STATUS_GAPS: dict[str, float | str] = {

@@ -13,6 +13,7 @@ from evaluation_harness.store.datasets import lineage
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.sheets import read_sheet_record, sheet_record_files
 from evaluation_harness.text.phrasing import listed
 from evaluation_harness.views.sources.opening import open_facts
 
@@ -21,6 +22,7 @@ def consequences(held: Holdings, dependents: Dependents) -> Iterator[str]:
     yield from _on_runs(held, dependents)
     yield from _on_goals(held, dependents)
     yield from _on_references(held, dependents)
+    yield from _on_sheets(held, dependents)
     if dependents.names("judge validation"):
         yield "A judge that loses a validation is judged by its earlier ones, or is not validated."
 
@@ -108,6 +110,21 @@ def _on_goals(held: Holdings, dependents: Dependents) -> Iterator[str]:
         for key, policy in held.policies.items() if loses_baseline else ():
             if policy.goal == name and policy.compares and key not in held.policy_baselines:
                 yield f"The policy `{key}` compares arms, so its gate needs --baseline from now on."
+
+
+def _on_sheets(held: Holdings, dependents: Dependents) -> Iterator[str]:
+    """A sheet may be with a labeller still. One that came back is protected by its label set."""
+    runs, datasets = dependents.names("run"), dependents.names("dataset")
+    files = sheet_record_files(held.project) if runs else []
+    returned = {row.get("sheet") for one in held.label_sets if files for row in held.rows_of(one)}
+    for path in (path for path in files if path.stem not in returned):
+        record = read_sheet_record(held.project, path)
+        shown = {run for row in record.rows for run in (*row.runs, row.baseline_run)}
+        if record.dataset not in datasets and shown & runs:
+            yield (
+                f"The sheet of {held.project.relative(path)} has not been imported. Its grades "
+                "will count only for the outputs that a remaining run holds."
+            )
 
 
 def _on_references(held: Holdings, dependents: Dependents) -> Iterator[str]:

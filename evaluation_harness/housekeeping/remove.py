@@ -37,6 +37,7 @@ from evaluation_harness.store.policies import POLICIES
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_published
 from evaluation_harness.store.runs import run_folder
+from evaluation_harness.store.sheets import sheets_folder
 from evaluation_harness.store.stored import entries_of, read_bytes
 
 
@@ -113,6 +114,7 @@ def _paths_of(held: Holdings, thing: Thing) -> Iterator[Path]:
         case "dataset":
             yield from (dataset_file(project, name), entries_file(project, name))
             yield from (sources_file(project, name).parent, label_sets_folder(project, name))
+            yield sheets_folder(project, name)
         case "arm" if name in held.roster.authored:
             yield ARMS.path(project, name)
         case "goal":

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -12,75 +13,88 @@ from evaluation_harness.datasets.items import labels_in
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.cells import with_cells
+from evaluation_harness.labels.given import Given, as_given, refuse_second_grades
 from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
+from evaluation_harness.labels.progress import how_far
+from evaluation_harness.labels.returned_sheets import Place, places_by_key, places_by_text
 from evaluation_harness.labels.sets import Labelled, write_label_set
 from evaluation_harness.labels.sheet_inputs import hashes_in_other_versions, may_show
+from evaluation_harness.labels.sheet_keys import KEY_COLUMN
+from evaluation_harness.labels.table_rows import read_table_rows
 from evaluation_harness.store.conditions import loosely
 from evaluation_harness.store.content import read_entries
-from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.datasets import Dataset, lineage, read_dataset
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.labels import Provenance
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow
-from evaluation_harness.tables.cells import as_text
+from evaluation_harness.store.sheets import SheetRecord
 from evaluation_harness.tables.parquet_files import missing_shards
-from evaluation_harness.tables.reading import open_table
-from evaluation_harness.tables.text import suffix_of
-from evaluation_harness.tables.writing import unguard
 from evaluation_harness.text.phrasing import count
 
-_ITEM = ("item", "id")
-_OPTIONAL = (*_ITEM, "note", "arm", "baseline", "baseline_output", "input")
+Hashes = Mapping[str, str | None]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Given:
-    """One row of the table."""
+@dataclass(frozen=True)
+class Imported:
+    dataset: Dataset
+    labelled: Labelled
+    given: Sequence[Given]
+    progress: Sequence[str]
+    """How far the labeller got in each drawn sheet."""
 
-    line: int
+
+class _Subject(NamedTuple):
+    """What one stored row labels: an item, or an arm's output for it."""
+
     item: str
-    label: JsonValue
-    note: str
-    arm: str
-    baseline: str
-    """The arm whose output the labeller compared with, if the row says win, tie or loss."""
-    shown: JsonValue
-    """The input that the labeller saw, if the table has it."""
+    arm: str = ""
+    output_sha256: str = ""
+    baseline_run: str = ""
 
 
 def import_labels(
-    project: Project, dataset: Dataset, path: Path, provenance: Provenance, reading: Reading
-) -> Labelled:
-    hashes = {entry["item"]: entry["sha256"] for entry in read_entries(project, dataset)}
-    table = list(_read_rows(path, reading, hashes))
-    given = [row for row in table if labels_in(row.label) or (row.label == [] and not row.arm)]
-    if not given:
+    project: Project, dataset_id: str | None, path: Path, provenance: Provenance, reading: Reading
+) -> Imported:
+    """Without `dataset_id`, the labels go to the dataset that the sheet's record names."""
+    file = str(path)
+    named = None if dataset_id is None else read_dataset(project, dataset_id)
+    table = read_table_rows(path, reading)
+    places = places_by_key(project, table, file)
+    unclaimed = [row for row in table if row.outputs and not (row.key or row.arm)]
+    recovered = places_by_text(project, unclaimed, file) if unclaimed else {}
+    places |= recovered
+    if not any(row.has_label for row in table):
         remedy = "Fill in the column `label`, and save the file."
-        raise EvhError("this table holds no label", remedy, file=str(path))
-    _check_items(path, dataset, [row for row in given if row.item not in hashes], hashes)
+        raise EvhError("this table holds no label", remedy, file=file)
+    dataset = named or _dataset_of(project, places.values(), file)
+    hashes = {entry["item"]: entry["sha256"] for entry in read_entries(project, dataset)}
+    given = [as_given(row, places.get(row), hashes, file) for row in table if row.has_label]
+    cited = _records_to_cite(project, dataset, given, file)
+    _check_items(file, dataset, [one for one in given if one.item not in hashes], hashes)
+    refuse_second_grades(given, file)
     n_blank = len(table) - len(given)
-    unlike = [row for row in given if not may_show(row.shown, hashes[row.item])]
+    unlike = {one for one in given if not may_show(one.row.shown, hashes[one.item])}
     outdated = _of_other_versions(project, dataset, unlike, hashes)
-    if not (given := [row for row in given if row not in outdated]):
+    outdated |= _recorded_on_other_inputs(project, given, hashes)
+    if not (given := [one for one in given if one not in outdated]):
         problem = f"these rows label inputs that `{dataset.dataset}` has replaced"
         remedy = "Import them on the version that the sheet was made from."
-        raise EvhError(problem, remedy, file=str(path))
-    outputs = _graded_outputs(project, dataset, path, given)
-    gathered: dict[tuple[str, str, str, str], list[_Given]] = {}
-    for row in given:
-        if not row.arm:
-            gathered.setdefault((row.item, "", "", ""), []).append(row)
-        elif made := outputs[row.arm].by_item.get(row.item):
-            baseline = row.baseline and outputs[row.baseline].run.run
-            key = (row.item, outputs[row.arm].run.arm, digest(made[0]), baseline)
-            gathered.setdefault(key, []).append(row)
+        raise EvhError(problem, remedy, file=file)
+    outputs = _graded_outputs(project, dataset, file, given)
+    gathered: dict[_Subject, list[tuple[Given, str]]] = {}
+    for one in given:
+        for subject, run in _subjects(one, outputs):
+            gathered.setdefault(subject, []).append((one, run))
     if not gathered:
-        raise EvhError("these rows grade no output that exists", "Run the arm.", file=str(path))
-    places = {item: place for place, item in enumerate(hashes)}
+        remedy = "Restore the runs that were graded." if places else "Run the arm."
+        raise EvhError("these rows grade no output that exists", remedy, file=file)
+    order = {item: at for at, item in enumerate(hashes)}
     rows = [
-        _label_row(gathered[key], hashes[key[0]], outputs, *key[1:])
-        for key in sorted(gathered, key=lambda key: (places[key[0]], key))
+        _label_row(subject, gathered[subject], hashes[subject.item], cited)
+        for subject in sorted(gathered, key=lambda subject: (order[subject.item], subject))
     ]
+    kept = {one for own in gathered.values() for one, _ in own}
     notes = {
         "Passed over {} with a blank label.": (n_blank, "row"),
         "Passed over {} whose `input` is that of another version of the item.": (
@@ -88,66 +102,94 @@ def import_labels(
             "row",
         ),
         "In {}, `input` differs from the item's. Check that the ids mean the same items.": (
-            len(unlike) - len(outdated),
+            len(unlike - outdated),
             "row",
         ),
         "Passed over {} for an item on which the arm has no output.": (
-            len(given) - sum(map(len, gathered.values())),
+            sum(not one.place for one in given if one not in kept),
+            "row",
+        ),
+        "Passed over {} whose output is in no stored run any more.": (
+            sum(bool(one.place) for one in given if one not in kept),
             "row",
         ),
         "Several labels were given for {}: any of them counts as right, or as relevant.": (
             sum(len(row["labels"]) > 1 for row in rows),
             "item",
         ),
+        f"Matched {{}} without a `{KEY_COLUMN}` to a blind sheet, by item and output.": (
+            len(recovered),
+            "row",
+        ),
+        "Took {} as labels of items, and not of their `output`, since no `arm` is named.": (
+            sum(row.has_label and row not in recovered for row in unclaimed),
+            "row",
+        ),
     }
     warnings = [note.format(count(*counted)) for note, counted in notes.items() if counted[0]]
     warnings += missing_shards([path])
-    return write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)
+    progress: list[str] = []
+    for record in cited.values():
+        own = (one.place.row for one in kept if one.place and one.place.sheet.record is record)
+        said, gaps = how_far(record, {(row.item, row.output_sha256) for row in own})
+        progress += said
+        warnings += gaps
+    labelled = write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)
+    return Imported(dataset, labelled, [one for one in given if one in kept], progress)
 
 
-def _read_rows(path: Path, reading: Reading, known: Collection[str]) -> Iterator[_Given]:
-    with open_table(
-        path,
-        required=["label"],
-        optional=_OPTIONAL,
-        one_of=_ITEM,
-        texts=["label", *_OPTIONAL],
-        **reading,
-    ) as table:
-        column = next((name for name in _ITEM if name in table.columns), None)
-        if column is None:
-            remedy = "Add it, with each item's id. `evh label-sheet` writes such a table."
-            raise EvhError("there is no column named `item`", remedy, file=table.file, line=1)
-        is_csv_sheet = "input" in table.columns and suffix_of(path) in (".csv", ".tsv")
-        for line, row in table:
-            cell, arm = as_text(row.get(column)), as_text(row.get("arm")).strip()
-            # `'007` is the item 007 on a sheet of ours, even where an item `'007` exists too.
-            readings = [unguard(cell), cell] if is_csv_sheet else [cell, unguard(cell)]
-            readings += [cell.strip(), unguard(cell.strip()), unguard(cell, everywhere=True)]
-            item = next((one for one in readings if one in known), cell.strip())
-            note = as_text(row.get("note")).strip()
-            baseline = (
-                as_text(row.get("baseline")).strip() if "baseline_output" in table.columns else ""
-            )
-            arm, baseline = (unguard(one) if is_csv_sheet else one for one in (arm, baseline))
-            yield _Given(line, item, row.get("label"), note, arm, baseline, row.get("input"))
+def _dataset_of(project: Project, places: Collection[Place], file: str) -> Dataset:
+    names = {place.sheet.record.dataset for place in places}
+    if len(names) != 1:
+        problem = "this table does not say which one dataset it labels"
+        raise EvhError(problem, "Name it with --dataset-id.", file=file)
+    return read_dataset(project, names.pop())
+
+
+def _records_to_cite(
+    project: Project, dataset: Dataset, given: Sequence[Given], file: str
+) -> dict[str, SheetRecord]:
+    """By id, those of the dataset and its ancestors. Items' labels may also come from a split's."""
+    line = {member.dataset: member for member in lineage(project, dataset)}
+    records = {one.place.sheet.record.id: one.place.sheet.record for one in given if one.place}
+    for record in records.values():
+        own = line.get(record.dataset) or read_dataset(project, record.dataset)
+        if own.sha256 != record.dataset_sha256:
+            problem = f"the dataset `{own.dataset}` has changed since this sheet was written"
+            raise EvhError(problem, "Restore it from version control.", file=file)
+        if own.dataset not in line and record.rows[0].output_sha256:
+            problem = f"this sheet grades outputs on `{own.dataset}`, not on `{dataset.dataset}`"
+            raise EvhError(problem, f"Pass --dataset-id {own.dataset}.", file=file)
+    return {name: record for name, record in sorted(records.items()) if record.dataset in line}
 
 
 def _of_other_versions(
-    project: Project, dataset: Dataset, unlike: list[_Given], hashes: Mapping[str, str | None]
-) -> set[_Given]:
+    project: Project, dataset: Dataset, unlike: Collection[Given], hashes: Hashes
+) -> set[Given]:
     """The rows that were labelled before an item's input was changed, or after."""
     others = hashes_in_other_versions(project, dataset, hashes) if unlike else {}
     return {
-        row
-        for row in unlike
-        if any(may_show(row.shown, sha256) for sha256 in others.get(row.item, ()))
+        one
+        for one in unlike
+        if any(may_show(one.row.shown, sha256) for sha256 in others.get(one.item, ()))
     }
 
 
-def _check_items(
-    path: Path, dataset: Dataset, unknown: list[_Given], known: Collection[str]
-) -> None:
+def _recorded_on_other_inputs(
+    project: Project, given: Sequence[Given], hashes: Hashes
+) -> set[Given]:
+    """The same for recorded sheets, whose dataset says what was shown."""
+    made_on = {one: one.place.sheet.record.dataset for one in given if one.place}
+    unchanged = {
+        (name, entry["item"])
+        for name in set(made_on.values())
+        for entry in read_entries(project, read_dataset(project, name))
+        if hashes.get(entry["item"]) == entry["sha256"]
+    }
+    return {one for one, name in made_on.items() if (name, one.item) not in unchanged}
+
+
+def _check_items(file: str, dataset: Dataset, unknown: list[Given], known: Collection[str]) -> None:
     if not unknown:
         return
     first = unknown[0]
@@ -159,43 +201,66 @@ def _check_items(
         lacking + more if first.item else "this row has a label and no item",
         "Check --dataset-id, and that a spreadsheet has not rewritten the ids, as 007 into 7. "
         "Labels for a whole dataset are imported on it, and its splits inherit them.",
-        file=str(path),
-        line=first.line,
+        file=file,
+        line=first.row.line,
         detail=" ".join([first.item[:200], *(f"(it has {one})" for one in alike[:1])]),
     )
 
 
 def _graded_outputs(
-    project: Project, dataset: Dataset, path: Path, given: list[_Given]
+    project: Project, dataset: Dataset, file: str, given: list[Given]
 ) -> dict[str, ArmOutputs]:
+    """Those of the arms that rows without a key name."""
     outputs: dict[str, ArmOutputs] = {}
-    for row in given:
-        for arm in {row.arm, row.baseline} - {"", *outputs} if row.arm else ():
+    for row in (one.row for one in given if one.row.arm and not one.place):
+        for arm in {row.arm, row.baseline} - {"", *outputs}:
             try:
                 outputs[arm] = read_arm_outputs(project, dataset, arm)
             except EvhError as error:
-                raise EvhError(error.problem, error.remedy, file=str(path), line=row.line) from None
+                raise EvhError(error.problem, error.remedy, file=file, line=row.line) from None
     return outputs
 
 
+def _subjects(one: Given, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_Subject, str]]:
+    """What the row labels, each with the run that gave it. A blind row may grade several arms."""
+    if not one.is_grade:
+        yield _Subject(one.item), ""
+    elif one.place:
+        sheet, row = one.place
+        sha256, baseline = str(row.output_sha256), row.baseline_run or ""
+        for run in sheet.runs_of(row):
+            yield _Subject(one.item, run.arm, sha256, baseline), run.run
+    elif made := outputs[one.row.arm].by_item.get(one.item):
+        run = outputs[one.row.arm].run
+        baseline = one.row.baseline and outputs[one.row.baseline].run.run
+        yield _Subject(one.item, run.arm, digest(made[0]), baseline), run.run
+
+
 def _label_row(
-    given: list[_Given],
+    subject: _Subject,
+    found: Sequence[tuple[Given, str]],
     sha256: str | None,
-    outputs: Mapping[str, ArmOutputs],
-    arm: str,
-    output_sha256: str,
-    baseline_run: str,
+    cited: Mapping[str, SheetRecord],
 ) -> LabelRow:
-    labels = labels_in([label for row in given for label in labels_in(row.label)])
-    row: LabelRow = {"item": given[0].item, "sha256": sha256, "labels": labels}
-    if note := "\n".join(dict.fromkeys(one.note for one in given if one.note)):
+    given = [one for one, _ in found]
+    cells: list[JsonValue] = [one.label for one in given]
+    labels = labels_in([label for cell in cells for label in labels_in(cell)])
+    row: LabelRow = {"item": subject.item, "sha256": sha256, "labels": labels}
+    if note := "\n".join(dict.fromkeys(one.row.note for one in given if one.row.note)):
         row["note"] = note
-    if arm:
-        row["arm"], row["output_sha256"] = arm, output_sha256
-        runs = {outputs[one.arm].run.run for one in given}
-        if len(runs) == 1 and any("@" in one.arm for one in given):
-            row["run"] = runs.pop()
-        if baseline_run:
-            row["baseline_run"] = baseline_run
-        return row
-    return with_cells(row, [one.label for one in given])
+    if sheets := {one.place.sheet.record.id for one in given if one.place} & cited.keys():
+        # Of two sheets that were joined, the larger draw vouches for more.
+        row["sheet"] = max(sheets, key=lambda name: (_n_drawn(cited[name]), name))
+    if not subject.arm:
+        return with_cells(row, cells)
+    row["arm"], row["output_sha256"] = subject.arm, subject.output_sha256
+    runs = {run for _, run in found}
+    if len(runs) == 1 and any(one.place or "@" in one.row.arm for one in given):
+        row["run"] = runs.pop()
+    if subject.baseline_run:
+        row["baseline_run"] = subject.baseline_run
+    return row
+
+
+def _n_drawn(record: SheetRecord) -> int:
+    return len(record.draw.units) if record.draw else 0

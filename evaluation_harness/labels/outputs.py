@@ -28,20 +28,29 @@ class ArmOutputs:
     by_item: dict[str, list[JsonValue]]
     """Each item's outputs, in replicate order. An item with none is absent."""
 
+    @property
+    def name(self) -> str:
+        return f"{self.run.arm}@{self.run.run}"
 
-def read_arm_outputs(project: Project, dataset: Dataset, arm: str) -> ArmOutputs:
-    """Those of `ARM@RUN`, or of the latest run of `ARM`."""
-    run = pick_run(list_runs(project), arm, dataset.dataset)
+
+def outputs_of(project: Project, run: Run) -> ArmOutputs:
     by_item: dict[str, list[JsonValue]] = {}
     for row in read_outputs(project, run):
         if row["status"] == "OK" and "output" in row:
             by_item.setdefault(row["item"], []).append(row["output"])
-    if not by_item:
+    return ArmOutputs(run, by_item)
+
+
+def read_arm_outputs(project: Project, dataset: Dataset, arm: str) -> ArmOutputs:
+    """Those of `ARM@RUN`, or of the latest run of `ARM`."""
+    run = pick_run(list_runs(project), arm, dataset.dataset)
+    outputs = outputs_of(project, run)
+    if not outputs.by_item:
         raise EvhError(
             f"the run `{run.run}` of the arm `{run.arm}` holds no outputs",
             "Finish it with `evh run`, or name another from `evh runs` as ARM@RUN.",
         )
-    return ArmOutputs(run, by_item)
+    return outputs
 
 
 def caveat_for(arm: str) -> str:

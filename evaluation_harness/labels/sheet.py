@@ -11,11 +11,21 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.task import Task
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.handed_files import write_whole
-from evaluation_harness.tables.writing import MAX_XLSX_CELL, MAX_XLSX_ROWS, write_csv, write_xlsx
-from evaluation_harness.text.phrasing import count
+from evaluation_harness.tables.writing import (
+    LABELS_SHEET,
+    MAX_XLSX_CELL,
+    MAX_XLSX_ROWS,
+    write_csv,
+    write_xlsx,
+)
+from evaluation_harness.text.phrasing import count, listed
 
 _NAMING_COLUMNS = ("item", "arm", "baseline")
-_WIDTHS = {"input": 80, "output": 60, "baseline_output": 60, "note": 40}
+_WIDTHS = {"input": 80, "output": 60, "baseline_output": 60, "other_output": 60, "note": 40}
+_IN_ORDER = (
+    "The rows are in random order. Work from the top down. You may stop at any row, "
+    "but leave no gap before it."
+)
 CUT = " … [cut]"
 
 
@@ -34,13 +44,29 @@ def write_sheet(task: Task, path: Path, force: bool) -> list[str]:
     ]
     fitted = [[_fitted(cell) for cell in row] for row in rows]
     if suffix == ".xlsx":
-        data = write_xlsx(columns, fitted, title="labels", widths=_WIDTHS)
+        instructions = [task.instructions, _IN_ORDER if task.is_random_order else ""]
+        data = write_xlsx(
+            columns,
+            fitted,
+            title=LABELS_SHEET,
+            widths=_WIDTHS,
+            drop_down=("label", task.choices) if task.choices else None,
+            instructions="\n\n".join(filter(None, instructions)),
+        )
     else:
         delimiter = "," if suffix == ".csv" else "\t"
         data = write_csv(columns, fitted, delimiter=delimiter, exact=_NAMING_COLUMNS)
     write_whole(path, data, force)
-    n_cut = sum(a != b for a, b in zip(rows, fitted, strict=True))
-    return [f"Text was cut in {count(n_cut, 'row')}, to fit a spreadsheet's cell."] if n_cut else []
+    warnings = []
+    if n_cut := sum(a != b for a, b in zip(rows, fitted, strict=True)):
+        warnings.append(f"Text was cut in {count(n_cut, 'row')}, to fit a spreadsheet's cell.")
+    extras = {"the choices": task.choices, "the instructions": task.instructions}
+    if suffix != ".xlsx" and (lacking := [name for name, given in extras.items() if given]):
+        warnings.append(
+            f"A {suffix} file has no place for {listed(lacking)}. Send them to the labeller with "
+            "it, or write an .xlsx file, which holds them."
+        )
+    return warnings
 
 
 def cell_text(value: JsonValue) -> str:

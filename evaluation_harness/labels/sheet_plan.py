@@ -2,60 +2,186 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
+from evaluation_harness.labels.choices import known_labels
+from evaluation_harness.labels.draws import DEFAULT_SEED, draw_items
+from evaluation_harness.labels.graded import Graded, read_graded
+from evaluation_harness.labels.outputs import ArmOutputs
 from evaluation_harness.labels.sheet import cell_text
+from evaluation_harness.labels.sheet_keys import KEY_COLUMN, sheet_key
+from evaluation_harness.labels.sheet_rows import Row, blind_rows, named_rows
 from evaluation_harness.labels.task import Question, Task
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries, read_inputs, read_label_rows
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry
+from evaluation_harness.store.sheets import RandomDraw, SheetRecord, SheetRow
+from evaluation_harness.text.phrasing import count, listed
 
 
-def plan_task(
-    project: Project,
-    dataset: Dataset,
-    arms: Sequence[str],
-    unlabelled: bool,
-    baseline: str | None = None,
-) -> tuple[Task, int]:
-    """The task, and how many outputs were left out since the baseline has the same one or none."""
+@dataclass(frozen=True)
+class Request:
+    dataset: Dataset
+    arms: Sequence[ArmOutputs] = ()
+    """Whose outputs are graded. Without any, the items are labelled."""
+    baseline: ArmOutputs | None = None
+    """Its output stands beside each arm's, for the labeller to compare."""
+    is_blind: bool = False
+    is_recorded: bool = False
+    sample: int | None = None
+    seed: int = DEFAULT_SEED
+    unlabelled: bool = False
+    with_expected: bool = False
+    choices: Sequence[str] | None = None
+    """None for the known labels."""
+    instructions: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: Task
+    record: SheetRecord | None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def plan_task(project: Project, request: Request) -> Plan:
+    """A labeller sees what an arm sees: no field, and no label unless that is asked for."""
+    dataset = request.dataset
     entries = read_entries(project, dataset)
     ids = [entry["item"] for entry in entries]
     inputs = dict(zip(ids, read_inputs(project, dataset), strict=True))
-    if unlabelled and (gold := find_gold(project, dataset)):
-        for row in read_label_rows(project, gold, entries):
-            del inputs[row["item"]]
-    questions = [Question(item, given) for item, given in inputs.items()]
-    if arms:
-        outputs = [read_arm_outputs(project, dataset, arm) for arm in dict.fromkeys(arms)]
-        # The run is named, so that a grade stays with this output whatever is run meanwhile.
-        questions = [
-            replace(one, shown={"arm": f"{of.run.arm}@{of.run.run}", "output": made[0]})
-            for one in questions
-            for of in outputs
-            if (made := of.by_item.get(one.item))
-        ]
-    if not questions:
+    skips_gold = request.unlabelled and not request.is_blind
+    gold = _gold_labels(project, request, entries) if skips_gold or request.with_expected else {}
+    labelled = gold if skips_gold else {}
+    draw, notes = None, []
+    if request.sample:
+        draw = draw_items(dataset, entries, request.sample, request.seed, labelled)
+        ids = draw.items
+    if not (ids := [item for item in ids if item not in labelled]):
         raise EvhError("gold already labels every item", "Leave out --unlabelled.")
-    n_questions = len(questions)
-    if baseline:
-        questions = _beside(questions, read_arm_outputs(project, dataset, baseline))
-    return Task(dataset.dataset, questions), n_questions - len(questions)
-
-
-def _beside(questions: list[Question], baseline: ArmOutputs) -> list[Question]:
-    """The questions for which the baseline has another output, with that output."""
-    name = f"{baseline.run.arm}@{baseline.run.run}"
-    paired = [
-        replace(one, shown={**one.shown, "baseline": name, "baseline_output": theirs[0]})
-        for one in questions
-        if (theirs := baseline.by_item.get(one.item))
-        and cell_text(theirs[0]) != cell_text(one.shown["output"])
+    if draw:
+        notes.append(_how_drawn(dataset, draw, len(ids), skips_gold))
+    rows = _rows(request, ids, notes)
+    if request.arms and (draw or request.is_blind):
+        rows = _after_earlier_grades(request, read_graded(project, dataset, entries), rows, notes)
+    choices = request.choices
+    choices = known_labels(project, dataset, entries) if choices is None else tuple(choices)
+    record = None
+    if request.is_recorded:
+        record = SheetRecord(
+            dataset=dataset.dataset,
+            dataset_sha256=dataset.sha256,
+            draw=draw,
+            choices=choices,
+            is_blind=request.is_blind,
+            rows=[row.recorded for row in rows],
+        )
+    questions = [
+        Question(
+            row.item,
+            inputs[row.item],
+            shown | ({"expected": _expected(gold.get(row.item))} if request.with_expected else {}),
+            {KEY_COLUMN: sheet_key(record.id, place)} if record else {},
+        )
+        for place, (row, shown) in enumerate(rows)
     ]
-    if not paired:
+    task = Task(dataset.dataset, questions, choices, request.instructions, draw is not None)
+    return Plan(task, record, notes, _giveaways(request, rows) if request.is_blind else [])
+
+
+def _gold_labels(
+    project: Project, request: Request, entries: Sequence[Entry]
+) -> Mapping[str, list[JsonValue]]:
+    gold = find_gold(project, request.dataset)
+    if request.with_expected and not gold:
+        problem = f"the dataset `{request.dataset.dataset}` has no gold labels to show"
+        raise EvhError(problem, "Leave out --with-expected.")
+    rows = read_label_rows(project, gold, entries) if gold else []
+    return {row["item"]: row["labels"] for row in rows}
+
+
+def _expected(labels: list[JsonValue] | None) -> JsonValue:
+    if labels and len(labels) == 1:
+        return labels[0]
+    return " | ".join(map(value_text, labels or []))
+
+
+def _how_drawn(dataset: Dataset, draw: RandomDraw, n_items: int, skips_gold: bool) -> str:
+    items = count(n_items, "item") + (" that gold lacks" if skips_gold else "")
+    if len(draw.items) == dataset.n_items:
+        return f"Took all {items}, in the random order of --seed {draw.seed}."
+    groups = f", in {count(len(draw.units), 'whole group')}" if draw.group_by else ""
+    return f"Drew {items} at random from {dataset.n_items:,}{groups}, with --seed {draw.seed}."
+
+
+def _rows(request: Request, ids: Sequence[str], notes: list[str]) -> list[Row]:
+    if not request.arms:
+        return [Row(SheetRow(item=item), {}) for item in ids]
+    n_outputs = sum(item in arm.by_item for item in ids for arm in request.arms)
+    if not n_outputs:
+        raise EvhError("no arm has an output for these items", "Run the arms with `evh run`.")
+    if n_failed := len(ids) * len(request.arms) - n_outputs:
+        calls = count(n_failed, "call")
+        notes.append(f"There is no output to grade from {calls} that failed or never ran.")
+    by_item = [named_rows(item, request.arms, request.baseline) for item in ids]
+    if not (n_named := sum(map(len, by_item))):
         raise EvhError("no output differs from the baseline's", "Name another arm with --arm.")
-    return paired
+    if n_unpaired := n_outputs - n_named:
+        notes.append(f"Left out {count(n_unpaired, 'output')}: the baseline has the same, or none.")
+    if not request.is_blind:
+        return [row for own in by_item for row in own]
+    rows = [row for own in by_item for row in blind_rows(own, request.seed)]
+    once = f" Equal outputs are listed once, which saves {count(n_named - len(rows), 'row')}."
+    notes.append(
+        f"It is blind: it holds the outputs of {count(len(request.arms), 'arm')}"
+        f"{' beside those of the baseline' if request.baseline else ''}, shuffled and unnamed."
+        + (once if n_named > len(rows) else "")
+    )
+    return rows
+
+
+def _after_earlier_grades(
+    request: Request, graded: Graded, rows: list[Row], notes: list[str]
+) -> list[Row]:
+    """The rows to hand out, given what people have graded already."""
+    if request.sample and graded.seeds and request.seed not in graded.seeds:
+        seeds = listed(f"--seed {seed}" for seed in sorted(graded.seeds))
+        notes.append(
+            f"People have graded a draw with {seeds}. "
+            "The same seed with a larger --sample continues it, and this is a new one."
+        )
+    new = [row for row in rows if not graded.holds(row.recorded)]
+    if not request.is_blind or len(new) == len(rows):
+        return rows
+    outputs = count(len(rows) - len(new), "output")
+    if not request.unlabelled:
+        notes.append(f"People have already graded {outputs} in it. --unlabelled leaves those out.")
+        return rows
+    if not new:
+        remedy = "Raise --sample, or leave" if request.sample else "Leave"
+        raise EvhError("people have already graded every output", f"{remedy} out --unlabelled.")
+    notes.append(f"Left out {outputs} that people have already graded.")
+    return new
+
+
+def _giveaways(request: Request, rows: Sequence[Row]) -> list[str]:
+    """A warning if outputs name an arm themselves. They are graded as they are."""
+    arms = {one.run.arm for one in [*request.arms, request.baseline] if one}
+    names = "|".join(map(re.escape, sorted(arms, key=lambda arm: (-len(arm), arm))))
+    word = re.compile(rf"(?<!\w)(?:{names})(?!\w)", re.IGNORECASE)
+    searched = (word.search("\n".join(map(cell_text, row.shown.values()))) for row in rows)
+    if not (found := [one[0] for one in searched if one]):
+        return []
+    return [
+        f"In {count(len(found), 'row')}, the output itself holds an arm's name, such as "
+        f"`{found[0]}`, which may tell the labeller whose it is. The text is left as it is."
+    ]

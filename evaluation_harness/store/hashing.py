@@ -46,6 +46,11 @@ def split_position(seed: int) -> Callable[[str], float]:
     return _position(b"evh.split", seed)
 
 
+def draw_position(seed: int) -> Callable[[str], float]:
+    """Maps a group's key into [0, 1). A draw for people to label takes the lowest first."""
+    return _position(b"evh.draw", seed)
+
+
 def _position(purpose: bytes, seed: int) -> Callable[[str], float]:
     # The purposes are salted apart: otherwise equal seeds would put every sampled item in test.
     seeded = hashlib.blake2b(f"{seed}:".encode(), digest_size=8, person=purpose).copy

@@ -6,16 +6,18 @@ which arms gave each output, which a blind sheet must not, and vouches that a dr
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
+from evaluation_harness.errors import EvhError
 from evaluation_harness.store.datasets import Dataset, lineage
 from evaluation_harness.store.hashing import digest_bytes, short
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.stored import Part, StoredLists, read_stored
+from evaluation_harness.store.stored import RESTORE, Part, StoredLists, entries_of, read_stored
 from evaluation_harness.store.writing import write_file
 
 
@@ -29,6 +31,10 @@ class RandomDraw(Part):
     units: list[list[str]]
     """In drawn order, the ids of each group's items, or of one item if there are no groups."""
 
+    @property
+    def items(self) -> list[str]:
+        return [item for unit in self.units for item in unit]
+
 
 class SheetRow(Part):
     item: str
@@ -36,6 +42,10 @@ class SheetRow(Part):
     """The output to grade. None where the item itself is labelled."""
     runs: tuple[str, ...] = ()
     """The runs that gave that output."""
+    baseline_run: str | None = None
+    """The run whose output stands beside it, where the two are compared."""
+    is_swapped: bool = False
+    """The baseline's output is shown first, so the labeller's win is this output's loss."""
 
 
 class SheetRecord(StoredLists):
@@ -43,6 +53,7 @@ class SheetRecord(StoredLists):
     dataset_sha256: str
     draw: RandomDraw | None = None
     choices: tuple[str, ...] = ()
+    is_blind: bool = False
     rows: list[SheetRow]
     """In the sheet's order, which follows the draw's: the rows of one unit are adjacent."""
 
@@ -70,9 +81,39 @@ def sheets_folder(project: Project, dataset: str) -> Path:
     return project.data / "sheets" / file_name(dataset)
 
 
+def sheet_record_file(project: Project, record: SheetRecord) -> Path:
+    return sheets_folder(project, record.dataset) / f"{record.id}.json"
+
+
+def sheet_record_files(project: Project) -> list[Path]:
+    """Those of every dataset. Each is named by its record's id."""
+    return entries_of(project.data / "sheets", "*/*.json")
+
+
 def write_sheet_record(project: Project, record: SheetRecord) -> None:
-    path = sheets_folder(project, record.dataset) / f"{record.id}.json"
-    write_file(project, path, record.to_bytes())
+    write_file(project, sheet_record_file(project, record), record.to_bytes())
+
+
+@contextmanager
+def recording(project: Project, record: SheetRecord) -> Iterator[None]:
+    """Write the record before its sheet, and take it back if the sheet is refused."""
+    path = sheet_record_file(project, record)
+    is_new = not path.exists()
+    write_sheet_record(project, record)
+    try:
+        yield
+    except Exception:
+        if is_new:
+            path.unlink()
+        raise
+
+
+def read_sheet_record(project: Project, path: Path) -> SheetRecord:
+    record = read_stored(project, path, SheetRecord)
+    if path != sheet_record_file(project, record):
+        problem = "this file has changed or moved: its name no longer matches what it holds"
+        raise EvhError(problem, RESTORE, file=project.relative(path))
+    return record
 
 
 def find_sheet_record(project: Project, dataset: Dataset, sheet: str) -> SheetRecord | None:
@@ -80,5 +121,5 @@ def find_sheet_record(project: Project, dataset: Dataset, sheet: str) -> SheetRe
     for member in lineage(project, dataset):
         path = sheets_folder(project, member.dataset) / f"{file_name(sheet)}.json"
         if path.exists():
-            return read_stored(project, path, SheetRecord)
+            return read_sheet_record(project, path)
     return None

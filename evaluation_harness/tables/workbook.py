@@ -26,6 +26,7 @@ from evaluation_harness.tables.marks import DecimalMarks
 from evaluation_harness.tables.options import Reading, warner
 from evaluation_harness.tables.sheet_markup import SheetMarkup, WorkbookMarkup
 from evaluation_harness.tables.text import check_unpacked_size, open_bytes
+from evaluation_harness.tables.writing import CHOICES_SHEET, INSTRUCTIONS_SHEET, LABELS_SHEET
 from evaluation_harness.text.phrasing import listed
 
 _DAMAGE = (
@@ -88,7 +89,10 @@ def _choose(
         problem = f"only hidden sheets have the columns asked for: {hidden}"
         raise EvhError(problem, _NAME_ONE, file=file)
     chosen = shown[0] if shown else max(sheets, key=lambda s: (s.is_visible, s.header.fit[:3]))
-    others = [f"`{s.name}`{'' if s.is_visible else ' (hidden)'}" for s in sheets if s is not chosen]
+    # A sheet to label has worksheets of evh's own beside its table.
+    expected = (INSTRUCTIONS_SHEET, CHOICES_SHEET) if chosen.name == LABELS_SHEET else ()
+    passed = [sheet for sheet in sheets if sheet is not chosen and sheet.name not in expected]
+    others = [f"`{sheet.name}`{'' if sheet.is_visible else ' (hidden)'}" for sheet in passed]
     if others:
         warn(f"{file}: read the sheet `{chosen.name}`, and passed over {listed(others)}.")
     return chosen

@@ -16,6 +16,12 @@ from evaluation_harness.tables.cells import as_text
 
 MAX_XLSX_CELL = 32_767
 MAX_XLSX_ROWS = 1_048_575
+LABELS_SHEET, INSTRUCTIONS_SHEET, CHOICES_SHEET = "labels", "instructions", "choices"
+
+_MAX_INLINE_LIST = 255
+_PLAIN_CHOICE = re.compile(r"\w[\w ./-]*")
+# A row can be only so high, so a very long line goes on in the next.
+_LINE_OF_CELL = re.compile(r".{1,2000}(?: |$)|.{2000}|^$", re.MULTILINE)
 
 _SIGNS = "=+\\-@＝＋－＠"
 # A cell's start, and the places where a program that expects another delimiter would start one.
@@ -83,8 +89,13 @@ def write_xlsx(
     *,
     title: str = "table",
     widths: Mapping[str, int] | None = None,
+    drop_down: tuple[str, Sequence[str]] | None = None,
+    instructions: str = "",
 ) -> bytes:
-    """Every cell is stored as text, so it needs no guard and reads back as it is."""
+    """Every cell is stored as text, so it needs no guard and reads back as it is.
+
+    `drop_down` is a column and its choices. `instructions` get a worksheet after the table's.
+    """
     from evaluation_harness.tables.workbook import needs_extra
 
     try:
@@ -103,10 +114,39 @@ def write_xlsx(
         for place, column in enumerate(columns):
             sheet.set_column(place, place, (widths or {}).get(column, 24), body)
             _write_text(sheet, 0, place, column, heading)
+        number = 0
         for number, row in enumerate(rows, 1):
             for place, cell in enumerate(row):
                 _write_text(sheet, number, place, as_text(cell), body)
+        if instructions:
+            lines = _LINE_OF_CELL.findall(instructions)
+            _add_list(book, INSTRUCTIONS_SHEET, lines, body).set_column(0, 0, 120)
+        if drop_down and number:
+            place = columns.index(drop_down[0])
+            sheet.data_validation(1, place, number, place, _drop_down(book, drop_down[1], body))
     return data.getvalue()
+
+
+def _drop_down(book: Any, choices: Sequence[str], style: object) -> dict[str, object]:
+    """A list is written in the rule itself where Excel allows, and else on a hidden worksheet."""
+    source: object = list(choices)
+    inline = ",".join(choices).encode("utf-16-le")
+    if len(inline) // 2 > _MAX_INLINE_LIST or not all(map(_PLAIN_CHOICE.fullmatch, choices)):
+        _add_list(book, CHOICES_SHEET, choices, style).hide()
+        source = f"={CHOICES_SHEET}!$A$1:$A${len(choices)}"
+    return {
+        "validate": "list",
+        "source": source,
+        "error_type": "warning",
+        "error_message": "This is not one of the choices.",
+    }
+
+
+def _add_list(book: Any, title: str, lines: Sequence[str], style: object) -> Any:
+    sheet = book.add_worksheet(title)
+    for number, line in enumerate(lines):
+        _write_text(sheet, number, 0, line, style)
+    return sheet
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: object) -> None:

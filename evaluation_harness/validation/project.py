@@ -16,6 +16,7 @@ from evaluation_harness.validation.labels import (
 from evaluation_harness.validation.references import check_current_references
 from evaluation_harness.validation.report import Report
 from evaluation_harness.validation.runs import check_runs
+from evaluation_harness.validation.sheets import check_sheets
 from evaluation_harness.validation.staleness import notes_on_stale_runs
 
 
@@ -27,6 +28,7 @@ def validate_project(project: Project) -> Report:
     captures = check_captures(report)
     datasets = check_datasets(report, captures)
     check_label_sets(report, datasets)
+    check_sheets(report, datasets)
     check_references(report, datasets)
     check_current_references(report, datasets)
     check_judges(report, datasets)

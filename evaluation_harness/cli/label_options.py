@@ -1,0 +1,128 @@
+"""The flags that `label-sheet` and `label-page` share."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evaluation_harness.cli.dataset_options import TEXT
+from evaluation_harness.labels.draws import DEFAULT_SEED
+from evaluation_harness.store.names import id_fault
+
+_PATH = click.Path(path_type=Path)
+
+
+@dataclass(frozen=True)
+class TaskFlags:
+    """What was typed."""
+
+    dataset_id: str | None
+    goal: str | None
+    out: Path
+    sample: int | None
+    seed: int | None
+    arms: tuple[str, ...]
+    baseline: str | None
+    unlabelled: bool
+    with_expected: bool
+    choices: tuple[str, ...] | None
+    instructions: Path | None
+    force: bool
+
+    def __post_init__(self) -> None:
+        if self.dataset_id is None and self.goal is None:
+            raise click.UsageError("Give --dataset-id, or --goal to grade a goal's outputs.")
+        if self.goal is not None and (self.arms or self.baseline):
+            raise click.UsageError("--goal takes all its arms, so it takes no --arm or --baseline.")
+        if self.seed is not None and not (self.sample or self.goal):
+            raise click.UsageError("--seed orders a random sample: add --sample N.")
+        if self.with_expected and not (self.goal or self.arms):
+            raise click.UsageError("--with-expected is for grading outputs: add --goal or --arm.")
+
+    @property
+    def is_recorded(self) -> bool:
+        return bool(self.sample or self.goal or self.choices)
+
+
+def _choices(_context: click.Context, _flag: click.Parameter, text: str | None) -> object:
+    if text is None:
+        return None
+    try:
+        cells = next(csv.reader([text.strip()], skipinitialspace=True, strict=True))
+    except csv.Error:
+        how = "write them as one line of CSV, such as 'no,\"yes, mostly\"'"
+        raise click.BadParameter(how) from None
+    choices = tuple(cell.strip() for cell in cells)
+    if fault := next(filter(None, map(id_fault, choices)), None):
+        raise click.BadParameter(f"a choice {fault}")
+    if len(set(choices)) < len(choices):
+        raise click.BadParameter("a choice is given twice")
+    return choices
+
+
+def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Callable[..., None]]:
+    """Gives a command the shared flags, as its one argument."""
+    options = [
+        click.option("--dataset-id", metavar="D", help="Label this dataset's items."),
+        click.option("--goal", metavar="G", help="Grade the outputs of this goal's arms, blind."),
+        click.option("--out", type=_PATH, metavar="FILE", required=True, help=out_help),
+        click.option(
+            "--sample",
+            type=click.IntRange(min=1),
+            metavar="N",
+            help="Draw N items at random, and record the draw.",
+        ),
+        click.option(
+            "--seed",
+            type=int,
+            metavar="S",
+            help=f"With one seed, a larger sample continues a smaller.  [default: {DEFAULT_SEED}]",
+        ),
+        click.option(
+            "--arm",
+            "arms",
+            metavar="ARM[@RUN]",
+            multiple=True,
+            help="Grade this arm's outputs. Repeats; takes a glob.",
+        ),
+        click.option(
+            "--baseline",
+            metavar="ARM[@RUN]",
+            help="Compare each --arm with this one, for a `preference`.",
+        ),
+        click.option(
+            "--unlabelled",
+            is_flag=True,
+            help="Only the items that gold lacks; with --goal, the outputs that no person graded.",
+        ),
+        click.option("--with-expected", is_flag=True, help="Show gold's labels beside outputs."),
+        click.option(
+            "--choices",
+            type=TEXT,
+            metavar="A,B,C",
+            callback=_choices,
+            help="The labels to offer; '' for none.  [default: the known labels, or pass and fail]",
+        ),
+        click.option(
+            "--instructions", type=_PATH, metavar="FILE", help="Markdown for the labeller."
+        ),
+        click.option("--force", is_flag=True, help="Replace FILE if it exists."),
+    ]
+
+    def decorate(command: Callable[[TaskFlags], None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_flags(**given: Any) -> None:
+            command(TaskFlags(**given))
+
+        decorated: Callable[..., None] = with_flags
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

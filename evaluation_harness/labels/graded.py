@@ -1,0 +1,40 @@
+"""What people have graded so far, so that a new sheet can go on from there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.labels import list_label_sets
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry
+from evaluation_harness.store.sheets import SheetRow, find_sheet_record
+
+
+@dataclass(frozen=True)
+class Graded:
+    outputs: set[tuple[str, str | None, str | None]]
+    """Each item, its output's hash, and the run that this was compared with, if any."""
+    seeds: set[int]
+    """Those of the draws that the grades came from."""
+
+    def holds(self, row: SheetRow) -> bool:
+        return (row.item, row.output_sha256, row.baseline_run) in self.outputs
+
+
+def read_graded(project: Project, dataset: Dataset, entries: Sequence[Entry]) -> Graded:
+    rows = [
+        row
+        for label_set in list_label_sets(project, dataset).values()
+        if label_set.provenance.source == "person"
+        for row in read_label_rows(project, label_set, entries)
+        if "output_sha256" in row
+    ]
+    sheets = {row["sheet"] for row in rows if "sheet" in row}
+    records = (find_sheet_record(project, dataset, sheet) for sheet in sheets)
+    return Graded(
+        {(row["item"], row["output_sha256"], row.get("baseline_run")) for row in rows},
+        {record.draw.seed for record in records if record and record.draw},
+    )

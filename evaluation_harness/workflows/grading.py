@@ -1,0 +1,78 @@
+"""What a goal asks of the people who grade its outputs: whose outputs, and on what scale."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.labels.choices import PASS_FAIL
+from evaluation_harness.labels.outputs import ArmOutputs, outputs_of
+from evaluation_harness.store.goals import Goal
+from evaluation_harness.store.judge_measure import Judge
+from evaluation_harness.store.runs import RunOfRevision
+from evaluation_harness.text.phrasing import evh_command, grouped, listed
+
+_MOST_STEPS = 10
+
+
+@dataclass(frozen=True)
+class GoalOutputs:
+    arms: list[ArmOutputs]
+    baseline: ArmOutputs | None
+    """Set if the goal decides by a preference. It is then not among `arms`."""
+    warnings: list[str]
+
+
+def read_goal_outputs(evidence: Evidence, name: str, goal: Goal, dataset: str) -> GoalOutputs:
+    """The outputs of the runs that count for the goal, and which arms have none."""
+    found, reasons = {}, []
+    for arm in evidence.arms_of(goal):
+        outputs = _outputs_or_reason(evidence, arm, dataset)
+        if isinstance(outputs, str):
+            reasons.append((f"`{arm}`", outputs))
+        else:
+            found[arm] = outputs
+    warnings = [f"Left out {listed(arms)}: {why}." for why, arms in grouped(reasons).items()]
+    compares = goal.primary in goal.preferences
+    baseline = found.pop(str(goal.baseline), None) if compares else None
+    if not found or (compares and not baseline):
+        whose = "the baseline and another arm" if compares else "an arm"
+        raise EvhError(
+            "\n".join([f"the goal `{name}` needs current outputs of {whose} to grade", *warnings]),
+            f"Make them with {evh_command('run', '--goal', name)}, or import them with outputs.",
+        )
+    return GoalOutputs(list(found.values()), baseline, warnings)
+
+
+def _outputs_or_reason(evidence: Evidence, arm: str, dataset: str) -> ArmOutputs | str:
+    run = evidence.run_for_goal(arm, dataset)
+    if run is None:
+        return "not run"
+    if isinstance(run, RunOfRevision):
+        return "only git holds the run, and grades must cite one in data/runs"
+    if evidence.can_be_scored(arm, run):
+        outputs = outputs_of(evidence.project, run)
+        return outputs if outputs.by_item else "the run holds no outputs"
+    stale = evidence.staleness(run)
+    return f"stale, since {stale}" if stale else "the run is not finished"
+
+
+def grade_choices(goals: Iterable[Goal]) -> tuple[tuple[str, ...], str]:
+    """The choices for grading one output, or else a sentence that says what to type."""
+    ranges = {ends for goal in goals for ends in _grade_ranges(goal)[:1]}
+    if len(ranges) > 1:
+        return (), ""
+    if not (ends := next(iter(ranges), None)):
+        return PASS_FAIL, ""
+    low, high = ends
+    if low % 1 == high % 1 == 0 and 1 < high - low <= _MOST_STEPS:
+        return tuple(map(str, range(int(low), int(high) + 1))), ""
+    return (), f"Grade each output with a number from {low:g} to {high:g}."
+
+
+def _grade_ranges(goal: Goal) -> list[tuple[float, float] | None]:
+    """The range of each measure that reads grades, the primary first. None is pass or fail."""
+    measures = [goal.measures[name] for name in dict.fromkeys([goal.primary, *goal.measures])]
+    return [one.range for one in measures if isinstance(one, Judge) and not one.compares]
