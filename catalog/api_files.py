@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic_core import to_json as encode
 
-from evaluation_harness.export.site_files import API, page_name
+from evaluation_harness.export.site_files import page_name
+from evaluation_harness.store.site_folder import API
 from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.board_items import BoardItems
 from evaluation_harness.views.items.item import item_view

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from evaluation_harness.decisions.recommendation import RULE_VERSION
 from evaluation_harness.export.folder import replacing, write_into
-from evaluation_harness.export.site_files import MANIFEST, SiteManifest, is_site
+from evaluation_harness.export.site_files import SiteManifest
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.site_folder import MANIFEST, is_site
 from evaluation_harness.store.theme import STYLE_SHEET, theme_files
 from evaluation_harness.views.items.board_items import BoardItems
 from evaluation_harness.views.items.confusions import confusions_in
@@ -54,7 +55,8 @@ def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) 
 def _files(site: Site, theme: Mapping[str, bytes]) -> Files:
     """The whole site. A file comes before the pages that give its version in its address."""
     for name, data in packaged("static").items():
-        yield File(f"static/{name}", data)
+        if not name.startswith("labelling/"):
+            yield File(f"static/{name}", data)
     if STYLE_SHEET in theme:
         yield File("static/theme.css", theme[STYLE_SHEET])
     yield File(".nojekyll", b"")

@@ -16,8 +16,9 @@ from evaluation_harness.cli.main import become_public
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.hide import PREVIEW
 from evaluation_harness.errors import EvhError
-from evaluation_harness.export.exposure import SITE, site_exposure
+from evaluation_harness.export.exposure import site_exposure
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.site_folder import SITE
 from evaluation_harness.store.writing import is_writable
 from evaluation_harness.text.phrasing import count
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from urllib.parse import quote, urlencode
 
 from evaluation_harness.export.site_files import (
-    API,
     goal_json,
     goal_page,
     history_json,
     page_name,
     run_json,
 )
+from evaluation_harness.store.site_folder import API
 
 goal = goal_page
 goal_api = goal_json

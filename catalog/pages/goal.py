@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from evaluation_harness.export import site_files
+from evaluation_harness.store import site_folder
 from evaluation_harness.text.phrasing import grouped, some_of
 from evaluation_harness.views.goals.arm_figures import SliceView
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
@@ -127,7 +128,7 @@ def goal_files(site: Site, view: GoalView, history: GoalHistory | None) -> Files
         # No page links here, but programs written for earlier releases read it.
         yield File(f"csv/{table}/{site_files.page_name(view.goal)}.csv", data)
     for path, data in packing.goal_files(site.facts.goal(view.goal)):
-        yield File(f"{site_files.API}/{path}", data)
+        yield File(f"{site_folder.API}/{path}", data)
 
 
 def foremost(view: GoalView, most: int | None = None) -> list[str]:

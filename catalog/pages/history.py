@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.export import site_files
+from evaluation_harness.store import site_folder
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.history import wording
 from evaluation_harness.views.history.shapes import History
@@ -78,7 +79,7 @@ class GoalHistory:
         yield json_file(site_files.history_json(goal.goal), history)
         yield File(paths.history_csv(goal.goal), downloads.history_csv(goal, history))
         for path, data in tally_files(goal.goal, self._facts.history_tallies(goal.goal)):
-            yield File(f"{site_files.API}/{path}", data)
+            yield File(f"{site_folder.API}/{path}", data)
         for number, stretches in enumerate(self._pages, 1):
             yield HistoryPage(
                 paths.history(goal.goal, number),

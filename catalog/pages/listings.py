@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evaluation_harness.export.site_files import API, GOAL_LIST, goal_brief
+from evaluation_harness.export.site_files import GOAL_LIST, goal_brief
+from evaluation_harness.store.site_folder import API
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.shapes import ArmView, RunView
 

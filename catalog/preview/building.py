@@ -10,9 +10,9 @@ from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.environment import load_environment
 from evaluation_harness.errors import EvhError
 from evaluation_harness.export.exposure import site_exposure
-from evaluation_harness.export.site_files import MANIFEST, is_site
 from evaluation_harness.store.hashing import digest_file
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.site_folder import MANIFEST, is_site
 
 from ..reporting import Report, build_and_report, check_audience
 from .live_site import Built, Failure, State

@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluation_harness.export.site_files import MANIFEST
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.site_folder import MANIFEST
 from evaluation_harness.store.writing import is_being_written
 
 from .changes import Stamps, differing, git_references, stamps

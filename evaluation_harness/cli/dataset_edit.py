@@ -9,9 +9,10 @@ from evaluation_harness.cli.dataset_options import TEXT, public_field_option, ta
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.edit import Edits, draft_edits
 from evaluation_harness.datasets.hide import PREVIEW
-from evaluation_harness.export.exposure import SITE, site_exposure
+from evaluation_harness.export.exposure import site_exposure
 from evaluation_harness.store.changes import Change
 from evaluation_harness.store.datasets import dataset_file, read_dataset
+from evaluation_harness.store.site_folder import SITE
 from evaluation_harness.text.phrasing import listed
 
 

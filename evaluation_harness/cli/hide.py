@@ -7,8 +7,9 @@ import click
 from evaluation_harness.cli.context import writing
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.datasets.hide import hide_dataset
-from evaluation_harness.export.exposure import SITE, site_exposure
+from evaluation_harness.export.exposure import site_exposure
 from evaluation_harness.store.datasets import read_dataset
+from evaluation_harness.store.site_folder import SITE
 from evaluation_harness.text.phrasing import listed
 
 

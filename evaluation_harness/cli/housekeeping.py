@@ -10,12 +10,12 @@ import click
 from evaluation_harness.cli.context import find_project, make_change, open_project, writing
 from evaluation_harness.cli.dataset_options import TEXT
 from evaluation_harness.cli.terminal import say, warn
-from evaluation_harness.export.exposure import SITE, site_exposure
-from evaluation_harness.export.site_files import is_site
+from evaluation_harness.export.exposure import site_exposure
 from evaluation_harness.housekeeping.consequences import recommendations
 from evaluation_harness.housekeeping.remove import Removal, plan_removal
 from evaluation_harness.housekeeping.rename import plan_rename
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.site_folder import SITE, is_site
 from evaluation_harness.store.unfinished import unfinished_command
 from evaluation_harness.store.writing import require_original
 

@@ -38,6 +38,7 @@ COMMANDS = {
     "label-import": Command("Labels", "cli.label_import", "Import labels from a table."),
     "label-from-run": Command("Labels", "cli.labels", "Take an arm's outputs as labels."),
     "label-sheet": Command("Labels", "cli.label_sheet", "Write a sheet for people to label."),
+    "label-page": Command("Labels", "cli.label_page", "Write a web page for people to label on."),
     "reference-promote": Command("Labels", "cli.labels", "Make label sets a reference."),
     "labels": Command("Labels", "cli.listings", "List label sets and references.", public=True),
     "run": Command("Run", "cli.run", "Run a goal's arms, score them and print the answer."),

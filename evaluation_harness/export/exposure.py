@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.export.site_files import API, is_site
 from evaluation_harness.store.datasets import list_datasets
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.settings import read_settings
+from evaluation_harness.store.site_folder import API, is_site
 from evaluation_harness.text.phrasing import listed
-
-SITE = "site"
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Literal
 
 from evaluation_harness.decisions.metrics import Metric
 from evaluation_harness.store.names import file_name
+from evaluation_harness.store.site_folder import API
 from evaluation_harness.store.stored import Stored
 from evaluation_harness.views.goals.goal import IN_BRIEF, ArmStanding, GoalView
 
-API = "api"
-MANIFEST = f"{API}/manifest.json"
 GOAL_LIST = f"{API}/goals.json"
 RUNS_FOLDER = f"{API}/runs/"
 FIGURE_ATTRIBUTE = "data-figure"
@@ -28,12 +26,6 @@ class SiteManifest(Stored):
     goals: list[str]
     files: dict[str, str]
     """Every other file's hash."""
-
-
-def is_site(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() and b'"generator": "evh"' in (
-        folder / MANIFEST
-    ).read_bytes()
 
 
 def goal_page(goal: str) -> str:

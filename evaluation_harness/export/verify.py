@@ -18,6 +18,7 @@ from evaluation_harness.decisions.recommendation import RULE_VERSION
 from evaluation_harness.errors import EvhError
 from evaluation_harness.export import first_rule, site_files
 from evaluation_harness.export.verify_history import StatedDetail, StatedHistory, recomputed_history
+from evaluation_harness.store import site_folder
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import read_stored
@@ -70,7 +71,7 @@ class Verification:
         return path.read_bytes()
 
     def read_api(self, name: str) -> bytes:
-        return self.read(f"{site_files.API}/{name}")
+        return self.read(f"{site_folder.API}/{name}")
 
     def fault(self, file: str, problem: str) -> None:
         self.findings.append(EvhError(problem, _REBUILD, file=file))
@@ -86,12 +87,12 @@ class Verification:
 
 
 def verify_site(folder: Path) -> Verification:
-    if not (folder / site_files.MANIFEST).is_file():
-        problem = f"this folder is not a built catalog: it has no {site_files.MANIFEST}"
+    if not (folder / site_folder.MANIFEST).is_file():
+        problem = f"this folder is not a built catalog: it has no {site_folder.MANIFEST}"
         raise EvhError(problem, "Name the folder that `evh catalog` wrote.")
     check = Verification(Project(folder.resolve()))
     manifest = read_stored(
-        check.site, check.site.root / site_files.MANIFEST, site_files.SiteManifest
+        check.site, check.site.root / site_folder.MANIFEST, site_files.SiteManifest
     )
     if manifest.rule_version > RULE_VERSION:
         problem = f"this site was decided by version {manifest.rule_version} of the goal rule"
@@ -100,7 +101,7 @@ def verify_site(folder: Path) -> Verification:
     texts: dict[str, dict[str, str] | None] = dict.fromkeys(manifest.goals)
     texts_of = first_rule.first_texts if check.is_of_first_rule else site_files.figure_texts
     figures: dict[str, RunFigures] = {}
-    in_api = {path.removeprefix(f"{site_files.API}/") for path in manifest.files}
+    in_api = {path.removeprefix(f"{site_folder.API}/") for path in manifest.files}
     for name in manifest.goals:
         with check.checking(site_files.goal_json(name)):
             scored = read_goal(check.read_api, name)
@@ -145,7 +146,7 @@ def _check_history(
     """Returns each run's figures. A site of an earlier release, or of its copy, has no history."""
     file = site_files.history_json(view.goal)
     figures = {run: own.figures for run, own in figures_by_run(view, NOT_IN_COPY).items()}
-    if file.removeprefix(f"{site_files.API}/") not in in_api:
+    if file.removeprefix(f"{site_folder.API}/") not in in_api:
         return figures
     stated = TypeAdapter(StatedHistory).validate_json(check.read(file))
     tallies = read_tallies(check.read_api, in_api, view.goal)

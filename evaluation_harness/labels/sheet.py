@@ -20,7 +20,7 @@ from evaluation_harness.tables.writing import (
 )
 from evaluation_harness.text.phrasing import count, listed
 
-_NAMING_COLUMNS = ("item", "arm", "baseline")
+NAMING_COLUMNS = ("item", "arm", "baseline")
 _WIDTHS = {"input": 80, "output": 60, "baseline_output": 60, "other_output": 60, "note": 40}
 _IN_ORDER = (
     "The rows are in random order. Work from the top down. You may stop at any row, "
@@ -42,7 +42,7 @@ def write_sheet(task: Task, path: Path, force: bool) -> list[str]:
         [one.item, *map(cell_text, [one.input, *one.shown.values()]), "", "", *one.carried.values()]
         for one in task.questions
     ]
-    fitted = [[_fitted(cell) for cell in row] for row in rows]
+    fitted = [[fit_to_cell(cell) for cell in row] for row in rows]
     if suffix == ".xlsx":
         instructions = [task.instructions, _IN_ORDER if task.is_random_order else ""]
         data = write_xlsx(
@@ -55,7 +55,7 @@ def write_sheet(task: Task, path: Path, force: bool) -> list[str]:
         )
     else:
         delimiter = "," if suffix == ".csv" else "\t"
-        data = write_csv(columns, fitted, delimiter=delimiter, exact=_NAMING_COLUMNS)
+        data = write_csv(columns, fitted, delimiter=delimiter, exact=NAMING_COLUMNS)
     write_whole(path, data, force)
     warnings = []
     if n_cut := sum(a != b for a, b in zip(rows, fitted, strict=True)):
@@ -76,9 +76,9 @@ def cell_text(value: JsonValue) -> str:
     return value_text(value)
 
 
-def _fitted(text: str) -> str:
+def fit_to_cell(text: str) -> str:
     """Excel counts a cell in UTF-16 units. One is left free, for a guarding apostrophe."""
-    units = text.encode("utf-16-le")
+    units = text.encode("utf-16-le", "surrogatepass")
     if len(units) // 2 < MAX_XLSX_CELL:
         return text
     return units[: 2 * (MAX_XLSX_CELL - len(CUT) - 1)].decode("utf-16-le", "ignore") + CUT

@@ -21,6 +21,8 @@ from evaluation_harness.tables.writing import unguard
 _ITEM = ("item", "id")
 _OUTPUTS = ("output", OTHER_OUTPUT)
 _OPTIONAL = (*_ITEM, "note", "arm", "baseline", "baseline_output", "input", KEY_COLUMN)
+# Only a labelling page's download has these. In it, labels and notes are guarded like other cells.
+_OF_PAGE = ("skipped", "page")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,7 +57,7 @@ def read_table_rows(path: Path, reading: Reading) -> list[TableRow]:
     with open_table(
         path,
         required=["label"],
-        optional=[*_OPTIONAL, *_OUTPUTS],
+        optional=[*_OPTIONAL, *_OUTPUTS, *_OF_PAGE],
         one_of=[*_ITEM, KEY_COLUMN],
         texts=["label", *_OPTIONAL, *_OUTPUTS],
         **reading,
@@ -65,8 +67,11 @@ def read_table_rows(path: Path, reading: Reading) -> list[TableRow]:
             remedy = "Add it, with each item's id. `evh label-sheet` writes such a table."
             raise EvhError("there is no column named `item`", remedy, file=table.file, line=1)
         is_csv_sheet = "input" in table.columns and suffix_of(path) in (".csv", ".tsv")
+        is_of_page = is_csv_sheet and all(name in table.columns for name in _OF_PAGE)
+        guarded = ("label", "note") if is_of_page else ()
         rows = []
-        for line, row in table:
+        for line, cells in table:
+            row = {**cells, **{name: unguard(as_text(cells.get(name))) for name in guarded}}
             note, key, arm, baseline = (
                 as_text(row.get(name)).strip() for name in ("note", KEY_COLUMN, "arm", "baseline")
             )

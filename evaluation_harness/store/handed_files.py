@@ -6,11 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.store.site_folder import refuse_inside_site
 from evaluation_harness.store.writing import write_durably
 
 
 def write_whole(path: Path, data: bytes, force: bool) -> None:
     """Write the file whole or not at all. One with other bytes is replaced only if `force`."""
+    refuse_inside_site(path)
     if path.is_dir():
         raise EvhError("this is a folder", "Name a file with --out.", file=str(path))
     if path.exists() and not force and path.read_bytes() != data:

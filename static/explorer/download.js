@@ -4,15 +4,7 @@
 evh.explorer.download = (() => {
   const { config, data } = evh.explorer;
 
-  // An apostrophe keeps a spreadsheet from reading a cell as a formula, by the rule of tables/writing.py.
-  const HARMFUL = /[,;\t]'*"*[=＝][\w(]|\b(?:HYPERLINK|WEBSERVICE|IMAGE|IMPORT(?:DATA|FEED|HTML|RANGE|XML)|DDE|RTD) *\(|\|[^|\r\n]*?(?:['"] *!|\w![\w'])/i;
-  function cell(value) {
-    if (typeof value === "number") return String(value);
-    let text = (value?.json ?? value ?? "").replace(/^(?='*[\t\r]|[\s']*[=+\-@＝＋－＠])/, "'");
-    if (HARMFUL.test(text)) text = text.replace(/[,;\t\r\n](?='*[ "]*[=+\-@＝＋－＠])/g, "$&'");
-    return `"${text.replaceAll('"', '""')}"`;
-  }
-
+  const cell = (value) => (typeof value === "number" ? String(value) : evh.cells.write(value?.json ?? value ?? ""));
   const line = (cells) => `${cells.map(cell).join(",")}\r\n`;
 
   // Each selection has a name of its own.

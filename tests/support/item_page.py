@@ -47,6 +47,7 @@ def item_page(folder):
         f'<!doctype html><html lang="en"><meta charset="utf-8">{policy}<title>Item</title>'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<link rel="stylesheet" href="static/style.css">'
+        '<link rel="stylesheet" href="static/explorer/values.css">'
         '<link rel="stylesheet" href="static/explorer/item.css">'
         + "".join(f'<script src="{name}.js"></script>' for name in scripts)
         + '<main><h1>Items</h1><h2>An item</h2><div id="view"></div></main>',

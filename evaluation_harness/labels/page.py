@@ -1,0 +1,103 @@
+"""Writing a task as one HTML file, on which a person labels and then downloads a table."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.page_assets import page_html
+from evaluation_harness.labels.sheet import NAMING_COLUMNS, cell_text, fit_to_cell
+from evaluation_harness.labels.task import Question, Task
+from evaluation_harness.limits import MAX_LABEL_PAGE_BYTES, MAX_LABEL_PAGE_ROWS, MIB
+from evaluation_harness.store.handed_files import write_whole
+from evaluation_harness.store.hashing import digest_bytes, short
+from evaluation_harness.store.names import file_name
+from evaluation_harness.tables.writing import guard
+
+SUFFIXES = (".html", ".htm")
+# Where a task names the run that gave an output, the name goes in that output's title.
+_MAKER_OF = {"output": "arm", "baseline_output": "baseline"}
+# Line separators, which editors rewrite, and halves of characters, which UTF-8 cannot hold.
+_UNWRITABLE = re.compile("[\u2028\u2029\ud800-\udfff]")
+
+
+def write_page(task: Task, path: Path, force: bool) -> list[str]:
+    """Write the labelling page. Like `write_sheet` it returns warnings, of which it has none."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise EvhError("a labelling page is an .html file", "Change --out.", file=str(path))
+    if len(task.questions) > MAX_LABEL_PAGE_ROWS:
+        raise _too_large(f"{MAX_LABEL_PAGE_ROWS:,} rows, and this has {len(task.questions):,}")
+    first = task.questions[0]
+    settings = {
+        "dataset": task.dataset,
+        "choices": list(task.choices),
+        "instructions": task.instructions,
+        "isRandomOrder": task.is_random_order,
+        "header": [guard(name) for name in ("item", "input", *first.shown, *first.carried)],
+    }
+    questions = f"[{','.join(_within_limit(task))}]"
+    # The id keeps two pages' work apart. With a letter first, no spreadsheet takes it for a number.
+    page_id = "p" + short(digest_bytes((_to_json(settings) + questions).encode()), 16)
+    settings |= {"id": page_id, "fileName": f"labels-{file_name(task.dataset)}-{page_id[1:7]}.csv"}
+    task_json = f'{_to_json(settings).removesuffix("}")},"questions":{questions}}}'
+    write_whole(path, page_html(task.dataset, task_json).encode(), force)
+    return []
+
+
+def _within_limit(task: Task) -> Iterator[str]:
+    """Each question as JSON, stopping as soon as the page is too large."""
+    size = 0
+    for question in task.questions:
+        text = _to_json(_for_browser(question))
+        size += len(text.encode())
+        if size > MAX_LABEL_PAGE_BYTES:
+            raise _too_large(f"{MAX_LABEL_PAGE_BYTES // MIB} MiB, and this would be larger")
+        yield text
+
+
+def _for_browser(question: Question) -> Mapping[str, object]:
+    """`values` are what the labeller reads, and `cells` start the row that they download."""
+    read = [("input", question.input), *question.shown.items()]
+    makers = {
+        column: maker
+        for column, maker in _MAKER_OF.items()
+        if column in question.shown and maker in question.shown
+    }
+    values = [
+        [f"{name} of {question.shown[makers[name]]}" if name in makers else name, _exactly(value)]
+        for name, value in read
+        if name not in makers.values()
+    ]
+    cells = [
+        ("item", question.item),
+        *((name, fit_to_cell(cell_text(value))) for name, value in read),
+        *question.carried.items(),
+    ]
+    return {
+        "item": question.item,
+        "values": values,
+        "cells": [guard(text, exact=name in NAMING_COLUMNS) for name, text in cells],
+    }
+
+
+def _exactly(value: JsonValue) -> JsonValue:
+    """As the item view's renderers take it: JSON as text, so that no number is rounded."""
+    return value if isinstance(value, str) else {"json": json.dumps(value, ensure_ascii=False)}
+
+
+def _to_json(value: object) -> str:
+    """JSON for a script element. It has no `<`, so no text can end the element."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _too_large(limit: str) -> EvhError:
+    return EvhError(
+        f"a labelling page holds at most {limit}",
+        "Take fewer items with --sample N, or write a sheet.",
+    )
