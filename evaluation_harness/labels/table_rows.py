@@ -67,7 +67,7 @@ def read_table_rows(path: Path, reading: Reading) -> list[TableRow]:
             remedy = "Add it, with each item's id. `evh label-sheet` writes such a table."
             raise EvhError("there is no column named `item`", remedy, file=table.file, line=1)
         is_csv_sheet = "input" in table.columns and suffix_of(path) in (".csv", ".tsv")
-        is_of_page = is_csv_sheet and all(name in table.columns for name in _OF_PAGE)
+        is_of_page = all(name in table.columns for name in ("input", *_OF_PAGE))
         guarded = ("label", "note") if is_of_page else ()
         rows = []
         for line, cells in table:

@@ -8,11 +8,13 @@
   const FINISH = work.rows.length;
   const MOST_LISTED = 8;
   const choices = evh.choices(label);
-  let row;
+  // `isRevisit` is whether the row had been skipped when it was shown.
+  let row, isRevisit;
 
   const say = (text) => (ui.status.textContent = text);
   const firstOpen = () => work.rows.find(work.isOpen) ?? FINISH;
   const after = (isWanted) => work.rows.find((other) => other > row && isWanted(other));
+  const isEdited = () => ui.typed.value !== ui.typed.dataset.shown;
   const isSkipped = (other) => work.answer(other).skipped;
 
   function refresh() {
@@ -30,8 +32,6 @@
     }
   }
 
-  const isEdited = () => ui.typed.value !== ui.typed.dataset.shown;
-
   // A typed label counts even without Enter.
   function keepTyped() {
     if (!isEdited()) return;
@@ -48,6 +48,7 @@
 
   function show(wanted) {
     row = Math.max(0, Math.min(FINISH, wanted));
+    isRevisit = isSkipped(row);
     storage.set("position", row);
     if (row < FINISH) view.question(row);
     ui.typed.dataset.shown = ui.typed.value;
@@ -64,24 +65,25 @@
   }
 
   // Among skipped items, on to the next of them. A random order is filled from its start.
-  function following(wasSkipped) {
-    const next = wasSkipped ? after((other) => !work.answer(other).label) : task.isRandomOrder ? undefined : after(work.isOpen);
-    return next ?? firstOpen();
+  function moveOn() {
+    const next = isRevisit ? after((other) => !work.answer(other).label) : task.isRandomOrder ? undefined : after(work.isOpen);
+    go(next ?? firstOpen());
+    // Where the focus stays in a text box, a screen reader would not notice.
+    if (row < FINISH) ui.status.append(make("span.unseen", ` Now at item ${row + 1}.`));
   }
 
   function label(text) {
     if (row === FINISH || !text) return;
-    const wasSkipped = isSkipped(row);
     work.decide(row, text);
     say(`Item ${row + 1}: ${text}`);
-    go(following(wasSkipped));
+    moveOn();
   }
 
   function skip() {
-    const { label: removed, skipped } = work.answer(row);
+    const removed = work.answer(row).label;
     work.decide(row, "", true);
     say(`Item ${row + 1}: skipped${removed && `, in place of ${removed}`}.${task.isRandomOrder ? " Please come back to it before you stop." : ""}`);
-    go(following(skipped));
+    moveOn();
   }
 
   function undo() {
@@ -90,6 +92,7 @@
   }
 
   function switchRaw() {
+    if (row === FINISH) return;
     storage.set("raw", !storage.get("raw"));
     view.question(row);
   }
@@ -148,7 +151,8 @@
   // Whether the key did something.
   function press(key, target) {
     const isBox = [ui.note, ui.typed, ui.filter].includes(target);
-    if (isBox && key === "Escape") (target === ui.note ? focusQuestion : () => ui.position.focus({ preventScroll: true }))();
+    if (target === ui.note && key === "Escape") focusQuestion();
+    else if (isBox && key === "Escape") ui.position.focus({ preventScroll: true });
     else if (target === ui.typed && key === "Enter") ui.enter.click();
     else if (isBox) return target === ui.filter && choices.pressInFilter(key);
     else if (key === "n") ui.note.focus();
@@ -173,10 +177,10 @@
   ui.next.onclick = () => go(row + 1);
   ui.skip.onclick = ({ detail }) => detail > 1 || skip();
   ui.undo.onclick = undo;
-  ui.raw.onclick = () => row < FINISH && switchRaw();
+  ui.raw.onclick = switchRaw;
   ui.revisit.onclick = () => go(after(isSkipped) ?? work.rows.find(isSkipped));
   ui.enter.onclick = ({ detail }) => detail > 1 || label(isEdited() ? ui.typed.value.trim() : work.answer(row).label);
-  ui.typed.onblur = ({ relatedTarget }) => relatedTarget === ui.enter || keepTyped();
+  ui.typed.onblur = keepTyped;
   ui.download.onclick = download;
   ui.restart.onclick = restart;
   ui.resume.onchange = resume;
@@ -195,5 +199,7 @@
     keepTyped();
     if (storage.isFailing() && work.isDownloadDue()) event.preventDefault();
   });
+  // A page that comes back from the browser's history has missed what other tabs did.
+  addEventListener("pageshow", ({ persisted }) => persisted && !storage.isFailing() && location.reload());
   show(storage.get("position") ?? firstOpen());
 })();

@@ -19,7 +19,7 @@ evh.view = (() => {
       const node = values.read(value), made = values.view(node, style);
       // A long input must not push what is judged out of sight, but a conversation matters most at its end.
       const isContext = n === 0 && all.length > 1 && !evh.transcript.isChat(node);
-      return make("section.value", make("h3", title), isContext ? clamped(made) : clampedIfVeryLong(made));
+      return make(/^(?:\w+_)?output\b/.test(title) ? "section.value.output" : "section.value", make("h3", title), isContext ? clamped(made) : clampedIfVeryLong(made));
     });
     ui.raw.ariaPressed = style.raw;
     ui.position.textContent = `Item ${figure(row + 1)} of ${figure(total)}`;
@@ -57,7 +57,11 @@ evh.view = (() => {
     ui.finish.hidden = !isFinish;
     ui.order.hidden = !task.isRandomOrder || counts.labelled === total;
     const home = isFinish ? ui["finish-actions"] : ui.saving;
-    if (ui.download.parentNode !== home) home.append(...(isFinish ? [ui.download, ui.pending] : [ui.pending, ui.download]));
+    if (ui.download.parentNode !== home) {
+      home.append(...(isFinish ? [ui.download, ui.pending] : [ui.pending, ui.download]));
+      (isFinish ? ui["finish-skipped"] : ui.tally).append(ui.revisit);
+    }
+    put(ui.revisit, isFinish ? "Revisit those you left out" : "Revisit");
     if (isFinish) finish(counts);
   }
 

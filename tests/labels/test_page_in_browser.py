@@ -58,7 +58,7 @@ def test_keys_label_skip_undo_and_lead_to_the_finish(browser, write, tmp_path):
         assert "4 of 5 items, with 1 skipped" in page.inner_text("#finish")
         press(page, "1", "s")
         assert counts(page) == (4, 1, 0)
-        button(page, "Revisit").click()
+        page.get_by_role("button", name="Revisit").click()
         assert item(page) == "i1"
         press(page, "2")
         assert "All done" in page.inner_text("#finish")
@@ -115,7 +115,7 @@ def test_on_a_long_scale_digits_are_typed(browser, write, tmp_path):
 def test_a_typed_label_is_kept_even_without_enter(browser, write, tmp_path):
     with opened(browser, write(choices=())) as page:
         page.keyboard.type("1 sure\nsecond")
-        button(page, "Next").click()
+        press(page, "Tab", "ArrowRight")
         page.keyboard.type("third")
         page.reload()
         assert answers(page, tmp_path) == {"i0": "1 sure", "i1": "second", "i2": "third"}
@@ -329,10 +329,10 @@ def test_it_is_accessible_and_the_choices_stay_in_reach(browser, write, settings
             page.evaluate(f"scrollTo(0, {top})")
             expect(first).to_be_in_viewport(ratio=1)
             expect(button(page, "Skip")).to_be_in_viewport(ratio=1)
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         page.evaluate("scrollTo(0, 0)")
         assert Axe().run(page).response["violations"] == []
         button(page, "Skip").click()
         expect(page.locator("#position")).to_be_in_viewport()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         button(page, "Skip").click()
         assert Axe().run(page).response["violations"] == []
