@@ -89,6 +89,7 @@ def test_an_install_runs_the_starter_to_a_goal_page(source, wheel, tmp_path, kin
         "run --goal starter --policy release --arm keywords",
         "run --goal starter",
         "catalog",
+        "label-page --goal starter --out page.html",
     ):
         run(tmp_path / "env/bin/evh", *command.split(), cwd=tmp_path / "mine")
     base = (tmp_path / "mine/site").as_uri()

@@ -11,6 +11,7 @@ from evaluation_harness.labels.page import write_page
 from evaluation_harness.labels.task import Question, Task
 from evaluation_harness.tables.writing import guard, unguard
 from support.browser import chromium, chromium_path
+from support.firefox import find_firefox, firefox
 from support.label_page import button, counts, download, item, opened, press, read_csv, resume
 
 PHONE = {"viewport": {"width": 375, "height": 667}}
@@ -170,6 +171,22 @@ def test_work_outlives_the_browser_and_two_pages_keep_theirs_apart(browser, writ
     page.goto(second.as_uri())
     assert counts(page) == (2, 0, 3)
     context.close()
+
+
+def test_it_works_in_firefox(write, tmp_path):
+    program = find_firefox()
+    if not program:
+        pytest.skip("Firefox is absent: set EVH_FIREFOX")
+    (tmp_path / "profile").mkdir()
+    with firefox(program, tmp_path / "profile") as tab:
+        tab.open(write().as_uri())
+        tab.expect("#values strong", "answer")
+        tab.press("1s2")
+        tab.expect("#counts", "2 labelled")
+        tab.open("about:blank")
+        tab.open(write().as_uri())
+        tab.expect("#counts", "2 labelled · 1 skipped")
+        tab.expect("#position", "Item 4")
 
 
 def test_two_tabs_lose_none_of_each_others_labels(browser, write, tmp_path):
