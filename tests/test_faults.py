@@ -48,6 +48,7 @@ WRITERS = [
     "dataset-create --dataset-id new --from d --drop i1 i2",
     "dataset-materialize --dataset-id from_c",
     "label-import table.csv --dataset-id d --set new --by tester",
+    "label-sheet --goal g --sample 3 --out sheet.csv",
     "label-from-capture --dataset-id from_c --capture c --map rules.yaml --set new",
     "label-from-run --arm a --dataset-id d --set new",
     "reference-promote --dataset-id d --labels table --tier gold --by tester --reason again",

@@ -47,11 +47,11 @@ def known_labels(project: Project, dataset: Dataset, entries: Sequence[Entry]) -
 
 
 def as_choice(label: JsonValue, choices: Sequence[str]) -> str | None:
-    """The one choice that a label is, but for case, spacing or a spreadsheet's way to write it."""
+    """The one choice that a label is, but for case, spacing, a full stop or retyping."""
     text = value_text(label)
     if text in choices:
         return text
-    alike = [one for one in choices if loosely(one) == loosely(text)]
+    alike = [one for one in choices if loosely(one) in (loosely(text), loosely(text).rstrip("."))]
     if not alike and (value := number_or_truth(text)) is not None:
         alike = [one for one in choices if number_or_truth(one) == value]
     return alike[0] if len(alike) == 1 else None

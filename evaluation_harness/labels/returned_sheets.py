@@ -69,7 +69,7 @@ def _column_against(given: TableRow, place: Place) -> str | None:
         text = cell_text(given.outputs.get(column))
         if text.strip() and not _shows(text, output):
             is_anothers = not sheet.texts.isdisjoint(map(squeezed, (text, unguard(text))))
-            if is_anothers or not may_be_rewritten(text, cell_text(output)):
+            if not may_be_rewritten(text, cell_text(output), is_anothers=is_anothers):
                 return column
     return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from contextlib import suppress
 
 from evaluation_harness.labels.sheet import CUT
@@ -15,6 +16,7 @@ _TRUTH |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0.0)
 _MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}"
 _DATE_OR_NUMBER = re.compile(rf"(?=.*\d)(?:[\d\W]|{_MONTH}|[ap]m|(?<=\d)[etz])+", re.IGNORECASE)
 _LONGEST_DATE = 40
+_ROUNDED_DIGITS = 12
 _BEYOND_PLAIN = re.compile(r"[^!->@-~]")
 
 
@@ -26,7 +28,7 @@ def number_or_truth(text: str) -> float | None:
 
 
 def squeezed(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def is_same_text(cell: str, written: str) -> bool:
@@ -38,17 +40,29 @@ def is_same_text(cell: str, written: str) -> bool:
     if shown == whole or (shown.endswith(CUT) and whole.startswith(shown.removesuffix(CUT))):
         return True
     value = number_or_truth(shown)
-    return value is not None and value == number_or_truth(whole)
+    return value is not None and value in map(number_or_truth, (whole, whole.replace(",", "")))
 
 
-def may_be_rewritten(cell: str, written: str) -> bool:
+def may_be_rewritten(cell: str, written: str, *, is_anothers: bool = False) -> bool:
     """Whether a spreadsheet could have made the cell of what was written, and lost a part.
 
     It turns `March 1` into `1-Mar`, rounds long numbers, and saves `?` for what its encoding lacks.
+    A cell that `is_anothers` holds the very text of another row, and passes only as the same date.
     """
     if is_sheet_error(cell):
         return written.lstrip().startswith(("=", "+", "-", "@"))
     texts = (squeezed(unguard(cell)), squeezed(written))
-    if all(len(one) <= _LONGEST_DATE and _DATE_OR_NUMBER.fullmatch(one) for one in texts):
-        return not all(one.isdecimal() and len(one) < 12 for one in texts)
-    return _BEYOND_PLAIN.sub("", texts[0]) == _BEYOND_PLAIN.sub("", texts[1])
+    if not all(len(one) <= _LONGEST_DATE and _DATE_OR_NUMBER.fullmatch(one) for one in texts):
+        return not is_anothers and _is_same_in_ascii(*texts)
+    if is_anothers:
+        kept, own = ({int(part) % 100 for part in re.findall(r"\d+", one)} for one in texts)
+        return len(kept) > 1 and own <= kept
+    return not all(one.isdecimal() and len(one) < _ROUNDED_DIGITS for one in texts)
+
+
+def _is_same_in_ascii(cell: str, written: str) -> bool:
+    if len(cell) == len(written) and all(
+        now == then for now, then in zip(cell, written, strict=True) if then.isascii()
+    ):
+        return True
+    return _BEYOND_PLAIN.sub("", cell) == _BEYOND_PLAIN.sub("", written)

@@ -35,7 +35,7 @@ def test_a_blind_row_grades_each_arm_that_gave_its_output(project, rows):
 
 def test_a_sheet_in_any_order_and_dress_is_the_same_set(project, rows):
     hand_in(project, rows)
-    shouted = [row | {"label": f" {row['label'].upper()}"} for row in rows]
+    shouted = [row | {"label": f" {row['label'].upper()}."} for row in rows]
     mixed = sorted(shouted, key=lambda row: row["output"])
     for same in (mixed, mixed + rows, without(rows, "item", "input", "output")):
         assert "Nothing to do" in hand_in(project, same).stdout
@@ -72,7 +72,9 @@ RETYPED = {
     "December 1972": "Dec-72",
     "1234567890123456789": "1.23457E+18",
     "-a sign": "#NAME?",
-    "Łódź": "?ód?",
+    "Łódź": "Lódz",
+    "é 👩‍💻": "é ?????",
+    "café": "cafe\u0301",
 }
 
 
@@ -90,6 +92,18 @@ def test_ids_outputs_and_labels_that_a_spreadsheet_retyped_are_known(project):
     assert grades(project) == {(one, "echo"): ["2" if one == "007" else "true"] for one in RETYPED}
     back[0]["output"] = "8"
     assert "line 2" in refusal(project, back)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("1,776", "1776"), ("March 8, 2018", "2018-03-08"), ("50%", "0.5")]
+)
+def test_an_output_may_be_retyped_into_another_rows(project, one, other):
+    project.echo_items(3)
+    project.arm("a", f"def answer(t): return {[one, other, '9 May 1990']}[int(t[1])]")
+    project.evh("run --goal g")
+    rows = graded(hand_out(project, "--goal g"))
+    assert "line 4" in refusal(project, [row | {"output": other} for row in rows])
+    hand_in(project, [row | {"output": other} for row in rows[:2]])
 
 
 @pytest.mark.parametrize("name", ["s.csv", "s.xlsx"])
