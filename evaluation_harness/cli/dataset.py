@@ -101,7 +101,7 @@ def dataset_create(
             draft = draft_dataset(project, dataset_id, items, options, made_from, drop)
         _report(project, draft, write_dataset(project, draft))
         if labels:
-            report_conflicts(labels.conflicts)
+            report_conflicts(labels)
             warn_of_slips(labels.rows)
         _suggest_next(project, draft)
 

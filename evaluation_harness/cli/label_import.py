@@ -11,8 +11,7 @@ import click
 
 from evaluation_harness.cli.context import writing
 from evaluation_harness.cli.dataset_options import TEXT, reading_options
-from evaluation_harness.cli.labels import _not_blank as not_blank
-from evaluation_harness.cli.labels import report_label_set
+from evaluation_harness.cli.labels import not_blank, report_label_set
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.labels.from_table import import_labels

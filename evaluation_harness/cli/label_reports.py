@@ -2,29 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import click
 
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
-from evaluation_harness.store.conditions import near_spellings, value_text
+from evaluation_harness.labels.answers import answer_text
+from evaluation_harness.labels.merging import Merged
+from evaluation_harness.store.conditions import near_spellings
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.tables.cells import is_sheet_error
 from evaluation_harness.text.phrasing import count, listed
 
-_MOST_QUOTED = 10
+MOST_QUOTED = 10
+_LONGEST_ANSWER = 60
 
 
-def report_conflicts(conflicts: Sequence[Sequence[LabelRow]]) -> None:
-    if not conflicts:
+def sets_named(labels: Sequence[str], more: Sequence[str]) -> list[str]:
+    """The sets of `--labels A --labels B`, `--labels A B` or `--labels A,B`."""
+    if more and len(labels) > 1:
+        raise click.UsageError("Write `--labels A B` or `--labels A --labels B`, not a mixture.")
+    return [one for given in (*labels, *more) for one in given.split(",")]
+
+
+def report_conflicts(merged: Merged, most: int | None = MOST_QUOTED) -> None:
+    """Those that stay unlabelled come first. Under EVH_PUBLIC they are only counted."""
+    report_reordered(merged.n_reordered)
+    if not (conflicts := sorted(merged.conflicts, key=lambda one: one.winner is not None)):
         return
-    say(f"{count(len(conflicts), 'conflict')} between label sets. In each, the first set won.")
+    n_open = len(merged.unsettled)
+    outcome = {
+        "first": "In each, the first set wins.",
+        "majority": f"A majority settles {len(conflicts) - n_open:,}."
+        + f" There is a tie, or no majority, in {n_open:,}." * bool(n_open),
+        "unanimous": "Each is left unlabelled.",
+    }
+    say(f"{count(len(conflicts), 'conflict')} between label sets. {outcome[merged.rule]}")
     if is_public():
         return
-    for offers in conflicts[:_MOST_QUOTED]:
-        said = (f"{r['set']} says {' or '.join(map(value_text, r['labels']))[:60]}" for r in offers)
-        say(f"  {offers[0]['item']}: {'; '.join(said)}")
-    if len(conflicts) > _MOST_QUOTED:
-        say(f"  … and {len(conflicts) - _MOST_QUOTED:,} more.")
+    for one in conflicts[:most]:
+        said = {row["set"]: answer_text([row], as_calls=merged.as_calls) for row in one.offers}
+        result = ""
+        if merged.rule == "majority":
+            taken = one.winner and brief_answer(said[one.winner["set"]])
+            result = f" (majority: {taken})" if taken else " (no majority: unlabelled)"
+        say(f"  {one.offers[0]['item']}: {who_says_what(said)}{result}")
+    if most is not None and len(conflicts) > most:
+        say(f"  … and {len(conflicts) - most:,} more.")
+
+
+def report_reordered(n_items: int) -> None:
+    if n_items:
+        say(
+            f"On {count(n_items, 'item')} the sets list the same labels in another order or with "
+            "repeats. That is a conflict only once a goal reads them with `tool_calls`."
+        )
+
+
+def who_says_what(answers: Mapping[str, str]) -> str:
+    return "; ".join(f"{name} says {brief_answer(text)}" for name, text in answers.items())
+
+
+def brief_answer(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_ANSWER else f"{line[: _LONGEST_ANSWER - 1]}…"
 
 
 def warn_of_slips(rows: Sequence[LabelRow]) -> None:

@@ -125,7 +125,7 @@ def labels(dataset_id: str | None, as_json: bool) -> None:
     named: list[tuple[LabelSetView | ReferenceView, str, str]] = [
         *((one, one.set, one.source) for one in found.label_sets),
         *(
-            (one, f"{one.reference}, revision {one.revision}", ", ".join(s.set for s in one.sets))
+            (one, f"{one.reference}, revision {one.revision}", _sources(one))
             for one in found.references
         ),
     ]
@@ -142,6 +142,11 @@ def labels(dataset_id: str | None, as_json: bool) -> None:
     ]
     empty = "No labels yet. Use `evh label-import` or `evh label-from-capture`."
     _print(rows, False, empty, "Dataset Labels Labelled Source By Notes", sorted(rows))
+
+
+def _sources(reference: ReferenceView) -> str:
+    rule = f" ({reference.rule})" * (reference.rule != "first")
+    return ", ".join(one.set for one in reference.sets) + rule
 
 
 @click.command()

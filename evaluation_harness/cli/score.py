@@ -68,9 +68,15 @@ def rescore(
 @click.command()
 @_goal
 @click.option("--measure", metavar="M", required=True, help="A judge of the goal.")
-@click.option("--labels", metavar="S", required=True, help="A person's grades of arms' outputs.")
+@click.option(
+    "--labels",
+    metavar="S",
+    multiple=True,
+    required=True,
+    help="A person's grades of arms' outputs. Repeats; the first to grade an output wins.",
+)
 @json_option
-def judge_validate(goal: str, measure: str, labels: str, as_json: bool) -> None:
+def judge_validate(goal: str, measure: str, labels: tuple[str, ...], as_json: bool) -> None:
     """Compare a judge with a person's grades. A judge decides nothing until it agrees."""
     from evaluation_harness.cli.validation_report import print_validation
     from evaluation_harness.workflows.validate_judge import validate_judge

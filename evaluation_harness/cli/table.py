@@ -39,7 +39,10 @@ COMMANDS = {
     "label-from-run": Command("Labels", "cli.labels", "Take an arm's outputs as labels."),
     "label-sheet": Command("Labels", "cli.label_sheet", "Write a sheet for people to label."),
     "label-page": Command("Labels", "cli.label_page", "Write a web page for people to label on."),
-    "reference-promote": Command("Labels", "cli.labels", "Make label sets a reference."),
+    "label-agreement": Command(
+        "Labels", "cli.label_agreement", "Show how far label sets agree.", public=True
+    ),
+    "reference-promote": Command("Labels", "cli.reference_promote", "Make label sets a reference."),
     "labels": Command("Labels", "cli.listings", "List label sets and references.", public=True),
     "run": Command("Run", "cli.run", "Run a goal's arms, score them and print the answer."),
     "rescore": Command("Run", "cli.score", "Score stored outputs again, calling no arm."),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from evaluation_harness.cli.terminal import print_json, say, warn
+from evaluation_harness.cli.terminal import print_json, print_table, say, warn
 from evaluation_harness.store.judges import MIN_AGREEMENT, Validation
+from evaluation_harness.text.figures import number
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.workflows.validate_judge import Findings
 
@@ -18,10 +19,12 @@ def print_validation(measure: str, findings: Findings, as_json: bool) -> None:
             f"{found.kappa:.2f}), as a judge does that gives every output the usual grade. It may "
             "miss the very failures that a gate is for. Grade more of those, and validate again."
         )
+    if found.bias_warning:
+        warn(f"Warning: {found.bias_warning}")
     if as_json:
         facts = found.model_dump(mode="json", exclude={"format", "number", "revision", "key_order"})
         facts |= {"n_unjudged": found.n_unjudged, "unjudged": findings.unjudged}
-        facts |= {"n_set_aside": findings.n_set_aside}
+        facts |= {"n_set_aside": findings.n_set_aside, "uneven_bias": facts.get("uneven_bias")}
         facts |= {"n_order_changed": findings.n_order_changed} if found.decided else {}
         print_json({"measure": measure, "validated": found.passed, **facts})
         return
@@ -39,10 +42,26 @@ def print_validation(measure: str, findings: Findings, as_json: bool) -> None:
     if (decided := found.decided) and decided.n_pairs:
         pairs = f"{decided.n_agreed:,} of {count(decided.n_pairs, 'pair')}"
         say(f"Where the person chose a side, it agrees on {pairs}.")
+    if found.arms:
+        _print_arms(found)
     if found.passed:
         say(f"Validated: `{measure}` may decide, as served by {listed(found.served_models)}.")
     else:
         say(f"Not validated: {_what_is_lacking(found)}")
+
+
+def _print_arms(found: Validation) -> None:
+    rows = [
+        [
+            one.arm,
+            f"{one.n_labels:,}" + f" ({one.n_unjudged:,} unjudged)" * bool(one.n_unjudged),
+            f"{number(one.agreement, 3)} [{one.interval[0]:.3f}, {one.interval[1]:.3f}]",
+            number(one.bias, 3, signed=True),
+        ]
+        for one in found.arms
+    ]
+    figures = ["Grades", "Agreement", "Bias"]
+    print_table(["Arm", *figures], rows, right=figures)
 
 
 def _what_is_lacking(found: Validation) -> str:

@@ -128,7 +128,8 @@ class Dependents:
                 read_stored(self._project, path, Validation),
             )
             yield own, Thing("dataset", found.dataset)
-            yield from ((own, one) for one in self._set_meant(found.dataset, found.label_set))
+            for name in found.label_sets:
+                yield from ((own, one) for one in self._set_meant(found.dataset, name))
 
     def _of_arms_and_goals(self) -> Iterator[tuple[Thing, Thing]]:
         for name in self._held.roster.authored if self.names("capture") else ():

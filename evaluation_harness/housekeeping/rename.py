@@ -18,6 +18,7 @@ from evaluation_harness.store.arm_globs import is_glob
 from evaluation_harness.store.changes import Change
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.judges import Validation, validation_file
 from evaluation_harness.store.labels import (
     REFERENCE_HEADER,
     ROWS,
@@ -30,7 +31,13 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.roster import Roster
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.runs import HEADER, run_folder
-from evaluation_harness.store.stored import header_bytes, read_bytes, rows_to_bytes
+from evaluation_harness.store.stored import (
+    entries_of,
+    header_bytes,
+    read_bytes,
+    read_stored,
+    rows_to_bytes,
+)
 from evaluation_harness.store.traces import Trace, list_traces, trace_file
 from evaluation_harness.text.phrasing import count, listed
 
@@ -56,6 +63,7 @@ def plan_rename(project: Project, old: str, new: str) -> Rename:
         set_keys(change, run_folder(project, run.run) / HEADER, arm=names[run.arm])
     lines += [f"{count(len(runs), 'run')} with the same ids and scores"] * bool(runs)
     lines += _carry_labels(held, change, names)
+    lines += _carry_validations(change, names)
     lines += _Mentions(held, renaming).rewrite_all(change)
     withheld = {arm for trace in list_traces(project) for arm in trace.arms}
     if arms := sorted({names[arm] for arm in withheld & names.keys()} - withheld):
@@ -88,6 +96,18 @@ def _carry_labels(held: Holdings, change: Change, names: Mapping[str, str]) -> I
             path = reference_folder(held.project, reference) / REFERENCE_HEADER
             set_keys(change, path, sets=[_carried(made, names) for made in reference.sets])
             yield f"revision {reference.revision} of {reference.id} on `{reference.dataset}`"
+
+
+def _carry_validations(change: Change, names: Mapping[str, str]) -> Iterator[str]:
+    """A validation's file is named by its hash, so one that names the arm gets a new file."""
+    project = change.project
+    for path in entries_of(project.data / "judges", "*.json"):
+        found = read_stored(project, path, Validation)
+        if any(one.arm in names for one in found.arms):
+            data = found.with_arms_renamed(names).to_bytes()
+            change.write(validation_file(project, found.rubric_sha256, data), data)
+            change.remove(path)
+            yield f"a judge's validation against `{found.label_set}` on `{found.dataset}`"
 
 
 def _carried(made: Provenance, names: Mapping[str, str]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from evaluation_harness.labels.references import answers_in, labels_flags
+from evaluation_harness.labels.answers import answers_in, are_calls
+from evaluation_harness.labels.references import labels_flags
 from evaluation_harness.store.content import read_entries, read_label_rows
 from evaluation_harness.store.datasets import Dataset, descendants
 from evaluation_harness.store.labels import (
@@ -44,7 +45,7 @@ class Unreached:
             f"import the corrections on `{own.dataset}` under a new name, and promote that first."
             if self.shadowed
             else f"To correct it too: evh reference-promote --dataset-id {own.dataset} "
-            f"{labels_flags(self.sets)} --tier {tier} --by NAME --reason TEXT"
+            f"{labels_flags(self.sets, self.ancestral.rule)} --tier {tier} --by NAME --reason TEXT"
         )
         return (
             f"`{own.dataset}` keeps its own {own.tier} labels{also}. They differ on "
@@ -76,8 +77,9 @@ def unreached_by(project: Project, dataset: Dataset, reference: Reference) -> It
         theirs = {row["item"]: row for row in read_label_rows(project, reference, shared)}
         ours = {row["item"]: row for row in read_label_rows(project, own, shared)}
         weighed = inherited & {one.set for one in own.sets}
+        as_calls = are_calls(project, member, [*theirs.values(), *ours.values()])
         n_differing = sum(
-            _is_missed(theirs.get(item), ours.get(item), inherited, weighed)
+            _is_missed(theirs.get(item), ours.get(item), inherited, weighed, as_calls)
             for item in theirs.keys() | ours.keys()
         )
         if n_differing:
@@ -94,13 +96,17 @@ def _own(project: Project, dataset: Dataset, like: Reference) -> Reference | Non
 
 
 def _is_missed(
-    theirs: LabelRow | None, ours: LabelRow | None, inherited: set[str], weighed: set[str]
+    theirs: LabelRow | None,
+    ours: LabelRow | None,
+    inherited: set[str],
+    weighed: set[str],
+    as_calls: bool,
 ) -> bool:
     """A label of the descendant's own is meant, if it was put ahead of the ancestor's set."""
     if theirs is None or ours is None:
         return ours is None or ours["set"] in inherited
     is_meant = ours["set"] not in inherited and theirs["set"] in weighed
-    return not is_meant and answers_in(theirs) != answers_in(ours)
+    return not is_meant and len({answers_in(row, as_calls=as_calls) for row in (theirs, ours)}) > 1
 
 
 def _sets_within_reach(

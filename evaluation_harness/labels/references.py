@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.answers import answers_in, are_calls
 from evaluation_harness.labels.cells import labelled
-from evaluation_harness.store.conditions import value_text
+from evaluation_harness.labels.merging import Merged, merge
 from evaluation_harness.store.content import read_entries, read_label_rows
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.hashing import digest_bytes
@@ -17,6 +19,7 @@ from evaluation_harness.store.labels import (
     REFERENCE_HEADER,
     ROWS,
     LabelSet,
+    PromotionRule,
     Provenance,
     Reference,
     find_gold,
@@ -36,79 +39,73 @@ from evaluation_harness.store.writing import write_durably, write_folder
 
 
 @dataclass(frozen=True)
-class Merged:
-    rows: list[LabelRow]
-    """One for each labelled item, in dataset order."""
-    conflicts: list[list[LabelRow]]
-    """For each item on which the sets differ, their rows: the winner first."""
-
-
-@dataclass(frozen=True)
 class Promotion:
+    """A revision that is ready to write, and how it differs from the one that it replaces."""
+
     reference: Reference
     merged: Merged
     is_new: bool
-    lost: Counter[str]
-    """Items that the reference it replaces labelled and it does not, by their label's set."""
+    replaced: Reference | None = None
+    n_changed: int = 0
+    n_added: int = 0
+    n_dropped: int = 0
+    lost: Counter[str] = field(default_factory=Counter)
+    """The dropped items that none of its sets labels, by the set that their label came from."""
 
 
-def promote(
+def plan_promotion(
     project: Project,
     dataset: Dataset,
     set_names: Sequence[str],
+    rule: PromotionRule,
     *,
     silver: str | None,
     by: str,
     reason: str,
 ) -> Promotion:
-    """Make the next revision of the dataset's gold, or of the silver reference of that name."""
+    """The next revision of the dataset's gold, or of the silver reference of that name.
+
+    A blank `by` or `reason`, as in a dry run, is not held against the current revision's.
+    """
     if silver is not None:
         check_name(silver, "reference")
     entries = read_entries(project, dataset)
     sets = [read_label_set(project, dataset, name) for name in dict.fromkeys(set_names)]
-    merged = merge(entries, [row for one in sets for row in _item_rows(project, one, entries)])
+    offered = [row for one in sets for row in _item_rows(project, one, entries)]
+    current = _current(project, dataset, silver)
+    earlier = read_label_rows(project, current, entries, with_empty_lists=True) if current else []
+    as_calls = are_calls(project, dataset, [*offered, *earlier])
+    merged = merge(entries, offered, rule, as_calls=as_calls)
+    if current:
+        by, reason = by or current.by, reason or current.reason
     provenances = [one.provenance for one in sets]
     reference = next_revision(
         project, dataset.dataset, silver, provenances, merged, by=by, reason=reason, at=now()
     )
-    current = _current(project, dataset, silver)
     if current and _undated(current) == _undated(reference):
-        return Promotion(current, merged, False, Counter())
-    covered = {row["item"] for row in labelled(merged.rows)}
-    earlier = read_label_rows(project, current, entries) if current else []
-    lost = Counter(row["set"] for row in earlier if row["item"] not in covered)
-    write_revision(project, reference, merged)
-    return Promotion(reference, merged, True, lost)
+        return Promotion(current, merged, False)
+    before, after = (
+        {row["item"]: row for row in (rows if as_calls else labelled(rows))}
+        for rows in (earlier, merged.rows)
+    )
+    answer, unsettled = partial(answers_in, as_calls=as_calls), set(merged.unsettled)
+    dropped = [row for item, row in before.items() if item not in after]
+    return Promotion(
+        reference,
+        merged,
+        is_new=True,
+        replaced=current,
+        n_changed=sum(
+            answer(before[item]) != answer(after[item]) for item in before.keys() & after
+        ),
+        n_added=len(after.keys() - before),
+        n_dropped=len(dropped),
+        lost=Counter(row["set"] for row in dropped if row["item"] not in unsettled),
+    )
 
 
-def merge(entries: Sequence[Entry], rows: Iterable[LabelRow]) -> Merged:
-    """Each item's first row wins. Every row names its `set`."""
-    offers: dict[str, list[LabelRow]] = {entry["item"]: [] for entry in entries}
-    for row in rows:
-        offers[row["item"]].append(row)
-    conflicts = [
-        offered
-        for offered in map(labelled, offers.values())
-        if len(offered) > 1 and len(set(map(answers_in, offered))) > 1
-    ]
-    return Merged([_winner(offered) for offered in offers.values() if offered], conflicts)
-
-
-def _winner(offered: list[LabelRow]) -> LabelRow:
-    """An empty list is no label to most measures, which then take the next set's."""
-    first, with_labels = offered[0], labelled(offered)
-    if first["labels"] or not with_labels:
-        return first
-    return {**with_labels[0], "cells": first["cells"]}
-
-
-def answers_in(row: LabelRow) -> frozenset[str]:
-    """What two rows have in common when they accept the same answers."""
-    return frozenset(map(value_text, row["labels"]))
-
-
-def labels_flags(names: Iterable[str]) -> str:
-    return " ".join(f"--labels {name}" for name in names)
+def labels_flags(names: Iterable[str], rule: PromotionRule = "first") -> str:
+    return " ".join(f"--labels {name}" for name in names) + f" --rule {rule}" * (rule != "first")
 
 
 def next_revision(
@@ -124,6 +121,7 @@ def next_revision(
 ) -> Reference:
     revisions = read_revisions(project, revisions_folder(project, dataset, silver))
     return Reference(
+        format=2 if merged.rule == "first" else 3,
         dataset=dataset,
         tier="gold" if silver is None else "silver",
         name=silver or dataset,
@@ -132,6 +130,7 @@ def next_revision(
         reason=reason,
         promoted_at=at,
         sets=sets,
+        rule=merged.rule,
         n_rows=len(merged.rows),
         n_conflicts=len(merged.conflicts),
         rows_sha256=digest_bytes(rows_to_bytes(merged.rows)),
@@ -172,5 +171,6 @@ def _current(project: Project, dataset: Dataset, silver: str | None) -> Referenc
 
 
 def _undated(reference: Reference) -> Reference:
-    blank = {"format": 0, "revision": 0, "promoted_at": None, "follows": None}
+    """Without the count of conflicts too, which a new `tool_calls` measure may raise."""
+    blank = {"format": 0, "revision": 0, "promoted_at": None, "follows": None, "n_conflicts": 0}
     return reference.model_copy(update=blank)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 from evaluation_harness.datasets.create import Draft, draft_dataset, read_parent
@@ -16,8 +16,10 @@ from evaluation_harness.datasets.from_table import (
 from evaluation_harness.datasets.items import Item, read_items
 from evaluation_harness.datasets.options import DatasetOptions
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.answers import are_calls
 from evaluation_harness.labels.cells import are_stored_as, with_cells
-from evaluation_harness.labels.references import merge, next_revision, write_revision
+from evaluation_harness.labels.merging import Merged, merge
+from evaluation_harness.labels.references import next_revision, write_revision
 from evaluation_harness.labels.sets import write_label_set
 from evaluation_harness.store.content import read_label_rows
 from evaluation_harness.store.datasets import MadeFrom, dataset_exists
@@ -38,14 +40,6 @@ _READ_OTHERWISE = (
 )
 
 
-@dataclass(frozen=True)
-class TableLabels:
-    rows: list[LabelRow]
-    """Those of the gold that it makes, the parent's among them."""
-    conflicts: list[list[LabelRow]]
-    """Where the table overrules the gold of the dataset's parent."""
-
-
 def draft_with_labels(
     project: Project,
     name: str,
@@ -53,10 +47,10 @@ def draft_with_labels(
     options: DatasetOptions,
     made_from: MadeFrom,
     drop: Collection[str] = (),
-) -> tuple[Draft, TableLabels | None]:
+) -> tuple[Draft, Merged | None]:
     """The dataset of a table, ready to write. Its labels, if it has any, are written here."""
 
-    def attempt(items: Sequence[Item]) -> tuple[Draft, TableLabels | None]:
+    def attempt(items: Sequence[Item]) -> tuple[Draft, Merged | None]:
         draft = draft_dataset(project, name, items, options, made_from, drop)
         label = source.columns.label
         return draft, write_table_labels(project, draft, items, label) if label else None
@@ -77,8 +71,11 @@ def draft_with_labels(
 
 def write_table_labels(
     project: Project, draft: Draft, items: Sequence[Item], column: str
-) -> TableLabels:
-    """Call it before `write_dataset`. What an earlier attempt left is used or kept, never lost."""
+) -> Merged:
+    """Returns the gold that it makes, in which the table overrules the gold of the parent.
+
+    Call it before `write_dataset`. What an earlier attempt left is used or kept, never lost.
+    """
     name = draft.dataset.dataset
     given = {item.id: item for item in items if item.labels or item.label_cell == []}
     rows = [
@@ -102,16 +99,17 @@ def write_table_labels(
     project.inside(revisions_folder(project, name, None))
     write_label_set(project, name, provenance, rows)
     if is_done:
-        return TableLabels(rows, [])
+        return merge(draft.entries, rows)
     named: list[LabelRow] = [{**row, "set": provenance.set} for row in rows]
-    merged = merge(draft.entries, [*named, *older])
+    as_calls = bool(older and draft.parent and are_calls(project, draft.parent, [*named, *older]))
+    merged = merge(draft.entries, [*named, *older], as_calls=as_calls)
     still_used = {row["set"] for row in merged.rows}
     sets = [provenance, *(s for s in (inherited.sets if inherited else []) if s.set in still_used)]
     gold = next_revision(
         project, name, None, sets, merged, by=provenance.by, reason=_REASON, at=None
     )
     write_revision(project, gold, merged)
-    return TableLabels(merged.rows, merged.conflicts)
+    return merged
 
 
 def _provenance(project: Project, draft: Draft, rows: Sequence[LabelRow], by: str) -> Provenance:

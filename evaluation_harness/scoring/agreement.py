@@ -24,6 +24,9 @@ class Pair(NamedTuple):
     """None where the judge gave no score."""
     order_changed: bool = False
     """A preference's two verdicts differed. That scores as a tie, but the judge did not say so."""
+    arm: str = ""
+    is_repeat: bool = False
+    """An earlier pair holds the same grade and verdict, for another arm that gave this output."""
 
 
 class Agreement(NamedTuple):

@@ -5,36 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import JsonValue
-
 from evaluation_harness.errors import EvhError
+from evaluation_harness.extraction.grades import outcome_of, score_of
 from evaluation_harness.scoring.agreement import Pair
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.material import text_of
 from evaluation_harness.scoring.scorer import Explained, Grade, cell_of
-from evaluation_harness.scoring.statements import score_of
-from evaluation_harness.store.conditions import loosely, value_text
+from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_label_rows, read_outputs
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import read_label_set
 from evaluation_harness.store.measures import UNIT_RANGE
-from evaluation_harness.store.preference_measure import LOSS, TIE, WIN
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow, OutputRow
 from evaluation_harness.store.runs import Run, list_runs
 
 EXCLUDED = ("no_reference", "not_applicable")
-_OUTCOMES = {
-    "win": WIN,
-    "won": WIN,
-    "tie": TIE,
-    "draw": TIE,
-    "loss": LOSS,
-    "lose": LOSS,
-    "lost": LOSS,
-}
 
 
 class GradedOutput(NamedTuple):
@@ -42,14 +30,27 @@ class GradedOutput(NamedTuple):
     score: float
     baseline_run: str | None
     """The run whose output the person saw beside it, if the sheet said so."""
+    arm: str
+    on_sheet: tuple[str, str] | None
+    """Its recorded sheet and the output's hash. Arms that share both were graded as one."""
     is_context_known: bool = True
     """False if the judge would read artifacts or a transcript that the person may not have seen."""
 
 
-def read_graded_outputs(items: Items, label_set: str, judge: Judge) -> list[GradedOutput]:
-    """Each grade with the very output that it was given to, whatever was run since."""
+def read_graded_outputs(
+    items: Items, label_sets: Sequence[str], judge: Judge
+) -> list[GradedOutput]:
+    """Each grade with the very output that it was given to, whatever was run since.
+
+    Where several sets grade an arm's output, the first wins.
+    """
     names = judge.answer_material
-    labels = _persons_grades(items, label_set)
+    firsts: dict[tuple[str | None, ...], LabelRow] = {}
+    for name in label_sets:
+        for one in _persons_grades(items, name):
+            key = (one["item"], one["arm"], one["output_sha256"], one.get("baseline_run"))
+            firsts.setdefault(key, one)
+    labels = list(firsts.values())
     graded = []
     for label, by_run in _with_outputs(items.project, labels, in_every_run=bool(names)):
         row = by_run.get(label.get("run", ""))
@@ -58,7 +59,9 @@ def read_graded_outputs(items: Items, label_set: str, judge: Judge) -> list[Grad
         contexts = {_context(one, names) for one in by_run.values()}
         is_known = bool(row) or not names or ("run" not in label and len(contexts) == 1)
         row = row or next(iter(by_run.values()))
-        graded.append(GradedOutput(row, _score(label, judge), label.get("baseline_run"), is_known))
+        on_sheet = (label["sheet"], label["output_sha256"]) if "sheet" in label else None
+        score, baseline_run = _score(label, judge), label.get("baseline_run")
+        graded.append(GradedOutput(row, score, baseline_run, label["arm"], on_sheet, is_known))
     return graded
 
 
@@ -89,16 +92,18 @@ def compared_with(
 
 
 def paired(graded: Sequence[GradedOutput], by_judge: Sequence[Grade]) -> list[Pair]:
-    return [
-        Pair(
-            one.row["item"],
-            one.score,
-            cell if isinstance(cell, float) else None,
-            order_changed=isinstance(grade, Explained) and bool(grade.order_changed),
+    pairs, seen = [], set()
+    for one, grade in zip(graded, by_judge, strict=True):
+        if (cell := cell_of(grade)) in EXCLUDED:
+            continue
+        order_changed = isinstance(grade, Explained) and bool(grade.order_changed)
+        pair = Pair(
+            one.row["item"], one.score, cell if isinstance(cell, float) else None, order_changed
         )
-        for one, grade in zip(graded, by_judge, strict=True)
-        if (cell := cell_of(grade)) not in EXCLUDED
-    ]
+        is_repeat = one.on_sheet is not None and (pair, one.on_sheet) in seen
+        seen.add((pair, one.on_sheet))
+        pairs.append(pair._replace(arm=one.arm, is_repeat=is_repeat))
+    return pairs
 
 
 def _persons_grades(items: Items, name: str) -> list[LabelRow]:
@@ -146,7 +151,7 @@ def _score(label: LabelRow, judge: Judge) -> float:
         )
     low, high = judge.range or UNIT_RANGE
     scores = {
-        _outcome(one) if judge.compares else score_of(one, judge.range) for one in label["labels"]
+        outcome_of(one) if judge.compares else score_of(one, judge.range) for one in label["labels"]
     }
     score = scores.pop()
     if scores or score is None or not low <= score <= high:
@@ -158,12 +163,3 @@ def _score(label: LabelRow, judge: Judge) -> float:
             detail=f"item {label['item']}: {value_text(label['labels'])[:200]}",
         )
     return score
-
-
-def _outcome(value: JsonValue) -> float | None:
-    number = score_of(value, UNIT_RANGE)
-    return (
-        number
-        if number in (WIN, TIE, LOSS)
-        else _OUTCOMES.get(loosely(value_text(value)).rstrip(".!"))
-    )

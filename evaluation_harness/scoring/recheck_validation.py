@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.scoring.agreement import measure_agreement
+from evaluation_harness.scoring.arm_agreement import validation_figures
 from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.person import GradedOutput, paired, read_graded_outputs
@@ -34,7 +34,7 @@ def validation_today(
     if not items or not validation.passed:
         return validation
     try:
-        graded = read_graded_outputs(items, validation.label_set, measure)
+        graded = read_graded_outputs(items, validation.label_sets, measure)
         if is_first and hold_reasoning([one.row for one in graded], measure):
             return None
         gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
@@ -60,5 +60,7 @@ def _measured_again(
     pairs = paired(graded, grades)
     if all(pair.judge is None for pair in pairs):
         return None
-    figures = measure_agreement(pairs, measure.range or UNIT_RANGE)
-    return validation.model_copy(update=figures._asdict())
+    figures = validation_figures(pairs, measure.range or UNIT_RANGE)
+    if not validation.arms:
+        figures |= {"arms": [], "uneven_bias": None}
+    return validation.model_copy(update=figures)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
+from evaluation_harness.extraction.grades import score_of, word_of
 from evaluation_harness.reasoning import split_reasoning
 from evaluation_harness.scoring.statements import (
     OWN_OBJECT,
@@ -17,8 +18,6 @@ from evaluation_harness.scoring.statements import (
     in_prose,
     is_copied,
     is_disowned,
-    score_of,
-    word_of,
 )
 from evaluation_harness.store.conditions import value_text
 

@@ -6,11 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pydantic import JsonValue
-
-from evaluation_harness.extraction.numerals import number_in
+from evaluation_harness.extraction.grades import AGREEING_MARK, GRADE_WORDS, score_of, word_of
 from evaluation_harness.scoring.retractions import SENTENCE_BREAK, SUPPOSITION, later_rulings
-from evaluation_harness.store.conditions import value_text
 
 Ends = tuple[float, float] | None
 """A judge's range, or None for pass and fail."""
@@ -30,16 +27,9 @@ OWN_OBJECT = "{verdict}"
 BETWEEN_TEXTS = "\n\0\n"
 """What sets apart the texts that a judge was shown, so that no quotation runs across two."""
 
-_PASS = ("pass", "passed", "yes", "true", "correct")
-_FAIL = ("fail", "failed", "no", "false", "incorrect")
-_WORDS = dict.fromkeys(_PASS, 1.0) | dict.fromkeys(_FAIL, 0.0)
-_WORD = "|".join(_WORDS)
+_WORD = "|".join(GRADE_WORDS)
 
 _EMPHASIS = str.maketrans({"−": "-", "’": "'"} | dict.fromkeys("*_#[]"))
-_TICK, _CROSS = r"[✅✔✓☑]\ufe0f?", r"[❌✖✗✘]\ufe0f?"
-_AGREEING_MARK = re.compile(
-    rf"{_TICK} *(?=pass)|(?<=pass) *{_TICK}|{_CROSS} *(?=fail)|(?<=fail) *{_CROSS}", re.IGNORECASE
-)
 _TAGGED = re.compile(r"<(verdict|grade|score|rating)>\s*([^<>\s]+?)\.?\s*</\1>", re.IGNORECASE)
 _QUOTATION = re.compile(
     r"""(?s:```.*?``` | <(input|output|expected)>(?:(?!<\1>).)*?</\1>) | (?m:^\ *>.*)
@@ -123,21 +113,6 @@ class Statement(NamedTuple):
     """Where it ends in the prose."""
     word: str = ""
     """The word that gives it. That of `Pass: yes` is `pass`."""
-
-
-def score_of(value: JsonValue, ends: Ends) -> float | None:
-    """What a judge's or a person's grade is worth: a number on a range, else 1 or 0."""
-    text = value_text(value).strip().lower()
-    # 80% is 0.8 on one scale and 80 on another.
-    number = None if text.endswith("%") else number_in(value)
-    if number is not None and (ends is not None or number in (0, 1)):
-        return float(number)
-    return None if ends else _WORDS.get(word_of(value))
-
-
-def word_of(value: JsonValue) -> str:
-    """A grade without its case, tick or full stop."""
-    return _AGREEING_MARK.sub("", value_text(value).strip().lower()).rstrip(".!")
 
 
 def is_disowned(before: str) -> bool:
@@ -273,7 +248,7 @@ def own_words(prose: str) -> str:
 
 def _plain(text: str) -> str:
     """Without emphasis or ticks, and with `<verdict>pass</verdict>` as `verdict: pass.`"""
-    return _TAGGED.sub(r"\1: \2. ", _AGREEING_MARK.sub("", text.translate(_EMPHASIS)))
+    return _TAGGED.sub(r"\1: \2. ", AGREEING_MARK.sub("", text.translate(_EMPHASIS)))
 
 
 def _bare(text: str) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from operator import not_
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import Part, Stored, entries_of, read_stored
 from evaluation_harness.store.writing import write_file
+from evaluation_harness.text.figures import number
 
 MIN_AGREEMENT = 0.70
 
@@ -34,10 +36,28 @@ class DecidedPairs(Part):
         return self.n_pairs > 0 and self.n_agreed / self.n_pairs >= MIN_AGREEMENT
 
 
+class ArmAgreement(Part):
+    """A validation's figures on one arm's outputs. None where the judge scored none of them."""
+
+    arm: str
+    n_labels: int
+    n_unjudged: int
+    agreement: float | None
+    interval: tuple[float, float]
+    bias: float | None
+
+
+class UnevenBias(Part):
+    """Two arms between which the judge's bias differs by more than chance."""
+
+    higher: str
+    lower: str
+
+
 class Validation(Stored):
     """For each served model, the latest validation counts."""
 
-    format: int = 2
+    format: int = 3
     rubric_sha256: str
     revision: int = 1
     key_order: str | None = None
@@ -46,6 +66,8 @@ class Validation(Stored):
     served_models: list[str]
     dataset: str
     label_set: str
+    later_sets: list[str] = Field(default_factory=list, exclude_if=not_)
+    """Label sets that give the grades which those before them lack."""
     validated_at: datetime
     n_labels: int
     agreement: float
@@ -57,10 +79,37 @@ class Validation(Stored):
     """Of `n_labels`, the grades for which the judge gave no verdict."""
     decided: DecidedPairs | None = Field(default=None, exclude_if=not_)
     """For a preference."""
+    arms: list[ArmAgreement] = Field(default_factory=list, exclude_if=not_)
+    """In order of name. Formats 1 and 2 have none."""
+    uneven_bias: UnevenBias | None = Field(default=None, exclude_if=not_)
 
     @property
     def passed(self) -> bool:
         return self.interval[0] >= MIN_AGREEMENT and (not self.decided or self.decided.passed)
+
+    @property
+    def label_sets(self) -> list[str]:
+        return [self.label_set, *self.later_sets]
+
+    @property
+    def bias_warning(self) -> str:
+        """What to tell a reader if the judge treats two arms differently."""
+        if not (uneven := self.uneven_bias):
+            return ""
+        bias = {one.arm: number(one.bias, 3, signed=True) for one in self.arms}
+        return (
+            f"The judge's bias differs between arms: {bias[uneven.higher]} for `{uneven.higher}` "
+            f"and {bias[uneven.lower]} for `{uneven.lower}`. It may rank them otherwise than the "
+            "person would, however well it agrees overall."
+        )
+
+    def with_arms_renamed(self, names: Mapping[str, str]) -> Validation:
+        arms = [one.model_copy(update={"arm": names.get(one.arm, one.arm)}) for one in self.arms]
+        uneven = self.uneven_bias and UnevenBias(
+            **{side: names.get(arm, arm) for side, arm in self.uneven_bias}
+        )
+        arms.sort(key=lambda one: one.arm)
+        return self.model_copy(update={"arms": arms, "uneven_bias": uneven})
 
 
 def rubric_sha256(judge: Judge) -> str:
@@ -99,9 +148,13 @@ def write_validation(project: Project, judge: Judge, **findings: object) -> Vali
         }
     )
     data = validation.to_bytes()
-    name = f"{short(validation.rubric_sha256)}-{short(digest_bytes(data), 8)}.json"
-    write_file(project, project.data / "judges" / name, data)
+    write_file(project, validation_file(project, validation.rubric_sha256, data), data)
     return validation
+
+
+def validation_file(project: Project, rubric: str, data: bytes) -> Path:
+    """A validation is named by the hashes of its rubric and of its own bytes."""
+    return project.data / "judges" / f"{short(rubric)}-{short(digest_bytes(data), 8)}.json"
 
 
 def judge_fault(validations: list[Validation], served: Collection[str]) -> JudgeFault | None:

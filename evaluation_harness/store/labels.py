@@ -11,6 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.datasets import Dataset, lineage
 from evaluation_harness.store.hashing import digest
@@ -24,6 +26,7 @@ REFERENCE_HEADER = "reference.json"
 ROWS = "labels.jsonl"
 
 LabelSource = Literal["person", "model", "rule", "table"]
+PromotionRule = Literal["first", "majority", "unanimous"]
 
 
 class FromOutcomes(Part):
@@ -68,11 +71,18 @@ class Reference(Stored):
     """None for the gold that came with a table."""
     sets: list[Provenance]
     """In order of precedence."""
+    rule: PromotionRule = Field(default="first", exclude_if=lambda rule: rule == "first")
+    """What decided the items on which the sets differ."""
     n_rows: int
     n_conflicts: int = 0
     rows_sha256: str
     follows: str | None = None
     """The `history` of the revisions before this one. None in format 1."""
+
+    @classmethod
+    def newest_format(cls) -> int:
+        """Only a revision with a `rule` other than `first` has format 3."""
+        return 3
 
     @property
     def silver(self) -> str | None:

@@ -71,7 +71,8 @@ def check_judges(report: Report, datasets: Datasets) -> None:
                 report.fault(
                     path, f"it was made on the dataset `{found.dataset}`, which is missing"
                 )
-            _check_set_exists(report, path, found.dataset, found.label_set, datasets)
+            for name in found.label_sets:
+                _check_set_exists(report, path, found.dataset, name, datasets)
     for path in settings_files(project):
         with report.checking(path):
             if path.name != read_stored(project, path, JudgeSettings).name:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.answers import answers_in
 from evaluation_harness.labels.inheritance import unreached_by
-from evaluation_harness.labels.references import answers_in
 from evaluation_harness.store.content import read_entries, read_label_rows
 from evaluation_harness.store.datasets import Dataset, lineage
 from evaluation_harness.store.labels import (

@@ -28,6 +28,7 @@ def labels_of(facts: Facts, dataset: str | None) -> LabelsView:
     return LabelsView(
         [one for own in found for one in own.label_sets],
         [one for own in found for one in own.references],
+        [one for own in found for one in own.agreements],
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from evaluation_harness.store.arms import SystemKind
 from evaluation_harness.store.datasets import Origin
 from evaluation_harness.store.fieldsets import FieldType
-from evaluation_harness.store.labels import LabelSource
+from evaluation_harness.store.labels import LabelSource, PromotionRule
 from evaluation_harness.store.runs import Completeness, RunStatus
 from evaluation_harness.store.settings import EARLIER_RUNS, LONGEST_TEXT, Category
 from evaluation_harness.text.figures import dollars
@@ -138,12 +138,33 @@ class ReferenceView:
     n_labelled: int
     n_items: int
     n_conflicts: int
+    rule: PromotionRule = "first"
+
+
+@dataclass(frozen=True)
+class AgreementView:
+    """How far some of a dataset's label sets agree, on what at least two of them label."""
+
+    dataset: Name
+    among: Literal["gold", "people"]
+    sets: list[Name]
+    settling_sets: list[Name]
+    """They label nothing but the conflicts of `sets`, and so are in no figure."""
+    n_items: int
+    n_outputs: int | None
+    """None where the sets label items. Otherwise the figures are over the outputs they grade."""
+    agreement: float
+    kappa: float | None
+    kappa_method: Literal["cohen", "fleiss"]
+    n_conflicts: int
 
 
 @dataclass(frozen=True)
 class LabelsView:
     label_sets: list[LabelSetView]
     references: list[ReferenceView]
+    agreements: list[AgreementView] = field(default_factory=list)
+    """A copy from an earlier release has none."""
 
 
 @dataclass(frozen=True)

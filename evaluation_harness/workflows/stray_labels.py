@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from evaluation_harness.datasets.items import labels_in
+from evaluation_harness.extraction.grades import score_of
 from evaluation_harness.labels.choices import PASS_FAIL, WIN_TIE_LOSS, known_labels
 from evaluation_harness.labels.from_table import Imported
 from evaluation_harness.labels.given import Given
-from evaluation_harness.scoring.statements import score_of
 from evaluation_harness.store.conditions import loosely, value_text
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.measures import UNIT_RANGE

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.scoring.agreement import measure_agreement, on_decided_pairs
+from evaluation_harness.scoring.agreement import on_decided_pairs
+from evaluation_harness.scoring.arm_agreement import validation_figures
 from evaluation_harness.scoring.pairs import NO_BASELINE, UNFIT_BASELINE, PairGrader
 from evaluation_harness.scoring.person import (
     EXCLUDED,
@@ -39,7 +41,8 @@ class Findings:
     """The grades whose context is not known. They are not among the validation's labels."""
 
 
-def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Findings:
+def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) -> Findings:
+    label_set, *later_sets = dict.fromkeys(label_sets)
     project, evidence = scoring.project, Evidence(scoring.project)
     judges = {name: one for name, one in scoring.measures.items() if isinstance(one, Judge)}
     if measure not in judges:
@@ -48,7 +51,7 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Findings:
     judge = judges[measure]
     datasets = [evidence.dataset(name) for name in scoring.goal.datasets]
     dataset = next((d for d in datasets if label_set in list_label_sets(project, d)), datasets[0])
-    every = read_graded_outputs(scoring.items(dataset), label_set, judge)
+    every = read_graded_outputs(scoring.items(dataset), [label_set, *later_sets], judge)
     graded = _with_known_context(scoring, every)
     n_set_aside = len(every) - len(graded)
     grader = scoring.grader(measure, dataset, find_gold(project, dataset))
@@ -64,7 +67,7 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Findings:
         raise EvhError(
             problem, "Put that right, and try again.", detail=why.detail or why.rationale
         )
-    agreement = measure_agreement(pairs, judge.range or UNIT_RANGE)
+    distinct = [pair for pair in pairs if not pair.is_repeat]
     # Trying another model as the judge leaves the scores of the one in use standing.
     record_settings(project, judge, only_if_first=True)
     validation = write_validation(
@@ -73,16 +76,18 @@ def validate_judge(scoring: Scoring, measure: str, label_set: str) -> Findings:
         served_models=sorted(scoring_models(grades)),
         dataset=dataset.dataset,
         label_set=label_set,
-        n_labels=len(pairs),
-        decided=on_decided_pairs(pairs) if judge.compares else None,
-        **agreement._asdict(),
+        later_sets=later_sets,
+        n_labels=len(distinct),
+        decided=on_decided_pairs(distinct) if judge.compares else None,
+        **validation_figures(pairs, judge.range or UNIT_RANGE),
     )
+    counted = (grade for grade in grades if cell_of(grade) not in EXCLUDED)
     unjudged = Counter(
         grade.kind if isinstance(grade, Explained) else "the answer has no output"
-        for grade in grades
-        if not is_score(grade) and cell_of(grade) not in EXCLUDED
+        for grade, pair in zip(counted, pairs, strict=True)
+        if not is_score(grade) and not pair.is_repeat
     )
-    n_order_changed = sum(pair.order_changed for pair in pairs)
+    n_order_changed = sum(pair.order_changed for pair in distinct)
     return Findings(validation, dict(unjudged), n_order_changed, n_set_aside)
 
 

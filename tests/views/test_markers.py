@@ -51,6 +51,7 @@ TYPED = {
     "captures": [""],
     "datasets": [""],
     "labels": [""],
+    "label-agreement": [f"--dataset-id {side} --labels people rules" for side in SIDES],
     "runs": [""],
     "validate": [""],
     "dataset-items": [f"--dataset-id {name}" for name in DATASETS],

@@ -23,6 +23,18 @@ UNCHANGED = "The run is the same as in"
 
 
 @dataclass(frozen=True)
+class JudgeArmView:
+    """A validation's figures on one arm's outputs."""
+
+    arm: Name
+    n_labels: int
+    n_unjudged: int
+    agreement: float | None
+    interval: tuple[float, float]
+    bias: float | None
+
+
+@dataclass(frozen=True)
 class JudgeView:
     """A judge's latest validation."""
 
@@ -35,6 +47,9 @@ class JudgeView:
     n_unjudged: int = 0
     decided: tuple[int, int] | None = None
     """For a preference: on how many it agreed, of how many pairs where the person chose a side."""
+    arms: list[JudgeArmView] = field(default_factory=list)
+    uneven_bias: Phrase = ""
+    """A warning, if its bias differs between two arms by more than chance."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.agreement_figures import AgreementFigures, dataset_agreements
 from evaluation_harness.labels.cells import as_one_list
 from evaluation_harness.store import content
 from evaluation_harness.store.arm_globs import names_arm
@@ -291,6 +292,9 @@ class Guard:
     def n_labelled(self, name: str, header: LabelSet | Reference) -> int:
         rows = content.read_label_rows(self.project, header, self._entries(name))
         return len({row["item"] for row in rows})
+
+    def agreements(self, name: str) -> list[AgreementFigures]:
+        return dataset_agreements(self.project, self.dataset(name), self._entries(name))
 
     def changes(self, name: str, parent: str) -> Changes:
         now, then = ({e["item"]: e["sha256"] for e in self._entries(one)} for one in (name, parent))

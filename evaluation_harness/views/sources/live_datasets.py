@@ -49,7 +49,11 @@ def labels_view(guard: Guard, dataset: Dataset) -> shapes.LabelsView:
         for header in list_label_sets(project, dataset).values()
     ]
     references = filter(None, [find_gold(project, dataset), *list_silver(project, dataset)])
-    return shapes.LabelsView(sets, [reference_view(guard, dataset, one) for one in references])
+    return shapes.LabelsView(
+        sets,
+        [reference_view(guard, dataset, one) for one in references],
+        [shapes.AgreementView(dataset=name, **vars(one)) for one in guard.agreements(name)],
+    )
 
 
 def reference_view(guard: Guard, dataset: Dataset, reference: Reference) -> shapes.ReferenceView:
@@ -69,6 +73,7 @@ def reference_view(guard: Guard, dataset: Dataset, reference: Reference) -> shap
         n_labelled=guard.n_labelled(name, reference),
         n_items=dataset.n_items,
         n_conflicts=reference.n_conflicts,
+        rule=reference.rule,
     )
 
 

@@ -202,6 +202,8 @@ class LiveGoal:
                     v.bias,
                     v.n_unjudged,
                     (v.decided.n_agreed, v.decided.n_pairs) if v.decided else None,
+                    [shapes.JudgeArmView(**dict(one)) for one in v.arms],
+                    v.bias_warning,
                 )
                 for v in reversed(validations)
             ),

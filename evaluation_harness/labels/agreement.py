@@ -1,0 +1,161 @@
+"""How far label sets agree with each other, on items' labels or on outputs' grades."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from evaluation_harness.extraction.grades import outcome_of, score_of
+from evaluation_harness.labels.answers import Answer, answer_text, answers_in, are_calls
+from evaluation_harness.labels.kappa import cohens_kappa, fleiss_kappa
+from evaluation_harness.store.conditions import loosely, value_text
+from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.labels import LabelSet
+from evaluation_harness.store.measures import UNIT_RANGE
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry, LabelRow
+
+Compared = Literal["items", "outputs"]
+KappaMethod = Literal["cohen", "fleiss"]
+
+
+class Subject(NamedTuple):
+    """What is labelled: an item, or one output for it, whichever arms gave that."""
+
+    item: str
+    output_sha256: str = ""
+    baseline_run: str = ""
+    """The run whose output it was compared with, if it was."""
+
+
+class Vote(NamedTuple):
+    """What one set says of a subject. It has a row for each arm that gave the output."""
+
+    answer: Answer
+    rows: list[LabelRow]
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Several sets' answers side by side. Its figures need a subject in `shared`."""
+
+    compared: Compared
+    names: list[str]
+    votes: Mapping[Subject, Mapping[str, Vote]]
+    """In dataset order, and by the set's name."""
+    as_calls: bool = False
+
+    @cached_property
+    def shared(self) -> dict[Subject, Mapping[str, Vote]]:
+        """The subjects that at least two sets label."""
+        return {subject: own for subject, own in self.votes.items() if len(own) > 1}
+
+    @cached_property
+    def conflicts(self) -> dict[Subject, Mapping[str, Vote]]:
+        return {subject: own for subject, own in self.shared.items() if _differ(own.values())}
+
+    @cached_property
+    def sets(self) -> list[str]:
+        """Those that share a subject with another."""
+        return [name for name in self.names if any(name in own for own in self.shared.values())]
+
+    @property
+    def n_items(self) -> int:
+        return len({subject.item for subject in self.shared})
+
+    @property
+    def n_outputs(self) -> int | None:
+        return len(self.shared) if self.compared == "outputs" else None
+
+    @property
+    def agreement(self) -> float:
+        """The share of the shared subjects that get one answer from every set that labels them."""
+        return (len(self.shared) - len(self.conflicts)) / len(self.shared)
+
+    @property
+    def kappa_method(self) -> KappaMethod:
+        return "cohen" if len(self.sets) == 2 else "fleiss"
+
+    @cached_property
+    def kappa(self) -> float | None:
+        shared = self.shared.values()
+        if self.kappa_method == "fleiss":
+            return fleiss_kappa([[vote.answer for vote in own.values()] for own in shared])
+        a, b = self.sets
+        return cohens_kappa([(own[a].answer, own[b].answer) for own in shared])
+
+    @cached_property
+    def settling_sets(self) -> list[str]:
+        """Those that label nothing but the others' conflicts, and so are no sample of the work."""
+        return [name for name in self.sets if self._only_settles(name)]
+
+    def among(self, names: Collection[str]) -> Overlap:
+        votes = {
+            subject: kept
+            for subject, own in self.votes.items()
+            if (kept := {name: vote for name, vote in own.items() if name in names})
+        }
+        return replace(self, names=[name for name in self.names if name in names], votes=votes)
+
+    def text_of(self, vote: Vote) -> str:
+        """The answer as it was written."""
+        return answer_text(vote.rows, as_calls=self.as_calls)
+
+    def _only_settles(self, name: str) -> bool:
+        return any(name not in own for own in self.shared.values()) and all(
+            _differ([vote for other, vote in own.items() if other != name])
+            for own in self.votes.values()
+            if name in own
+        )
+
+
+def read_overlaps(
+    project: Project, dataset: Dataset, sets: Sequence[LabelSet], entries: Sequence[Entry]
+) -> dict[Compared, Overlap]:
+    """The sets' labels of items, and apart from those their grades of outputs."""
+    rows = {
+        one.provenance.set: read_label_rows(project, one, entries, with_empty_lists=True)
+        for one in sets
+    }
+    of_items = [row for own in rows.values() for row in own if "arm" not in row]
+    as_calls = are_calls(project, dataset, of_items)
+    gathered: dict[Subject, dict[str, list[LabelRow]]] = {}
+    for name, own in rows.items():
+        for row in (row for row in own if row["labels"] or as_calls):
+            subject = Subject(
+                row["item"], row.get("output_sha256", ""), row.get("baseline_run", "")
+            )
+            gathered.setdefault(subject, {}).setdefault(name, []).append(row)
+    places = {entry["item"]: at for at, entry in enumerate(entries)}
+    votes: dict[Compared, dict[Subject, dict[str, Vote]]] = {"items": {}, "outputs": {}}
+    for subject in sorted(gathered, key=lambda one: (places[one.item], one)):
+        votes["outputs" if subject.output_sha256 else "items"][subject] = {
+            name: Vote(_answer(own, as_calls), own) for name, own in gathered[subject].items()
+        }
+    return {
+        compared: Overlap(compared, list(rows), own, as_calls and compared == "items")
+        for compared, own in votes.items()
+    }
+
+
+def _differ(votes: Collection[Vote]) -> bool:
+    return len({vote.answer for vote in votes}) > 1
+
+
+def _answer(rows: Sequence[LabelRow], as_calls: bool) -> Answer:
+    if "arm" not in rows[0]:
+        return answers_in(rows[0], as_calls=as_calls)
+    return frozenset(_grade(label) for row in rows for label in row["labels"])
+
+
+def _grade(label: JsonValue) -> str:
+    """One spelling for all that `judge-validate` reads alike, whatever the judge's range."""
+    for score in (score_of(label, None), outcome_of(label), score_of(label, UNIT_RANGE)):
+        if score is not None:
+            return value_text(score)
+    return loosely(value_text(label))

@@ -1,0 +1,79 @@
+"""The agreement that a dataset's page shows: numbers and the sets' names, with no label's text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evaluation_harness.labels.agreement import KappaMethod, Overlap, read_overlaps
+from evaluation_harness.store.datasets import Dataset, read_dataset
+from evaluation_harness.store.labels import LabelSet, find_gold, list_label_sets
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import Entry
+
+Among = Literal["gold", "people"]
+
+
+@dataclass(frozen=True)
+class AgreementFigures:
+    among: Among
+    sets: list[str]
+    settling_sets: list[str]
+    n_items: int
+    n_outputs: int | None
+    agreement: float
+    kappa: float | None
+    kappa_method: KappaMethod
+    n_conflicts: int
+
+
+def dataset_agreements(
+    project: Project, dataset: Dataset, entries: Sequence[Entry]
+) -> list[AgreementFigures]:
+    """Among gold's sets, and among people's sets, whether or not anyone has promoted them."""
+    people = [
+        s for s in list_label_sets(project, dataset).values() if s.provenance.source == "person"
+    ]
+    groups: dict[Among, list[LabelSet]] = {
+        "gold": _sets_of_gold(project, dataset),
+        "people": people,
+    }
+    found: list[AgreementFigures] = []
+    shown: list[list[LabelSet]] = []
+    for among, sets in groups.items():
+        overlaps = read_overlaps(project, dataset, sets, entries) if len(sets) > 1 else {}
+        for compared, overlap in overlaps.items():
+            own = sorted((s for s in sets if s.provenance.set in overlap.sets), key=repr)
+            if compared == "items" and own not in shown:
+                shown.append(own)
+                found += _figures(among, overlap)
+            elif compared == "outputs" and among == "people":
+                found += _figures(among, overlap)
+    return found
+
+
+def _sets_of_gold(project: Project, dataset: Dataset) -> list[LabelSet]:
+    """As they are known where gold was promoted: a version may have others of the same names."""
+    if not (gold := find_gold(project, dataset)):
+        return []
+    known = list_label_sets(project, read_dataset(project, gold.dataset))
+    return [known[one.set] for one in gold.sets if one.set in known]
+
+
+def _figures(among: Among, every: Overlap) -> Iterator[AgreementFigures]:
+    """A set of settled conflicts is left out, since it would raise the others' kappa."""
+    settling = every.settling_sets
+    overlap = every.among(set(every.sets) - set(settling)) if settling else every
+    if overlap.shared:
+        yield AgreementFigures(
+            among=among,
+            sets=overlap.sets,
+            settling_sets=settling,
+            n_items=overlap.n_items,
+            n_outputs=overlap.n_outputs,
+            agreement=overlap.agreement,
+            kappa=overlap.kappa,
+            kappa_method=overlap.kappa_method,
+            n_conflicts=len(overlap.conflicts),
+        )

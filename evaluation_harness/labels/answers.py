@@ -1,0 +1,65 @@
+"""When two rows of labels give the same answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.cells import as_one_list
+from evaluation_harness.store.conditions import value_text
+from evaluation_harness.store.datasets import Dataset, descendants, lineage
+from evaluation_harness.store.goals import GOALS
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import LabelRow
+
+Answer = frozenset[str]
+_ARGUMENTS = {"arguments", "args", "kwargs", "parameters", "params"}
+
+
+def answers_in(row: LabelRow, *, as_calls: bool = False) -> Answer:
+    """What two rows have in common when they accept the same answers.
+
+    In a list of expected calls, order and repeats count too, and an empty list is an answer.
+    """
+    return frozenset(map(value_text, (as_one_list(row) if as_calls else row)["labels"]))
+
+
+def answer_text(rows: Sequence[LabelRow], *, as_calls: bool = False) -> str:
+    """What one set says in these rows, as it was written."""
+    labels = (one for row in rows for one in (as_one_list(row) if as_calls else row)["labels"])
+    return " or ".join(dict.fromkeys(map(value_text, labels)))
+
+
+def are_calls(project: Project, dataset: Dataset, rows: Sequence[LabelRow]) -> bool:
+    """Whether the lists in these rows are expected calls, and not several right answers.
+
+    A list of bare names could be either, so only a goal with a `tool_calls` measure tells.
+    """
+    if not any(len(row["labels"]) > 1 or "cells" in row for row in rows):
+        return False
+    return any(_is_call(label) for row in rows for label in row["labels"]) or (
+        "tool_calls" in _measure_types_in_family(project, dataset)
+    )
+
+
+def _is_call(label: object) -> bool:
+    return isinstance(label, dict) and bool(
+        label.keys() & {"function", "tool_calls"} or ("name" in label and label.keys() & _ARGUMENTS)
+    )
+
+
+def _measure_types_in_family(project: Project, dataset: Dataset) -> set[str]:
+    """Of the goals on any of its versions and splits. One that cannot be read is passed over."""
+    root = lineage(project, dataset)[-1]
+    family = {one.dataset for one in [root, *descendants(project, root)]}
+    types: set[str] = set()
+    for name in GOALS.names(project):
+        with suppress(EvhError):
+            if family & set((goal := GOALS.read(project, name)).datasets):
+                types.update(measure.type for measure in goal.measures.values())
+    return types
+
+
+def differ_as_calls(rows: Iterable[LabelRow]) -> bool:
+    return len({answers_in(row, as_calls=True) for row in rows}) > 1
