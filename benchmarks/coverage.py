@@ -9,6 +9,7 @@ import sys
 from itertools import chain
 
 import coverage_classes
+import coverage_corrected
 import coverage_exact
 import coverage_goal
 import coverage_simulated
@@ -24,6 +25,7 @@ def main(arguments: list[str]) -> int:
         coverage_simulated.findings(trials=100 if quick else 2000),
         coverage_classes.findings(trials=100 if quick else 2000),
         coverage_goal.findings(trials=20 if quick else 1000),
+        coverage_corrected.findings(trials=100 if quick else 2000),
     )
     print(HEADER)
     failures = 0

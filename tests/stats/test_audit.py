@@ -2,6 +2,7 @@ import importlib.util
 
 import pytest
 
+from evaluation_harness.stats import corrected
 from evaluation_harness.stats.gaffke import BoundedMean, RandomMean
 from support.workspace import REPOSITORY
 
@@ -27,6 +28,7 @@ def test_the_quick_audit_passes_every_method(audit, capsys):
         "betting_sequence",
         "cluster_bootstrap",
         "jackknife",
+        "corrected_gaffke",
     ):
         assert f"| {method} |" in table
 
@@ -40,3 +42,13 @@ def test_the_audit_catches_a_bound_without_its_anchor(audit, monkeypatch, capsys
     assert audit.main(["--quick"]) == 1
     failing = [row for row in capsys.readouterr().out.splitlines() if "FAILS" in row]
     assert {"exact", "100"} <= {row.split(" | ")[3] for row in failing}
+
+
+def test_the_audit_catches_a_correction_that_trusts_the_judge(audit, monkeypatch):
+    def trusting(grades, cheap, others):
+        return grades, grades - others.mean()
+
+    monkeypatch.setattr(corrected, "_beside_blocks", trusting)
+    failed = [one.population for one in audit.coverage_corrected.findings(20) if one.failed]
+    assert {"a useless judge", "equal arms, the judge favours one"} <= set(failed)
+    assert "corrected, the judge favours the worse of two arms" in failed
