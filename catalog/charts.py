@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -40,6 +40,8 @@ class Bar:
     point: float
     start: float
     end: float
+    beside: float | None = None
+    """Where a second figure of the arm lies."""
 
 
 @dataclass(frozen=True)
@@ -89,25 +91,31 @@ def axis_for(values: Sequence[float], ends: tuple[float, float] | None = None) -
     return Axis(max(first * step, least), min(last * step, most), ticks)
 
 
-def forest_of(view: GoalView, arms: Sequence[str]) -> Forest | None:
-    measure = view.measures[view.primary]
+def forest_of(
+    view: GoalView, arms: Sequence[str], name: str = "", beside: Mapping[str, float] | None = None
+) -> Forest | None:
+    """Of the primary measure, or the one named. `beside` gives each arm a second figure."""
+    measure, beside = view.measures[name or view.primary], beside or {}
     shown = [
         (arm, metric, metric.estimate)
         for arm in view.arms
         if arm.arm in arms
-        and (metric := arm.figures.get(view.primary))
+        and (metric := arm.figures.get(measure.measure))
         and metric.estimate is not None
     ]
     if not shown:
         return None
     values = [v for _, m, point in shown for v in (point, *(m.interval or ())) if v is not None]
-    axis, bars = axis_for(values, measure.range), []
+    axis, bars = axis_for([*values, *beside.values()], measure.range), []
     for arm, metric, point in shown:
         low, high = metric.interval or (point, point)
         start, end = 0 if low is None else axis.at(low), 100 if high is None else axis.at(high)
-        failures = view.unanswered_by(arm)
+        failures, other = metric.shortfall, beside.get(arm.arm)
         text = measure.show(point) + (f" ({failures})" if failures else "")
-        bars.append(Bar(arm.arm, role_of(view, arm), text, axis.at(point), start, end))
+        bar = Bar(arm.arm, role_of(view, arm), text, axis.at(point), start, end)
+        if other is not None:
+            bar = replace(bar, text=f"{measure.show(other)} → {text}", beside=axis.at(other))
+        bars.append(bar)
     return Forest(axis, bars, next((bar.point for bar in bars if bar.arm == view.baseline), None))
 
 

@@ -16,6 +16,7 @@ from .. import downloads, paths
 from ..charts import Forest, Frontier, forest_of, frontier_of, role_of
 from ..files import File, Files, Page, json_file
 from ..site import Site
+from .corrected import CorrectedPart, corrected_parts
 from .history import GoalHistory, HistoryPart
 from .matrix_grid import Grid, grids_of
 
@@ -46,6 +47,7 @@ class GoalPage(Page):
     forest: Forest | None
     more_forest: Forest | None
     frontier: Frontier | None
+    corrected: list[CorrectedPart]
     grids: list[Grid]
     ungridded: list[str]
     """The matrices whose grids find no room."""
@@ -93,6 +95,7 @@ def goal_files(site: Site, view: GoalView, history: GoalHistory | None) -> Files
     deciding = {
         *view.decide.limits,
         *view.decide.tie_break,
+        *([grading.of] if (grading := view.measures[view.primary].grading) else []),
         *(n for a in view.arms for n in a.usage),
     }
     grids, ungridded = grids_of(view, site.arms)
@@ -111,6 +114,7 @@ def goal_files(site: Site, view: GoalView, history: GoalHistory | None) -> Files
         forest=forest_of(view, in_forest[:_FIRST_FOREST_ARMS]),
         more_forest=forest_of(view, in_forest[_FIRST_FOREST_ARMS:]),
         frontier=frontier,
+        corrected=list(corrected_parts(view, foremost(view))),
         grids=grids,
         ungridded=ungridded,
         history=history.for_goal_page() if history else None,

@@ -35,6 +35,7 @@ def print_in_full(view: GoalView) -> None:
     if view.arms:
         say()
         _print_arms(view)
+        _print_corrections(view)
         _print_classes(view)
     for beside in view.beside:
         reference = f", {beside.reference.reference}" if beside.reference else ""
@@ -70,6 +71,28 @@ def _print_arms(view: GoalView) -> None:
     for arm in view.arms:
         if arm.ruled_out and (arm.arm not in cautioned or len(cautioned) > 1):
             _wrap(f"{arm.arm} is out. {arm.ruled_out}")
+
+
+def _print_corrections(view: GoalView) -> None:
+    for name, measure in view.measures.items():
+        found = {arm.arm: arm.corrections[name] for arm in view.arms if name in arm.corrections}
+        if not found or not measure.grading:
+            continue
+        cheap = view.measures[measure.grading.of]
+        rows = [
+            [
+                arm,
+                cheap.show_figure(own.cheap),
+                measure.show_metric(own.people),
+                measure.show_metric(own.corrected),
+                measure.show(own.bias, signed=True),
+            ]
+            for arm, own in found.items()
+        ]
+        columns = ["Arm", cheap.heading, "People alone", "Corrected", "Bias"]
+        say()
+        _wrap(f"{name} is {cheap.measure}, corrected by people. The bias is how far off it was.")
+        print_table(columns, rows, right=columns[1:])
 
 
 def _print_classes(view: GoalView) -> None:

@@ -21,10 +21,13 @@ Bools = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
 # Why a cell has no number. Only a latency is `timed_out`: elsewhere a time-out is an `error`.
+# People `skipped` an output that they were shown, and were never shown one that is `not_graded`.
 # The order matters: where two reasons meet, the later one stands.
 Gap = Literal[
     "unknown",
     "too_few_replicates",
+    "skipped",
+    "not_graded",
     "scorer_error",
     "unreadable_reply",
     "not_a_number",
@@ -34,6 +37,7 @@ Gap = Literal[
     "error",
     "not_applicable",
     "no_reference",
+    "not_drawn",
     "not_reached",
 ]
 GAPS: tuple[Gap, ...] = get_args(Gap)
@@ -41,6 +45,11 @@ OBSERVED = 0
 CODE: dict[str, int] = {gap: code for code, gap in enumerate(GAPS, start=1)}
 FIRST_UNANSWERED = CODE["absent"]
 FIRST_EXCLUDED = CODE["not_applicable"]
+
+GradesFault = Literal["labels_not_random", "labels_not_by_people"]
+Fault = JudgeFault | GradesFault
+"""Why a measure's scores are shown, and may not decide."""
+GRADES_FAULTS: tuple[GradesFault, ...] = get_args(GradesFault)
 
 Unit = Literal["usd", "ms", "tokens", "turns", "calls"]
 ArmState = Literal["whole", "stopped_early", "partial", "not_run"]
@@ -108,7 +117,7 @@ class Column:
 
     values: Floats
     gaps: NDArray[np.uint8]
-    fault: JudgeFault | None = None
+    fault: Fault | None = None
     positive: Bools | None = None
     """For ROC-AUC, whose values are ranks: which items are of the positive class."""
     retried: Bools | None = None
@@ -121,6 +130,8 @@ class Column:
     """For a preference: this is the run that the judge compared every arm with."""
     n_forfeited: int = 0
     """For that run: its answers that lack what the judge must see, and so lose to any other."""
+    cheap: Floats | None = None
+    """For a corrected measure, whose values are people's grades: every item's cheap score."""
 
     @classmethod
     def of(cls, cells: Sequence[float | str | None], replicates: int = 1) -> Self:
@@ -137,6 +148,12 @@ class Column:
     def n_failed(self) -> int:
         """How many calls ended in an error or a time-out."""
         return int(np.count_nonzero(self.gaps == CODE["error"]))
+
+    @property
+    def worst_gaps(self) -> NDArray[np.uint8]:
+        """Each item's gravest gap. People grade the first replicate, so there the rest are idle."""
+        gaps: NDArray[np.uint8] = self.gaps.max(axis=1) if self.cheap is None else self.gaps[:, 0]
+        return gaps
 
     def cell(self, row: int, replicate: int) -> float | Gap:
         gap = int(self.gaps[row, replicate])
@@ -159,7 +176,8 @@ class Column:
         values, classes = self.values[rows], self.classes and self.classes.take(rows)
         taken = replace(self, values=values, gaps=self.gaps[rows], positive=positive)
         retried = None if self.retried is None else self.retried[rows]
-        return replace(taken, classes=classes, retried=retried)
+        cheap = None if self.cheap is None else self.cheap[rows]
+        return replace(taken, classes=classes, retried=retried, cheap=cheap)
 
     def retried_places(self) -> list[int] | None:
         """What `with_retried` reads."""
@@ -171,6 +189,9 @@ class Column:
             return self
         retried = np.isin(np.arange(self.gaps.size), places)
         return replace(self, retried=retried.reshape(self.gaps.shape))
+
+    def with_cheap(self, cheap: Sequence[float] | None) -> Self:
+        return self if cheap is None else replace(self, cheap=np.array(cheap, dtype=np.float64))
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def ranked(
     if not columns:
         return {}
     scored = np.any([(one.gaps < FIRST_UNANSWERED).any(axis=1) for one in columns.values()], axis=0)
-    reasons = np.max([one.gaps.max(axis=1) for one in columns.values()], axis=0)
+    reasons = np.max([one.worst_gaps for one in columns.values()], axis=0)
     left_out = (~scored & (reasons >= FIRST_EXCLUDED))[:, None]
     worst = stand_ins(columns, scale) if worst is None else worst
     samples = {}
@@ -101,7 +101,7 @@ def ranked(
 
 
 def _takes_stand_in(column: Column, scale: Scale) -> Bools:
-    cells: Bools = (column.gaps >= FIRST_UNANSWERED) & (column.gaps != CODE["not_reached"])
+    cells: Bools = (column.gaps >= FIRST_UNANSWERED) & (column.gaps < CODE["not_drawn"])
     if scale.kind == "mean":
         # A call that timed out was slower than any that was seen, so its latency stays unknown.
         cells &= column.gaps != CODE["timed_out"]
@@ -141,6 +141,7 @@ def _per_item(column: Column, scale: Scale, groups: Codes | None, sequential: bo
         groups=groups,
         positive=column.positive,
         classes=column.classes.counting(observed, eligible) if column.classes else None,
+        cheap=column.cheap,
         replicated=column.values.shape[1] > 1,
         sequential=sequential,
         ceiling_exceeded=exceeded,

@@ -134,7 +134,8 @@ def estimate_of_difference(
     if first.scale.kind == "mean":
         if difference.has_no_range or difference.n_observed == difference.n_eligible:
             return finite(difference.estimate)
-        first, second = first.where(difference.eligible), second.where(difference.eligible)
+        kept = difference.eligible | difference.not_drawn
+        first, second = first.where(kept), second.where(kept)
     ours, theirs = first.estimate, second.estimate
     return None if ours is None or theirs is None else finite(ours - theirs)
 

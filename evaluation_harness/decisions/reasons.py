@@ -25,6 +25,10 @@ class Reason(Enum):
     evaluator_recalibration_required = (
         "The judge was validated on another model: run `evh judge-validate` again."
     )
+    labels_not_random = (
+        "The grades are not from a random draw that evh recorded: make one with `--sample`."
+    )
+    labels_not_by_people = "A label set of the measure holds a model's or a rule's grades."
     interval_unavailable = "These scores give no interval."
     insufficient_clusters = "There are fewer groups than `min_clusters`."
     insufficient_support = "There are fewer items than the rule's `min_support`."

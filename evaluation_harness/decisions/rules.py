@@ -8,7 +8,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Board, Bools, Column
+from evaluation_harness.decisions.board import (
+    FIRST_EXCLUDED,
+    GRADES_FAULTS,
+    OBSERVED,
+    Board,
+    Bools,
+    Column,
+)
 from evaluation_harness.decisions.denominators import measured, with_failures_as_worst
 from evaluation_harness.decisions.metrics import (
     Metric,
@@ -19,6 +26,8 @@ from evaluation_harness.decisions.metrics import (
 from evaluation_harness.decisions.reasons import Reason
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.stats.cluster import ClusteredMean
+from evaluation_harness.stats.corrected import CorrectedMean
+from evaluation_harness.stats.gaffke import BoundedMean
 from evaluation_harness.stats.law import Law, interval
 from evaluation_harness.store.policies import Policy, Rule, State
 
@@ -86,7 +95,8 @@ def decide_rule(
     decision = _decide(rule, policy, samples, columns, is_indirect=is_indirect)
     counts = np.all([one.eligible for one in counted], axis=0)
     if rule.compares:
-        decision = replace(decision, sides=tuple(one.where(counts).estimate for one in counted))
+        sides = tuple(one.where(counts | one.not_drawn).estimate for one in counted)
+        decision = replace(decision, sides=sides)
     failed = [one.unanswered > 0 for one in counted if one.unanswered is not None]
     if not failed:
         return replace(decision, estimate=decision.metric.estimate)
@@ -158,7 +168,9 @@ def _evidence_reasons(
     rule: Rule, policy: Policy, sample: Sample, metric: Metric, columns: list[Column]
 ) -> list[Reason]:
     allowed, reads_interval = rule.max_missing_fraction, rule.max_failures is None
-    faults = {column.fault for column in columns} if policy.require_validated_evaluators else set()
+    faults = {column.fault for column in columns}
+    if not policy.require_validated_evaluators:
+        faults &= set(GRADES_FAULTS)
     support = policy.min_slice_support if rule.slice else 0
     unreadable = metric.interval is None or (metric.n_observed > 0 and metric.estimate is None)
     found = {
@@ -169,6 +181,8 @@ def _evidence_reasons(
         Reason.missingness_unbounded: sample.scale.kind == "auc" and allowed is None,
         Reason.evaluator_not_validated: "evaluator_not_validated" in faults,
         Reason.evaluator_recalibration_required: "evaluator_recalibration_required" in faults,
+        Reason.labels_not_random: "labels_not_random" in faults,
+        Reason.labels_not_by_people: "labels_not_by_people" in faults,
         Reason.interval_unavailable: reads_interval and unreadable,
         Reason.insufficient_clusters: (
             reads_interval
@@ -186,7 +200,7 @@ def _count_failures(rule: Rule, column: Column, sample: Sample, metric: Metric) 
     """An item fails if any replicate does. One with a replicate missing may yet fail."""
     failed = sample.observed & (sample.points != 1 - sample.scale.worst)
     unknown = ((column.gaps > OBSERVED) & (column.gaps < FIRST_EXCLUDED)).any(axis=1)
-    unreached = metric.exclusions.get("not_reached", 0)
+    unreached = metric.exclusions.get("not_reached", 0) + metric.exclusions.get("not_drawn", 0)
     failures, limit = int(failed.sum()), rule.max_failures or 0
     outcome: tuple[State, Reason] = ("PASS", Reason.observed_failures_within_limit)
     if failures > limit:
@@ -225,7 +239,7 @@ def _read_interval(
     if state := _state_without_missing(sample, edges, policy.confidence_level):
         # It is the missing items that stand in the way, and more items are not the cure.
         return replace(decision, heading_for=state)
-    if law.method != "gaffke":
+    if not isinstance(law, BoundedMean | CorrectedMean):
         return decision
     more_items, state = _more_items(sample, edges, alpha)
     return replace(decision, more_items=more_items, heading_for=state)
@@ -236,7 +250,8 @@ def _state_without_missing(
 ) -> Literal["PASS", "FAIL"] | None:
     if sample.is_complete:
         return None
-    known = replace(sample, lows=sample.points, highs=sample.points).where(sample.observed)
+    known = replace(sample, lows=sample.points, highs=sample.points)
+    known = known.where(sample.observed | sample.not_drawn)
     if known.law is None:
         return None
     states = {edge.state(*interval(known.law, confidence)) for edge in edges}

@@ -10,10 +10,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation_harness.decisions.board import FIRST_EXCLUDED, OBSERVED, Bools, Codes, Scale
+from evaluation_harness.decisions.board import CODE, FIRST_EXCLUDED, OBSERVED, Bools, Codes, Scale
 from evaluation_harness.decisions.classes import CountedClasses
 from evaluation_harness.stats.auc import RocAuc
 from evaluation_harness.stats.cluster import ClusteredMean
+from evaluation_harness.stats.corrected import CorrectedMean
 from evaluation_harness.stats.gaffke import BoundedMean
 from evaluation_harness.stats.law import Floats, Law
 from evaluation_harness.stats.planning import more_items
@@ -34,6 +35,8 @@ class Sample:
     groups: Codes | None = None
     positive: Bools | None = None
     classes: CountedClasses | None = None
+    cheap: Floats | None = None
+    """For a corrected measure: every item's cheap score, on the scale of the grades."""
     replicated: bool = False
     sequential: bool = False
     paired: bool = False
@@ -44,6 +47,11 @@ class Sample:
     @cached_property
     def eligible(self) -> Bools:
         return self.gaps < FIRST_EXCLUDED
+
+    @cached_property
+    def not_drawn(self) -> Bools:
+        """The items of which a corrected figure knows only the cheap score."""
+        return np.equal(self.gaps, CODE["not_drawn"])
 
     @cached_property
     def observed(self) -> Bools:
@@ -99,6 +107,8 @@ class Sample:
             return RocAuc(points, self.positive[self.observed]).estimate
         if self.scale.kind == "macro_f1":
             return self.classes.macro_f1().estimate if self.classes else None
+        if self.cheap is not None and isinstance(self.law, CorrectedMean):
+            return self.law.estimate(points, self.cheap[self.observed])
         # An exact sum, so that the order of the items cannot change the last digit.
         return math.fsum(points.tolist()) / len(points)
 
@@ -130,13 +140,21 @@ class Sample:
             return ClusteredMean(lows, highs, self.groups[kept], *self.scale.ends)
         if self.has_no_range:
             return UnboundedMean(lows)
+        if (cheap := self.cheap) is not None:
+            return CorrectedMean(lows, highs, cheap[kept], cheap[self.not_drawn], *self.scale.ends)
         return (BettingMean if self.sequential else BoundedMean)(lows, highs, *self.scale.ends)
 
     def more_items(self, side: int, value: float, alpha: float) -> int | None:
         """About how many more items would show a mean above `value` (side 1) or below it (-1)."""
+        if isinstance(self.law, CorrectedMean):
+            return self.law.more_grades(side, value, alpha)
         sample = self if side > 0 else self.negated()
         lows, highs = sample.lows[self.eligible], sample.highs[self.eligible]
         return more_items(lows, highs, *sample.scale.ends, above=side * value, alpha=alpha)
+
+    def grades_alone(self) -> Self:
+        """A corrected sample without the help of its cheap scores."""
+        return replace(self, cheap=None)
 
     def at_worst(self) -> Self:
         """The sample with every missing value as bad as it can be."""
@@ -168,20 +186,21 @@ class Sample:
             groups=None if self.groups is None else self.groups[kept],
             positive=None if self.positive is None else self.positive[kept],
             classes=self.classes and self.classes.take(kept),
+            cheap=None if self.cheap is None else self.cheap[kept],
             unanswered=None if self.unanswered is None else self.unanswered[kept],
         )
 
     def negated(self) -> Self:
         low, high = (None if end is None else -end for end in (self.scale.high, self.scale.low))
         scale = replace(self.scale, low=low, high=high)
-        return replace(
-            self, scale=scale, points=0 - self.points, lows=0 - self.highs, highs=0 - self.lows
-        )
+        turned = replace(self, points=0 - self.points, lows=0 - self.highs, highs=0 - self.lows)
+        return replace(turned, scale=scale, cheap=None if self.cheap is None else 0 - self.cheap)
 
     def minus(self, other: Sample) -> Sample:
         """Each item's difference. A pair with one side missing is bounded by its known side."""
         width = max(one.scale.ends[1] - one.scale.ends[0] for one in (self, other))
         low, high = (-width, width) if math.isfinite(width) else (None, None)
+        cheap = None if self.cheap is None or other.cheap is None else self.cheap - other.cheap
         with np.errstate(invalid="ignore"):
             return Sample(
                 Scale(self.scale.column, self.scale.kind, self.scale.better, low, high),
@@ -190,6 +209,7 @@ class Sample:
                 self.highs - other.lows,
                 np.maximum(self.gaps, other.gaps),
                 self.groups,
+                cheap=cheap,
                 sequential=self.sequential or other.sequential,
                 paired=True,
                 ceiling_exceeded=self.ceiling_exceeded or other.ceiling_exceeded,

@@ -36,7 +36,7 @@ class OtherArms:
         gaps = np.full(n_items, CODE["absent"], dtype=np.uint8)
         scored = np.zeros(n_items, dtype=bool)
         for column in columns.values():
-            reasons = column.gaps.max(axis=1)
+            reasons = column.worst_gaps
             gaps = np.where(reasons >= FIRST_EXCLUDED, np.maximum(gaps, reasons), gaps)
             scored |= (column.gaps < FIRST_UNANSWERED).any(axis=1)
         has_values = any((column.gaps == OBSERVED).any() for column in columns.values())

@@ -22,6 +22,7 @@ Cause = Literal[
     "stopped_early",
     "stale_scores",
     "no_scores",
+    "not_graded",
     "limit",
     "wrote_reference",
 ]
@@ -63,7 +64,7 @@ class Standings:
         return samples[arm].gain_over(samples[other])
 
     def may_decide(self, measure: str) -> bool:
-        """False for a retired measure, and for a judge that is not validated."""
+        """False for a retired measure, a judge that is not validated, and hand-picked grades."""
         columns = (self.board.column(arm, measure) for arm in self._judged)
         faulty = any(column and column.fault for column in columns)
         return not faulty and not self.board.scales[measure].retired
@@ -178,6 +179,9 @@ class Standings:
         others = (self.board.column(arm, name) for name in (*decide.limits, *decide.tie_break))
         if primary is None or not all(others):
             return "stale_scores"
+        # An edited arm keeps the grades of the outputs that it repeats, which are no fair sample.
+        if (primary.gaps == CODE["not_graded"]).any():
+            return "not_graded"
         return None if (primary.gaps == OBSERVED).any() else "no_scores"
 
     def _disqualified(self, arm: str) -> Cause | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evaluation_harness.decisions.board import BoardArm
 from evaluation_harness.decisions.denominators import measured
+from evaluation_harness.decisions.dissent import Dissent, PeoplesGrades, dissents
 from evaluation_harness.decisions.limits import Hindrance
 from evaluation_harness.decisions.metrics import settled
 from evaluation_harness.decisions.recommendation import Choice, choose, level_of_each_test
@@ -53,9 +54,10 @@ class Verdict(Choice):
     partly_run: list[str]
     unchecked: list[tuple[str, str, Hindrance]]
     level_of_each_test: float
+    dissents: list[Dissent]
 
 
-def verdict_of(standings: Standings) -> Verdict | None:
+def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Verdict | None:
     """None with no arm left."""
     if (choice := choose(standings)) is None:
         return None
@@ -76,6 +78,7 @@ def verdict_of(standings: Standings) -> Verdict | None:
         partly_run=standings.partly_run,
         unchecked=standings.unchecked(choice.passed_over or chosen),
         level_of_each_test=level_of_each_test(standings),
+        dissents=dissents(standings, chosen, people),
     )
 
 

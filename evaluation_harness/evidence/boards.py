@@ -26,6 +26,11 @@ from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.decisions.derived import USAGE_COLUMN
 from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.evidence.graded_columns import (
+    corrected_columns,
+    gradings_of,
+    pass_fail_gradings,
+)
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.content import read_entries
@@ -67,7 +72,9 @@ def read_board(
         arm: evidence.scores(goal, run, reference, is_pinned=arm in pinned)
         for arm, run in usable.items()
     }
-    scales = scales_of(goal, _only_bools(goal, list(scores.values())))
+    gradings = gradings_of(evidence, goal, dataset)
+    only_bools = _only_bools(goal, list(scores.values())) | pass_fail_gradings(goal, gradings)
+    scales = scales_of(goal, only_bools)
     authors = {made.arm for made in reference.sets} if reference else set()
     arms = {}
     for arm, run in runs.items():
@@ -86,6 +93,7 @@ def read_board(
                 for name in scores[arm].keys() & goal.preferences:
                     columns[name] = _as_baseline(columns[name], scores[arm][name].lacking)
             columns |= with_retries(evidence, columns, scales, numbers, run.parent, run.replicates)
+            columns |= corrected_columns(evidence, goal, gradings, scales, run, columns)
             if run.completeness == "PARTIAL":
                 unscored = {scale.column for scale in scales.values()} - columns.keys()
                 columns |= dict.fromkeys(unscored, _nothing(numbers, run))

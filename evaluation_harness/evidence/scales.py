@@ -29,7 +29,8 @@ def _scale(goal: Goal, name: str, only_bools: Collection[str]) -> Scale:
         scale = measure.scale(scale)
     else:
         pass_fail = name in only_bools if measure.is_pass_fail is None else measure.is_pass_fail
-        low, high = UNIT_RANGE if pass_fail else measure.ends or (None, None)
+        ends = goal.range_of(name) if measure.source else measure.ends
+        low, high = UNIT_RANGE if pass_fail else ends or (None, None)
         scale = replace(scale, low=low, high=high, pass_fail=pass_fail)
     return replace(
         scale,

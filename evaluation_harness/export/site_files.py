@@ -87,6 +87,9 @@ def table_texts(
             for column, (name, measure) in enumerate(view.measures.items()):
                 if name in figures:
                     texts[f"{board}.{row}.{column}"] = measure.show_metric(figures[name])
+                if own := arm.corrections.get(name):
+                    texts[f"{board}.{row}.{column}.people"] = measure.show_metric(own.people)
+                    texts[f"{board}.{row}.{column}.bias"] = measure.show(own.bias, signed=True)
             if arm.against_baseline:
                 texts[f"{board}.{row}.b"] = view.measures[view.primary].show_metric(
                     arm.against_baseline

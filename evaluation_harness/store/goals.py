@@ -110,7 +110,11 @@ class Goal(Authored):
             if measure.source is not None:
                 others = [other for other in per_item if other != name]
                 _require(measure.source, [*others, *USAGE], "measures", name, "of")
-                if fault := measure.source_fault(self.source_of(name)):
+                source = self.source_of(name)
+                if source and not source.scores_every_item:
+                    problem = f"`{measure.source}` scores only a sample of the items"
+                    raise KeyFaultError(problem, "measures", name, "of")
+                if fault := measure.source_fault(source):
                     raise KeyFaultError(fault, "measures", name, "of")
         return self
 

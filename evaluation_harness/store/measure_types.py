@@ -36,6 +36,7 @@ MEASURE_TYPES = {
     "quantile": "measures.quantile:Quantile",
     "every_replicate": "measures.replicates:Replicates",
     "any_replicate": "measures.replicates:Replicates",
+    "corrected": "measures.corrected:Corrected",
     "cost": "measures.cost:Cost",
 }
 

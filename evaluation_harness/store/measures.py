@@ -74,6 +74,8 @@ class BaseMeasure(Authored):
 
     statistic: ClassVar[Statistic] = "mean"
     """How the items' scores become one figure."""
+    scores_every_item: ClassVar[bool] = True
+    """False where only a sample has scores, so that no other measure may be worked out from it."""
     settings_quote_items: ClassVar[bool] = False
     """Whether a setting is a label or a part of an answer, and so as private as the items are."""
     has_usual_direction: ClassVar[bool] = True

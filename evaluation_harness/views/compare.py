@@ -10,6 +10,7 @@ from evaluation_harness.decisions.gate import require_current
 from evaluation_harness.decisions.metrics import Comparison, comparison_of, finite
 from evaluation_harness.views.goals.arm_figures import measured_samples
 from evaluation_harness.views.goals.gate_wording import indirect_comparison
+from evaluation_harness.views.goals.grade_wording import comparison_notes
 from evaluation_harness.views.goals.shapes import GoalRecord, MeasureView
 from evaluation_harness.views.privacy.text import Name, Phrase
 from evaluation_harness.views.sources.facts import Facts
@@ -68,6 +69,9 @@ def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
     runs = [board.arms[arm].run for arm in (a, b)]
     measures = {name: record.measures[name] for name in metrics}
     notes = [indirect_comparison(name) for name in metrics if board.is_indirect(name, a, b)]
+    notes += (
+        note for name in metrics for note in comparison_notes(goal, measures[name], metrics[name])
+    )
     return CompareView(
         goal, a, b, runs, level, metrics, as_ranked, estimates, figures, measures, notes
     )

@@ -10,6 +10,7 @@ from evaluation_harness.decisions.gate import Gate, decide_gate
 from evaluation_harness.evidence.boards import columns_of, counted_usage, with_retries
 from evaluation_harness.evidence.gating import Gating
 from evaluation_harness.evidence.scales import scales_of
+from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.runs.journal import Slot, laid_out
 from evaluation_harness.scoring.scorer import Grade, cell_of, scoring_models
 from evaluation_harness.store.judge_measure import Judge
@@ -40,6 +41,8 @@ def obstacle(gating: Gating, arm: str) -> str | None:
         return "which run a preference compares with is known only once the arms have run"
     if gating.dataset.group_by:
         return "the dataset is grouped"
+    if any(isinstance(gating.goal.measures.get(r.metric), Corrected) for r in gating.policy.rules):
+        return "a rule reads people's grades, which are given after the run"
     if any(scales[rule.metric].kind != "mean" for rule in gating.policy.rules):
         return "a rule reads a quantile, a ranking statistic or a macro F1"
     return None

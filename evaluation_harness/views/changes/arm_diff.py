@@ -116,7 +116,8 @@ class ArmDiffer:
                 f"The earlier run has no scores under today's {names}. "
                 f"{evh_command('rescore', '--goal', goal, '--arm', pin)} makes them."
             )
-        if (primary := columns[self._record.primary]) and primary.fault:
+        is_judge = self._record.measures[self._record.primary].is_judge
+        if is_judge and (primary := columns[self._record.primary]) and primary.fault:
             said.append(f"The judge `{self._record.primary}` is not validated.")
         for name, which in ((earlier, "earlier"), (arm, "current")):
             column = board.column(name, self._record.primary)

@@ -11,6 +11,12 @@ from evaluation_harness.store.policies import State
 from evaluation_harness.text.phrasing import count, evh_command, grouped, listed, some_of
 from evaluation_harness.views.goals import wording
 from evaluation_harness.views.goals.goal import ArmStanding, Caution
+from evaluation_harness.views.goals.grade_wording import (
+    dissent_cautions,
+    grading_cautions,
+    how_to_grade,
+    lack_of_grades,
+)
 from evaluation_harness.views.goals.shapes import UNCHANGED, GateView, GoalRecord, PolicyRecord
 
 _MOST_NAMED = 12
@@ -34,9 +40,10 @@ def cautions_of(
     """The gravest first. With no verdict, they say why there is none."""
     if verdict is None:
         failures = [*_total_failures(record, out), *_baselines_failures(record, arms)]
-        return [*_absent_arms(out, arms), *failures]
+        return [*_absent_arms(out, arms), *failures, *grading_cautions(record)]
     return [
         *_policies(record, policies, verdict.arm),
+        *dissent_cautions(record, verdict.arm, verdict.dissents),
         *_absent_arms(out, arms),
         *_partly_run(verdict),
         *_unchecked_limits(record, verdict),
@@ -50,6 +57,7 @@ def cautions_of(
         *_unscored_items(record, verdict, arms),
         *_retried_calls(record, verdict),
         *_cut_replies(verdict),
+        *grading_cautions(record),
     ]
 
 
@@ -112,7 +120,7 @@ def _why_unchecked(record: GoalRecord, measure: str) -> dict[Hindrance, str]:
     run, baseline = evh_command("run", "--goal", record.goal), record.baseline
     inspect = evh_command("inspect", "--goal", record.goal, "--failed")
     is_usage = record.measures[measure].unit is not None
-    return {
+    reasons: dict[Hindrance, str] = {
         "measure_may_not_decide": f"{wording.why_not_deciding(record, measure)}.",
         "missing_values": (
             "some calls reported none, or timed out. Mend that, or remove the limit."
@@ -128,6 +136,11 @@ def _why_unchecked(record: GoalRecord, measure: str) -> dict[Hindrance, str]:
             "measure. Give the limit as a number."
         ),
     }
+    if grading := record.measures[measure].grading:
+        cure = how_to_grade(record.goal, grading)
+        reasons["missing_values"] = f"too many outputs have no grade. {cure}"
+        reasons["baseline_incomplete"] = f"the baseline {baseline} lacks too many grades. {cure}"
+    return reasons
 
 
 def _own_failures(record: GoalRecord, verdict: Verdict, chosen: ArmStanding) -> Iterator[Caution]:
@@ -217,10 +230,18 @@ def _unscored_items(
     many = _MANY_UNSCORED * standings[verdict.arm].figures[record.primary].n_eligible
     if arms := [arm for arm in gaps if gaps[arm] > (0 if arm == verdict.arm else many)]:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+        run, n = evh_command("run", "--goal", record.goal), sum(map(gaps.__getitem__, arms))
+        lack, cure = (
+            f"could not score {count(n, 'item')}",
+            f"{inspect} shows why; mend that, and run {run}.",
+        )
+        if (measure := record.measures[record.primary]).grading:
+            missing = [standings[arm].figures[record.primary].missing for arm in arms]
+            lack = f"has no grade for {count(n, 'output')}"
+            cure = lack_of_grades(record.goal, measure, missing)
         text = (
-            f"{record.primary} could not score {count(sum(map(gaps.__getitem__, arms)), 'item')} "
-            f"of {_named(arms)}, and a figure that leaves those out may mislead. {inspect} shows "
-            f"why; mend that, and run {evh_command('run', '--goal', record.goal)}."
+            f"{record.primary} {lack} of {_named(arms)}, and a figure that leaves those out may "
+            f"mislead. {cure}"
         )
         yield Caution("unscored_items", arms, text)
 

@@ -131,7 +131,9 @@ class Gatekeeper:
         withheld = where if isinstance(where, Withheld) else None
         sentences = gate_wording.reasons(rule, decision)
         if withheld is None and decision.status == "INSUFFICIENT_EVIDENCE":
-            sentences += gate_wording.what_would_settle(rule, decision, measure, finish)
+            sentences += gate_wording.what_would_settle(
+                self.policy.goal, rule, decision, measure, finish
+            )
         observed = gate_wording.observed(rule, decision, measure)
         return DecisionView(
             rule=rule.id,

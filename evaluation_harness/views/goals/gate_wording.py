@@ -9,6 +9,7 @@ from evaluation_harness.decisions.reasons import Reason
 from evaluation_harness.decisions.rules import Decision
 from evaluation_harness.store.policies import Rule
 from evaluation_harness.text.phrasing import count, listed
+from evaluation_harness.views.goals.grade_wording import lack_of_grades, more_grades
 from evaluation_harness.views.goals.shapes import MeasureView
 
 
@@ -57,7 +58,10 @@ def observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
         said += f" on {items}, counting {n_failed:,} with no answer as worst"
     else:
         said += f" on {metric.n_observed:,} of {items}"
-    n_excluded = metric.n_total - metric.n_eligible - metric.exclusions.get("not_reached", 0)
+    n_undrawn = metric.exclusions.get("not_drawn", 0)
+    said += f" drawn from {metric.n_total:,}" if n_undrawn else ""
+    n_passed_over = n_undrawn + metric.exclusions.get("not_reached", 0)
+    n_excluded = metric.n_total - metric.n_eligible - n_passed_over
     said += f"; {n_excluded:,} more excluded" if n_excluded else ""
     if decision.sides and None not in decision.sides:
         ours, theirs = map(measure.show, decision.sides)
@@ -66,7 +70,7 @@ def observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
 
 
 def what_would_settle(
-    rule: Rule, decision: Decision, measure: MeasureView, finish: str | None
+    goal: str, rule: Rule, decision: Decision, measure: MeasureView, finish: str | None
 ) -> Iterator[str]:
     """For an undecided rule. `finish` says how to finish a partial run, if there is one."""
     thresholds = [rule.min, rule.max, rule.margin, rule.margin and -rule.margin]
@@ -81,6 +85,8 @@ def what_would_settle(
     n_missing = max(decision.metric.n_missing, decision.n_failed)
     if finish:
         yield f"A run is unfinished. {finish}"
+    elif measure.grading and (cure := lack_of_grades(goal, measure, [decision.metric.missing])):
+        yield cure
     elif n_missing or (decision.heading_for and decision.more_items is None):
         gaps = count(n_missing, "item") if n_missing else "some replicates"
         yield f"Fix what left {gaps} without a score, and run again."
@@ -89,4 +95,9 @@ def what_would_settle(
     elif decision.more_items:
         more = count(decision.more_items, "more item")
         outcome = "a pass" if decision.heading_for == "PASS" else "a fail"
-        yield f"About {more} like these would give an even chance of settling it, as {outcome}."
+        if measure.grading:
+            yield more_grades(
+                goal, measure.grading, decision.more_items, f"settling it, as {outcome}"
+            )
+        else:
+            yield f"About {more} like these would give an even chance of settling it, as {outcome}."

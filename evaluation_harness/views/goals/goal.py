@@ -14,6 +14,7 @@ from evaluation_harness.store.goals import Decide
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.goals.arm_figures import SliceView
 from evaluation_harness.views.goals.class_table import ClassTable
+from evaluation_harness.views.goals.corrections import Correction
 from evaluation_harness.views.goals.shapes import (
     GateView,
     MeasureView,
@@ -46,6 +47,8 @@ CautionKind = Literal[
     "cut_short",
     "order_effects",
     "indirect_comparison",
+    "people_disagree",
+    "grades",
 ]
 
 _EXCLUSIONS: dict[Gap, str] = {
@@ -98,6 +101,8 @@ class ArmStanding:
     """For each macro F1, on the deciding board."""
     order_effects: dict[Name, OrderEffect] = field(default_factory=dict)
     """For each preference that has compared the arm's outputs with the baseline's."""
+    corrections: dict[Name, Correction] = field(default_factory=dict)
+    """For each corrected measure, on the deciding board."""
 
 
 @dataclass(frozen=True)
@@ -152,6 +157,8 @@ class GoalView:
     def left_out(self) -> str:
         """What became of the items that count for no arm, or nothing if there are none."""
         gaps = self.exclusions
+        if n := gaps.get("not_drawn"):
+            return f"{count(n, 'more item')} {'was' if n == 1 else 'were'} not drawn for grading."
         causes = listed(f"{count(n, 'more item')} {_EXCLUSIONS[gap]}" for gap, n in gaps.items())
         return f"{causes} {'is' if sum(gaps.values()) == 1 else 'are'} left out." if gaps else ""
 

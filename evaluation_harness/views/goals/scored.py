@@ -19,6 +19,7 @@ from evaluation_harness.views.goals import wording
 from evaluation_harness.views.goals.arm_figures import ArmFigures, ConfidenceLevels, SliceView
 from evaluation_harness.views.goals.cautions import cautions_of
 from evaluation_harness.views.goals.class_table import class_tables
+from evaluation_harness.views.goals.corrections import corrections_of
 from evaluation_harness.views.goals.goal import (
     ArmStanding,
     GoalView,
@@ -26,6 +27,7 @@ from evaluation_harness.views.goals.goal import (
     Recommendation,
     SideBoard,
 )
+from evaluation_harness.views.goals.grade_wording import what_was_corrected
 from evaluation_harness.views.goals.shapes import (
     GoalRecord,
     PolicyRecord,
@@ -81,7 +83,11 @@ class ScoredGoal:
 
 def _goal_view(scored: ScoredGoal) -> GoalView:
     record, standings, policies = scored.record, scored.standings(), scored.policies
-    figures, verdict, out = ArmFigures(standings), verdict_of(standings), ruled_out_of(standings)
+    figures, verdict, out = (
+        ArmFigures(standings),
+        verdict_of(standings, record.people),
+        ruled_out_of(standings),
+    )
     arms = _arms(record, standings, figures, out, is_deciding=True)
     cautions = cautions_of(record, policies, verdict, out, arms)
     primaries = (a.figures[record.primary] for a in arms.values() if record.primary in a.figures)
@@ -89,7 +95,10 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
     if verdict:
         chosen = arms[verdict.arm]
         gates = (gate for one in policies for gate in one.gates if gate.arm == chosen.arm)
-        reasons = wording.reasons(record, verdict, chosen, out)
+        reasons = [
+            *what_was_corrected(record, chosen.arm, arms),
+            *wording.reasons(record, verdict, chosen, out),
+        ]
         recommendation = Recommendation(
             arm=chosen.arm,
             evidence=Recommended.of(verdict).evidence,
@@ -167,6 +176,7 @@ def _arms(
                 for name, one in board.arms[arm].columns.items()
                 if one.order_effect and one.order_effect.n_compared
             },
+            corrections=corrections_of(record, standings, arm, figures) if is_deciding else {},
         )
     return arms
 

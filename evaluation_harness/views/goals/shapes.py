@@ -7,13 +7,15 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from evaluation_harness.decisions.board import Unit
+from evaluation_harness.decisions.board import GradesFault, Unit
+from evaluation_harness.decisions.dissent import PeoplesGrades
 from evaluation_harness.decisions.gate import Action
 from evaluation_harness.decisions.metrics import Comparison, Figure, Metric
 from evaluation_harness.store.goals import Decide
 from evaluation_harness.store.measures import Better
 from evaluation_harness.store.policies import Policy, State
 from evaluation_harness.text import figures
+from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.privacy.text import Guarded, Name, Phrase, Prose, Shown
 from evaluation_harness.views.shapes import ReferenceView
 
@@ -53,6 +55,41 @@ class JudgeView:
 
 
 @dataclass(frozen=True)
+class GradingView:
+    """The sample of people's grades behind a corrected measure."""
+
+    of: Name
+    """The cheap measure."""
+    label_sets: list[Name]
+    absent_sets: list[Name]
+    """Those of the label sets that do not exist."""
+    n_items: int
+    n_drawn: int
+    n_unused: int
+    """The graded items that lie outside the sample."""
+    seed: int | None
+    """None without a recorded draw."""
+    fault: GradesFault | None
+    is_grouped: bool
+
+    @property
+    def in_words(self) -> str:
+        if not self.n_drawn:
+            return "They have graded nothing yet."
+        said = f"They graded {self.n_drawn:,} of {count(self.n_items, 'item')}"
+        if self.seed is None:
+            return f"{said}, which were not drawn at random."
+        if self.is_grouped:
+            return f"{said}, in whole groups drawn at random. On groups, the grades stand alone."
+        if 2 * self.n_drawn > self.n_items:
+            return f"{said}, drawn at random. That is more than half, so the grades stand alone."
+        return (
+            f"{said}, drawn at random, and {self.of} on the others narrows the interval wherever "
+            "it follows their grades."
+        )
+
+
+@dataclass(frozen=True)
 class MeasureView:
     measure: Name
     type: Phrase
@@ -69,6 +106,7 @@ class MeasureView:
     """With `of`, for pass^k and pass@k: the measure that the replicates pass, and how many."""
     reads_context: bool = False
     """A judge that is shown an answer's artifacts or its transcript."""
+    grading: GradingView | None = None
 
     @property
     def ranks_ids(self) -> bool:
@@ -99,7 +137,7 @@ class MeasureView:
 
     def show_missing(self, figure: Figure) -> str:
         """`3 not scored`, or for a cost or a latency `3 unknown`; nothing if none is missing."""
-        word = "unknown" if self.unit else "not scored"
+        word = "unknown" if self.unit else "not graded" if self.grading else "not scored"
         return f"{figure.n_missing:,} {word}" if figure.n_missing else ""
 
     def show_interval(self, metric: Metric) -> str:
@@ -200,6 +238,14 @@ class PolicyRecord:
 
 
 @dataclass(frozen=True)
+class PublishedGrades(PeoplesGrades):
+    """People's grades, declared to hold no text but names."""
+
+    label_set: Name
+    by_arm: dict[Name, list[float | None]]
+
+
+@dataclass(frozen=True)
 class GoalRecord:
     goal: Name
     title: Prose
@@ -211,6 +257,8 @@ class GoalRecord:
     """The goal's own, then the usage that it reads, such as `cost_usd`."""
     settings: list[BoardSetting]
     """The first decides."""
+    people: list[PublishedGrades] = field(default_factory=list, kw_only=True)
+    """People's grades of the arms' outputs on the deciding dataset, by label set."""
 
     def level_of(self, measure: str) -> float | None:
         """The confidence level of a measure's interval. Usage has none."""

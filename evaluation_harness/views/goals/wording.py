@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, OBSERVED, BoardArm
+from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, GAPS, OBSERVED, BoardArm
 from evaluation_harness.decisions.recommendation import Obstacle
 from evaluation_harness.decisions.verdict import BrokenLimit, RuledOut, Verdict
 from evaluation_harness.store.goals import Bounds
 from evaluation_harness.store.policies import MIN_CLUSTERS
 from evaluation_harness.text.figures import percent
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
+from evaluation_harness.views.goals import grade_wording
 from evaluation_harness.views.goals.goal import ArmStanding
 from evaluation_harness.views.goals.shapes import GoalRecord
 
@@ -75,6 +76,9 @@ def reasons(
 def why_not_deciding(record: GoalRecord, measure: str) -> str:
     if record.measures[measure].retired:
         return "it is retired"
+    if (grading := record.measures[measure].grading) and grading.fault:
+        cure = grade_wording.how_to_grade(record.goal, grading).removesuffix(".")
+        return f"{grade_wording.FAULTS[grading.fault]}. {cure}"
     validate = evh_command("judge-validate", "--goal", record.goal, "--measure", measure)
     return f"its judge is not validated, which {validate} does with a person's grades"
 
@@ -102,6 +106,13 @@ def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
             return f"The scores are stale, or were never made. Run {command}."
         case "no_scores":
             return _why_no_scores(record, arm, out)
+        case "not_graded":
+            grading = record.measures[record.primary].grading
+            assert grading
+            if not grading.n_drawn:
+                return "People have graded nothing yet."
+            cure = grade_wording.how_to_grade(record.goal, grading)
+            return f"Some outputs in the sample are new, and have no grade. {cure}"
         case "wrote_reference":
             return "It wrote the reference, so its scores would only measure it against itself."
         case "limit":
@@ -123,6 +134,9 @@ def advice(record: GoalRecord, out: Mapping[str, RuledOut]) -> str:
     setting, causes = record.settings[0], {one.cause for one in out.values()}
     if not causes:
         return "The goal has no arm. Write a file in data/arms/, or use `evh import-run`."
+    if "not_graded" in causes and (grading := record.measures[record.primary].grading):
+        cure = grade_wording.how_to_grade(record.goal, grading)
+        return f"{record.primary} needs people's grades. {cure}"
     lacks_labels = any(CODE["no_reference"] in one.gaps for one in out.values())
     if setting.reference is None and "no_scores" in causes and lacks_labels:
         promote = ("reference-promote", "--dataset-id", setting.dataset, "--tier", "gold")
@@ -179,8 +193,11 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
             f"each is tested at the stricter level of {stricter}, whose intervals are wider than "
             f"those shown. At that level it is not shown to be {claim}."
         )
+    grading = record.measures[record.primary].grading
     if verdict.more_items == "none":
         yield "At these scores, no number of further items would settle it."
+    elif verdict.more_items and grading:
+        yield grade_wording.more_grades(record.goal, grading, verdict.more_items, "establishing it")
     elif verdict.more_items:
         more = count(verdict.more_items, "more item")
         yield f"About {more} like these would give an even chance of establishing it."
@@ -199,6 +216,9 @@ def _why_no_scores(record: GoalRecord, arm: str, out: RuledOut) -> str:
     if least_gap == OBSERVED and (k := record.measures[primary].k):
         more = "Import more" if out.board_arm.source == "import" else "Raise its `replicates`"
         return f"No item has the {k} scored replicates that {primary} needs. {more}, or lower `k`."
+    if least_gap < FIRST_UNANSWERED and (measure := record.measures[primary]).grading:
+        cure = grade_wording.lack_of_grades(record.goal, measure, [[GAPS[g - 1] for g in out.gaps]])
+        return f"None of its outputs has a grade that {primary} can use. {cure}"
     if least_gap < FIRST_UNANSWERED:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
         run = evh_command("run", "--goal", record.goal)

@@ -12,6 +12,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from evaluation_harness.decisions.board import OBSERVED, Bools, Codes, Column, Gap, Scale
 from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.decisions.single_run import OtherArms, SingleRun
+from evaluation_harness.stats.law import Floats
 from evaluation_harness.views.privacy.text import Name
 
 MOST_ENTRIES = 200
@@ -42,6 +43,7 @@ class Tally:
     worst_of_others: float | None
     classes: tuple[list[int], list[int]] | None = None
     retried: list[int] | None = None
+    cheap: list[float] | None = None
 
     @classmethod
     def of(cls, scores: SingleRun) -> Self:
@@ -51,7 +53,9 @@ class Tally:
         retried = column.retried if scores.scale.draw else None
         order = np.lexsort((*([] if retried is None else [retried]), values, column.gaps), axis=1)
         values, gaps = (np.take_along_axis(one, order, axis=1) for one in (values, column.gaps))
-        beside: list[Bools | Codes] = [] if column.positive is None else [column.positive]
+        beside: list[Bools | Codes | Floats] = [
+            one for one in (column.positive, column.cheap) if one is not None
+        ]
         if retried is not None:
             beside.append(retried := np.take_along_axis(retried, order, axis=1))
         if classes := column.classes:
@@ -73,6 +77,7 @@ class Tally:
             worst_of_others=others.worst,
             classes=classes.take(first).lists() if classes else None,
             retried=None if retried is None else np.flatnonzero(retried[first]).tolist(),
+            cheap=None if column.cheap is None else column.cheap[first].tolist(),
         )
 
     @property
@@ -96,7 +101,7 @@ class Tally:
             rows = np.concatenate(members)
             groups = np.repeat(np.arange(len(members)), list(map(len, members)))
         column = Column.of(self.cells, len(self.cells) // max(len(self.counts), 1))
-        column = column.with_retried(self.retried)
+        column = column.with_retried(self.retried).with_cheap(self.cheap)
         if self.positive is not None:
             column = replace(column, positive=np.array(self.positive, dtype=bool))
         if self.classes:

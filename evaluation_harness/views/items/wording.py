@@ -14,6 +14,8 @@ from evaluation_harness.views.goals.shapes import MeasureView
 GAP_WORDS: dict[Gap, str] = {
     "unknown": "unknown",
     "too_few_replicates": "too few replicates",
+    "skipped": "skipped by the labeller",
+    "not_graded": "not graded yet",
     "scorer_error": "scorer failed",
     "unreadable_reply": "unreadable verdict",
     "not_a_number": "not a number",
@@ -24,6 +26,7 @@ GAP_WORDS: dict[Gap, str] = {
     "error": "call failed",
     "not_applicable": "excluded",
     "no_reference": "no label",
+    "not_drawn": "not drawn for grading",
     "not_reached": "not reached",
 }
 

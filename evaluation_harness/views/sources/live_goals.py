@@ -14,6 +14,8 @@ from evaluation_harness.evidence.boards import named_runs_board, read_board
 from evaluation_harness.evidence.class_names import read_class_names
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
+from evaluation_harness.evidence.graded_columns import gradings_of, read_peoples_grades
+from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.clean_config import config_of
 from evaluation_harness.store.conditions import value_text
@@ -129,6 +131,7 @@ class LiveGoal:
             rows = published_order(board, named, unnamed)
             if is_deciding := not boards:
                 gate_every_arm = partial(self._policies, board, rows)
+                people = list(read_peoples_grades(evidence, goal, dataset, board))
             settings.append(
                 shapes.BoardSetting(
                     dataset=dataset.dataset,
@@ -149,6 +152,7 @@ class LiveGoal:
             decide=goal.decide,
             measures=self._measures(boards[0]),
             settings=settings,
+            people=[shapes.PublishedGrades(**vars(one)) for one in people],
         )
         return ScoredGoal(record, boards, gate_every_arm)
 
@@ -224,6 +228,22 @@ class LiveGoal:
             validation=judge,
             of=scale.column if scale.draw else None,
             k=scale.draw.k if scale.draw else None,
+            grading=self._grading(key, measure) if isinstance(measure, Corrected) else None,
+        )
+
+    def _grading(self, key: str, measure: Corrected) -> shapes.GradingView:
+        dataset = self._evidence.dataset(self._goal.dataset)
+        grading = gradings_of(self._evidence, self._goal, dataset)[key]
+        return shapes.GradingView(
+            of=measure.of,
+            label_sets=list(measure.label_sets),
+            absent_sets=grading.absent_sets,
+            n_items=dataset.n_items,
+            n_drawn=len(grading.drawn),
+            n_unused=grading.n_unused,
+            seed=grading.seed,
+            fault=grading.fault,
+            is_grouped=dataset.group_by is not None,
         )
 
     def _policies(self, board: Board, rows: Codes) -> list[shapes.PolicyRecord]:

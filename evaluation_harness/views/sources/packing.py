@@ -18,13 +18,13 @@ from evaluation_harness.decisions.board import (
     Board,
     BoardArm,
     Column,
+    Fault,
     Gap,
     Scale,
 )
 from evaluation_harness.decisions.classes import Classes
 from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.judges import JudgeFault
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.stored import FORMAT, check_format
 from evaluation_harness.views.goals.earlier_runs import EarlierRuns, run_name
@@ -40,13 +40,14 @@ _adapter = cache(TypeAdapter)
 class _Cells:
     cells: list[float | Gap] | Gap
     """One word, where every cell has the same gap."""
-    fault: JudgeFault | None
+    fault: Fault | None
     positive: list[bool] | None
     classes: tuple[list[int], list[int]] | None = None
     order_effect: OrderEffect | None = None
     retried: list[int] | None = None
     is_baseline: bool = False
     n_forfeited: int = 0
+    cheap: list[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -178,6 +179,7 @@ def _arm_scores(board_arm: BoardArm) -> _ArmScores:
             column.retried_places(),
             column.is_baseline,
             column.n_forfeited,
+            None if column.cheap is None else column.cheap.tolist(),
         )
     return _ArmScores(
         **{**vars(board_arm), "columns": dict(sorted(columns.items()))}, replicates=replicates
@@ -190,11 +192,13 @@ def _board_arm(read: Read, path: str, n_items: int) -> BoardArm:
     for name, packed in scores.columns.items():
         cells = [packed.cells] * size if isinstance(packed.cells, str) else packed.cells
         has_all = not packed.classes or tuple(map(len, packed.classes)) == (n_items, size)
+        has_all &= packed.cheap is None or len(packed.cheap) == n_items
         if len(cells) != size or not size or not has_all:
             raise EvhError("this file does not have a score for each item", file=path)
         positive = None if packed.positive is None else np.array(packed.positive, dtype=bool)
+        column = Column.of(cells, scores.replicates)
         columns[name] = replace(
-            Column.of(cells, scores.replicates).with_retried(packed.retried),
+            column.with_retried(packed.retried).with_cheap(packed.cheap),
             fault=packed.fault,
             positive=positive,
             classes=Classes.of(*packed.classes) if packed.classes else None,

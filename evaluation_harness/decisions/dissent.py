@@ -1,0 +1,71 @@
+"""Whether people's grades order the leading arms otherwise than the goal's primary measure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Self
+
+from evaluation_harness.decisions.metrics import settled
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.store.measures import Better
+
+
+@dataclass(frozen=True)
+class PeoplesGrades:
+    """One label set's grades of a goal's arms."""
+
+    label_set: str
+    better: Better
+    by_arm: dict[str, list[float | None]]
+    """Each list has the graded items in one order, which follows the grades and not the items."""
+
+    @classmethod
+    def of(cls, name: str, better: Better, by_arm: Mapping[str, list[float | None]]) -> Self | None:
+        """None unless it grades two arms."""
+        graded = {arm: own for arm, own in by_arm.items() if set(own) - {None}}
+        rows = sorted(zip(*graded.values(), strict=True), key=repr)
+        columns = {arm: [row[at] for row in rows] for at, arm in enumerate(graded)}
+        return cls(name, better, columns) if len(graded) > 1 else None
+
+
+@dataclass(frozen=True)
+class Dissent:
+    """People prefer a rival to the chosen arm, on the items where they graded both."""
+
+    label_set: str
+    rival: str
+    n_items: int
+    means: tuple[float, float]
+    """The rival's, and the chosen arm's."""
+    wins: int
+    losses: int
+
+    @property
+    def strength(self) -> float:
+        return (self.wins - self.losses) / math.sqrt(self.wins + self.losses)
+
+
+def dissents(standings: Standings, chosen: str, people: Sequence[PeoplesGrades]) -> list[Dissent]:
+    """One for each remaining arm that the primary measure does not put ahead, clearest first."""
+    rivals = [a for a in standings.order if standings.ranks[a] >= standings.ranks[chosen]]
+    found = (_dissent(one, chosen, rival) for one in people for rival in rivals)
+    clearest: dict[str, Dissent] = {}
+    for one in sorted(filter(None, found), key=lambda one: -one.strength):
+        clearest.setdefault(one.rival, one)
+    return list(clearest.values())
+
+
+def _dissent(grades: PeoplesGrades, chosen: str, rival: str) -> Dissent | None:
+    own: Iterable[Sequence[float | None]] = (grades.by_arm.get(a, ()) for a in (rival, chosen))
+    pairs = [(a, b) for a, b in zip(*own, strict=False) if a is not None and b is not None]
+    if not pairs:
+        return None
+    theirs, ours = (fmean(side) for side in zip(*pairs, strict=True))
+    sign = 1 if grades.better == "higher" else -1
+    if sign * (settled(theirs) - settled(ours)) <= 0:
+        return None
+    wins, losses = (sum(way * (a - b) > 0 for a, b in pairs) for way in (sign, -sign))
+    return Dissent(grades.label_set, rival, len(pairs), (theirs, ours), wins, losses)

@@ -1,0 +1,103 @@
+"""Reading people's grades of outputs, and which of them a recorded random draw vouches for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from evaluation_harness.decisions.board import Gap, GradesFault
+from evaluation_harness.extraction.grades import score_of
+from evaluation_harness.labels.draws import draw_items
+from evaluation_harness.scoring.items import Items
+from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.labels import LabelSet, list_label_sets
+from evaluation_harness.store.measures import UNIT_RANGE, Ends
+from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.store.sheets import RandomDraw, find_sheet_record
+
+Output = tuple[str, str | None]
+"""An item's id, and the hash of an output for it. A grade belongs to this, and to no arm."""
+
+
+@dataclass(frozen=True)
+class Grading:
+    """What a `corrected` measure's label sets hold for one dataset."""
+
+    grades: Mapping[Output, float | Gap]
+    """Each output that a labeller got to."""
+    drawn: frozenset[str]
+    """The items of the sample. With no draw, those that were graded."""
+    fault: GradesFault | None
+    seed: int | None
+    """That of the largest draw, which a larger `--sample` continues."""
+    n_unused: int
+    """The graded items that lie outside the sample."""
+    absent_sets: list[str]
+
+
+def read_grading(items: Items, names: Sequence[str], ends: Ends) -> Grading:
+    known = list_label_sets(items.project, items.dataset)
+    sets = [known[name] for name in names if name in known]
+    rows = [row for one in sets for row in output_grades(items, one)]
+    grades: dict[Output, float | Gap] = {}
+    for row in rows:
+        grades.setdefault(output_of(row), grade_of(row, ends))
+    graded, drawn, sizes = {item for item, _ in grades}, set[str](), Counter[int]()
+    for sheet in sorted({row["sheet"] for row in rows if "sheet" in row}):
+        record = find_sheet_record(items.project, items.dataset, sheet)
+        if not record or not record.draw or record.draw.group_by != items.dataset.group_by:
+            continue
+        reached = set(record.reached([output_of(row) for row in rows if row.get("sheet") == sheet]))
+        for shown in (one for one in record.rows if one.item in reached):
+            grades.setdefault((shown.item, shown.output_sha256), "skipped")
+        drawn.update(own := _drawn_here(items, record.draw, reached))
+        sizes[record.draw.seed] = max(sizes[record.draw.seed], len(own))
+    fault: GradesFault | None = "labels_not_random" if graded and not drawn else None
+    if any(one.provenance.source != "person" for one in sets):
+        fault = "labels_not_by_people"
+    return Grading(
+        grades,
+        frozenset(drawn or graded),
+        fault,
+        seed=sizes.most_common(1)[0][0] if drawn else None,
+        n_unused=len(graded - drawn) if drawn else 0,
+        absent_sets=[name for name in names if name not in known],
+    )
+
+
+def output_grades(items: Items, label_set: LabelSet) -> list[LabelRow]:
+    """The set's rows that grade one output by itself."""
+    rows = read_label_rows(items.project, label_set, list(items.entries.values()))
+    return [row for row in rows if "output_sha256" in row and "baseline_run" not in row]
+
+
+def output_of(row: LabelRow) -> Output:
+    return row["item"], row["output_sha256"]
+
+
+def grade_of(row: LabelRow, ends: Ends | None) -> float | Gap:
+    """Pass is 1 and fail is 0. On another range either might mean any point, and is no grade."""
+    scores = {_score(one, takes_words=ends in (None, UNIT_RANGE)) for one in row["labels"]}
+    if (score := scores.pop()) is None or scores:
+        return "not_a_number"
+    return score if ends is None or ends[0] <= score <= ends[1] else "out_of_range"
+
+
+def _score(label: JsonValue, *, takes_words: bool) -> float | None:
+    number = score_of(label, UNIT_RANGE)
+    return score_of(label, None) if number is None and takes_words else number
+
+
+def _drawn_here(items: Items, draw: RandomDraw, reached: set[str]) -> list[str]:
+    """The start of this dataset's own order, as far as the labeller got.
+
+    The draw may have been made on an earlier version. An item that was added since is then in the
+    sample if it falls that early in the order, so every item has had the same chance.
+    """
+    entries = list(items.entries.values())
+    units = draw_items(items.dataset, entries, len(entries), draw.seed).units
+    last = max((at for at, unit in enumerate(units) if not reached.isdisjoint(unit)), default=-1)
+    return [item for unit in units[: last + 1] for item in unit]

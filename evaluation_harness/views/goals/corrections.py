@@ -1,0 +1,41 @@
+"""An arm's cheap figure, people's grades and the corrected figure, side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evaluation_harness.decisions.metrics import Figure, Metric, metric_of
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.views.goals.shapes import GoalRecord
+
+
+@dataclass(frozen=True)
+class Correction:
+    cheap: Figure
+    people: Metric
+    """From the graded items alone."""
+    corrected: Figure
+    bias: float | None
+    """The cheap figure less the corrected one. None where the two are on different scales."""
+
+
+def corrections_of(
+    record: GoalRecord, standings: Standings, arm: str, figures: Mapping[str, Figure]
+) -> dict[str, Correction]:
+    """For each corrected measure on which the arm has a figure."""
+    found = {}
+    for name, measure in record.measures.items():
+        if not measure.grading or not figures.keys() >= {name, measure.grading.of}:
+            continue
+        cheap, corrected = figures[measure.grading.of], figures[name]
+        if corrected.estimate is None or (sample := standings.counted(arm, name)) is None:
+            continue
+        other = record.measures[measure.grading.of]
+        is_alike = (other.range, other.better) == (measure.range, measure.better)
+        bias = (
+            cheap.estimate - corrected.estimate if is_alike and cheap.estimate is not None else None
+        )
+        people = metric_of(sample.grades_alone(), record.level_of(name))
+        found[name] = Correction(cheap, people, corrected, bias)
+    return found

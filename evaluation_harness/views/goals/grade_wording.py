@@ -1,0 +1,132 @@
+"""The sentences about people's grades: what they show, what they lack, and how to get more."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from evaluation_harness.decisions.board import GradesFault
+from evaluation_harness.decisions.dissent import Dissent
+from evaluation_harness.decisions.metrics import Metric
+from evaluation_harness.store.measures import UNIT_RANGE
+from evaluation_harness.text import figures
+from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
+from evaluation_harness.views.goals.goal import ArmStanding, Caution
+from evaluation_harness.views.goals.shapes import GoalRecord, GradingView, MeasureView
+
+FIRST_SAMPLE = 300
+FAULTS: dict[GradesFault, str] = {
+    "labels_not_random": (
+        "its grades are not from a random draw that evh recorded for this dataset "
+        "(labels_not_random), and items that were picked in another way can favour any arm"
+    ),
+    "labels_not_by_people": (
+        "one of its label sets holds a model's or a rule's grades (labels_not_by_people)"
+    ),
+}
+
+
+def how_to_grade(goal: str, grading: GradingView, n_more: int = 0) -> str:
+    """The command for the outputs that lack a grade, in the sample or in a larger one."""
+    if grading.seed is None:
+        sample = ["--sample", str(min(FIRST_SAMPLE, grading.n_items))]
+        name = next(iter(grading.absent_sets), None)
+        where = f"as the label set {name}" if name else "and name that set in `labels`"
+    else:
+        size = min(grading.n_drawn + n_more, grading.n_items)
+        sample = ["--sample", str(size), "--seed", str(grading.seed), "--unlabelled"]
+        where = "and add that set to `labels`"
+    command = evh_command("label-page", "--goal", goal, *sample, "--out", "grade.html")
+    return f"Have people fill in the page that {command} writes, then import their file {where}."
+
+
+def lack_of_grades(goal: str, measure: MeasureView, gaps: Iterable[Collection[str]]) -> str:
+    """What mends the missing grades of some arms. `gaps` holds the causes for each."""
+    assert measure.grading and measure.range
+    causes, said = {gap for own in gaps for gap in own}, []
+    if causes & {"not_a_number", "out_of_range"}:
+        low, high = measure.range
+        words = "pass, fail or " * (measure.range == UNIT_RANGE)
+        said.append(
+            f"Some labels are not {words}a number from {low:g} to {high:g}: set the measure's "
+            "`range`, or import corrections as a new set and name it first in `labels`."
+        )
+    if causes & {"skipped", "not_graded"}:
+        said.append(how_to_grade(goal, measure.grading))
+    return " ".join(said)
+
+
+def more_grades(goal: str, grading: GradingView, n_more: int, outcome: str) -> str:
+    said = f"Grades for about {count(n_more, 'more item')} would give an even chance of {outcome}"
+    if n_more > (n_left := grading.n_items - grading.n_drawn):
+        lack = f"but the dataset has only {n_left:,} more"
+        return f"{said}, {lack}. If so small a difference does not matter, allow a `margin`."
+    return f"{said}. {how_to_grade(goal, grading, n_more)}"
+
+
+def comparison_notes(goal: str, measure: MeasureView, comparison: Metric) -> Iterator[str]:
+    """What must stand beside a difference on a corrected measure."""
+    if (grading := measure.grading) and grading.fault:
+        yield f"{measure.measure} may mislead: {FAULTS[grading.fault]}."
+    elif grading and (cure := lack_of_grades(goal, measure, [comparison.missing])):
+        yield f"{measure.measure} lacks a grade for {count(comparison.n_missing, 'item')}. {cure}"
+
+
+def what_was_corrected(
+    record: GoalRecord, chosen: str, arms: Mapping[str, ArmStanding]
+) -> Iterator[str]:
+    """For a corrected primary measure: where its figure comes from, and what it overturned."""
+    primary, measure = record.primary, record.measures[record.primary]
+    if not (grading := measure.grading) or grading.fault:
+        return
+    yield f"{primary} estimates what people would score. {grading.in_words}"
+    sign = 1 if record.measures[grading.of].better == "higher" else -1
+    ranked = {a: one.corrections[primary] for a, one in arms.items() if one.rank}
+    cheap = {a: sign * c.cheap.estimate for a, c in ranked.items() if c.cheap.estimate is not None}
+    first = max(cheap, key=cheap.__getitem__, default=chosen)
+    if chosen in cheap and cheap[first] > cheap[chosen] and (arms[first].rank or 0) > 1:
+        said = (
+            f"By itself, {grading.of} would put {first} first. Corrected by people, {first} ranks "
+            f"{arms[first].rank} of {len(ranked)}"
+        )
+        if None not in (biases := [ranked[arm].bias for arm in (first, chosen)]):
+            theirs, ours = (measure.show(bias, signed=True) for bias in biases)
+            said += f": {grading.of} is off by {theirs} for it, and by {ours} for {chosen}"
+        yield f"{said}."
+
+
+def grading_cautions(record: GoalRecord) -> Iterator[Caution]:
+    """What a corrected measure does not use, and why one beside the decision cannot be trusted."""
+    for name, measure in record.measures.items():
+        if not (grading := measure.grading):
+            continue
+        if grading.absent_sets and (grading.n_drawn or name != record.primary):
+            text = f"{name} names a label set that does not exist: {listed(grading.absent_sets)}."
+            yield Caution("grades", [], text)
+        if grading.fault and name not in (record.primary, *record.decide.limits):
+            yield Caution("grades", [], f"{name} may mislead: {FAULTS[grading.fault]}.")
+        if grading.n_unused:
+            text = (
+                f"{name} does not use the grades of {count(grading.n_unused, 'item')}: they are "
+                "outside the random draw, or are those at which the labeller stopped."
+            )
+            yield Caution("grades", [], text)
+
+
+def dissent_cautions(
+    record: GoalRecord, chosen: str, found: Sequence[Dissent]
+) -> Iterator[Caution]:
+    if not found:
+        return
+    first, others = found[0], [one.rival for one in found[1:]]
+    theirs, ours = (figures.number(mean, 3) for mean in first.means)
+    text = (
+        f"People's grades order the leading arms differently from {record.primary}. On the "
+        f"{count(first.n_items, 'item')} graded for both in the label set {first.label_set}, "
+        f"{first.rival} scores {theirs} and {chosen} {ours}: better on {first.wins:,}, worse on "
+        f"{first.losses:,}."
+    )
+    if others:
+        text += f" They put {some_of(others)} ahead of it too."
+    if not record.measures[record.primary].grading:
+        text += " To let the grades decide, make a `corrected` measure the primary one."
+    yield Caution("people_disagree", [chosen, first.rival, *others], text)
