@@ -225,3 +225,38 @@ def test_tau_benchs_published_figures_and_its_calls(shared_data, tmp_path):
         cancelled = json.loads(last["function"]["arguments"])["reservation_id"]
         trials.append((cancelled, answer["scores"]["reward"]))
     assert trials == [("9HBUV8", 1), ("D1EW9B", 0), ("D1EW9B", 0), ("9HBUV8", 1)]
+
+
+def test_people_overturn_the_cheap_measure_on_evouna(shared_data, tmp_path):
+    folder = tmp_path / "evouna"
+    made = ("datasets", "labels", "references", "runs", "sheets", "sources", "site")
+    shutil.copytree(EXAMPLES / "evouna", folder, ignore=shutil.ignore_patterns(*made))
+    shutil.copyfile(shared_data / "evouna/NQ.json", folder / "NQ.json")
+    readme, said = (folder / "README.md").read_text(), ""
+    untracked = "git init -q . && git status --short --untracked-files=all"
+    before = shell(untracked, folder)
+    for kind, text in re.findall(r"```(sh|text)\n(.*?)```", readme, re.DOTALL):
+        if kind == "sh":
+            said = shell(text, folder)
+        else:
+            assert [line for line in text.splitlines() if line not in said] == []
+    assert shell(untracked, folder) == before
+
+    correct, overlap = DataProject(folder).json("goals")
+    assert (correct["n_items"], correct["contenders"]) == (3019, ["gpt4", "newbing"])
+    assert [one["kind"] for one in overlap["cautions"]] == ["people_disagree"]
+    truths = {"fid": 0.689, "gpt35": 0.655, "chatgpt": 0.730, "gpt4": 0.788, "newbing": 0.799}
+    for arm in correct["arms"]:
+        own, truth = arm["corrections"]["correct"], truths[arm["arm"]]
+        people, corrected = (
+            "{:.3f} [{:.3f}, {:.3f}]".format(own[key]["estimate"], *own[key]["interval"])
+            for key in ("people", "corrected")
+        )
+        cheap = own["cheap"]["estimate"]
+        assert f"| {arm['arm']} | {cheap:.3f} | {people} | {corrected} | {truth:.3f} |" in readme
+        assert own["corrected"]["interval"][0] < truth < own["corrected"]["interval"][1]
+    site = (folder / "site").as_uri()
+    with chromium() as browser, watched_page(browser, site) as page:
+        page.goto(f"{site}/goals/correct.html")
+        expect(page.locator(".answer")).to_contain_text("token_f1 would put fid first")
+        expect(page.locator(".corrections .beside")).to_have_count(5)
