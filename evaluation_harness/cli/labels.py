@@ -99,7 +99,7 @@ def report_label_set(
         ]
         no_judge = "Next: give a goal on it a `judge` measure, and run `evh judge-validate`."
         if is_drawn and provenance.source == "person" and not are_comparisons:
-            commands[:0] = correction_steps(project, name, provenance.set)
+            commands[:0] = correction_steps(project, labelled)
         say(next_step(commands, name) if commands else no_judge)
 
 

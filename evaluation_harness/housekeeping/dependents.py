@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from evaluation_harness.errors import EvhError
 from evaluation_harness.housekeeping.holdings import Holdings
 from evaluation_harness.housekeeping.targets import Kind, Thing
+from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.captures import list_captures
 from evaluation_harness.store.content import read_entries, read_outputs
@@ -44,6 +45,15 @@ class Dependents:
     def goals(self) -> dict[str, Goal]:
         """Those that stay."""
         return {n: goal for n, goal in self._held.goals.items() if n not in self.names("goal")}
+
+    def lost_grades(self) -> Iterator[tuple[str, str, Thing]]:
+        """Each goal that stays, its `corrected` measure, and a label set of it that would go."""
+        for name, goal in self.goals().items():
+            datasets = [one for one in goal.datasets if one not in self.names("dataset")]
+            for key, measure in goal.measures.items():
+                sets = measure.label_sets if isinstance(measure, Corrected) else ()
+                meant = {one for s in sets for on in datasets for one in self._set_meant(on, s)}
+                yield from ((name, key, one) for one in sorted(meant) if one in self.going)
 
     @cached_property
     def roster(self) -> Roster:

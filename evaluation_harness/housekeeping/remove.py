@@ -59,6 +59,12 @@ def plan_removal(
     named, going = next(iter(dependents.going)), _in_order(dependents)
     mentions = _Mentions(held, dependents)
     citers = [_citation(held, thing, cited, named) for thing, cited in going.items() if cited]
+    for goal, measure, label_set in dependents.lost_grades():
+        error = EvhError(
+            f"the measure `{measure}` is corrected by {label_set}, which this would remove",
+            "Take the set out of `labels` there first. evh does not change what a goal measures.",
+        )
+        raise GOALS.blame(project, goal, error, "measures", measure, "labels")
     if not with_dependents and (citers := [*citers, *mentions.citations()]):
         subject = named if kind != "arm" else Thing("arm", name)
         raise EvhError(

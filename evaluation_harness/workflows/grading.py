@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.labels.choices import PASS_FAIL
 from evaluation_harness.labels.outputs import ArmOutputs, outputs_of
+from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.judge_measure import Judge
+from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.runs import RunOfRevision
 from evaluation_harness.text.phrasing import evh_command, grouped, listed
 
@@ -61,7 +64,7 @@ def _outputs_or_reason(evidence: Evidence, arm: str, dataset: str) -> ArmOutputs
 
 def grade_choices(goals: Iterable[Goal]) -> tuple[tuple[str, ...], str]:
     """The choices for grading one output, or else a sentence that says what to type."""
-    ranges = {ends for goal in goals for ends in _grade_ranges(goal)[:1]}
+    ranges = {ends for goal in goals for ends in islice(_grade_ranges(goal), 1)}
     if len(ranges) > 1:
         return (), ""
     if not (ends := next(iter(ranges), None)):
@@ -72,7 +75,18 @@ def grade_choices(goals: Iterable[Goal]) -> tuple[tuple[str, ...], str]:
     return (), f"Grade each output with a number from {low:g} to {high:g}."
 
 
-def _grade_ranges(goal: Goal) -> list[tuple[float, float] | None]:
-    """The range of each measure that reads grades, the primary first. None is pass or fail."""
-    measures = [goal.measures[name] for name in dict.fromkeys([goal.primary, *goal.measures])]
-    return [one.range for one in measures if isinstance(one, Judge) and not one.compares]
+def _grade_ranges(goal: Goal) -> Iterator[tuple[float, float] | None]:
+    """The range of each measure that reads grades, the one that matters most first.
+
+    None stands for pass or fail.
+    """
+    names = dict.fromkeys([goal.primary, *goal.measures])
+    for name in names:
+        if isinstance(measure := goal.measures[name], Corrected):
+            source = goal.source_of(name)
+            ends = measure.figure_ends(source)
+            is_judged = not measure.range and isinstance(source, Judge) and source.range
+            yield ends if is_judged or ends != UNIT_RANGE else None
+    for name in names:
+        if isinstance(measure := goal.measures[name], Judge) and not measure.compares:
+            yield measure.range
