@@ -28,7 +28,7 @@ from .shards import Cells, Table, Writing, table_files
 
 FIRST_ARMS = 3
 PREVIEWED_REPLICATES = 8
-FLAGS = {"improvements": 1, "regressions": 2, "errors": 4, "failures": 8, "mixed": 16}
+FLAGS = {"improvements": 1, "regressions": 2, "errors": 4, "failures": 8, "mixed": 16, "graded": 32}
 """A bit for each of the explorer's filters that one arm's scores on an item decide."""
 
 # Opening an item loads a shard of each of these, and one of the dataset's items.
@@ -233,6 +233,7 @@ def _flags(arm: ArmAnswers, measure: str) -> list[int]:
         "failures": bool(scale.pass_fail or scale.draw)
         and (column.values == scale.worst_cell).any(axis=1),
         "mixed": arm.replicates_differ(measure),
+        "graded": arm.is_graded,
     }
     flags = np.zeros(len(column.values), dtype=int)
     for name, own in holds.items():

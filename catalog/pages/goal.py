@@ -69,6 +69,12 @@ class GoalPage(Page):
         column = list(self.goal.measures).index(measure) if measure else "b"
         return f"{board}.{arms.index(arm)}.{column}"
 
+    def items_behind(self, arm: str, measure: str) -> str:
+        """The explorer's address for the items that one of an arm's figures is counted on."""
+        state = {} if measure == self.goal.primary else {"measure": measure}
+        state |= {"show": "graded"} if self.goal.measures[measure].grading else {}
+        return paths.explore(self.goal.goal, arm, **state)
+
     def versus(self, arm: ArmStanding, show: str = "differ") -> str:
         return paths.explore(self.goal.goal, arm.arm, self.goal.baseline, show=show)
 

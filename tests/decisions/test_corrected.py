@@ -312,3 +312,20 @@ def test_a_site_and_a_copy_give_the_same_figures_and_verify_checks_them(project,
     bias = f"{published['arms'][1]['corrections']['ok']['bias']:+.3f}"
     page.write_text(page.read_text().replace(f'bias">{bias}', 'bias">+0.000'))
     assert "the page shows '+0.000'" in project.evh("verify site", code=1).stdout
+
+
+def test_the_paired_test_overrules_a_figure_that_the_correction_raised(project):
+    """In the sample, `plain` passes 8 more than `smooth`, whose other cheap scores are higher."""
+    project.create("d", [{"id": f"i{k}", "text": f"t{k}"} for k in range(N)])
+    project.arm("smooth", "def answer(t): return t")
+    corrected_goal(project)
+    project.evh("run --goal g")
+    drawn = [f"t{row['item'][1:]}" for row in hand_out(project, "--goal g --sample 100")]
+    code = f"def answer(t): return 'good sure' if t in {drawn[:50]} else "
+    project.arm("smooth", code + f"'poor' if t in {drawn} else 'good sure'")
+    project.arm("plain", code + f"'good' if t in {drawn[50:58]} else 'poor'")
+    project.evh("run --goal g")
+    hand_in(project, graded(hand_out(project, "--goal g --sample 100")))
+    assert (goal_of(project)["leader"], answer(project)) == ("smooth", ("plain", "established"))
+    assert "smooth has the better figure, but item by item" in said(project)
+    assert "tie-break" not in said(project)

@@ -169,10 +169,15 @@ def _why_established(
     claim = f"within {margin:g} of the best" if margin else "the best"
     among = " among the arms that meet the limits" * any(o.cause == "limit" for o in out.values())
     yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}{among}."
-    if verdict.arm != leader:
+    passed_over = list(verdict.not_shown)
+    if record.measures[primary].grading and leader in passed_over:
+        # A difference is corrected by itself, so it can disagree with two arms' own figures.
+        passed_over.remove(leader)
+        yield f"{leader} has the better figure, but item by item it is not shown to be good enough."
+    elif verdict.arm != leader:
         why = _why_preferred(record, verdict)
         yield f"{leader} leads on {primary}, but {verdict.arm} is good enough and {why}."
-    if passed_over := list(verdict.not_shown):
+    if passed_over:
         verb = "is" if len(passed_over) == 1 else "are"
         yield (
             f"{some_of(passed_over)} would win the tie-break, "

@@ -124,6 +124,14 @@ class ArmAnswers:
             lacking |= sample.gaps == CODE["too_few_replicates"]
         return lacking
 
+    @cached_property
+    def is_graded(self) -> Bools:
+        """For each item, whether a corrected measure has people's grade of the arm's output."""
+        graded = np.zeros(self.standings.board.n_items, dtype=bool)
+        for column in (one for one in self.columns.values() if one.cheap is not None):
+            graded |= column.gaps[:, 0] == OBSERVED
+        return graded
+
     def replicates_differ(self, measure: str) -> Bools:
         """For each item, whether its replicates' scores differ. A failed call scores the worst."""
         board = self.standings.board
