@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import accumulate
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -13,7 +14,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.page_assets import page_html
 from evaluation_harness.labels.sheet import NAMING_COLUMNS, cell_text, fit_to_cell
 from evaluation_harness.labels.task import Question, Task
-from evaluation_harness.limits import MAX_LABEL_PAGE_BYTES, MAX_LABEL_PAGE_ROWS, MIB
+from evaluation_harness.limits import MAX_LABEL_PAGE_ROWS, MAX_LABEL_PAGE_TEXT_BYTES, MIB
 from evaluation_harness.store.handed_files import write_whole
 from evaluation_harness.store.hashing import digest_bytes, short
 from evaluation_harness.store.names import file_name
@@ -30,34 +31,33 @@ def write_page(task: Task, path: Path, force: bool) -> list[str]:
     """Write the labelling page. Like `write_sheet` it returns warnings, of which it has none."""
     if path.suffix.lower() not in SUFFIXES:
         raise EvhError("a labelling page is an .html file", "Change --out.", file=str(path))
-    if len(task.questions) > MAX_LABEL_PAGE_ROWS:
-        raise _too_large(f"{MAX_LABEL_PAGE_ROWS:,} rows, and this has {len(task.questions):,}")
+    _check_size(task)
     first = task.questions[0]
-    settings = {
+    content = {
         "dataset": task.dataset,
         "choices": list(task.choices),
         "instructions": task.instructions,
         "isRandomOrder": task.is_random_order,
         "header": [guard(name) for name in ("item", "input", *first.shown, *first.carried)],
+        "questions": [_for_browser(question) for question in task.questions],
     }
-    questions = f"[{','.join(_within_limit(task))}]"
     # The id keeps two pages' work apart. With a letter first, no spreadsheet takes it for a number.
-    page_id = "p" + short(digest_bytes((_to_json(settings) + questions).encode()), 16)
-    settings |= {"id": page_id, "fileName": f"labels-{file_name(task.dataset)}-{page_id[1:7]}.csv"}
-    task_json = f'{_to_json(settings).removesuffix("}")},"questions":{questions}}}'
-    write_whole(path, page_html(task.dataset, task_json).encode(), force)
+    page_id = "p" + short(digest_bytes(_to_json(content).encode()))
+    content |= {"id": page_id, "fileName": f"labels-{file_name(task.dataset)}-{page_id[1:7]}.csv"}
+    write_whole(path, page_html(task.dataset, _to_json(content)).encode(), force)
     return []
 
 
-def _within_limit(task: Task) -> Iterator[str]:
-    """Each question as JSON, stopping as soon as the page is too large."""
-    size = 0
-    for question in task.questions:
-        text = _to_json(_for_browser(question))
-        size += len(text.encode())
-        if size > MAX_LABEL_PAGE_BYTES:
-            raise _too_large(f"{MAX_LABEL_PAGE_BYTES // MIB} MiB, and this would be larger")
-        yield text
+def _check_size(task: Task) -> None:
+    """Refuse a task that a browser would be slow to open, before any work is spent on it."""
+    if len(task.questions) > MAX_LABEL_PAGE_ROWS:
+        raise _too_large(f"{MAX_LABEL_PAGE_ROWS:,} rows, and this has {len(task.questions):,}")
+    texts = (
+        json.dumps([one.input, *one.shown.values()], ensure_ascii=False) for one in task.questions
+    )
+    sizes = accumulate(len(text.encode(errors="surrogatepass")) for text in texts)
+    if any(size > MAX_LABEL_PAGE_TEXT_BYTES for size in sizes):
+        raise _too_large(f"{MAX_LABEL_PAGE_TEXT_BYTES // MIB} MiB of text, and this has more")
 
 
 def _for_browser(question: Question) -> Mapping[str, object]:

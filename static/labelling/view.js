@@ -24,7 +24,10 @@ evh.view = (() => {
     ui.raw.ariaPressed = style.raw;
     ui.position.textContent = `Item ${figure(row + 1)} of ${figure(total)}`;
     ui.item.textContent = task.questions[row].item;
-    ui.values.replaceChildren(input, others.length ? make("div.judged", others) : "");
+    // Among many columns, the outputs have a row to themselves.
+    const isOutput = (section) => section.matches(".output");
+    const groups = others.length > 2 ? [others.filter(isOutput), others.filter((one) => !isOutput(one))] : [others];
+    ui.values.replaceChildren(input, ...groups.filter((group) => group.length).map((group) => make("div.judged", group)));
   }
 
   function finish({ labelled, skipped, left }) {
