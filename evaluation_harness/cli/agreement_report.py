@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 
-from evaluation_harness.cli.label_reports import MOST_QUOTED, brief_answer, who_says_what
+from evaluation_harness.cli.label_reports import (
+    MOST_QUOTED,
+    brief_answer,
+    report_reordered,
+    who_says_what,
+)
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import print_table, say
 from evaluation_harness.labels.agreement import Overlap
 from evaluation_harness.labels.answers import Answer
+from evaluation_harness.store.hashing import short
 from evaluation_harness.text.figures import number
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.workflows.compare_labels import LabelComparison
@@ -62,6 +68,7 @@ def print_agreement(found: LabelComparison) -> None:
         )
     if n_alone := len(overlap.votes) - n_shared:
         say(f"Not counted: {count(n_alone, noun)} that only one set labels.")
+    report_reordered(overlap.n_reordered)
     if len(overlap.sets) > 2:
         say()
         _print_pairs(found)
@@ -88,7 +95,7 @@ def _print_pairs(found: LabelComparison) -> None:
 def _print_conflicts(overlap: Overlap) -> None:
     conflicts = list(overlap.conflicts.items())
     for subject, votes in conflicts[:MOST_QUOTED]:
-        output = f", output {subject.output_sha256[:8]}" if subject.output_sha256 else ""
+        output = f", output {short(subject.output_sha256, 8)}" if subject.output_sha256 else ""
         said = {name: overlap.text_of(vote) for name, vote in votes.items()}
         say(f"  {subject.item}{output}: {who_says_what(said)}")
     if len(conflicts) > MOST_QUOTED:

@@ -2,14 +2,34 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
 import click
 
 from evaluation_harness.cli.agreement_report import agreement_json, print_agreement
-from evaluation_harness.cli.context import json_option, open_project
-from evaluation_harness.cli.label_reports import sets_named
-from evaluation_harness.cli.terminal import print_json, warn
-from evaluation_harness.store.datasets import read_dataset
+from evaluation_harness.cli.context import json_option, open_project, writing
+from evaluation_harness.cli.label_reports import sets_named, warn_of_slips
+from evaluation_harness.cli.main import is_public
+from evaluation_harness.cli.promotion_hints import promotion_after_agreement
+from evaluation_harness.cli.terminal import print_json, say, warn
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels import page
+from evaluation_harness.labels.agreement import Overlap
+from evaluation_harness.labels.conflict_task import plan_conflicts
+from evaluation_harness.labels.references import labels_flags
+from evaluation_harness.labels.sheet import write_sheet
+from evaluation_harness.store.datasets import Dataset, read_dataset
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.sheets import recording, sheet_record_file
+from evaluation_harness.text.phrasing import count, some_of
 from evaluation_harness.workflows.compare_labels import compare_labels
+
+_PLAIN_SHEETS = (".csv", ".tsv")
+_MOST_CHOICES_SAID = 12
 
 
 @click.command()
@@ -19,17 +39,110 @@ from evaluation_harness.workflows.compare_labels import compare_labels
 )
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--outputs", is_flag=True, help="Compare grades of outputs, where sets hold both.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write the conflicts to settle: a .csv, .tsv, .xlsx or .html.",
+)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @json_option
 def label_agreement(
-    dataset_id: str, labels: tuple[str, ...], more: tuple[str, ...], outputs: bool, as_json: bool
+    dataset_id: str,
+    labels: tuple[str, ...],
+    more: tuple[str, ...],
+    outputs: bool,
+    out: Path | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Show how far label sets agree on what they both label, and where they conflict."""
-    project = open_project()
-    dataset = read_dataset(project, dataset_id)
-    found = compare_labels(project, dataset, sets_named(labels, more), only_outputs=outputs)
-    for warning in found.warnings:
-        warn(warning)
+    if out:
+        _check_out(out)
+    with writing() if out else nullcontext(open_project()) as project:
+        dataset = read_dataset(project, dataset_id)
+        found = compare_labels(project, dataset, sets_named(labels, more), only_outputs=outputs)
+        overlap = found.overlap
+        for warning in found.warnings:
+            warn(warning)
+        if overlap.compared == "items":
+            votes = (vote for own in overlap.conflicts.values() for vote in own.values())
+            warn_of_slips([vote.rows[0] for vote in votes if vote.rows[0]["labels"]])
+        if out and overlap.conflicts:
+            lines = _write_conflicts(project, dataset, overlap, out, force)
+        else:
+            lines = [f"With no conflict to settle, {out} was not written."] if out else []
+        lines += _next_steps(project, dataset, overlap, out) if out or not as_json else []
     if as_json:
-        print_json(agreement_json(found))
+        print_json(agreement_json(found) | {"out": str(out) if out and overlap.conflicts else None})
     else:
         print_agreement(found)
+    for line in lines:
+        (warn if as_json else say)(line)
+
+
+def _check_out(out: Path) -> None:
+    if is_public():
+        raise EvhError(
+            "the conflicts hold private text, so they are not written under EVH_PUBLIC",
+            "Leave out --out, or run this where EVH_PUBLIC is not set.",
+        )
+    if out.suffix.lower() not in (*_PLAIN_SHEETS, ".xlsx", *page.SUFFIXES):
+        problem = "conflicts are written to a .csv, .tsv, .xlsx or .html file"
+        raise EvhError(problem, "Change --out.", file=str(out))
+
+
+def _is_page(out: Path) -> bool:
+    return out.suffix.lower() in page.SUFFIXES
+
+
+def _write_conflicts(
+    project: Project, dataset: Dataset, overlap: Overlap, out: Path, force: bool
+) -> list[str]:
+    """Returns what to say of the file."""
+    plan = plan_conflicts(project, dataset, overlap)
+    task, write = plan.task, page.write_page if _is_page(out) else write_sheet
+    lines = [f"Wrote {out}: {count(len(task.questions), 'conflict')} to settle."]
+    if out.suffix.lower() in _PLAIN_SHEETS:
+        choices = some_of([f"`{choice}`" for choice in task.choices], _MOST_CHOICES_SAID)
+        lines.append(
+            f"Tell the labeller: {task.instructions}" + f" Choices: {choices}." * bool(choices)
+        )
+        task = replace(task, choices=(), instructions="")
+    with recording(project, plan.record) if plan.record else nullcontext():
+        warnings = [*plan.warnings, *write(task, out, force)]
+    for warning in warnings:
+        warn(warning)
+    if dataset.text == "hidden":
+        warn("The dataset's text is hidden, and the file holds it: share it with care.")
+    if plan.record:
+        file = project.relative(sheet_record_file(project, plan.record))
+        lines.append(f"It is blind. Its record is {file}. Commit that: `label-import` needs it.")
+    return lines
+
+
+def _next_steps(
+    project: Project, dataset: Dataset, overlap: Overlap, out: Path | None
+) -> Iterator[str]:
+    of_items = overlap.compared == "items"
+    if not overlap.conflicts:
+        if of_items and (command := promotion_after_agreement(project, dataset, overlap.sets)):
+            yield f"Next: {command}"
+    elif not out:
+        yield "Next: to have them settled, add --out conflicts.html, or a .xlsx or .csv file."
+    else:
+        back = "DOWNLOAD.csv" if _is_page(out) else shlex.quote(str(out))
+        to_do = (
+            "have it labelled in a browser and downloaded" if _is_page(out) else "fill in `label`"
+        )
+        yield (
+            f"Next: {to_do}, then evh label-import {back} --dataset-id {dataset.dataset} "
+            "--set SET --by NAME"
+        )
+        sets = ["SET", *overlap.sets]
+        yield (
+            "      and promote that set first: " + promotion_after_agreement(project, dataset, sets)
+            if of_items
+            else "      and name that set first, in a `corrected` measure's `labels` and for "
+            f"`evh judge-validate`: {labels_flags(sets)}"
+        )

@@ -86,8 +86,6 @@ def report_label_set(
         _warn_of_shadow(project, parent, provenance.set)
     new_set = NewSet(project, dataset, provenance)
     steps = new_set.agreement_commands() + [new_set.promotion_command()] * bool(n_items)
-    if steps:
-        say(next_step(steps, name))
     if n_grades:
         are_comparisons = any("baseline_run" in row for row in labelled.rows)
         commands = [
@@ -97,10 +95,12 @@ def report_label_set(
             for measure, definition in goal.measures.items()
             if isinstance(definition, Judge) and (definition.compares or not are_comparisons)
         ]
-        no_judge = "Next: give a goal on it a `judge` measure, and run `evh judge-validate`."
+        no_judge = "give a goal on it a `judge` measure, and run `evh judge-validate`."
         if is_drawn and provenance.source == "person" and not are_comparisons:
             commands[:0] = correction_steps(project, labelled)
-        say(next_step(commands, name) if commands else no_judge)
+        steps += commands or [no_judge]
+    if steps:
+        say(next_step(steps, name))
 
 
 def _warn_of_shadow(project: Project, parent: str, name: str) -> None:

@@ -1,7 +1,8 @@
-"""What to do next with a label set that was just made."""
+"""What to do next with label sets that were just made or compared."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from evaluation_harness.errors import EvhError
@@ -9,8 +10,35 @@ from evaluation_harness.labels.agreement import Compared, Overlap, read_overlaps
 from evaluation_harness.labels.references import labels_flags
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
-from evaluation_harness.store.labels import Provenance, Reference, find_gold, list_label_sets
+from evaluation_harness.store.labels import (
+    PromotionRule,
+    Provenance,
+    Reference,
+    find_gold,
+    list_label_sets,
+)
 from evaluation_harness.store.project import Project
+
+
+def promotion_after_agreement(project: Project, dataset: Dataset, agreed: list[str]) -> str:
+    """The command that makes gold of sets with no open conflict, or nothing if none may be gold.
+
+    Gold's other sets stay in it, and with them its rule. A set with a caveat is not brought in.
+    """
+    gold = None
+    with suppress(EvhError):  # After a merge, this promotion may be what settles gold.
+        gold = find_gold(project, dataset)
+    in_gold = [one.set for one in gold.sets] if gold else []
+    unfit = {n for n, one in list_label_sets(project, dataset).items() if one.provenance.caveat}
+    names = [name for name in agreed if name in in_gold or name not in unfit]
+    others = [name for name in in_gold if name not in names]
+    rule = gold.rule if gold and others else "first"
+    return _command(dataset.dataset, [*names, *others], rule, "gold") if names else ""
+
+
+def _command(dataset: str, sets: Iterable[str], rule: PromotionRule, tier: str) -> str:
+    flags = f"--dataset-id {dataset} {labels_flags(sets, rule)} --tier {tier}"
+    return f"evh reference-promote {flags} --by NAME --reason TEXT"
 
 
 class NewSet:
@@ -58,10 +86,7 @@ class NewSet:
         if settled:
             conflicts = self._overlaps["items"].among(names).conflicts.values()
             rule = "first" if all(self._name in votes for votes in conflicts) else rule
-        return (
-            f"evh reference-promote --dataset-id {self._dataset} {labels_flags(names, rule)} "
-            f"--tier {'silver' if self._provenance.caveat else 'gold'} --by NAME --reason TEXT"
-        )
+        return _command(self._dataset, names, rule, "silver" if self._provenance.caveat else "gold")
 
     def _beside(self, compared: Compared) -> list[str]:
         """The other sets that label some of the same."""

@@ -10,7 +10,13 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from evaluation_harness.extraction.grades import outcome_of, score_of
-from evaluation_harness.labels.answers import Answer, answer_text, answers_in, are_calls
+from evaluation_harness.labels.answers import (
+    Answer,
+    answer_text,
+    answers_in,
+    are_calls,
+    differ_as_calls,
+)
 from evaluation_harness.labels.kappa import cohens_kappa, fleiss_kappa
 from evaluation_harness.store.conditions import loosely, value_text
 from evaluation_harness.store.content import read_label_rows
@@ -93,6 +99,20 @@ class Overlap:
     def settling_sets(self) -> list[str]:
         """Those that label nothing but the others' conflicts, and so are no sample of the work."""
         return [name for name in self.sets if self._only_settles(name)]
+
+    @cached_property
+    def sets_with_notes(self) -> set[str]:
+        """Those that have a note on one of the conflicts."""
+        votes = (one for own in self.conflicts.values() for one in own.items())
+        return {name for name, vote in votes if any("note" in row for row in vote.rows)}
+
+    @property
+    def n_reordered(self) -> int:
+        """The items on which the sets agree, and would not if their lists were read as calls."""
+        agreed = (own for one, own in self.shared.items() if one not in self.conflicts)
+        if self.as_calls or self.compared == "outputs":
+            return 0
+        return sum(differ_as_calls(vote.rows[0] for vote in own.values()) for own in agreed)
 
     def among(self, names: Collection[str]) -> Overlap:
         votes = {

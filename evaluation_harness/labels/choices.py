@@ -15,7 +15,7 @@ from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.names import id_fault
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.rows import Entry
+from evaluation_harness.store.rows import Entry, LabelRow
 
 PASS_FAIL = ("pass", "fail")
 WIN_TIE_LOSS = ("win", "tie", "loss")
@@ -32,6 +32,11 @@ def known_labels(project: Project, dataset: Dataset, entries: Sequence[Entry]) -
         rows = read_label_rows(project, gold, entries) if gold else []
     except EvhError:  # After a merge, new labels may be what settles gold.
         return ()
+    return classes_in(rows)
+
+
+def classes_in(rows: Sequence[LabelRow]) -> tuple[str, ...]:
+    """The rows' different labels, or none if they do not look like classes."""
     labels = [label for row in rows for label in row["labels"]]
     if len(labels) > 1.5 * len(rows) or any(isinstance(one, dict | list) for one in labels):
         return ()

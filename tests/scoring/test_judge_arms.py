@@ -2,12 +2,14 @@
 
 import json
 import random
+import shutil
 
 import pytest
 
 from evaluation_harness.scoring.agreement import Pair
 from evaluation_harness.scoring.arm_agreement import uneven_bias
 from support.label_sets import grade
+from support.sheets import hand_in, hand_out
 
 VALIDATE = "judge-validate --goal g --measure ok --labels"
 
@@ -85,3 +87,21 @@ def test_an_even_judge_is_rarely_accused_and_an_uneven_one_is_caught(is_paired):
 
     assert sum(is_accused(0) for _ in range(60)) <= 3
     assert sum(is_accused(0.3) for _ in range(20)) >= 18
+
+
+def test_an_output_that_arms_share_is_paid_for_once_and_counts_once(project, judged):
+    project.arm("twin", "def answer(text): return 'answer to ' + text")
+    project.arm("other", "def answer(text): return 'no ' + text")
+    project.evh("run --goal g")
+    rows = hand_out(project, "--goal g")
+    hand_in(project, [r | {"label": "fail" if r["output"][:2] == "no" else "pass"} for r in rows])
+    shutil.rmtree(project.root / "data/judges/verdicts")
+    judged.requests.clear()
+    found = project.json(f"{VALIDATE} people")
+    assert len(judged.requests) == found["n_labels"] == 24
+    assert (found["agreement"], found["bias"]) == (0.5, 0.5)
+    assert [(one["arm"], one["n_labels"]) for one in found["arms"]] == [
+        ("a", 12),
+        ("other", 12),
+        ("twin", 12),
+    ]

@@ -1,0 +1,170 @@
+"""The task of settling label sets' conflicts: each is shown with every set's answer and note."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cache, partial
+
+from pydantic import JsonValue
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.labels.agreement import Overlap, Subject, Vote
+from evaluation_harness.labels.choices import PASS_FAIL, WIN_TIE_LOSS, classes_in, known_labels
+from evaluation_harness.labels.draws import DEFAULT_SEED
+from evaluation_harness.labels.outputs import outputs_of
+from evaluation_harness.labels.retyped import number_or_truth
+from evaluation_harness.labels.sheet import cell_text
+from evaluation_harness.labels.sheet_keys import KEY_COLUMN, sheet_key
+from evaluation_harness.labels.sheet_plan import Plan
+from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT, Row, blind_rows
+from evaluation_harness.labels.task import Question, Task
+from evaluation_harness.store.content import read_entries, read_inputs
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.runs import list_runs
+from evaluation_harness.store.sheets import SheetRecord, SheetRow
+from evaluation_harness.text.phrasing import count
+
+_SETTLE = "The labellers disagreed on each of these. Read what each said, and give the right label."
+_AS_LIST = 'Write a list as JSON, such as `["a", "b"]`.'
+_COMPARE = f"Write win where `output` is better than `{OTHER_OUTPUT}`, and else tie or loss."
+_MOST_GRADES = 12
+_OUTCOMES = ("1", "0.5", "0")
+"""Win, tie and loss, as a `Vote` holds them."""
+
+
+def plan_conflicts(project: Project, dataset: Dataset, overlap: Overlap) -> Plan:
+    """Outputs are shown blind, with a record that says whose they are. It has no draw."""
+    entries = read_entries(project, dataset)
+    inputs = dict(zip((e["item"] for e in entries), read_inputs(project, dataset), strict=True))
+    if overlap.compared == "outputs":
+        return _plan_outputs(project, dataset, overlap, inputs)
+    questions = [
+        Question(subject.item, inputs[subject.item], _opinions(overlap, votes))
+        for subject, votes in overlap.conflicts.items()
+    ]
+    # An answer that several sets give to one item is one use of it.
+    answers = [{v.answer: v.rows[0] for v in own.values()} for own in overlap.votes.values()]
+    choices = () if overlap.as_calls else classes_in([r for own in answers for r in own.values()])
+    if choices:
+        choices = tuple(dict.fromkeys([*choices, *known_labels(project, dataset, entries)]))
+    has_lists = overlap.as_calls or any(len(answer) > 1 for own in answers for answer in own)
+    how = f"{_SETTLE} {_AS_LIST}" if has_lists and not choices else _SETTLE
+    return Plan(Task(dataset.dataset, questions, choices, how), None)
+
+
+def _opinions(
+    overlap: Overlap, votes: Mapping[str, Vote], spelling: Mapping[str, str] | None = None
+) -> dict[str, JsonValue]:
+    """Each set's answer and note, by column. `spelling` rewrites grades."""
+    shown: dict[str, JsonValue] = {}
+    for name in overlap.sets:
+        vote = votes.get(name, Vote(frozenset(), []))
+        shown[f"{name} says"] = (
+            overlap.text_of(vote)
+            if spelling is None
+            else " or ".join(spelling.get(grade, grade) for grade in sorted(vote.answer))
+        )
+        if name in overlap.sets_with_notes:
+            notes = dict.fromkeys(row["note"] for row in vote.rows if "note" in row)
+            shown[f"{name} notes"] = "\n".join(notes)
+    return shown
+
+
+def _plan_outputs(
+    project: Project, dataset: Dataset, overlap: Overlap, inputs: Mapping[str, JsonValue]
+) -> Plan:
+    if len(kinds := {bool(subject.baseline_run) for subject in overlap.conflicts}) > 1:
+        raise EvhError(
+            "some of these conflicts are over one output and some over a pair, and a sheet holds "
+            "one kind",
+            "Import the two kinds as separate sets, and compare each kind by itself.",
+        )
+    are_pairs, stored = kinds.pop(), _StoredOutputs(project, dataset)
+    spelling = _spelling(overlap, are_pairs)
+    swapped = dict(zip(_OUTCOMES, WIN_TIE_LOSS[::-1], strict=True))
+    rows = [
+        Row(row.recorded, row.shown | _opinions(overlap, votes, words))
+        for subject, votes in overlap.conflicts.items()
+        for row in stored.blind_row(subject, votes)
+        for words in [swapped if row.recorded.is_swapped else spelling]
+    ]
+    gone = f"in no stored run on `{dataset.dataset}`"
+    if not rows:
+        remedy = "Give --dataset-id the dataset that the arms were graded on, or restore the runs."
+        raise EvhError(f"the outputs in conflict are {gone}", remedy)
+    choices = tuple(spelling.values()) if len(spelling) <= _MOST_GRADES else ()
+    record = SheetRecord(
+        dataset=dataset.dataset,
+        dataset_sha256=dataset.sha256,
+        choices=choices,
+        is_blind=True,
+        rows=[row.recorded for row in rows],
+    )
+    questions = [
+        Question(row.item, inputs[row.item], shown, {KEY_COLUMN: sheet_key(record.id, place)})
+        for place, (row, shown) in enumerate(rows)
+    ]
+    warnings = _giveaways(overlap, rows)
+    if n_gone := len(overlap.conflicts) - len(rows):
+        warnings.append(f"Left out {count(n_gone, 'conflict')} whose output is {gone}.")
+    how = f"{_SETTLE} {_COMPARE}" if are_pairs else _SETTLE
+    return Plan(Task(dataset.dataset, questions, choices, how), record, warnings=warnings)
+
+
+def _spelling(overlap: Overlap, are_pairs: bool) -> dict[str, str]:
+    """The grades in play, each with the one way in which the sheet writes it."""
+    if are_pairs:
+        return dict(zip(_OUTCOMES, WIN_TIE_LOSS, strict=True))
+    grades = {g for own in overlap.votes.values() for vote in own.values() for g in vote.answer}
+    numbers = {grade: n for grade in grades if (n := number_or_truth(grade)) is not None}
+    words = {grade: grade for grade in sorted(grades - numbers.keys())}
+    if numbers.keys() <= {"1", "0"} and (numbers or not words):
+        return dict(zip("10", PASS_FAIL, strict=True)) | words
+    return {grade: grade for grade in sorted(numbers, key=numbers.__getitem__)} | words
+
+
+def _giveaways(overlap: Overlap, rows: list[Row]) -> list[str]:
+    votes = (vote for own in overlap.conflicts.values() for vote in own.values())
+    arms = {row["arm"] for vote in votes for row in vote.rows}
+    word = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, arms))})(?!\w)", re.IGNORECASE)
+    n = sum(any(word.search(cell_text(one)) for one in row.shown.values()) for row in rows)
+    said = "an output or a note holds an arm's name, which may tell whose the output is"
+    return [f"In {count(n, 'row')}, {said}. The text is left as it is."] if n else []
+
+
+class _StoredOutputs:
+    """The runs on a dataset, in which graded outputs are found again."""
+
+    def __init__(self, project: Project, dataset: Dataset) -> None:
+        runs = reversed(list_runs(project))
+        self._runs = {run.run: run for run in runs if run.dataset == dataset.dataset}
+        self._outputs = cache(lambda run: outputs_of(project, self._runs[run]).by_item)
+
+    def blind_row(self, subject: Subject, votes: Mapping[str, Vote]) -> list[Row]:
+        """The subject's one row, for every arm that it was graded for, unless its runs are gone."""
+        named = {row["arm"]: row.get("run") for vote in votes.values() for row in vote.rows}
+        found = map(partial(self._run_with, subject), named, named.values())
+        runs, baseline = tuple(filter(None, found)), subject.baseline_run or None
+        if not runs or (baseline and not self._first(baseline, subject.item)):
+            return []
+        sides = [self._first(run, subject.item)[0] for run in (runs[0], baseline) if run]
+        recorded = SheetRow(
+            item=subject.item, output_sha256=subject.output_sha256, runs=runs, baseline_run=baseline
+        )
+        shown = dict(zip(("output", "baseline_output"), sides, strict=False))
+        return blind_rows([Row(recorded, shown)], DEFAULT_SEED)
+
+    def _run_with(self, subject: Subject, arm: str, named: str | None) -> str | None:
+        """The run that the grade names, or else the arm's latest with that output."""
+        own = (name for name, run in self._runs.items() if run.arm == arm)
+        for run in filter(None, [named, *own]):
+            if subject.output_sha256 in map(digest, self._first(run, subject.item)):
+                return run
+        return None
+
+    def _first(self, run: str, item: str) -> list[JsonValue]:
+        """The item's first output in the run, if there is one."""
+        return self._outputs(run).get(item, [])[:1] if run in self._runs else []
