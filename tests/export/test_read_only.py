@@ -11,6 +11,7 @@ import urllib.request
 import pytest
 
 from evaluation_harness.store.runs import NUMBERS, OUTPUTS, run_folder
+from support.label_sets import label
 from support.workspace import EVH
 
 _PR_CAPBSET_DROP = 24
@@ -47,6 +48,8 @@ def checkout(project):
     """With the lock, and the unfinished run, that a killed command leaves behind."""
     project.scores({"a": [1] * 20, "b": [0] * 20})
     project.policy({"min": 0.5})
+    label(project, "ann", "yn")
+    label(project, "bob", "yy")
     run = next(one["run"] for one in project.json("runs") if one["arm"] == "b")
     header = run_folder(project.project, run) / "run.json"
     unsealed = dict.fromkeys(("finished_at", "outputs_sha256", "numbers_sha256"))
@@ -74,6 +77,9 @@ def test_every_reading_command_works_and_leaves_nothing_behind(checkout, tmp_pat
     assert sorted(path.name for path in out.iterdir()) == ["copy", "site"]
     evh(checkout, "validate")
     evh(checkout, "goals")
+    sets = ["--dataset-id", "d", "--labels", "ann,bob"]
+    evh(checkout, "label-agreement", *sets)
+    evh(checkout, "reference-promote", *sets, "--tier", "gold", "--dry-run")
     evh(checkout, "gate", "p", "--arm", "a")
     assert "CANCELLED" in evh(checkout, "runs")
     assert "--out" in evh(checkout, "catalog", code=2)

@@ -6,6 +6,8 @@ import re
 import pytest
 
 from evaluation_harness.labels.kappa import fleiss_kappa
+from evaluation_harness.store.hashing import digest_bytes
+from evaluation_harness.store.project import COPY_FOLDER, COPY_MANIFEST
 from support.data_project import DataProject
 from support.label_sets import ITEMS, grade, label
 
@@ -152,6 +154,23 @@ def test_the_page_and_a_copy_give_the_agreement_without_the_settling_set(project
         [page] = [data.decode() for data in site.values() if b"Agreement between" in data]
         assert all(text in page for text in ("0.700", "0.40", "50 items"))
         assert not any(b"zqyes" in data for data in site.values())
+
+
+def test_a_copy_from_before_agreement_was_kept_builds_without_it(project):
+    label(project, "ann", "yn")
+    label(project, "bob", "yy")
+    project.evh(f"{PROMOTE} ann bob")
+    project.evh("copy-data --out copy")
+    copy = DataProject(project.root / "copy")
+    file, manifest = copy.root / COPY_FOLDER / "listings.json", copy.root / COPY_MANIFEST
+    before, listings = file.read_bytes(), json.loads(file.read_bytes())
+    labels = listings["facts"]["labels"]["d"]
+    del labels["agreements"], labels["references"][0]["rule"]
+    file.write_text(json.dumps(listings))
+    hashes = digest_bytes(before), digest_bytes(file.read_bytes())
+    manifest.write_text(manifest.read_text().replace(*hashes))
+    copy.evh("catalog")
+    assert "Agreement between" not in (copy.root / "site/datasets/d.html").read_text()
 
 
 def test_a_split_has_the_agreement_on_its_own_items(project):
