@@ -17,14 +17,13 @@ from evaluation_harness.decisions.board import (
 )
 from evaluation_harness.decisions.dissent import PeoplesGrades
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.evidence.grades import Grading, grade_of, output_grades, output_of
+from evaluation_harness.evidence.grades import Grading, grade_of, output_of, peoples_sets
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.judge_measure import Judge
-from evaluation_harness.store.labels import list_label_sets
 from evaluation_harness.store.measures import UNIT_RANGE, Better, Ends
 from evaluation_harness.store.rows import LabelRow, OutputRow
 from evaluation_harness.store.runs import Run
@@ -103,11 +102,9 @@ def read_peoples_grades(
     evidence: Evidence, goal: Goal, dataset: Dataset, board: Board
 ) -> Iterator[PeoplesGrades]:
     """Each person's set that grades at least two of the board's arms, whoever asked for it."""
-    items = evidence.items(dataset)
     runs = {n: evidence.runs_by_id[a.run] for n, a in board.arms.items() if a.run and a.columns}
-    for name, label_set in list_label_sets(evidence.project, dataset).items():
-        rows = output_grades(items, label_set) if label_set.provenance.source == "person" else []
-        if not (reading := rows and _reading_of(evidence, goal, board, name, rows)):
+    for name, rows in peoples_sets(evidence.items(dataset)).items():
+        if not (reading := _reading_of(evidence, goal, board, name, rows)):
             continue
         grades = {output_of(row): grade_of(row, reading[0]) for row in rows}
         graded = list(dict.fromkeys(item for item, _ in grades))

@@ -36,12 +36,14 @@ class Grading:
     n_unused: int
     """The graded items that lie outside the sample."""
     absent_sets: list[str]
+    other_sets: list[str]
+    """People's sets that grade outputs here, and that the measure does not name."""
 
 
 def read_grading(items: Items, names: Sequence[str], ends: Ends) -> Grading:
     known = list_label_sets(items.project, items.dataset)
     sets = [known[name] for name in names if name in known]
-    rows = [row for one in sets for row in output_grades(items, one)]
+    rows = [row for one in sets for row in _output_grades(items, one)]
     grades: dict[Output, float | Gap] = {}
     for row in rows:
         grades.setdefault(output_of(row), grade_of(row, ends))
@@ -65,10 +67,18 @@ def read_grading(items: Items, names: Sequence[str], ends: Ends) -> Grading:
         seed=sizes.most_common(1)[0][0] if drawn else None,
         n_unused=len(graded - drawn) if drawn else 0,
         absent_sets=[name for name in names if name not in known],
+        other_sets=[name for name in peoples_sets(items) if name not in names],
     )
 
 
-def output_grades(items: Items, label_set: LabelSet) -> list[LabelRow]:
+def peoples_sets(items: Items) -> dict[str, list[LabelRow]]:
+    """The grades of outputs in each person's label set that has some."""
+    sets = list_label_sets(items.project, items.dataset).items()
+    rows = {n: _output_grades(items, one) for n, one in sets if one.provenance.source == "person"}
+    return {name: own for name, own in rows.items() if own}
+
+
+def _output_grades(items: Items, label_set: LabelSet) -> list[LabelRow]:
     """The set's rows that grade one output by itself."""
     rows = read_label_rows(items.project, label_set, list(items.entries.values()))
     return [row for row in rows if "output_sha256" in row and "baseline_run" not in row]

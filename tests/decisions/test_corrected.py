@@ -196,6 +196,7 @@ def test_an_edited_arm_needs_grades_for_its_new_outputs_only(sampled):
     corrected_goal(sampled, labels=["people", "started"])
     assert sampled.standings()["smooth"]["ruled_out_code"] == "not_graded"
     hand_in(sampled, graded(rows), "again")
+    assert "whether the grades in again belong in `labels`" in said(sampled)
     corrected_goal(sampled, labels=["people", "again"])
     assert answer(sampled) == ("plain", "established")
     sampled.evh("catalog")

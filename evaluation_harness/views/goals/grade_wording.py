@@ -36,7 +36,10 @@ def how_to_grade(goal: str, grading: GradingView, n_more: int = 0) -> str:
         sample = ["--sample", str(size), "--seed", str(grading.seed), "--unlabelled"]
         where = "and add that set to `labels`"
     command = evh_command("label-page", "--goal", goal, *sample, "--out", "grade.html")
-    return f"Have people fill in the page that {command} writes, then import their file {where}."
+    said = f"Have people fill in the page that {command} writes, then import their file {where}."
+    if others := some_of(grading.other_sets):
+        said += f" But first see whether the grades in {others} belong in `labels`."
+    return said
 
 
 def lack_of_grades(goal: str, measure: MeasureView, gaps: Iterable[Collection[str]]) -> str:

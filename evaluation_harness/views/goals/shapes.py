@@ -63,6 +63,8 @@ class GradingView:
     label_sets: list[Name]
     absent_sets: list[Name]
     """Those of the label sets that do not exist."""
+    other_sets: list[Name]
+    """People's sets that grade outputs too, and are not among the label sets."""
     n_items: int
     n_drawn: int
     n_unused: int

@@ -238,6 +238,7 @@ class LiveGoal:
             of=measure.of,
             label_sets=list(measure.label_sets),
             absent_sets=grading.absent_sets,
+            other_sets=grading.other_sets,
             n_items=dataset.n_items,
             n_drawn=len(grading.drawn),
             n_unused=grading.n_unused,
