@@ -17,6 +17,7 @@ Interval = tuple[float | None, float | None]
 
 # Scores that agree to this many digits differ by rounding alone, as 0.1 + 0.2 and 0.3 do.
 _DIGITS = 12
+_MANY_MISSING = 0.05
 
 UNPAIRED, TIE, WIN, LOSS = range(4)
 
@@ -34,6 +35,11 @@ class Metric:
     missing: dict[Gap, int]
     exclusions: dict[Gap, int]
     n_clusters: int | None
+
+    @property
+    def lacks_many(self) -> bool:
+        """Whether so many items are missing that the estimate may well mislead."""
+        return self.n_missing > _MANY_MISSING * self.n_eligible
 
 
 @dataclass(frozen=True)

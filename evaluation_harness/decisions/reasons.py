@@ -29,6 +29,7 @@ class Reason(Enum):
         "The grades are not from a random draw that evh recorded: make one with `--sample`."
     )
     labels_not_by_people = "A label set of the measure holds a model's or a rule's grades."
+    outputs_not_graded = "People have not yet been shown some of the outputs in the sample."
     interval_unavailable = "These scores give no interval."
     insufficient_clusters = "There are fewer groups than `min_clusters`."
     insufficient_support = "There are fewer items than the rule's `min_support`."

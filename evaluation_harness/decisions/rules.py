@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evaluation_harness.decisions.board import (
+    CODE,
     FIRST_EXCLUDED,
     GRADES_FAULTS,
     OBSERVED,
@@ -172,6 +173,7 @@ def _evidence_reasons(
     if not policy.require_validated_evaluators:
         faults &= set(GRADES_FAULTS)
     support = policy.min_slice_support if rule.slice else 0
+    awaits_grades = any((column.gaps == CODE["not_graded"]).any() for column in columns)
     unreadable = metric.interval is None or (metric.n_observed > 0 and metric.estimate is None)
     found = {
         Reason.no_observations: not metric.n_observed,
@@ -183,7 +185,8 @@ def _evidence_reasons(
         Reason.evaluator_recalibration_required: "evaluator_recalibration_required" in faults,
         Reason.labels_not_random: "labels_not_random" in faults,
         Reason.labels_not_by_people: "labels_not_by_people" in faults,
-        Reason.interval_unavailable: reads_interval and unreadable,
+        Reason.outputs_not_graded: awaits_grades,
+        Reason.interval_unavailable: reads_interval and unreadable and not awaits_grades,
         Reason.insufficient_clusters: (
             reads_interval
             and metric.n_clusters is not None

@@ -70,6 +70,11 @@ class Sample:
         return None if self.groups is None else len(np.unique(self.groups[self.eligible]))
 
     @property
+    def awaits_grades(self) -> bool:
+        """An edited arm keeps the grades of outputs that it repeats, which are no fair sample."""
+        return self.cheap is not None and bool((self.gaps == CODE["not_graded"]).any())
+
+    @property
     def has_no_range(self) -> bool:
         return self.scale.low is None and self.scale.high is None
 
@@ -99,7 +104,7 @@ class Sample:
     @cached_property
     def estimate(self) -> float | None:
         points = self.points[self.observed]
-        if not len(points):
+        if not len(points) or self.awaits_grades:
             return None
         if self.scale.q is not None:
             return sample_quantile(points, self.scale.q)

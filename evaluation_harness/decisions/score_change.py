@@ -32,7 +32,7 @@ class ScoreChange:
 def score_change(
     board: Board, measure: str, before: str, after: str, others: Iterable[str]
 ) -> ScoreChange | None:
-    """None if a run lacks scores, or the measure is a ROC-AUC, where no item wins by itself.
+    """None if a run lacks scores or grades, or on a ROC-AUC, where no item wins by itself.
 
     `others` are the arms that the goal judges. They help to decide which items count, and what
     the worst score is where the measure has no range.
@@ -42,6 +42,8 @@ def score_change(
     if scale.kind == "auc" or not columns.keys() >= {*pair}:
         return None
     old, new = ranked(columns, scale, None, only=pair).values()
+    if old.awaits_grades or new.awaits_grades:
+        return None
     outcomes = outcomes_of(new, old)
     with np.errstate(invalid="ignore"):
         differences = np.select(

@@ -179,7 +179,6 @@ class Standings:
         others = (self.board.column(arm, name) for name in (*decide.limits, *decide.tie_break))
         if primary is None or not all(others):
             return "stale_scores"
-        # An edited arm keeps the grades of the outputs that it repeats, which are no fair sample.
         if (primary.gaps == CODE["not_graded"]).any():
             return "not_graded"
         return None if (primary.gaps == OBSERVED).any() else "no_scores"

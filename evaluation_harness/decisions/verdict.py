@@ -54,6 +54,8 @@ class Verdict(Choice):
     partly_run: list[str]
     unchecked: list[tuple[str, str, Hindrance]]
     level_of_each_test: float
+    lacks_scores: bool
+    """Whether a remaining arm has an item with no value on the primary measure."""
     dissents: list[Dissent]
 
 
@@ -64,6 +66,7 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
     chosen, others = choice.arm, [arm for arm in standings.order if arm != choice.arm]
     best = [arm for arm in others if standings.ranks[arm] == 1]
     limited = [arm for arm, cause in standings.ruled_out.items() if cause == "limit"]
+    samples = standings.samples(standings.primary)
     return Verdict(
         **vars(choice),
         arms=standings.board.arms,
@@ -78,6 +81,7 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
         partly_run=standings.partly_run,
         unchecked=standings.unchecked(choice.passed_over or chosen),
         level_of_each_test=level_of_each_test(standings),
+        lacks_scores=not all(samples[arm].is_complete for arm in standings.order),
         dissents=dissents(standings, chosen, people),
     )
 

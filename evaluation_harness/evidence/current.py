@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.evidence.grades import Grading, read_grading
+from evaluation_harness.evidence.grades import GradeScale, Grading, read_grading
 from evaluation_harness.evidence.names import RunsByName
 from evaluation_harness.logs.first_release import (
     REPEATS_AS_ITEMS,
@@ -22,7 +22,7 @@ from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import Reference
-from evaluation_harness.store.measures import Ends, Scored
+from evaluation_harness.store.measures import Scored
 from evaluation_harness.store.policies import POLICIES
 from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
@@ -167,8 +167,10 @@ class Evidence(RunsByName):
             self._free_scores[key] = self._score_freely(run, measure, reference)
         return self._free_scores[key]
 
-    def _read_grading(self, dataset: str, label_sets: tuple[str, ...], ends: Ends) -> Grading:
-        return read_grading(self.items(self.dataset(dataset)), label_sets, ends)
+    def _read_grading(
+        self, dataset: str, label_sets: tuple[str, ...], scale: GradeScale
+    ) -> Grading:
+        return read_grading(self.items(self.dataset(dataset)), label_sets, scale)
 
     def _read_arm(self, arm: str) -> ArmToday:
         return ArmToday(self.hashes, ARMS.read(self.project, arm))

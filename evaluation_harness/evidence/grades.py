@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from evaluation_harness.decisions.board import Gap, GradesFault
-from evaluation_harness.extraction.grades import score_of
-from evaluation_harness.labels.draws import draw_items
+from evaluation_harness.extraction.grades import score_of, word_of
+from evaluation_harness.labels.draws import DEFAULT_SEED, draw_items
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.store.content import read_label_rows
 from evaluation_harness.store.labels import LabelSet, list_label_sets
@@ -20,6 +20,31 @@ from evaluation_harness.store.sheets import RandomDraw, find_sheet_record
 
 Output = tuple[str, str | None]
 """An item's id, and the hash of an output for it. A grade belongs to this, and to no arm."""
+
+
+@dataclass(frozen=True)
+class GradeScale:
+    """How people's labels are read as numbers."""
+
+    ends: Ends | None
+    passing: float = 1.0
+    """What a pass is worth: 0 for a corrected measure on which lower is better."""
+
+    def grade_of(self, row: LabelRow) -> float | Gap:
+        scores = set(map(self._score, row["labels"]))
+        if (score := scores.pop()) is None or scores:
+            return "not_a_number"
+        return "out_of_range" if self.ends and not self.ends[0] <= score <= self.ends[1] else score
+
+    def _score(self, label: JsonValue) -> float | None:
+        """On another range than [0, 1], a pass might mean any point, and is no grade."""
+        number = score_of(label, UNIT_RANGE)
+        if number is not None or self.ends not in (None, UNIT_RANGE):
+            return number
+        if self.passing:
+            return score_of(label, None)
+        # Here a yes could as well answer "is it toxic?" as "is it fine?".
+        return {"pass": 0.0, "fail": 1.0}.get(word_of(label))
 
 
 @dataclass(frozen=True)
@@ -40,13 +65,13 @@ class Grading:
     """People's sets that grade outputs here, and that the measure does not name."""
 
 
-def read_grading(items: Items, names: Sequence[str], ends: Ends) -> Grading:
+def read_grading(items: Items, names: Sequence[str], scale: GradeScale) -> Grading:
     known = list_label_sets(items.project, items.dataset)
     sets = [known[name] for name in names if name in known]
     rows = [row for one in sets for row in _output_grades(items, one)]
     grades: dict[Output, float | Gap] = {}
     for row in rows:
-        grades.setdefault(output_of(row), grade_of(row, ends))
+        grades.setdefault(output_of(row), scale.grade_of(row))
     graded, drawn, sizes = {item for item, _ in grades}, set[str](), Counter[int]()
     for sheet in sorted({row["sheet"] for row in rows if "sheet" in row}):
         record = find_sheet_record(items.project, items.dataset, sheet)
@@ -57,6 +82,9 @@ def read_grading(items: Items, names: Sequence[str], ends: Ends) -> Grading:
             grades.setdefault((shown.item, shown.output_sha256), "skipped")
         drawn.update(own := _drawn_here(items, record.draw, reached))
         sizes[record.draw.seed] = max(sizes[record.draw.seed], len(own))
+    if {row["item"] for row in rows if "sheet" in row} == items.entries.keys():
+        # Where every item was handed out and graded, none was picked. Any seed draws them all.
+        drawn, sizes = graded, sizes or Counter([DEFAULT_SEED])
     fault: GradesFault | None = "labels_not_random" if graded and not drawn else None
     if any(one.provenance.source != "person" for one in sets):
         fault = "labels_not_by_people"
@@ -86,19 +114,6 @@ def _output_grades(items: Items, label_set: LabelSet) -> list[LabelRow]:
 
 def output_of(row: LabelRow) -> Output:
     return row["item"], row["output_sha256"]
-
-
-def grade_of(row: LabelRow, ends: Ends | None) -> float | Gap:
-    """Pass is 1 and fail is 0. On another range either might mean any point, and is no grade."""
-    scores = {_score(one, takes_words=ends in (None, UNIT_RANGE)) for one in row["labels"]}
-    if (score := scores.pop()) is None or scores:
-        return "not_a_number"
-    return score if ends is None or ends[0] <= score <= ends[1] else "out_of_range"
-
-
-def _score(label: JsonValue, *, takes_words: bool) -> float | None:
-    number = score_of(label, UNIT_RANGE)
-    return score_of(label, None) if number is None and takes_words else number
 
 
 def _drawn_here(items: Items, draw: RandomDraw, reached: set[str]) -> list[str]:

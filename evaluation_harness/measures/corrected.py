@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from evaluation_harness.store.measures import UNIT_RANGE, BaseMeasure, Ends, Range
+from evaluation_harness.store.measures import UNIT_RANGE, BaseMeasure, Better, Ends, Range
 
 _Name = Annotated[str, Field(min_length=1)]
 
@@ -20,7 +20,7 @@ class Corrected(BaseMeasure):
     labels: _Name | Annotated[tuple[_Name, ...], Field(min_length=1)]
     """The label set that holds the grades, or several. The first that grades an output wins."""
     range: Range | None = None
-    """The range of a grade. By default, that of the measure in `of`. Pass is 1, and fail 0."""
+    """The range of a grade. By default, that of the measure in `of`."""
 
     scores_every_item: ClassVar[bool] = False
 
@@ -39,14 +39,17 @@ class Corrected(BaseMeasure):
     def figure_ends(self, source: BaseMeasure | None) -> Ends:
         return self.range or (source and source.ends) or UNIT_RANGE
 
+    def better_given(self, source: BaseMeasure | None) -> Better:
+        return source.better if source and "better" not in self.model_fields_set else self.better
+
     def source_fault(self, source: BaseMeasure | None) -> str | None:
         if source is None or source.source or source.type in ("cost", "preference"):
             return f"`{self.of}` does not score one output by itself: name a measure that does"
         if source.ends is None and source.is_pass_fail is False:
             return f"`{self.of}` declares no `range`, which a correction needs"
-        if source.better == "lower" and "better" not in self.model_fields_set:
+        if source.better == "lower" and self.range and "better" not in self.model_fields_set:
             return (
-                f"lower is better on `{self.of}`, and a grade of pass counts as 1: write "
+                f"lower is better on `{self.of}`, and the grades have their own `range`: write "
                 "`better: higher` or `better: lower` here, to say which way the grades run"
             )
         return None

@@ -158,6 +158,7 @@ def test_a_models_grades_decide_nothing(two):
     hand_in(two, graded(hand_out(two, "--goal g --sample 100")), flags="--source model")
     assert answer(two) == ("plain", "provisional")
     assert gate(two, {"min": 0.5}, 3)["reason_codes"] == ["labels_not_by_people"]
+    assert "Name only people's label sets in `labels`" in said(two)
 
 
 def test_people_may_stop_anywhere_but_a_gap_is_missing(two):
@@ -172,6 +173,9 @@ def test_people_may_stop_anywhere_but_a_gap_is_missing(two):
     assert metric["interval"][0] < 0.5
     assert answer(two)[1] == "provisional"
     assert "a figure that leaves those out may mislead" in said(two)
+    assert two.standings()["smooth"]["corrections"]["ok"]["bias"] is None
+    assert "It is the missing grades that stand in the way" in said(two)
+    assert "By itself" not in said(two)
 
 
 def test_a_label_that_is_no_grade_is_missing_and_explained(two):
@@ -189,7 +193,17 @@ def test_an_edited_arm_needs_grades_for_its_new_outputs_only(sampled):
     arms = sampled.standings()
     assert arms["smooth"]["ruled_out_code"] == "not_graded"
     assert (answer(sampled), arms["plain"]["metrics"]) == (("plain", "provisional"), before)
-    assert "lacks a grade" in sampled.evh("diff --goal g").stdout
+    assert (arms["smooth"]["figures"]["ok"]["estimate"], arms["smooth"]["corrections"]) == (
+        None,
+        {},
+    )
+    diff = sampled.evh("diff --goal g --markdown").stdout
+    assert ("1 arm awaiting grades" in diff, "lacks a grade" in diff) == (True, True)
+    assert sampled.json("diff --goal g")["arms"][0]["n_broken"] is None
+    assert sampled.json("history --goal g")[-1]["unscored"]["ok"]["code"] == "awaits_grades"
+    assert gate(sampled, {"kind": "superiority"}, 3)["reason_codes"] == ["outputs_not_graded"]
+    sampled.evh("catalog")
+    sampled.evh("verify site")
     rows = hand_out(sampled, "--goal g --sample 100 --seed 3 --unlabelled")
     assert {row["output"][:5] for row in rows} == {"worse"}
     hand_in(sampled, graded(rows[:5]), "started")
@@ -227,6 +241,8 @@ def test_on_groups_whole_groups_are_drawn_and_the_interval_is_approximate(projec
     assert (metric["method"], metric["n_clusters"]) == ("cluster_bootstrap", 25)
     assert answer(project) == ("plain", "provisional")
     assert gate(project, {"min": 0.5}, 4)["reason_codes"] == ["approximate_method_not_permitted"]
+    decision = gate(project, {"kind": "superiority"}, 4)
+    assert f"; {metric['estimate']:.3f} against the baseline's" in decision["observed"]
     corrected_goal(project, decide={"allow_approximate_methods": True})
     assert answer(project) == ("plain", "established")
 
@@ -330,3 +346,35 @@ def test_the_paired_test_overrules_a_figure_that_the_correction_raised(project):
     assert (goal_of(project)["leader"], answer(project)) == ("smooth", ("plain", "established"))
     assert "smooth has the better figure, but item by item" in said(project)
     assert "tie-break" not in said(project)
+
+
+@pytest.mark.parametrize("better", [None, "lower", "higher"])
+def test_a_pass_is_the_best_grade_whichever_way_the_measure_runs(sampled, better):
+    ok = {"type": "corrected", "of": "cheap", "labels": "people"}
+    measures = {
+        "cheap": {"type": "regex", "pattern": "poor", "better": "lower"},
+        "ok": ok | ({"better": better} if better else {}),
+    }
+    sampled.goal(measures=measures, decide={"primary": "ok"})
+    sampled.evh("rescore --goal g")
+    assert (answer(sampled), goal_of(sampled)["cautions"]) == (("plain", "established"), [])
+    low, high = sampled.standings()["plain"]["figures"]["ok"]["interval"]
+    assert low < (0.9 if better == "higher" else 0.1) < high
+
+
+def test_a_sheet_of_every_item_counts_only_once_all_are_graded(two):
+    rows = graded(hand_out(two, "--goal g"))
+    hand_in(two, rows[:-2])
+    assert "labels_not_random" in said(two)
+    hand_in(two, rows[-2:], "last")
+    corrected_goal(two, labels=["people", "last"])
+    assert answer(two) == ("plain", "established")
+    assert two.standings()["plain"]["figures"]["ok"]["estimate"] == 0.9
+
+
+def test_an_arm_that_answers_only_the_easy_items_is_not_peoples_choice(two):
+    two.arm("smooth", "def answer(t):\n    assert int(t[1:]) % 2\n    return 'good ' + t")
+    two.evh("run --goal g", code=None)
+    hand_in(two, graded(hand_out(two, "--goal g --sample 100")))
+    assert answer(two) == ("plain", "established")
+    assert "people_disagree" not in [one["kind"] for one in goal_of(two)["cautions"]]

@@ -5,9 +5,11 @@ import html
 import json
 import re
 import sys
+from itertools import cycle
 from urllib.parse import unquote
 
 from support.servers import completion, prompt_of, serving
+from support.sheets import hand_in, hand_out
 
 CATEGORIES = {
     "raw_inputs": ["input", "label", "url", "publictext", "tablename"],
@@ -36,7 +38,7 @@ QUOTING_JUDGES = {
 }
 WITH_ANY_EGRESS = ["itemid"]
 NEVER = ["privatefield", "outcome", "resultsname", "rulesname", "silverlabel", "badtranscript"]
-NEVER += ["privatereason"]
+NEVER += ["privatereason", "instructions", "grade", "gradenote"]
 N_ITEMS = 8
 
 ARM = """
@@ -232,6 +234,7 @@ def _build_twin(project, side, judge_url):
         "checked": {"type": "python", "function": "scorers.py:check"},
         # Its reasons name the label as a missing call, and the transcript's call as an extra one.
         "calls": {"type": "tool_calls"},
+        "graded": {"type": "corrected", "of": "ok", "labels": "grades"},
         "judged": {
             "type": "judge",
             "rubric": f"{m}rubric",
@@ -268,3 +271,15 @@ def _build_twin(project, side, judge_url):
     project.arm(f"{side}-arm", ARM, params=params)
     project.evh(f"run --goal {side}")
     project.evh(f"rescore --goal {side} --reference-id silver/rules")
+    _grade_blind(project, side)
+
+
+def _grade_blind(project, side):
+    m = f"zq{side}"
+    project.write("guide.md", f"{m}instructions")
+    flags = f"--goal {side} --sample 4 --choices pass,fail,{m}grade --instructions guide.md"
+    labels = cycle(["pass", "fail", f"{m}grade"])
+    rows = [
+        row | {"label": next(labels), "note": f"{m}gradenote"} for row in hand_out(project, flags)
+    ]
+    hand_in(project, rows, "grades")

@@ -62,6 +62,8 @@ def figures(view: DiffView, diff: ArmDiff, measure: str) -> list[str]:
 
 def _what_it_shows(view: DiffView, diff: ArmDiff, measure: str) -> str:
     direction, is_primary = diff.directions[measure], measure == view.primary
+    if "not_graded" in diff.difference(measure).missing:
+        return "awaiting grades"
     if direction == "unclear" and diff.difference(measure).interval is None:
         return "no interval" * is_primary
     return "" if _is_timing(view, measure) else DIRECTIONS[direction]

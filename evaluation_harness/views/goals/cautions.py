@@ -21,7 +21,6 @@ from evaluation_harness.views.goals.shapes import UNCHANGED, GateView, GoalRecor
 
 _MOST_NAMED = 12
 _ROOM_FOR_NAMES = 240
-_MANY_UNSCORED = 0.05
 _MANY_ORDER_EFFECTS = 0.25
 _STATE_WORDS: dict[State, str] = {
     "FAIL": "fails",
@@ -226,19 +225,17 @@ def _unscored_items(
     record: GoalRecord, verdict: Verdict, standings: Mapping[str, ArmStanding]
 ) -> Iterator[Caution]:
     """Outputs that the measure could not score: any of the chosen arm's, or many of a rival's."""
-    gaps = {arm: standings[arm].figures[record.primary].n_missing for arm in verdict.order}
-    many = _MANY_UNSCORED * standings[verdict.arm].figures[record.primary].n_eligible
-    if arms := [arm for arm in gaps if gaps[arm] > (0 if arm == verdict.arm else many)]:
+    own = {arm: standings[arm].figures[record.primary] for arm in verdict.order}
+    if arms := [a for a in own if own[a].lacks_many or (a == verdict.arm and own[a].n_missing)]:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
-        run, n = evh_command("run", "--goal", record.goal), sum(map(gaps.__getitem__, arms))
+        run, n = evh_command("run", "--goal", record.goal), sum(own[arm].n_missing for arm in arms)
         lack, cure = (
             f"could not score {count(n, 'item')}",
             f"{inspect} shows why; mend that, and run {run}.",
         )
         if (measure := record.measures[record.primary]).grading:
-            missing = [standings[arm].figures[record.primary].missing for arm in arms]
             lack = f"has no grade for {count(n, 'output')}"
-            cure = lack_of_grades(record.goal, measure, missing)
+            cure = lack_of_grades(record.goal, measure, [own[arm].missing for arm in arms])
         text = (
             f"{record.primary} {lack} of {_named(arms)}, and a figure that leaves those out may "
             f"mislead. {cure}"

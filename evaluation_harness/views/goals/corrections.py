@@ -17,7 +17,7 @@ class Correction:
     """From the graded items alone."""
     corrected: Figure
     bias: float | None
-    """The cheap figure less the corrected one. None where the two are on different scales."""
+    """The cheap figure less the corrected one. None on unlike scales, or with many gaps."""
 
 
 def corrections_of(
@@ -32,10 +32,9 @@ def corrections_of(
         if corrected.estimate is None or (sample := standings.counted(arm, name)) is None:
             continue
         other = record.measures[measure.grading.of]
-        is_alike = (other.range, other.better) == (measure.range, measure.better)
-        bias = (
-            cheap.estimate - corrected.estimate if is_alike and cheap.estimate is not None else None
-        )
+        is_alike, bias = (other.range, other.better) == (measure.range, measure.better), None
+        if is_alike and cheap.estimate is not None and not corrected.lacks_many:
+            bias = cheap.estimate - corrected.estimate
         people = metric_of(sample.grades_alone(), record.level_of(name))
         found[name] = Correction(cheap, people, corrected, bias)
     return found

@@ -53,13 +53,12 @@ def observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
     else:
         figure = replace(metric, estimate=decision.estimate)
         said = "a gain of " * rule.compares + measure.show_metric(figure)
-    items = count(metric.n_eligible, "item")
+    n_undrawn = metric.exclusions.get("not_drawn", 0)
+    items = count(metric.n_eligible, "item") + f" drawn from {metric.n_total:,}" * bool(n_undrawn)
     if n_failed:
         said += f" on {items}, counting {n_failed:,} with no answer as worst"
     else:
         said += f" on {metric.n_observed:,} of {items}"
-    n_undrawn = metric.exclusions.get("not_drawn", 0)
-    said += f" drawn from {metric.n_total:,}" if n_undrawn else ""
     n_passed_over = n_undrawn + metric.exclusions.get("not_reached", 0)
     n_excluded = metric.n_total - metric.n_eligible - n_passed_over
     said += f"; {n_excluded:,} more excluded" if n_excluded else ""

@@ -27,6 +27,8 @@ FAULTS: dict[GradesFault, str] = {
 
 def how_to_grade(goal: str, grading: GradingView, n_more: int = 0) -> str:
     """The command for the outputs that lack a grade, in the sample or in a larger one."""
+    if grading.fault == "labels_not_by_people":
+        return "Name only people's label sets in `labels`."
     if grading.seed is None:
         sample = ["--sample", str(min(FIRST_SAMPLE, grading.n_items))]
         name = next(iter(grading.absent_sets), None)
@@ -35,6 +37,8 @@ def how_to_grade(goal: str, grading: GradingView, n_more: int = 0) -> str:
         size = min(grading.n_drawn + n_more, grading.n_items)
         sample = ["--sample", str(size), "--seed", str(grading.seed), "--unlabelled"]
         where = "and add that set to `labels`"
+    if grading.one_of_several:
+        sample[:0] = ["--measure", grading.one_of_several]
     command = evh_command("label-page", "--goal", goal, *sample, "--out", "grade.html")
     said = f"Have people fill in the page that {command} writes, then import their file {where}."
     if others := some_of(grading.other_sets):
@@ -61,8 +65,7 @@ def lack_of_grades(goal: str, measure: MeasureView, gaps: Iterable[Collection[st
 def more_grades(goal: str, grading: GradingView, n_more: int, outcome: str) -> str:
     said = f"Grades for about {count(n_more, 'more item')} would give an even chance of {outcome}"
     if n_more > (n_left := grading.n_items - grading.n_drawn):
-        lack = f"but the dataset has only {n_left:,} more"
-        return f"{said}, {lack}. If so small a difference does not matter, allow a `margin`."
+        return f"{said}, but the dataset has only {n_left:,} more."
     return f"{said}. {how_to_grade(goal, grading, n_more)}"
 
 
@@ -84,6 +87,8 @@ def what_was_corrected(
     yield f"{primary} estimates what people would score. {grading.in_words}"
     sign = 1 if record.measures[grading.of].better == "higher" else -1
     ranked = {a: one.corrections[primary] for a, one in arms.items() if one.rank}
+    if any(one.corrected.lacks_many for one in ranked.values()):
+        return
     cheap = {a: sign * c.cheap.estimate for a, c in ranked.items() if c.cheap.estimate is not None}
     first = max(cheap, key=cheap.__getitem__, default=chosen)
     if chosen in cheap and cheap[first] > cheap[chosen] and (arms[first].rank or 0) > 1:

@@ -64,7 +64,9 @@ class GradingView:
     absent_sets: list[Name]
     """Those of the label sets that do not exist."""
     other_sets: list[Name]
-    """People's sets that grade outputs too, and are not among the label sets."""
+    """People's sets that grade outputs too, and that no measure of the goal names."""
+    one_of_several: Name | None
+    """The measure's own name, where a command must tell it from another corrected one."""
     n_items: int
     n_drawn: int
     n_unused: int
@@ -78,6 +80,8 @@ class GradingView:
     def in_words(self) -> str:
         if not self.n_drawn:
             return "They have graded nothing yet."
+        if self.n_drawn == self.n_items:
+            return f"They graded all {count(self.n_items, 'item')}, so the grades stand alone."
         said = f"They graded {self.n_drawn:,} of {count(self.n_items, 'item')}"
         if self.seed is None:
             return f"{said}, which were not drawn at random."

@@ -64,6 +64,13 @@ def reasons(
         yield f"{primary} may not decide: {why_not_deciding(record, primary)}."
     else:
         yield _OBSTACLES[verdict.obstacle].format(primary=primary)
+    grading = record.measures[primary].grading
+    if (
+        grading
+        and verdict.obstacle == "insufficient_clusters"
+        and grading.n_drawn < grading.n_items
+    ):
+        yield grade_wording.how_to_grade(record.goal, grading, n_more=grading.n_drawn)
     if verdict.arm == verdict.order[0] and (tied := verdict.preferred_over):
         yield f"It ties exactly with {some_of(tied)}, and {_why_preferred(record, verdict)}."
     if unconfirmed := [name for name, state in chosen.limits.items() if state == "unconfirmed"]:
@@ -199,10 +206,14 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
             f"those shown. At that level it is not shown to be {claim}."
         )
     grading = record.measures[record.primary].grading
-    if verdict.more_items == "none":
+    if grading and verdict.lacks_scores and verdict.more_items == "none":
+        yield "It is the missing grades that stand in the way, and not too small a sample."
+    elif verdict.more_items == "none":
         yield "At these scores, no number of further items would settle it."
     elif verdict.more_items and grading:
         yield grade_wording.more_grades(record.goal, grading, verdict.more_items, "establishing it")
+        if not margin and verdict.more_items > grading.n_items - grading.n_drawn:
+            yield "If so small a difference does not matter, give the goal a `margin`."
     elif verdict.more_items:
         more = count(verdict.more_items, "more item")
         yield f"About {more} like these would give an even chance of establishing it."

@@ -10,7 +10,7 @@ from typing import Literal, Self
 from evaluation_harness.decisions.metrics import Figure, Metric
 from evaluation_harness.views.privacy.text import Name, Phrase, Shown
 
-UnscoredCode = Literal["not_scored", "not_graded", "no_values"]
+UnscoredCode = Literal["not_scored", "not_graded", "no_values", "awaits_grades"]
 LeftOutReason = Literal["other_dataset", "changed_dataset", "not_whole"]
 
 

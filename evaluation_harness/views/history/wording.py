@@ -14,6 +14,7 @@ _WHY: dict[UnscoredCode, str] = {
     "not_scored": "no stored scores under today's measure and labels",
     "not_graded": "no grades under today's rubric and labels",
     "no_values": "no item with a score",
+    "awaits_grades": "outputs in the sample that people have not graded",
 }
 
 
@@ -76,4 +77,5 @@ def _cure(code: UnscoredCode, goal: str, pinned: str) -> str:
         "not_scored": f" Run {evh_command(*rescore, '--all-runs')}.",
         "not_graded": f" To pay the judge for them, run {evh_command(*rescore, '--arm', pinned)}.",
         "no_values": "",
+        "awaits_grades": "",
     }[code]

@@ -14,7 +14,8 @@ from evaluation_harness.evidence.boards import named_runs_board, read_board
 from evaluation_harness.evidence.class_names import read_class_names
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
-from evaluation_harness.evidence.graded_columns import gradings_of, read_peoples_grades
+from evaluation_harness.evidence.graded_columns import gradings_of
+from evaluation_harness.evidence.peoples_grades import read_peoples_grades
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.clean_config import config_of
@@ -234,11 +235,14 @@ class LiveGoal:
     def _grading(self, key: str, measure: Corrected) -> shapes.GradingView:
         dataset = self._evidence.dataset(self._goal.dataset)
         grading = gradings_of(self._evidence, self._goal, dataset)[key]
+        corrected = [one for one in self._goal.measures.values() if isinstance(one, Corrected)]
+        taken = {name for one in corrected for name in one.label_sets}
         return shapes.GradingView(
             of=measure.of,
             label_sets=list(measure.label_sets),
             absent_sets=grading.absent_sets,
-            other_sets=grading.other_sets,
+            other_sets=[name for name in grading.other_sets if name not in taken],
+            one_of_several=key if corrected[1:] else None,
             n_items=dataset.n_items,
             n_drawn=len(grading.drawn),
             n_unused=grading.n_unused,

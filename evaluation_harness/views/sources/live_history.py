@@ -133,6 +133,8 @@ class LiveHistory:
         )
 
     def _why_unscored(self, name: str, figure: Figure | None) -> UnscoredCode | None:
+        if figure is not None and "not_graded" in figure.missing:
+            return "awaits_grades"
         if figure is not None:
             return "no_values" if figure.estimate is None else None
         source = self._record.measures.get(self._board.scales[name].column)

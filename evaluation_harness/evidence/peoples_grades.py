@@ -1,0 +1,65 @@
+"""Whatever people have graded of a goal's arms, as a check on its primary measure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from evaluation_harness.decisions.board import Board
+from evaluation_harness.decisions.dissent import PeoplesGrades
+from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.evidence.graded_columns import grade_scale
+from evaluation_harness.evidence.grades import GradeScale, Output, output_of, peoples_sets
+from evaluation_harness.measures.corrected import Corrected
+from evaluation_harness.store.datasets import Dataset
+from evaluation_harness.store.goals import Goal
+from evaluation_harness.store.hashing import digest
+from evaluation_harness.store.judge_measure import Judge
+from evaluation_harness.store.measures import Better
+from evaluation_harness.store.rows import LabelRow, OutputRow
+
+
+def read_peoples_grades(
+    evidence: Evidence, goal: Goal, dataset: Dataset, board: Board
+) -> Iterator[PeoplesGrades]:
+    """Each person's set that grades at least two of the board's arms, whoever asked for it."""
+    runs = {n: evidence.runs_by_id[a.run] for n, a in board.arms.items() if a.run and a.columns}
+    for name, rows in peoples_sets(evidence.items(dataset)).items():
+        if not (reading := _reading_of(evidence, goal, board, name, rows)):
+            continue
+        scale, better = reading
+        given = {output_of(row): scale.grade_of(row) for row in rows}
+        if not (grades := {key: one for key, one in given.items() if isinstance(one, float)}):
+            continue
+        worst = (min if better == "higher" else max)([*grades.values(), *(scale.ends or (0.0,))])
+        graded, by_arm = dict.fromkeys(item for item, _ in grades), {}
+        for arm, run in runs.items():
+            firsts = {row["item"]: row for row in evidence.outputs(run) if not row["replicate"]}
+            by_arm[arm] = [_grade(firsts.get(item), grades, worst) for item in graded]
+        if found := PeoplesGrades.of(name, better, by_arm):
+            yield found
+
+
+def _grade(row: OutputRow | None, grades: Mapping[Output, float], worst: float) -> float | None:
+    """A failed call counts as worst, or an arm that answers only the easy items would lead."""
+    if row and row["status"] != "OK":
+        return worst
+    return grades.get((row["item"], digest(row["output"]))) if row and "output" in row else None
+
+
+def _reading_of(
+    evidence: Evidence, goal: Goal, board: Board, label_set: str, rows: list[LabelRow]
+) -> tuple[GradeScale, Better] | None:
+    """The scale and direction of a set's grades: those of the measure that it serves, if any.
+
+    Otherwise more is taken as better. Where the goal looks for less, a 1 or a yes might as well
+    mark the fault, and only a plain pass or fail can be read.
+    """
+    for name, one in goal.measures.items():
+        if isinstance(one, Corrected) and label_set in one.label_sets:
+            return grade_scale(goal, name), board.scales[name].better
+        validations = evidence.validations(one) if isinstance(one, Judge) else []
+        if any(found.label_set == label_set for found in validations):
+            return GradeScale(goal.range_of(name)), board.scales[name].better
+    words = {str(label).strip().lower() for row in rows for label in row["labels"]}
+    is_readable = board.scales[goal.primary].better == "higher" or words <= {"pass", "fail"}
+    return (GradeScale(None), "higher") if is_readable else None
