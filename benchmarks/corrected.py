@@ -26,8 +26,8 @@ EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples/evouna/evouna
 MOST_MISSES, WIDEST = 0.025, 1.03
 MOST_WIDTH = {("fid, by `contains`", 300): 0.8}
 HEADER = (
-    "| Figure | Grades | Width | Widest | Misses | ppi_py's width | ppi_py's misses | Targets |\n"
-    "|---|--:|--:|--:|--:|--:|--:|---|"
+    "| Figure | Grades | Width | Widest | Misses | Misses of the grades alone "
+    "| ppi_py's width | ppi_py's misses | Targets |\n|---|--:|--:|--:|--:|--:|--:|--:|---|"
 )
 _PEER = """
 import sys
@@ -123,10 +123,12 @@ def main() -> int:
             is_narrow = widths.mean() <= MOST_WIDTH.get((figure.name, n), WIDEST)
             is_met = is_narrow and widths.max() <= WIDEST and max(misses) <= MOST_MISSES
             n_missed += not is_met
-            shares = [" / ".join(f"{share:.2%}" for share in own) for own in (misses, peers[1])]
+            rates = (misses, widths_and_misses(alone, alone, truth)[1], peers[1])
+            shares = [" / ".join(f"{share:.2%}" for share in own) for own in rates]
             print(
                 f"| {figure.name} | {n} | {widths.mean():.2f} | {widths.max():.3f} | {shares[0]} "
-                f"| {np.nanmean(peers[0]):.2f} | {shares[1]} | {'met' if is_met else 'MISSED'} |",
+                f"| {shares[1]} | {np.nanmean(peers[0]):.2f} | {shares[2]} "
+                f"| {'met' if is_met else 'MISSED'} |",
                 flush=True,
             )
     return 1 if n_missed else 0
