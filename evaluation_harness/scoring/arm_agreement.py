@@ -13,6 +13,7 @@ from evaluation_harness.store.measures import Ends
 
 Errors = Mapping[str, float]
 """By item: the judge's score less the person's."""
+_ROUNDING = 1e-9
 
 
 def validation_figures(pairs: Sequence[Pair], ends: Ends) -> dict[str, object]:
@@ -43,7 +44,10 @@ def _agreement_by_arm(pairs: Sequence[Pair], ends: Ends) -> list[ArmAgreement]:
 
 
 def uneven_bias(pairs: Sequence[Pair], ends: Ends) -> UnevenBias | None:
-    """The widest gap in bias between two arms that is more than chance, allowing for every pair."""
+    """The widest gap in bias between two arms that is more than chance, allowing for every pair.
+
+    Every pair is tested at the level of Holm's first step, which decides whether any differs.
+    """
     errors = {arm: found for arm, own in _by_arm(pairs).items() if (found := _errors(own))}
     bias = {arm: fmean(own.values()) for arm, own in errors.items()}
     couples = list(combinations(sorted(bias, key=bias.__getitem__), 2))
@@ -75,6 +79,18 @@ def _is_above(a: Errors, b: Errors, width: float, alpha: float) -> bool:
     """Item by item if the two were mostly graded on the same items, and else by their bounds."""
     gaps = [a[item] - b[item] for item in a if item in b]
     if 2 * len(gaps) > min(len(a), len(b)):
-        return BoundedMean(gaps, gaps, -2 * width, 2 * width).p_above(0.0) <= alpha
+        return _p_above_zero([gap for gap in gaps if abs(gap) > _ROUNDING * width]) <= alpha
     above, below = (BoundedMean([*one.values()], [*one.values()], -width, width) for one in (a, b))
     return above.lower(alpha / 2) > below.upper(alpha / 2)
+
+
+def _p_above_zero(gaps: Sequence[float]) -> float:
+    """A sign test that weighs each gap by its size. On gaps of one size it is the exact sign test.
+
+    Gaffke's test allows for one unseen value at the floor. The lowest possible gap, twice the
+    range, would hide most real differences, so the floor is a gap like those that were seen.
+    """
+    if not gaps:
+        return 1.0
+    size = fmean(map(abs, gaps))
+    return BoundedMean(gaps, gaps, min(-size, *gaps), max(size, *gaps)).p_above(0.0)

@@ -5,6 +5,7 @@ import random
 import shutil
 
 import pytest
+from scipy.stats import binomtest
 
 from evaluation_harness.scoring.agreement import Pair
 from evaluation_harness.scoring.arm_agreement import uneven_bias
@@ -87,6 +88,32 @@ def test_an_even_judge_is_rarely_accused_and_an_uneven_one_is_caught(is_paired):
 
     assert sum(is_accused(0) for _ in range(60)) <= 3
     assert sum(is_accused(0.3) for _ in range(20)) >= 18
+
+
+def with_errors(**by_arm):
+    return [
+        Pair(f"{n}", 0.5 - error / 2, 0.5 + error / 2, arm=arm)
+        for arm, errors in by_arm.items()
+        for n, error in enumerate(errors)
+    ]
+
+
+@pytest.mark.parametrize("step", [1, 0.25])
+@pytest.mark.parametrize(
+    ("up", "down"), [(6, 0), (7, 0), (9, 0), (9, 1), (10, 1), (12, 2), (13, 2)]
+)
+def test_a_favoured_arm_is_caught_exactly_when_a_sign_test_catches_it(up, down, step):
+    errors = [step] * up + [-step] * down + [0] * (40 - up - down)
+    found = uneven_bias(with_errors(a=[0] * 40, b=errors, c=[0] * 40), (0.0, 1.0))
+    assert bool(found) == (binomtest(up, up + down).pvalue <= 0.05 / 3)
+
+
+def test_many_small_errors_that_a_few_large_ones_cancel_are_no_bias():
+    errors = [0.25] * 41 + [-1] * 10
+    assert not uneven_bias(with_errors(a=[0] * 51, b=errors), (0.0, 1.0))
+    rounded = [Pair(f"{n}", 0.1, 0.3, arm="a") for n in range(40)]
+    rounded += [Pair(f"{n}", 0.3, 0.5, arm="b") for n in range(40)]
+    assert not uneven_bias(rounded, (0.0, 1.0))
 
 
 def test_an_output_that_arms_share_is_paid_for_once_and_counts_once(project, judged):
