@@ -95,8 +95,15 @@ def import_labels(
         for subject in sorted(gathered, key=lambda subject: (order[subject.item], subject))
     ]
     kept = {one for own in gathered.values() for one, _ in own}
+    several = "Several labels were given for {}: any of them counts as right, or as relevant."
+    if any(map(_differ_on_a_recorded_sheet, gathered.values())):
+        several += " If these are two people's files, import each as a set of its own."
     notes = {
         "Passed over {} with a blank label.": (n_blank, "row"),
+        "Left out {} beside a blank label: a note is kept only with a label.": (
+            sum(bool(row.note) for row in table if not row.has_label),
+            "note",
+        ),
         "Passed over {} whose `input` is that of another version of the item.": (
             len(outdated),
             "row",
@@ -113,10 +120,7 @@ def import_labels(
             sum(bool(one.place) for one in given if one not in kept),
             "row",
         ),
-        "Several labels were given for {}: any of them counts as right, or as relevant.": (
-            sum(len(row["labels"]) > 1 for row in rows),
-            "item",
-        ),
+        several: (sum(len(row["labels"]) > 1 for row in rows), "item"),
         f"Matched {{}} without a `{KEY_COLUMN}` to a blind sheet, by item and output.": (
             len(recovered),
             "row",
@@ -136,6 +140,11 @@ def import_labels(
         warnings += gaps
     labelled = write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)
     return Imported(dataset, labelled, [one for one in given if one in kept], progress)
+
+
+def _differ_on_a_recorded_sheet(found: Sequence[tuple[Given, str]]) -> bool:
+    """Such a sheet asks about each item once, so two answers suggest that files were joined."""
+    return len({digest(labels_in(one.label)) for one, _ in found if one.place}) > 1
 
 
 def _dataset_of(project: Project, places: Collection[Place], file: str) -> Dataset:

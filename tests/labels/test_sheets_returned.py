@@ -257,3 +257,22 @@ def test_blind_pairs_have_their_sides_shuffled_and_put_back(project):
         (f"i{n}", "alpha"): ["win"] for n in range(1, 20, 2)
     }
     assert all("beta" in row["baseline_run"] for row in project.label_rows("d", "people"))
+
+
+def test_notes_beside_blank_labels_are_counted(project):
+    project.echo_items(4)
+    cells = [("a", "kept"), ("", "unsure"), ("", "ask Bob"), ("", " ")]
+    rows = [{"item": f"i{n}", "label": one, "note": note} for n, (one, note) in enumerate(cells)]
+    assert "Left out 2 notes" in hand_in(project, rows, flags="--dataset-id d").stderr
+
+
+def test_two_answers_on_a_recorded_sheet_may_be_two_peoples(project):
+    project.echo_items(2)
+    first = hand_out(project, "--dataset-id d --choices a,b")[0]
+    joined = [first | {"label": label} for label in "ab"]
+    assert "two people's files" in hand_in(project, joined).stderr
+    assert project.label_rows("d", "people")[0]["labels"] == ["a", "b"]
+    plain = [{"item": row["item"], "label": row["label"]} for row in joined]
+    said = hand_in(project, plain, "plain", "--dataset-id d").stderr
+    assert "Several labels" in said
+    assert "two people" not in said
