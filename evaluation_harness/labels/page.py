@@ -23,29 +23,57 @@ from evaluation_harness.tables.writing import guard
 SUFFIXES = (".html", ".htm")
 # Where a task names the run that gave an output, the name goes in that output's title.
 _MAKER_OF = {"output": "arm", "baseline_output": "baseline"}
+_TASK_ELEMENT = b'<script id="task"'
 # Line separators, which editors rewrite, and halves of characters, which UTF-8 cannot hold.
 _UNWRITABLE = re.compile("[\u2028\u2029\ud800-\udfff]")
 
 
 def write_page(task: Task, path: Path, force: bool) -> list[str]:
-    """Write the labelling page. Like `write_sheet` it returns warnings, of which it has none."""
+    """Write the labelling page, and return the warnings for whoever hands it out."""
     if path.suffix.lower() not in SUFFIXES:
         raise EvhError("a labelling page is an .html file", "Change --out.", file=str(path))
     _check_size(task)
     first = task.questions[0]
-    content = {
-        "dataset": task.dataset,
+    asked = {
         "choices": list(task.choices),
-        "instructions": task.instructions,
-        "isRandomOrder": task.is_random_order,
         "header": [guard(name) for name in ("item", "input", *first.shown, *first.carried)],
         "questions": [_for_browser(question) for question in task.questions],
     }
-    # The id keeps two pages' work apart. With a letter first, no spreadsheet takes it for a number.
-    page_id = "p" + short(digest_bytes(_to_json(content).encode()))
-    content |= {"id": page_id, "fileName": f"labels-{file_name(task.dataset)}-{page_id[1:7]}.csv"}
+    # Pages with one `id` can resume each other's downloads.
+    page_id = _id_of(asked)
+    setting = {
+        "id": page_id,
+        "dataset": task.dataset,
+        "instructions": task.instructions,
+        "isRandomOrder": task.is_random_order,
+    }
+    # Pages with one `storageId` share their work in a browser, wherever the files are moved to.
+    storage_id = _id_of([setting, path.as_posix()])
+    download = f"labels-{file_name(task.dataset)}-{storage_id[1:7]}.csv"
+    content = {**setting, **asked, "storageId": storage_id, "fileName": download}
+    replaced = path.read_bytes() if force and path.is_file() else b""
     write_whole(path, page_html(task.dataset, _to_json(content)).encode(), force)
-    return []
+    if _TASK_ELEMENT not in replaced or storage_id.encode() in replaced:
+        return []
+    return [_work_left_behind(can_resume=page_id.encode() in replaced)]
+
+
+def _id_of(value: object) -> str:
+    """With a letter first, no spreadsheet takes it for a number."""
+    return "p" + short(digest_bytes(_to_json(value).encode()))
+
+
+def _work_left_behind(*, can_resume: bool) -> str:
+    then = (
+        "This page can resume from that download."
+        if can_resume
+        else "This page has other rows or choices, so give that download to `label-import`."
+    )
+    return (
+        "Warning: this replaced a different page, and work that a browser keeps for that one is "
+        "not carried over. Have it downloaded first, from a tab or a copy of the old page, which "
+        f"its command and files would also write again. {then}"
+    )
 
 
 def _check_size(task: Task) -> None:
@@ -71,7 +99,7 @@ def _for_browser(question: Question) -> Mapping[str, object]:
     values = [
         [f"{name} of {question.shown[makers[name]]}" if name in makers else name, _exactly(value)]
         for name, value in read
-        if name not in makers.values()
+        if name not in makers.values() and name not in question.absent
     ]
     cells = [
         ("item", question.item),

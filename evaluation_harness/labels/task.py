@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
@@ -18,6 +18,8 @@ class Question:
     """What else the labeller reads, by column, such as `output`."""
     carried: Mapping[str, str] = field(default_factory=dict)
     """What `label-import` needs back unchanged, by column. A page does not display it."""
+    absent: Collection[str] = ()
+    """The columns of `shown` that have nothing for this question. A page leaves them out."""
 
 
 @dataclass(frozen=True)

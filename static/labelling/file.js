@@ -1,5 +1,5 @@
 // The CSV file that `evh label-import` reads: writing it, and reading it again to resume.
-// Its column `page` names the page and the row, so neither sorting nor a rewritten id can misplace a label.
+// Its column `page` names the page's rows and choices, and the row, so neither sorting nor a rewritten id can misplace a label.
 "use strict";
 
 evh.file = (() => {
@@ -74,7 +74,7 @@ evh.file = (() => {
       const [label, note] = [record.label, record.note ?? ""].map((cell) => cells.unguard(cell).trim());
       const [id, number] = record.page.trim().split("-"), row = number - 1;
       if (!id) throw new Error("One of its rows has nothing in the column “page”.");
-      if (id !== task.id || !task.questions[row]) throw new Error("It comes from another labelling page. Open that page to continue it.");
+      if (id !== task.id || !task.questions[row]) throw new Error("It comes from another labelling page, with other items or choices. Open that page to continue it.");
       const given = { label: asChoice(label), note: note.replaceAll("\r\n", "\n"), skipped: !label && Boolean(record.skipped?.trim()) };
       if (answers.has(row) && JSON.stringify(answers.get(row)) !== JSON.stringify(given)) throw new Error(`It has two different rows for item ${row + 1}.`);
       answers.set(row, given);

@@ -1,9 +1,9 @@
-// What this page keeps in the browser. All files on disk may share one storage, so each name starts with the page's id.
+// What this page keeps in the browser. All files on disk may share one storage, so each name starts with the page's own id.
 // Whatever the browser refuses is still held in memory.
 "use strict";
 
 evh.storage = (() => {
-  const PREFIX = `evh-labelling:${evh.task.id}:`;
+  const PREFIX = `evh-labelling:${evh.task.storageId}:`;
   const held = new Map(), refused = new Set();
 
   function take(key, text) {

@@ -60,12 +60,23 @@ def test_the_same_command_writes_the_same_bytes_and_keeps_another_file(project):
     for name in ("a.html", "a.html", "sub/b.html"):
         project.process.evh(*PAGE, name)
     page = (project.root / "a.html").read_bytes()
-    assert (project.root / "sub/b.html").read_bytes() == page
+    assert (project.root / "sub/b.html").read_bytes() != page
     project.write("a.html", "mine")
     assert "--force" in project.refused(*PAGE, "a.html")
-    project.evh(*PAGE, "a.html", "--force")
+    assert project.evh(*PAGE, "a.html", "--force").stderr == ""
     assert (project.root / "a.html").read_bytes() == page
     assert ".html" in project.refused(*PAGE, "a.csv")
+
+
+def test_replacing_a_different_page_warns_of_the_work_on_it(project):
+    project.echo_items(3)
+    project.write("how.md", "Be strict.")
+    again = (*PAGE, "a.html", "--force")
+    assert [project.evh(*again).stderr for _ in range(2)] == ["", ""]
+    said = project.evh(*again, "--instructions", "how.md").stderr
+    assert "not carried over" in said
+    assert "can resume" in said
+    assert "other rows or choices" in project.evh(*again, "--choices", "a,b").stderr
 
 
 @pytest.mark.parametrize(("command", "suffix"), [("label-page", "html"), ("label-sheet", "csv")])

@@ -173,6 +173,28 @@ def test_work_outlives_the_browser_and_two_pages_keep_theirs_apart(browser, writ
     context.close()
 
 
+def test_each_name_keeps_its_own_work_and_a_moved_file_keeps_it_too(browser, write, tmp_path):
+    ann = write(name="ann.html")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(ann.as_uri())
+        press(page, "1", "2")
+        for name in ("bob.html", "bob/ann.html"):
+            page.goto(write(name=name).as_uri())
+            assert counts(page) == (0, 0, 5)
+        page.goto(ann.rename(tmp_path / "bob/moved.html").as_uri())
+        assert counts(page) == (2, 0, 3)
+
+
+def test_it_resumes_from_a_page_with_other_instructions(browser, write, tmp_path):
+    with opened(browser, write(name="old.html", instructions="Be strcit.")) as page:
+        press(page, "1", "2")
+        earlier = download(page, tmp_path / "earlier.csv")
+    with opened(browser, write(instructions="Be strict.")) as page:
+        resume(page, earlier)
+        assert answers(page, tmp_path) == {"i0": "pass", "i1": "fail"}
+
+
 def test_it_works_in_firefox(write, tmp_path):
     program = find_firefox()
     if not program:
@@ -255,7 +277,7 @@ def test_it_resumes_from_a_file_that_a_spreadsheet_saved(
 
 
 def test_resuming_refuses_what_is_not_this_pages_file(browser, write, tmp_path):
-    with opened(browser, write(name="other.html", instructions="Judge the tone.")) as page:
+    with opened(browser, write(name="other.html", choices=("fail", "pass", "unsure"))) as page:
         press(page, "2", "2")
         foreign = download(page, tmp_path / "foreign.csv").read_bytes()
     with opened(browser, write()) as page:
