@@ -12,16 +12,19 @@ import click
 
 from evaluation_harness.cli.agreement_report import agreement_json, print_agreement
 from evaluation_harness.cli.context import json_option, open_project, writing
+from evaluation_harness.cli.label_options import choices_option, instructions_option
 from evaluation_harness.cli.label_reports import sets_named, warn_of_slips
 from evaluation_harness.cli.main import is_public
-from evaluation_harness.cli.promotion_hints import promotion_after_agreement
+from evaluation_harness.cli.promotion_hints import promotion_after_agreement, settling_steps
 from evaluation_harness.cli.terminal import print_json, say, warn
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels import page
 from evaluation_harness.labels.agreement import Overlap
 from evaluation_harness.labels.conflict_task import plan_conflicts
+from evaluation_harness.labels.instructions import read_instructions
 from evaluation_harness.labels.references import labels_flags
 from evaluation_harness.labels.sheet import write_sheet
+from evaluation_harness.labels.sheet_plan import Plan
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.sheets import recording, sheet_record_file
@@ -45,6 +48,8 @@ _MOST_CHOICES_SAID = 12
     metavar="FILE",
     help="Write the conflicts to settle: a .csv, .tsv, .xlsx or .html.",
 )
+@choices_option("those that the labellers had")
+@instructions_option
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @json_option
 def label_agreement(
@@ -53,12 +58,17 @@ def label_agreement(
     more: tuple[str, ...],
     outputs: bool,
     out: Path | None,
+    choices: tuple[str, ...] | None,
+    instructions: Path | None,
     force: bool,
     as_json: bool,
 ) -> None:
     """Show how far label sets agree on what they both label, and where they conflict."""
     if out:
         _check_out(out)
+    elif choices is not None or instructions:
+        raise click.UsageError("--choices and --instructions are for the conflicts: add --out.")
+    guidance = read_instructions(instructions) if instructions else ""
     with writing() if out else nullcontext(open_project()) as project:
         dataset = read_dataset(project, dataset_id)
         found = compare_labels(project, dataset, sets_named(labels, more), only_outputs=outputs)
@@ -69,7 +79,8 @@ def label_agreement(
             votes = (vote for own in overlap.conflicts.values() for vote in own.values())
             warn_of_slips([vote.rows[0] for vote in votes if vote.rows[0]["labels"]])
         if out and overlap.conflicts:
-            lines = _write_conflicts(project, dataset, overlap, out, force)
+            plan = plan_conflicts(project, dataset, overlap, choices)
+            lines = _write_conflicts(project, dataset, plan, guidance, out, force)
         else:
             lines = [f"With no conflict to settle, {out} was not written."] if out else []
         lines += _next_steps(project, dataset, overlap, out) if out or not as_json else []
@@ -97,10 +108,9 @@ def _is_page(out: Path) -> bool:
 
 
 def _write_conflicts(
-    project: Project, dataset: Dataset, overlap: Overlap, out: Path, force: bool
+    project: Project, dataset: Dataset, plan: Plan, guidance: str, out: Path, force: bool
 ) -> list[str]:
-    """Returns what to say of the file."""
-    plan = plan_conflicts(project, dataset, overlap)
+    """Returns what to say of the file. `guidance` is the text of --instructions."""
     task, write = plan.task, page.write_page if _is_page(out) else write_sheet
     lines = [f"Wrote {out}: {count(len(task.questions), 'conflict')} to settle."]
     if out.suffix.lower() in _PLAIN_SHEETS:
@@ -108,7 +118,9 @@ def _write_conflicts(
         lines.append(
             f"Tell the labeller: {task.instructions}" + f" Choices: {choices}." * bool(choices)
         )
-        task = replace(task, choices=(), instructions="")
+        task = replace(task, choices=(), instructions=guidance)
+    elif guidance:
+        task = replace(task, instructions=f"{task.instructions}\n\n{guidance}")
     with recording(project, plan.record) if plan.record else nullcontext():
         warnings = [*plan.warnings, *write(task, out, force)]
     for warning in warnings:
@@ -117,7 +129,8 @@ def _write_conflicts(
         warn("The dataset's text is hidden, and the file holds it: share it with care.")
     if plan.record:
         file = project.relative(sheet_record_file(project, plan.record))
-        lines.append(f"It is blind. Its record is {file}. Commit that: `label-import` needs it.")
+        blind = "It is blind. " * plan.record.is_blind
+        lines.append(f"{blind}Its record is {file}. Commit that: `label-import` needs it.")
     return lines
 
 
@@ -139,10 +152,10 @@ def _next_steps(
             f"Next: {to_do}, then evh label-import {back} --dataset-id {dataset.dataset} "
             "--set SET --by NAME"
         )
-        sets = ["SET", *overlap.sets]
-        yield (
-            "      and promote that set first: " + promotion_after_agreement(project, dataset, sets)
-            if of_items
-            else "      and name that set first, in a `corrected` measure's `labels` and for "
-            f"`evh judge-validate`: {labels_flags(sets)}"
-        )
+        if of_items:
+            yield from (f"      {step}" for step in settling_steps(project, dataset, overlap.sets))
+        else:
+            yield (
+                "      and name that set first, in a `corrected` measure's `labels` and for "
+                f"`evh judge-validate`: {labels_flags(['SET', *overlap.sets])}"
+            )

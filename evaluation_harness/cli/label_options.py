@@ -66,6 +66,16 @@ def _choices(_context: click.Context, _flag: click.Parameter, text: str | None) 
     return choices
 
 
+def choices_option(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    said = f"The labels to offer; '' for none.  [default: {default}]"
+    return click.option("--choices", type=TEXT, metavar="A,B,C", callback=_choices, help=said)
+
+
+instructions_option = click.option(
+    "--instructions", type=_PATH, metavar="FILE", help="Markdown for the labeller."
+)
+
+
 def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Callable[..., None]]:
     """Gives a command the shared flags, as its one argument."""
     options = [
@@ -102,16 +112,8 @@ def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Calla
             help="Only the items that gold lacks; with --goal, the outputs that no person graded.",
         ),
         click.option("--with-expected", is_flag=True, help="Show gold's labels beside outputs."),
-        click.option(
-            "--choices",
-            type=TEXT,
-            metavar="A,B,C",
-            callback=_choices,
-            help="The labels to offer; '' for none.  [default: the known labels, or pass and fail]",
-        ),
-        click.option(
-            "--instructions", type=_PATH, metavar="FILE", help="Markdown for the labeller."
-        ),
+        choices_option("the known labels, or pass and fail"),
+        instructions_option,
         click.option("--force", is_flag=True, help="Replace FILE if it exists."),
     ]
 

@@ -85,6 +85,8 @@ def report_label_set(
     if parent := dataset.made_from.parent:
         _warn_of_shadow(project, parent, provenance.set)
     new_set = NewSet(project, dataset, provenance)
+    for warning in new_set.promotion_warnings():
+        warn(warning)
     steps = new_set.agreement_commands() + [new_set.promotion_command()] * bool(n_items)
     if n_grades:
         are_comparisons = any("baseline_run" in row for row in labelled.rows)

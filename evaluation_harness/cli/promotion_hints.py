@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.labels.agreement import Compared, Overlap, read_overlaps
+from evaluation_harness.labels.agreement import Compared, Overlap, Vote, read_overlaps
 from evaluation_harness.labels.references import labels_flags
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
@@ -18,6 +19,7 @@ from evaluation_harness.store.labels import (
     list_label_sets,
 )
 from evaluation_harness.store.project import Project
+from evaluation_harness.text.phrasing import count
 
 
 def promotion_after_agreement(project: Project, dataset: Dataset, agreed: list[str]) -> str:
@@ -25,15 +27,34 @@ def promotion_after_agreement(project: Project, dataset: Dataset, agreed: list[s
 
     Gold's other sets stay in it, and with them its rule. A set with a caveat is not brought in.
     """
+    gold, names, others = _with_gold(project, dataset, agreed)
+    rule = gold.rule if gold and others else "first"
+    return _command(dataset.dataset, [*names, *others], rule, "gold") if names else ""
+
+
+def settling_steps(project: Project, dataset: Dataset, compared: list[str]) -> Iterator[str]:
+    """How to promote the set that will settle these sets' conflicts. Only `first` lets it win."""
+    gold, names, others = _with_gold(project, dataset, compared)
+    command = _command(dataset.dataset, ["SET", *names, *others], "first", "gold")
+    yield f"and promote that set first: {command}"
+    if gold and gold.rule != "first" and others:
+        yield (
+            f"That ends gold's rule `{gold.rule}`, so a conflict with its other sets would go to "
+            f"the set named first. To settle those too, add here: {labels_flags(others)}"
+        )
+
+
+def _with_gold(
+    project: Project, dataset: Dataset, named: list[str]
+) -> tuple[Reference | None, list[str], list[str]]:
+    """Gold, those of the named sets that may be in it, and its other sets."""
     gold = None
     with suppress(EvhError):  # After a merge, this promotion may be what settles gold.
         gold = find_gold(project, dataset)
     in_gold = [one.set for one in gold.sets] if gold else []
     unfit = {n for n, one in list_label_sets(project, dataset).items() if one.provenance.caveat}
-    names = [name for name in agreed if name in in_gold or name not in unfit]
-    others = [name for name in in_gold if name not in names]
-    rule = gold.rule if gold and others else "first"
-    return _command(dataset.dataset, [*names, *others], rule, "gold") if names else ""
+    names = [name for name in named if name in in_gold or name not in unfit]
+    return gold, names, [name for name in in_gold if name not in names]
 
 
 def _command(dataset: str, sets: Iterable[str], rule: PromotionRule, tier: str) -> str:
@@ -48,6 +69,7 @@ class NewSet:
         self._dataset, self._provenance, self._name = dataset.dataset, provenance, provenance.set
         self._gold: Reference | None = None
         self._overlaps: dict[Compared, Overlap] = {}
+        self._of_all: Overlap | None = None
         with suppress(EvhError):  # After a merge, this set may be what settles gold.
             self._gold = None if provenance.caveat else find_gold(project, dataset)
         self._in_gold = [one.set for one in self._gold.sets] if self._gold else []
@@ -60,6 +82,9 @@ class NewSet:
             if self._name in self._people and len(sets) > 1:
                 entries = read_entries(project, dataset)
                 self._overlaps = read_overlaps(project, dataset, sets, entries)
+            if self._gold and self._gold.rule != "first":
+                entries = read_entries(project, dataset)
+                self._of_all = read_overlaps(project, dataset, [*every.values()], entries)["items"]
 
     def agreement_commands(self) -> list[str]:
         """To run before anything is promoted, where another person has labelled the same."""
@@ -79,14 +104,42 @@ class NewSet:
 
     def promotion_command(self) -> str:
         """A set with a caveat is offered as silver. Any other joins the sets that gold has now."""
-        settled = self.settled("items")
-        others = settled if self._gold else self._beside("items")
-        names = dict.fromkeys([self._name, *self._in_gold, *others])
-        rule = self._gold.rule if self._gold else "first"
-        if settled:
-            conflicts = self._overlaps["items"].among(names).conflicts.values()
-            rule = "first" if all(self._name in votes for votes in conflicts) else rule
-        return _command(self._dataset, names, rule, "silver" if self._provenance.caveat else "gold")
+        rule = self._gold.rule if self._gold and not self._ends_gold_rule else "first"
+        tier = "silver" if self._provenance.caveat else "gold"
+        return _command(self._dataset, self._to_promote, rule, tier)
+
+    def promotion_warnings(self) -> list[str]:
+        """Of the conflicts that `promotion_command` would no longer leave to gold's rule."""
+        n_open = sum(self._name not in votes for votes in self._conflicts)
+        if not (n_open and self._gold and self._ends_gold_rule):
+            return []
+        return [
+            f"Warning: this set leaves {count(n_open, 'conflict')} open. The promotion below lets "
+            f"it win by ending gold's rule `{self._gold.rule}`, so an open conflict goes to the "
+            "set named first. Settle the rest before you promote."
+        ]
+
+    @property
+    def _to_promote(self) -> list[str]:
+        others = self.settled("items") if self._gold else self._beside("items")
+        return list(dict.fromkeys([self._name, *self._in_gold, *others]))
+
+    @cached_property
+    def _conflicts(self) -> list[Mapping[str, Vote]]:
+        """Those of the sets to promote, where gold has a rule that counts votes."""
+        return [*self._of_all.among(self._to_promote).conflicts.values()] if self._of_all else []
+
+    @property
+    def _ends_gold_rule(self) -> bool:
+        """Settled conflicts must win. `majority` stays for the open ones only if they do."""
+        if not (self._gold and self._of_all and self._of_all.labels_only_conflicts(self._name)):
+            return False
+        own = [votes for votes in self._conflicts if self._name in votes]
+        wins_vote = self._gold.rule == "majority" and all(
+            2 * sum(vote.answer == votes[self._name].answer for vote in votes.values()) > len(votes)
+            for votes in own
+        )
+        return len(own) == len(self._conflicts) or not wins_vote
 
     def _beside(self, compared: Compared) -> list[str]:
         """The other sets that label some of the same."""

@@ -31,6 +31,7 @@ from evaluation_harness.store.datasets import Dataset, descendants, read_dataset
 from evaluation_harness.store.labels import PromotionRule, Reference
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.phrasing import count, listed
+from evaluation_harness.workflows.compare_labels import repeated_voters
 
 
 def _for_the_record(context: click.Context, flag: click.Parameter, text: str | None) -> str:
@@ -104,6 +105,8 @@ def reference_promote(
         )
         merged = promotion.merged
         report_conflicts(merged, None if dry_run else MOST_QUOTED)
+        for warning in repeated_voters(project, dataset, sets) if rule != "first" else ():
+            warn(f"Warning: {warning}")
         if not merged.rows:
             raise EvhError(
                 f"--rule {rule} leaves no item with a label, so nothing was promoted",

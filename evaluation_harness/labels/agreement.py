@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -55,6 +55,8 @@ class Overlap:
     votes: Mapping[Subject, Mapping[str, Vote]]
     """In dataset order, and by the set's name."""
     as_calls: bool = False
+    people: Mapping[str, str] = field(default_factory=dict)
+    """Who made each set that a person made, by the set's name."""
 
     @cached_property
     def shared(self) -> dict[Subject, Mapping[str, Vote]]:
@@ -101,6 +103,15 @@ class Overlap:
         return [name for name in self.sets if self._only_settles(name)]
 
     @cached_property
+    def sets_of_one_person(self) -> list[list[str]]:
+        """For each person who labelled the same subject in several sets, those sets."""
+        by_person: dict[str, list[str]] = {}
+        for name in (name for name in self.sets if name in self.people):
+            by_person.setdefault(loosely(self.people[name]), []).append(name)
+        found = (self.among(names).sets for names in by_person.values() if len(names) > 1)
+        return [names for names in found if names]
+
+    @cached_property
     def sets_with_notes(self) -> set[str]:
         """Those that have a note on one of the conflicts."""
         votes = (one for own in self.conflicts.values() for one in own.items())
@@ -126,12 +137,17 @@ class Overlap:
         """The answer as it was written."""
         return answer_text(vote.rows, as_calls=self.as_calls)
 
-    def _only_settles(self, name: str) -> bool:
-        return any(name not in own for own in self.shared.values()) and all(
+    def labels_only_conflicts(self, name: str) -> bool:
+        """Whether the other sets differ on all that this one labels."""
+        return name in self.sets and all(
             _differ([vote for other, vote in own.items() if other != name])
             for own in self.votes.values()
             if name in own
         )
+
+    def _only_settles(self, name: str) -> bool:
+        is_partial = any(name not in own for own in self.shared.values())
+        return is_partial and self.labels_only_conflicts(name)
 
 
 def read_overlaps(
@@ -157,8 +173,9 @@ def read_overlaps(
         votes["outputs" if subject.output_sha256 else "items"][subject] = {
             name: Vote(_answer(own, as_calls), own) for name, own in gathered[subject].items()
         }
+    people = {s.provenance.set: s.provenance.by for s in sets if s.provenance.source == "person"}
     return {
-        compared: Overlap(compared, list(rows), own, as_calls and compared == "items")
+        compared: Overlap(compared, list(rows), own, as_calls and compared == "items", people)
         for compared, own in votes.items()
     }
 
@@ -170,10 +187,10 @@ def _differ(votes: Collection[Vote]) -> bool:
 def _answer(rows: Sequence[LabelRow], as_calls: bool) -> Answer:
     if "arm" not in rows[0]:
         return answers_in(rows[0], as_calls=as_calls)
-    return frozenset(_grade(label) for row in rows for label in row["labels"])
+    return frozenset(grade_of(label) for row in rows for label in row["labels"])
 
 
-def _grade(label: JsonValue) -> str:
+def grade_of(label: JsonValue) -> str:
     """One spelling for all that `judge-validate` reads alike, whatever the judge's range."""
     for score in (score_of(label, None), outcome_of(label), score_of(label, UNIT_RANGE)):
         if score is not None:

@@ -26,6 +26,7 @@ class AgreementFigures:
     kappa: float | None
     kappa_method: KappaMethod
     n_conflicts: int
+    sets_of_one_person: list[list[str]]
 
 
 def dataset_agreements(
@@ -76,4 +77,5 @@ def _figures(among: Among, every: Overlap) -> Iterator[AgreementFigures]:
             kappa=overlap.kappa,
             kappa_method=overlap.kappa_method,
             n_conflicts=len(overlap.conflicts),
+            sets_of_one_person=overlap.sets_of_one_person,
         )

@@ -10,10 +10,15 @@ from pydantic import JsonValue
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.agreement import Overlap, Subject, Vote
-from evaluation_harness.labels.choices import PASS_FAIL, WIN_TIE_LOSS, classes_in, known_labels
+from evaluation_harness.labels.choices import WIN_TIE_LOSS
+from evaluation_harness.labels.conflict_choices import (
+    grade_choices,
+    grade_spelling,
+    item_choices,
+    recorded_choices,
+)
 from evaluation_harness.labels.draws import DEFAULT_SEED
 from evaluation_harness.labels.outputs import outputs_of
-from evaluation_harness.labels.retyped import number_or_truth
 from evaluation_harness.labels.sheet import cell_text
 from evaluation_harness.labels.sheet_keys import KEY_COLUMN, sheet_key
 from evaluation_harness.labels.sheet_plan import Plan
@@ -30,29 +35,62 @@ from evaluation_harness.text.phrasing import count
 _SETTLE = "The labellers disagreed on each of these. Read what each said, and give the right label."
 _AS_LIST = 'Write a list as JSON, such as `["a", "b"]`.'
 _COMPARE = f"Write win where `output` is better than `{OTHER_OUTPUT}`, and else tie or loss."
-_MOST_GRADES = 12
 _OUTCOMES = ("1", "0.5", "0")
 """Win, tie and loss, as a `Vote` holds them."""
 
 
-def plan_conflicts(project: Project, dataset: Dataset, overlap: Overlap) -> Plan:
-    """Outputs are shown blind, with a record that says whose they are. It has no draw."""
+def plan_conflicts(
+    project: Project, dataset: Dataset, overlap: Overlap, choices: tuple[str, ...] | None
+) -> Plan:
+    """Outputs are shown blind, with a record that says whose they are. It has no draw.
+
+    Without `choices`, the labellers' own are offered. Items get a record only to keep choices
+    that were named, here or on the labellers' sheets.
+    """
     entries = read_entries(project, dataset)
     inputs = dict(zip((e["item"] for e in entries), read_inputs(project, dataset), strict=True))
     if overlap.compared == "outputs":
-        return _plan_outputs(project, dataset, overlap, inputs)
-    questions = [
-        Question(subject.item, inputs[subject.item], _opinions(overlap, votes))
+        return _plan_outputs(project, dataset, overlap, inputs, choices)
+    named = recorded_choices(project, dataset, overlap) if choices is None else choices
+    if choices is None:
+        choices = item_choices(project, dataset, entries, overlap, named)
+    rows = [
+        Row(SheetRow(item=subject.item), _opinions(overlap, votes))
         for subject, votes in overlap.conflicts.items()
     ]
-    # An answer that several sets give to one item is one use of it.
-    answers = [{v.answer: v.rows[0] for v in own.values()} for own in overlap.votes.values()]
-    choices = () if overlap.as_calls else classes_in([r for own in answers for r in own.values()])
-    if choices:
-        choices = tuple(dict.fromkeys([*choices, *known_labels(project, dataset, entries)]))
-    has_lists = overlap.as_calls or any(len(answer) > 1 for own in answers for answer in own)
+    record = _record(dataset, rows, choices, is_blind=False) if named and choices else None
+    answers = (vote.answer for own in overlap.votes.values() for vote in own.values())
+    has_lists = overlap.as_calls or any(len(answer) > 1 for answer in answers)
     how = f"{_SETTLE} {_AS_LIST}" if has_lists and not choices else _SETTLE
-    return Plan(Task(dataset.dataset, questions, choices, how), None)
+    return Plan(Task(dataset.dataset, _questions(rows, inputs, record), choices, how), record)
+
+
+def _record(
+    dataset: Dataset, rows: list[Row], choices: tuple[str, ...], *, is_blind: bool
+) -> SheetRecord:
+    return SheetRecord(
+        dataset=dataset.dataset,
+        dataset_sha256=dataset.sha256,
+        choices=choices,
+        is_blind=is_blind,
+        rows=[row.recorded for row in rows],
+    )
+
+
+def _questions(
+    rows: list[Row], inputs: Mapping[str, JsonValue], record: SheetRecord | None
+) -> list[Question]:
+    """An empty output is shown as such. A missing answer or note is not."""
+    return [
+        Question(
+            row.item,
+            inputs[row.item],
+            shown,
+            {KEY_COLUMN: sheet_key(record.id, place)} if record else {},
+            [name for name in shown if shown[name] == "" and name not in ("output", OTHER_OUTPUT)],
+        )
+        for place, (row, shown) in enumerate(rows)
+    ]
 
 
 def _opinions(
@@ -74,7 +112,11 @@ def _opinions(
 
 
 def _plan_outputs(
-    project: Project, dataset: Dataset, overlap: Overlap, inputs: Mapping[str, JsonValue]
+    project: Project,
+    dataset: Dataset,
+    overlap: Overlap,
+    inputs: Mapping[str, JsonValue],
+    choices: tuple[str, ...] | None,
 ) -> Plan:
     if len(kinds := {bool(subject.baseline_run) for subject in overlap.conflicts}) > 1:
         raise EvhError(
@@ -83,7 +125,14 @@ def _plan_outputs(
             "Import the two kinds as separate sets, and compare each kind by itself.",
         )
     are_pairs, stored = kinds.pop(), _StoredOutputs(project, dataset)
-    spelling = _spelling(overlap, are_pairs)
+    if are_pairs:
+        if choices not in (None, WIN_TIE_LOSS):
+            raise EvhError("blind pairs are graded win, tie or loss", "Leave out --choices.")
+        choices, spelling = WIN_TIE_LOSS, dict(zip(_OUTCOMES, WIN_TIE_LOSS, strict=True))
+    else:
+        named = choices or recorded_choices(project, dataset, overlap)
+        spelling = grade_spelling(overlap, named)
+        choices = grade_choices(spelling, named) if choices is None else choices
     swapped = dict(zip(_OUTCOMES, WIN_TIE_LOSS[::-1], strict=True))
     rows = [
         Row(row.recorded, row.shown | _opinions(overlap, votes, words))
@@ -95,35 +144,13 @@ def _plan_outputs(
     if not rows:
         remedy = "Give --dataset-id the dataset that the arms were graded on, or restore the runs."
         raise EvhError(f"the outputs in conflict are {gone}", remedy)
-    choices = tuple(spelling.values()) if len(spelling) <= _MOST_GRADES else ()
-    record = SheetRecord(
-        dataset=dataset.dataset,
-        dataset_sha256=dataset.sha256,
-        choices=choices,
-        is_blind=True,
-        rows=[row.recorded for row in rows],
-    )
-    questions = [
-        Question(row.item, inputs[row.item], shown, {KEY_COLUMN: sheet_key(record.id, place)})
-        for place, (row, shown) in enumerate(rows)
-    ]
+    record = _record(dataset, rows, choices, is_blind=True)
+    questions = _questions(rows, inputs, record)
     warnings = _giveaways(overlap, rows)
     if n_gone := len(overlap.conflicts) - len(rows):
         warnings.append(f"Left out {count(n_gone, 'conflict')} whose output is {gone}.")
     how = f"{_SETTLE} {_COMPARE}" if are_pairs else _SETTLE
     return Plan(Task(dataset.dataset, questions, choices, how), record, warnings=warnings)
-
-
-def _spelling(overlap: Overlap, are_pairs: bool) -> dict[str, str]:
-    """The grades in play, each with the one way in which the sheet writes it."""
-    if are_pairs:
-        return dict(zip(_OUTCOMES, WIN_TIE_LOSS, strict=True))
-    grades = {g for own in overlap.votes.values() for vote in own.values() for g in vote.answer}
-    numbers = {grade: n for grade in grades if (n := number_or_truth(grade)) is not None}
-    words = {grade: grade for grade in sorted(grades - numbers.keys())}
-    if numbers.keys() <= {"1", "0"} and (numbers or not words):
-        return dict(zip("10", PASS_FAIL, strict=True)) | words
-    return {grade: grade for grade in sorted(numbers, key=numbers.__getitem__)} | words
 
 
 def _giveaways(overlap: Overlap, rows: list[Row]) -> list[str]:

@@ -157,6 +157,8 @@ class AgreementView:
     kappa: float | None
     kappa_method: Literal["cohen", "fleiss"]
     n_conflicts: int
+    sets_of_one_person: list[list[Name]] = field(default_factory=list)
+    """Each list holds those of `sets` in which one person labelled the same things."""
 
 
 @dataclass(frozen=True)

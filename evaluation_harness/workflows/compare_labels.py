@@ -59,6 +59,20 @@ def compare_labels(
     return LabelComparison(overlap, interval(law, CONFIDENCE), law.approximate, pairs, warnings)
 
 
+def repeated_voters(project: Project, dataset: Dataset, names: Sequence[str]) -> list[str]:
+    """A warning for each person who has several votes on an item, among these sets."""
+    sets = [read_label_set(project, dataset, name) for name in dict.fromkeys(names)]
+    overlap = read_overlaps(project, dataset, sets, read_entries(project, dataset))["items"]
+    return [
+        f"{_by_one_person(own)}, and each set counts as a vote of its own."
+        for own in overlap.sets_of_one_person
+    ]
+
+
+def _by_one_person(names: Sequence[str]) -> str:
+    return f"{listed(f'`{name}`' for name in names)} are one person's (they have the same --by)"
+
+
 def _no_overlap(overlaps: dict[Compared, Overlap], only_outputs: bool) -> EvhError:
     def holdings(name: str) -> str:
         n_items, n_outputs = (len(one.among([name]).votes) for one in overlaps.values())
@@ -86,6 +100,11 @@ def _warnings(overlap: Overlap, overlaps: dict[Compared, Overlap]) -> list[str]:
         f"`{name}` labels nothing but the others' conflicts, which raises kappa. Leave it out to "
         "see how well they agreed."
         for name in overlap.settling_sets
+    ]
+    found += [
+        f"{_by_one_person(names)}, so their agreement shows how consistent that person is, and "
+        "not how far people agree."
+        for names in overlap.sets_of_one_person
     ]
     other = overlaps["outputs" if overlap.compared == "items" else "items"]
     if other.votes and other.compared == "outputs":

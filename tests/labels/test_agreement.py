@@ -179,3 +179,21 @@ def test_a_split_has_the_agreement_on_its_own_items(project):
     project.evh("dataset-split d --test 0.5")
     found = {one["dataset"]: one["n_items"] for one in project.json("labels")["agreements"]}
     assert found["d"] == found["d_test"] + found["d_validation"] == 60
+
+
+def test_sets_by_one_person_are_said_to_be(project):
+    for name, by, numbers in [("mon", "Ann", [0, 1]), ("tue", "ann", [0, 1]), ("wed", "Ann", [2])]:
+        project.write_csv("l.csv", [{"item": f"i{n}", "label": "yny"[n]} for n in numbers])
+        project.evh(f"label-import l.csv --dataset-id d --set {name} --by {by}")
+    label(project, "bob", "nny")
+    said = "`mon` and `tue` are one person's"
+    assert said in project.evh(f"{AGREE} mon tue wed bob").stderr
+    assert "one person" not in project.evh(f"{AGREE} mon wed bob").stderr
+    for rule, is_said in {"first": False, "unanimous": True, "majority": True}.items():
+        assert (said in project.evh(f"{PROMOTE} bob mon tue wed --rule {rule}").stderr) == is_said
+    assert project.labels("d")["i0"] == ["y"]
+    project.evh("copy-data --out copy")
+    for source in (project, DataProject(project.root / "copy")):
+        source.evh("catalog")
+        site = source.files("site").values()
+        assert any("mon and tue are one person’s".encode() in data for data in site)

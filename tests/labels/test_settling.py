@@ -44,6 +44,7 @@ def test_a_sheet_of_conflicts_comes_back_as_the_set_that_wins(project):
 def test_conflicts_are_settled_on_a_page(project):
     said = project.evh(f"{AGREE} --out c.html").stdout
     with chromium() as browser, opened(browser, project.root / "c.html") as page:
+        assert page.locator("#values h3").all_text_contents() == ["input", "ann says", "bob says"]
         page.get_by_role("button", name=re.compile("maybe")).click()
         assert "=unsure" in page.inner_text("main")
         page.get_by_role("button", name=re.compile(r"\bno\b")).click()
@@ -110,5 +111,61 @@ def test_each_answer_on_a_pair_is_given_for_the_side_that_is_shown(project):
     rows = read_sheet(project, "c.csv")
     shown = {(row["output"].split()[0], row["ann says"], row["bob says"]) for row in rows}
     assert shown == {("good", "win", "tie"), ("bad", "loss", "tie")}
+    assert "win, tie or loss" in project.refused(f"{AGREE} --out d.csv --choices a,b")
     hand_in(project, [row | {"label": row["ann says"]} for row in rows], "settled")
     assert grades(project, "settled") == grades(project, "ann")
+
+
+def promote_by(project, rule, **sets):
+    project.create("d", ITEMS)
+    for name, answers in sets.items():
+        label(project, name, answers)
+    flags = f"--labels {','.join(sets)} --rule {rule} --by me --reason votes"
+    project.evh(f"reference-promote --dataset-id d --tier gold {flags}")
+
+
+@pytest.mark.parametrize("rule", ["majority", "unanimous"])
+def test_the_settled_set_wins_whatever_rule_gold_had(project, rule):
+    promote_by(project, rule, ann="yyy", bob="nny", cy="yyy")
+    said = project.evh(f"{AGREE} --out s.csv").stdout
+    assert "add here: --labels cy" in said
+    project.write_csv("s.csv", [row | {"label": "n"} for row in read_sheet(project)])
+    follow(project, said, "")
+    assert list(project.labels("d").values()) == [["n"], ["n"], ["y"]]
+
+
+def test_importing_settled_conflicts_ends_the_vote_and_another_labeller_joins_it(project):
+    promote_by(project, "majority", ann="yyy", bob="nny", cy="yyy")
+    assert "--rule majority" in label(project, "dee", "yyy").stdout
+    done = label(project, "half", "n")
+    assert "leaves 1 conflict open" in done.stderr
+    follow(project, done.stdout, "")
+    assert project.labels("d")["i0"] == ["n"]
+
+
+def test_conflicts_keep_the_choices_that_the_labellers_had(project):
+    project.create("d", ITEMS)
+    choices = [f"c{n}" for n in range(77)]
+    rows = hand_out(project, f"--dataset-id d --choices {','.join(choices)}")
+    for name, start in {"ann": 0, "bob": 10}.items():
+        hand_in(project, [r | {"label": f"c{start + n}"} for n, r in enumerate(rows[:9])], name)
+    project.write("how.md", "Prefer the **narrower** class.")
+    project.evh(f"{AGREE} --out c.html --instructions how.md")
+    with chromium() as browser, opened(browser, project.root / "c.html") as page:
+        assert page.evaluate("evh.task.choices") == choices
+        assert page.inner_text("#instructions strong") == "narrower"
+    done = project.evh(f"{AGREE} --out c.csv --choices Left,Right --instructions how.md")
+    assert "Choices: `Left` and `Right`." in done.stdout
+    assert "no place for the instructions" in done.stderr
+    hand_in(project, [read_sheet(project, "c.csv")[0] | {"label": "left"}], "settled")
+    assert project.label_rows("d", "settled")[0]["labels"] == ["Left"]
+    assert "add --out" in project.evh(f"{AGREE} --choices a,b", code=2).stderr
+
+
+def test_disputed_grades_keep_their_choices_and_their_spelling(project):
+    three_arms(project)
+    [row, *_] = hand_out(project, "--goal g --choices Yes,Partly,No")
+    for name, said in {"ann": "Yes", "bob": "No"}.items():
+        hand_in(project, [row | {"label": said}], name)
+    assert "Choices: `Yes`, `Partly` and `No`." in project.evh(f"{AGREE} --out c.csv").stdout
+    assert [(r["ann says"], r["bob says"]) for r in read_sheet(project, "c.csv")] == [("Yes", "No")]
