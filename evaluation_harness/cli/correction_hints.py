@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Mapping, Sequence
 
 from evaluation_harness.cli.goal_hints import goals_on
 from evaluation_harness.labels.choices import PASS_FAIL
@@ -13,30 +14,62 @@ from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.sheets import SheetRecord
+from evaluation_harness.workflows.graded_measure import corrected_sets
 
 _PLAIN_YAML = re.compile(r"(?!(?:true|false|null)\Z)[^\W\d][\w.-]*", re.IGNORECASE)
 
-
-def correction_steps(project: Project, labelled: Labelled) -> list[str]:
-    """For each goal on the dataset: the measure to add or to extend, or the command to run."""
-    goals = goals_on(project, [labelled.label_set.dataset])
-    return [step for name, goal in goals.items() for step in _steps(name, goal, labelled)]
+_Measures = Mapping[tuple[str, str], tuple[str, ...]]
+"""The label sets of `corrected` measures, by goal and measure."""
 
 
-def _steps(name: str, goal: Goal, labelled: Labelled) -> Iterator[str]:
+def correction_steps(
+    project: Project, labelled: Labelled, records: Sequence[SheetRecord]
+) -> list[str]:
+    """For the goals on the dataset: the measure to add or to extend, or the command to run."""
     label_set = labelled.label_set.provenance.set
-    sets = {key: one.label_sets for key, one in goal.measures.items() if isinstance(one, Corrected)}
-    if any(label_set in own for own in sets.values()):
-        yield f"evh goals --goal {name}"
-    elif sets:
-        for key, own in sets.items():
-            names = ", ".join(map(_in_yaml, [label_set, *own]))
-            yield f"in the goal {name}, give the measure `{key}` `labels: [{names}]`"
-    else:
-        yield (
-            f"to let these grades decide the goal {name}, add the measure "
-            f"`people: {_new_measure(goal, labelled)}`, and name it as `decide.primary`"
-        )
+    goals = goals_on(project, [labelled.label_set.dataset])
+    every = {
+        (name, key): sets
+        for name, goal in goals.items()
+        for key, sets in corrected_sets(goal).items()
+    }
+    recorded = (record.graded_for for record in records if record.graded_for)
+    meant = {(shlex.quote(one.goal), one.measure) for one in recorded} & every.keys()
+    questions = {frozenset(every[one]) for one in meant}
+    if len(questions) > 1:
+        return ["these grades are for different measures: import each sheet as a set of its own"]
+    if questions:
+        own = {one: sets for one, sets in every.items() if frozenset(sets) in questions}
+        return _steps(label_set, own) + [
+            f"in the goal {name}, take `{label_set}` out of the `labels` of `{key}`: "
+            "these grades were not made for it"
+            for (name, key), sets in every.items()
+            if label_set in sets and not any(label_set in one for one in questions)
+        ]
+    return _steps(label_set, every) + [
+        f"to let these grades decide the goal {name}, add the measure "
+        f"`people: {_new_measure(goal, labelled)}`, and name it as `decide.primary`"
+        for name, goal in goals.items()
+        if not corrected_sets(goal)
+    ]
+
+
+def _steps(label_set: str, measures: _Measures) -> list[str]:
+    """Measures with the same sets ask one question, and a set answers only one."""
+    if using := dict.fromkeys(name for (name, _), sets in measures.items() if label_set in sets):
+        return [f"evh goals --goal {name}" for name in using]
+    edits = [
+        f"in the goal {name}, give the measure `{key}` "
+        f"`labels: [{', '.join(map(_in_yaml, [label_set, *sets]))}]`"
+        for (name, key), sets in measures.items()
+    ]
+    if len(set(map(frozenset, measures.values()))) <= 1:
+        return edits
+    return [
+        f"add `{label_set}` to the `labels` of one measure only, the one whose question these "
+        "grades answer: " + " or ".join(f"`{key}` in the goal {name}" for name, key in measures)
+    ]
 
 
 def _new_measure(goal: Goal, labelled: Labelled) -> str:

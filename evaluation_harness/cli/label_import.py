@@ -57,7 +57,7 @@ def label_import(
         warnings = [*imported.labelled.warnings, *_about_strays(stray_labels(project, imported))]
         labelled = replace(imported.labelled, warnings=warnings)
         progress = "\n".join(imported.progress)
-        report_label_set(project, imported.dataset, labelled, progress, is_drawn=bool(progress))
+        report_label_set(project, imported.dataset, labelled, progress, imported.samples)
 
 
 def _about_strays(strays: Iterable[Stray]) -> list[str]:

@@ -24,6 +24,7 @@ class TaskFlags:
 
     dataset_id: str | None
     goal: str | None
+    measure: str | None
     out: Path
     sample: int | None
     seed: int | None
@@ -40,6 +41,8 @@ class TaskFlags:
             raise click.UsageError("Give --dataset-id, or --goal to grade a goal's outputs.")
         if self.goal is not None and (self.arms or self.baseline):
             raise click.UsageError("--goal takes all its arms, so it takes no --arm or --baseline.")
+        if self.measure is not None and self.goal is None:
+            raise click.UsageError("--measure names a measure of a goal: add --goal.")
         if self.seed is not None and not (self.sample or self.goal):
             raise click.UsageError("--seed orders a random sample: add --sample N.")
         if self.with_expected and not (self.goal or self.arms):
@@ -81,6 +84,11 @@ def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Calla
     options = [
         click.option("--dataset-id", metavar="D", help="Label this dataset's items."),
         click.option("--goal", metavar="G", help="Grade the outputs of this goal's arms, blind."),
+        click.option(
+            "--measure",
+            metavar="M",
+            help="The goal's `corrected` measure that the grades are for, if it has several.",
+        ),
         click.option("--out", type=_PATH, metavar="FILE", required=True, help=out_help),
         click.option(
             "--sample",

@@ -25,9 +25,10 @@ from evaluation_harness.labels.sheet_plan import Request, plan_task
 from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT
 from evaluation_harness.labels.task import Task
 from evaluation_harness.store.goals import Goal
-from evaluation_harness.store.sheets import recording, sheet_record_file
+from evaluation_harness.store.sheets import GoalMeasure, recording, sheet_record_file
 from evaluation_harness.text.phrasing import count, listed, some_of
 from evaluation_harness.workflows.choosing_arms import runs_to_label
+from evaluation_harness.workflows.graded_measure import graded_measure, other_questions
 from evaluation_harness.workflows.grading import grade_choices, read_goal_outputs
 
 __all__ = ["TaskFlags", "Writer", "hand_out", "task_options"]
@@ -121,10 +122,18 @@ def _of_goal(evidence: Evidence, flags: TaskFlags) -> Request:
     if dataset not in goal.datasets:
         own = listed(f"`{one}`" for one in goal.datasets)
         raise EvhError(f"the goal `{name}` is on {own}, not `{dataset}`", "Leave out --dataset-id.")
-    outputs = read_goal_outputs(evidence, name, goal, dataset)
+    measure = graded_measure(name, goal, flags.measure)
+    compares = measure is None and goal.primary in goal.preferences
+    outputs = read_goal_outputs(evidence, name, goal, dataset, compares=compares)
     for warning in outputs.warnings:
         warn(warning)
-    return Request(evidence.dataset(dataset), outputs.arms, outputs.baseline, is_blind=True)
+    request = Request(evidence.dataset(dataset), outputs.arms, outputs.baseline, is_blind=True)
+    if measure and (
+        others := other_questions(goal, measure, goals_on(evidence.project, [dataset]))
+    ):
+        graded_for = GoalMeasure(goal=name, measure=measure)
+        return replace(request, graded_for=graded_for, other_sets=set().union(*others))
+    return request
 
 
 def _choices(
@@ -139,4 +148,4 @@ def _choices(
         return (flags.choices, "") if flags.choices else (WIN_TIE_LOSS, how)
     if flags.choices is not None or not request.arms:
         return flags.choices, ""
-    return grade_choices(goals)
+    return grade_choices(goals, flags.measure)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -23,6 +24,7 @@ from evaluation_harness.store.datasets import Dataset, dataset_exists, read_data
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import list_label_sets
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.sheets import SheetRecord
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.workflows.choosing_arms import runs_to_label
 
@@ -68,8 +70,13 @@ def label_from_run(arm: str, dataset_id: str, name: str) -> None:
 
 
 def report_label_set(
-    project: Project, dataset: Dataset, labelled: Labelled, tally: str = "", is_drawn: bool = False
+    project: Project,
+    dataset: Dataset,
+    labelled: Labelled,
+    tally: str = "",
+    samples: Sequence[SheetRecord] = (),
 ) -> None:
+    """`samples` are the records of its sheets whose grades a `corrected` measure can use."""
     provenance, name = labelled.label_set.provenance, dataset.dataset
     n_grades = sum("arm" in row for row in labelled.rows)
     n_items = len(labelled.rows) - n_grades
@@ -98,8 +105,8 @@ def report_label_set(
             if isinstance(definition, Judge) and (definition.compares or not are_comparisons)
         ]
         no_judge = "give a goal on it a `judge` measure, and run `evh judge-validate`."
-        if is_drawn and provenance.source == "person" and not are_comparisons:
-            commands[:0] = correction_steps(project, labelled)
+        if samples and provenance.source == "person" and not are_comparisons:
+            commands[:0] = correction_steps(project, labelled, samples)
         steps += commands or [no_judge]
     if steps:
         say(next_step(steps, name))

@@ -23,6 +23,7 @@ def consequences(held: Holdings, dependents: Dependents) -> Iterator[str]:
     yield from _on_goals(held, dependents)
     yield from _on_references(held, dependents)
     yield from _on_sheets(held, dependents)
+    yield from _on_grades(dependents)
     if dependents.names("judge validation"):
         yield "A judge that loses a validation is judged by its earlier ones, or is not validated."
 
@@ -113,7 +114,7 @@ def _on_goals(held: Holdings, dependents: Dependents) -> Iterator[str]:
 
 
 def _on_sheets(held: Holdings, dependents: Dependents) -> Iterator[str]:
-    """A sheet may be with a labeller still. One that came back is protected by its label set."""
+    """A sheet may be with a labeller still. One that came back is dealt with as a label set."""
     runs, datasets = dependents.names("run"), dependents.names("dataset")
     files = sheet_record_files(held.project) if runs else []
     returned = {row.get("sheet") for one in held.label_sets if files for row in held.rows_of(one)}
@@ -125,6 +126,16 @@ def _on_sheets(held: Holdings, dependents: Dependents) -> Iterator[str]:
                 f"The sheet of {held.project.relative(path)} has not been imported. Its grades "
                 "will count only for the outputs that a remaining run holds."
             )
+
+
+def _on_grades(dependents: Dependents) -> Iterator[str]:
+    for label_set, arms in dependents.outlived_grades():
+        whose = listed(f"`{arm}`" for arm in sorted(arms))
+        yield (
+            f"The label set `{label_set.name}` of `{label_set.dataset}` stays whole, since it also "
+            f"grades other arms. Its grades of {whose} count only for the outputs that a "
+            "remaining run holds."
+        )
 
 
 def _on_references(held: Holdings, dependents: Dependents) -> Iterator[str]:

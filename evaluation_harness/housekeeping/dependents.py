@@ -19,6 +19,7 @@ from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import LabelSet, Provenance, Reference
 from evaluation_harness.store.roster import Roster
+from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.stored import entries_of, read_stored
 
@@ -161,36 +162,56 @@ class Dependents:
         return list(map(Thing.of_labels, meant[:1]))
 
     def _ungrounded_grades(self) -> Iterator[tuple[Thing, Thing]]:
-        """A person's grades cite a run that alone holds a graded output, or is their baseline."""
+        """A person's grades cite a run that alone holds a graded output, or is their baseline.
+
+        Those from a recorded sheet do not cite the former while they grade another arm too.
+        """
+        for label_set, rows, lost in self._grades_at_stake():
+            own = Thing.of_labels(label_set)
+            on_sheets = {_graded(row) for row in rows if "sheet" in row}
+            still_graded = {arm for arm, _, _ in on_sheets - lost}
+            compared = {row.get("baseline_run") for row in rows}
+            for run in self._going_runs():
+                needed = lost - on_sheets if still_graded - {run.arm} else lost
+                if run.run in compared or self._held_in([run], needed):
+                    yield own, Thing("run", run.run)
+
+    def outlived_grades(self) -> Iterator[tuple[Thing, set[str]]]:
+        """Each label set that stays though outputs that it grades go, and those outputs' arms."""
+        for label_set, _, lost in self._grades_at_stake():
+            if going := self._held_in(self._going_runs(), lost):
+                yield Thing.of_labels(label_set), {arm for arm, _, _ in going}
+
+    def _going_runs(self) -> list[Run]:
         ids = self.names("run")
-        going = [run for run in self._held.roster.runs if run.run in ids]
-        for label_set, graded in self._grades if going else ():
+        return [run for run in self._held.roster.runs if run.run in ids]
+
+    def _grades_at_stake(self) -> Iterator[tuple[LabelSet, list[LabelRow], set[_Graded]]]:
+        """Each set that stays so far, its grades, and the outputs that no staying run holds."""
+        ids = self.names("run")
+        staying = [run for run in self._held.roster.runs if run.run not in ids]
+        for label_set, rows in self._grades if self._going_runs() else ():
             if Thing.of_labels(label_set) not in self.going:
-                staying = (run for run in self._held.roster.runs if run.run not in ids)
-                lost = graded.difference(*self._outputs_in(staying, graded))
-                for run in going:
-                    if lost and any(lost & own for own in self._outputs_in([run], lost)):
-                        yield Thing.of_labels(label_set), Thing("run", run.run)
-                compared = {row.get("baseline_run") for row in self._held.rows_of(label_set)}
-                for run in (run for run in going if run.run in compared):
-                    yield Thing.of_labels(label_set), Thing("run", run.run)
+                graded = set(map(_graded, rows))
+                yield label_set, rows, graded - self._held_in(staying, graded)
 
     @cached_property
-    def _grades(self) -> list[tuple[LabelSet, set[_Graded]]]:
+    def _grades(self) -> list[tuple[LabelSet, list[LabelRow]]]:
         every = ((one, self._held.rows_of(one)) for one in self._held.label_sets)
-        return [
-            (one, {(row["arm"], row["item"], row["output_sha256"]) for row in rows if "arm" in row})
-            for one, rows in every
-        ]
+        return [(one, [row for row in rows if "arm" in row]) for one, rows in every]
 
-    def _outputs_in(self, runs: Iterable[Run], graded: set[_Graded]) -> Iterator[set[_Graded]]:
+    def _held_in(self, runs: Iterable[Run], graded: set[_Graded]) -> set[_Graded]:
         arms = {arm for arm, _, _ in graded}
-        return (self._outputs_of(run.run) for run in runs if run.arm in arms)
+        return set().union(*(graded & self._outputs_of(run.run) for run in runs if run.arm in arms))
 
     def _read_outputs(self, name: str) -> set[_Graded]:
         run = self._held.runs_by_id[name]
         rows = read_outputs(self._project, run)
         return {(run.arm, row["item"], digest(row["output"])) for row in rows if "output" in row}
+
+
+def _graded(row: LabelRow) -> _Graded:
+    return row["arm"], row["item"], row["output_sha256"]
 
 
 def revision_of(reference: Reference) -> Thing:

@@ -42,6 +42,8 @@ class Imported:
     given: Sequence[Given]
     progress: Sequence[str]
     """How far the labeller got in each drawn sheet."""
+    samples: Sequence[SheetRecord]
+    """The sheets that are for a `corrected` measure, were drawn, or came back with every item."""
 
 
 class _Subject(NamedTuple):
@@ -133,13 +135,17 @@ def import_labels(
     warnings = [note.format(count(*counted)) for note, counted in notes.items() if counted[0]]
     warnings += missing_shards([path])
     progress: list[str] = []
+    samples = []
     for record in cited.values():
         own = (one.place.row for one in kept if one.place and one.place.sheet.record is record)
-        said, gaps = how_far(record, {(row.item, row.output_sha256) for row in own})
+        graded = {(row.item, row.output_sha256) for row in own}
+        if record.draw or record.graded_for or {item for item, _ in graded} == hashes.keys():
+            samples.append(record)
+        said, gaps = how_far(record, graded)
         progress += said
         warnings += gaps
     labelled = write_label_set(project, dataset.dataset, provenance, rows, warnings=warnings)
-    return Imported(dataset, labelled, [one for one in given if one in kept], progress)
+    return Imported(dataset, labelled, [one for one in given if one in kept], progress, samples)
 
 
 def _differ_on_a_recorded_sheet(found: Sequence[tuple[Given, str]]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.store.content import read_label_rows
@@ -24,11 +24,14 @@ class Graded:
         return (row.item, row.output_sha256, row.baseline_run) in self.outputs
 
 
-def read_graded(project: Project, dataset: Dataset, entries: Sequence[Entry]) -> Graded:
+def read_graded(
+    project: Project, dataset: Dataset, entries: Sequence[Entry], but: Collection[str]
+) -> Graded:
+    """From every person's label set, except those in `but`."""
     rows = [
         row
-        for label_set in list_label_sets(project, dataset).values()
-        if label_set.provenance.source == "person"
+        for name, label_set in list_label_sets(project, dataset).items()
+        if label_set.provenance.source == "person" and name not in but
         for row in read_label_rows(project, label_set, entries)
         if "output_sha256" in row
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
@@ -23,7 +23,7 @@ from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import find_gold
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.store.sheets import RandomDraw, SheetRecord, SheetRow
+from evaluation_harness.store.sheets import GoalMeasure, RandomDraw, SheetRecord, SheetRow
 from evaluation_harness.text.phrasing import count, listed
 
 
@@ -43,6 +43,9 @@ class Request:
     choices: Sequence[str] | None = None
     """None for the known labels."""
     instructions: str = ""
+    graded_for: GoalMeasure | None = None
+    other_sets: Collection[str] = ()
+    """Label sets that answer another measure's question, so that their grades do not count here."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,8 @@ def plan_task(project: Project, request: Request) -> Plan:
         notes.append(_how_drawn(dataset, draw, len(ids), skips_gold))
     rows = _rows(request, ids, notes)
     if request.arms and (draw or request.is_blind):
-        rows = _after_earlier_grades(request, read_graded(project, dataset, entries), rows, notes)
+        graded = read_graded(project, dataset, entries, but=request.other_sets)
+        rows = _after_earlier_grades(request, graded, rows, notes)
     choices = request.choices
     choices = known_labels(project, dataset, entries) if choices is None else tuple(choices)
     record = None
@@ -83,6 +87,7 @@ def plan_task(project: Project, request: Request) -> Plan:
             draw=draw,
             choices=choices,
             is_blind=request.is_blind,
+            graded_for=request.graded_for,
             rows=[row.recorded for row in rows],
         )
     questions = [

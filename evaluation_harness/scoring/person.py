@@ -37,9 +37,13 @@ class GradedOutput(NamedTuple):
     """False if the judge would read artifacts or a transcript that the person may not have seen."""
 
 
-def read_graded_outputs(
-    items: Items, label_sets: Sequence[str], judge: Judge
-) -> list[GradedOutput]:
+class GradedOutputs(NamedTuple):
+    found: list[GradedOutput]
+    n_gone: int
+    """The grades from recorded sheets whose outputs went with a removed run."""
+
+
+def read_graded_outputs(items: Items, label_sets: Sequence[str], judge: Judge) -> GradedOutputs:
     """Each grade with the very output that it was given to, whatever was run since.
 
     Where several sets grade an arm's output, the first wins.
@@ -52,7 +56,8 @@ def read_graded_outputs(
             firsts.setdefault(key, one)
     labels = list(firsts.values())
     graded = []
-    for label, by_run in _with_outputs(items.project, labels, in_every_run=bool(names)):
+    held = _with_outputs(items.project, labels, in_every_run=bool(names))
+    for label, by_run in held:
         row = by_run.get(label.get("run", ""))
         # Runs may give one output from different contexts. A grade that names no run could be
         # of any of them, and one whose run is gone may be of none.
@@ -62,7 +67,13 @@ def read_graded_outputs(
         on_sheet = (label["sheet"], label["output_sha256"]) if "sheet" in label else None
         score, baseline_run = _score(label, judge), label.get("baseline_run")
         graded.append(GradedOutput(row, score, baseline_run, label["arm"], on_sheet, is_known))
-    return graded
+    gone = set(map(_subject, labels)) - {_subject(label) for label, _ in held}
+    return GradedOutputs(graded, len(gone))
+
+
+def _subject(label: LabelRow) -> tuple[str | None, ...]:
+    """What was graded, whichever arms gave it."""
+    return label["item"], label["output_sha256"], label.get("baseline_run")
 
 
 def _context(row: OutputRow, names: Sequence[str]) -> tuple[str, ...]:
@@ -127,7 +138,10 @@ def _persons_grades(items: Items, name: str) -> list[LabelRow]:
 def _with_outputs(
     project: Project, labels: Sequence[LabelRow], *, in_every_run: bool
 ) -> list[tuple[LabelRow, dict[str, OutputRow]]]:
-    """Each grade with the rows that hold its output, by run, the latest first."""
+    """Each grade with the rows that hold its output, by run, the latest first.
+
+    A recorded sheet's grades outlive a run, so those that have no such row are left out.
+    """
     keys = [(label["arm"], label["item"], label["output_sha256"]) for label in labels]
     found: dict[tuple[str, str, str], dict[str, OutputRow]] = {key: {} for key in keys}
     graded = {(arm, item) for arm, item, _ in keys}
@@ -138,9 +152,10 @@ def _with_outputs(
             if (run.arm, row["item"]) in graded and "output" in row:
                 key = (run.arm, row["item"], digest(row["output"]))
                 found.get(key, {}).setdefault(run.run, row)
-    if not all(found.values()):
+    every = [(label, found[key]) for label, key in zip(labels, keys, strict=True)]
+    if not any(found.values()) or not all(rows or "sheet" in label for label, rows in every):
         raise EvhError("a graded output is in no stored run", "Restore the run that was graded.")
-    return [(label, found[key]) for label, key in zip(labels, keys, strict=True)]
+    return [(label, rows) for label, rows in every if rows]
 
 
 def _score(label: LabelRow, judge: Judge) -> float:

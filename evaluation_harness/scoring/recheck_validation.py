@@ -34,21 +34,29 @@ def validation_today(
     if not items or not validation.passed:
         return validation
     try:
-        graded = read_graded_outputs(items, validation.label_sets, measure)
+        graded, n_gone = read_graded_outputs(items, validation.label_sets, measure)
         if is_first and hold_reasoning([one.row for one in graded], measure):
             return None
         gold = find_gold(items.project, items.dataset) if measure.may_read_reference else None
         grader = Grader(judge, measure, items, gold)
-        return _measured_again(validation, measure, graded, grader)
+        return _measured_again(validation, measure, graded, grader, has_lost=n_gone > 0)
     except EvhError:
         # Removing the graded run, or keeping the inputs out of git, does not undo a person's work.
         return validation
 
 
 def _measured_again(
-    validation: Validation, measure: Judge, graded: Sequence[GradedOutput], grader: Grader
+    validation: Validation,
+    measure: Judge,
+    graded: Sequence[GradedOutput],
+    grader: Grader,
+    *,
+    has_lost: bool,
 ) -> Validation | None:
-    """From the stored replies of the models that it names. With none of them, it stands."""
+    """From the stored replies of the models that it names. With none of them, it stands.
+
+    It also stands if outputs that it counted have been removed since.
+    """
     grades: list[Grade] = []
     has_replies = False
     for grade in grader.grade([one.row for one in graded]):
@@ -58,6 +66,8 @@ def _measured_again(
     if not has_replies:
         return validation
     pairs = paired(graded, grades)
+    if has_lost and sum(not pair.is_repeat for pair in pairs) < validation.n_labels:
+        return validation
     if all(pair.judge is None for pair in pairs):
         return None
     figures = validation_figures(pairs, measure.range or UNIT_RANGE)

@@ -10,7 +10,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
+from operator import not_
 from pathlib import Path
+
+from pydantic import Field
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.datasets import Dataset, lineage
@@ -48,12 +51,19 @@ class SheetRow(Part):
     """The baseline's output is shown first, so the labeller's win is this output's loss."""
 
 
+class GoalMeasure(Part):
+    goal: str
+    measure: str
+
+
 class SheetRecord(StoredLists):
     dataset: str
     dataset_sha256: str
     draw: RandomDraw | None = None
     choices: tuple[str, ...] = ()
     is_blind: bool = False
+    graded_for: GoalMeasure | None = Field(default=None, exclude_if=not_)
+    """The `corrected` measure that the grades are for, if others on the dataset have other sets."""
     rows: list[SheetRow]
     """In the sheet's order, which follows the draw's: the rows of one unit are adjacent."""
 

@@ -24,11 +24,13 @@ _MOST_STEPS = 10
 class GoalOutputs:
     arms: list[ArmOutputs]
     baseline: ArmOutputs | None
-    """Set if the goal decides by a preference. It is then not among `arms`."""
+    """Set if outputs are compared with it. It is then not among `arms`."""
     warnings: list[str]
 
 
-def read_goal_outputs(evidence: Evidence, name: str, goal: Goal, dataset: str) -> GoalOutputs:
+def read_goal_outputs(
+    evidence: Evidence, name: str, goal: Goal, dataset: str, *, compares: bool
+) -> GoalOutputs:
     """The outputs of the runs that count for the goal, and which arms have none."""
     found, reasons = {}, []
     for arm in evidence.arms_of(goal):
@@ -38,7 +40,6 @@ def read_goal_outputs(evidence: Evidence, name: str, goal: Goal, dataset: str) -
         else:
             found[arm] = outputs
     warnings = [f"Left out {listed(arms)}: {why}." for why, arms in grouped(reasons).items()]
-    compares = goal.primary in goal.preferences
     baseline = found.pop(str(goal.baseline), None) if compares else None
     if not found or (compares and not baseline):
         whose = "the baseline and another arm" if compares else "an arm"
@@ -62,9 +63,9 @@ def _outputs_or_reason(evidence: Evidence, arm: str, dataset: str) -> ArmOutputs
     return f"stale, since {stale}" if stale else "the run is not finished"
 
 
-def grade_choices(goals: Iterable[Goal]) -> tuple[tuple[str, ...], str]:
+def grade_choices(goals: Iterable[Goal], measure: str | None) -> tuple[tuple[str, ...], str]:
     """The choices for grading one output, or else a sentence that says what to type."""
-    ranges = {ends for goal in goals for ends in islice(_grade_ranges(goal), 1)}
+    ranges = {ends for goal in goals for ends in islice(_grade_ranges(goal, measure), 1)}
     if len(ranges) > 1:
         return (), ""
     if not (ends := next(iter(ranges), None)):
@@ -75,12 +76,12 @@ def grade_choices(goals: Iterable[Goal]) -> tuple[tuple[str, ...], str]:
     return (), f"Grade each output with a number from {low:g} to {high:g}."
 
 
-def _grade_ranges(goal: Goal) -> Iterator[tuple[float, float] | None]:
+def _grade_ranges(goal: Goal, first: str | None) -> Iterator[tuple[float, float] | None]:
     """The range of each measure that reads grades, the one that matters most first.
 
     None stands for pass or fail.
     """
-    names = dict.fromkeys([goal.primary, *goal.measures])
+    names = dict.fromkeys([first or goal.primary, *goal.measures])
     for name in names:
         if isinstance(measure := goal.measures[name], Corrected):
             source = goal.source_of(name)

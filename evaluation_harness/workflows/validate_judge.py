@@ -38,7 +38,7 @@ class Findings:
     """The grades for which the judge gave no verdict, counted by the reason."""
     n_order_changed: int
     n_set_aside: int
-    """The grades whose context is not known. They are not among the validation's labels."""
+    """The grades whose output is gone or whose context is not known. `n_labels` omits them."""
 
 
 def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) -> Findings:
@@ -51,9 +51,12 @@ def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) ->
     judge = judges[measure]
     datasets = [evidence.dataset(name) for name in scoring.goal.datasets]
     dataset = next((d for d in datasets if label_set in list_label_sets(project, d)), datasets[0])
-    every = read_graded_outputs(scoring.items(dataset), [label_set, *later_sets], judge)
+    every, n_gone = read_graded_outputs(scoring.items(dataset), [label_set, *later_sets], judge)
+    if n_gone:
+        grades_gone = count(n_gone, "grade")
+        scoring.progress.note(f"Set aside {grades_gone} whose output is in no stored run.")
     graded = _with_known_context(scoring, every)
-    n_set_aside = len(every) - len(graded)
+    n_set_aside = n_gone + len(every) - len(graded)
     grader = scoring.grader(measure, dataset, find_gold(project, dataset))
     if isinstance(grader, PairGrader):
         graded, grades = _compared(scoring, grader, graded)

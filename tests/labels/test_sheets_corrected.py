@@ -47,6 +47,8 @@ def test_the_choices_follow_the_measures_range(project, settings, choices):
 def test_grades_are_not_removed_from_under_a_measure(project):
     hand_in(project, graded(hand_out(three_arms(project), "--goal g --sample 4")))
     correct(project, ["other", "people"])
+    for arm in ("alpha", "beta"):
+        project.evh(f"remove arm {arm} --with-dependents")
     for what in ("labels people", "labels people --with-dependents", "arm gamma --with-dependents"):
         assert "`people` is corrected by the label set" in project.refused(f"remove {what}")
     project.evh("remove dataset d --with-dependents --dry-run")

@@ -1,0 +1,42 @@
+"""Which `corrected` measure a sheet is for. Measures with other `labels` ask other questions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from evaluation_harness.errors import EvhError
+from evaluation_harness.measures.corrected import Corrected
+from evaluation_harness.store.goals import Goal
+from evaluation_harness.text.phrasing import listed
+
+
+def corrected_sets(goal: Goal) -> dict[str, tuple[str, ...]]:
+    """The label sets of each `corrected` measure, the primary measure first."""
+    measures = {key: goal.measures[key] for key in (goal.primary, *goal.measures)}
+    return {key: one.label_sets for key, one in measures.items() if isinstance(one, Corrected)}
+
+
+def graded_measure(name: str, goal: Goal, given: str | None) -> str | None:
+    """The measure that `--measure` names, or that goes without saying. None if there is none."""
+    sets = corrected_sets(goal)
+    known = listed(f"`{key}`" for key in sets)
+    if given is not None:
+        if given not in sets:
+            remedy = f"It has {known}." if sets else "Leave out --measure."
+            raise EvhError(f"the goal `{name}` has no `corrected` measure `{given}`", remedy)
+        return given
+    if goal.primary in goal.preferences:
+        return None
+    if len(set(map(frozenset, sets.values()))) > 1:
+        raise EvhError(
+            f"the goal `{name}` has `corrected` measures with different `labels`: {known}",
+            "Say which one these grades are for, with --measure M.",
+        )
+    return next(iter(sets), None)
+
+
+def other_questions(goal: Goal, measure: str, goals: Mapping[str, Goal]) -> list[set[str]]:
+    """For each `corrected` measure in `goals` with other `labels`: the sets that this one lacks."""
+    own = set(corrected_sets(goal)[measure])
+    every = (set(sets) for one in goals.values() for sets in corrected_sets(one).values())
+    return [sets - own for sets in every if sets != own]

@@ -1,0 +1,80 @@
+"""Sheets where `corrected` measures ask different questions. The grades are synthetic."""
+
+import pytest
+
+from support.sheets import graded, hand_in, hand_out, three_arms
+
+
+def measures(**labels):
+    own = {key: {"type": "corrected", "of": "ok", "labels": sets} for key, sets in labels.items()}
+    return {"measures": {"ok": {"type": "exact_match"}} | own, "decide": {"primary": "ok"}}
+
+
+@pytest.fixture
+def two(project):
+    three_arms(project, 4).goal(**measures(right="people", safe="safety"))
+    return project
+
+
+def items_left(project, flags):
+    return {row["item"] for row in hand_out(project, f"{flags} --sample 4 --unlabelled")}
+
+
+@pytest.mark.parametrize("command", ["label-sheet --out s.csv", "label-page --out s.html"])
+def test_the_measure_must_be_named_only_where_the_labels_differ(two, command):
+    assert "--measure M" in two.refused(f"{command} --goal g")
+    assert "It has `right` and `safe`" in two.refused(f"{command} --goal g --measure ok")
+    assert "add --goal" in two.refused(f"{command} --dataset-id d --measure safe")
+    two.goal(**measures(right=["a", "b"], safe=["b", "a"]))
+    two.evh(f"{command} --goal g")
+    (record,) = two.root.glob("data/sheets/d/*.json")
+    assert "graded_for" not in record.read_text()
+
+
+def test_the_measure_gives_the_choices(two):
+    declared = measures(right="people", safe="safety")
+    declared["measures"]["safe"]["range"] = [1, 3]
+    two.goal(**declared)
+    command = "label-sheet --goal g --out s.csv --force --measure"
+    assert "`1`, `2` and `3`" in two.evh(f"{command} safe").stdout
+    assert "`pass` and `fail`" in two.evh(f"{command} right").stdout
+
+
+def test_unlabelled_passes_over_another_measures_grades(two):
+    rows = graded(hand_out(two, "--goal g --measure right --sample 4"))
+    hand_in(two, rows)
+    assert len(items_left(two, "--goal g --measure safe")) == 4
+    assert "already graded every output" in two.refused(
+        "label-sheet --goal g --measure right --unlabelled --out new.csv"
+    )
+    hand_in(two, [row for row in rows if row["item"] == rows[0]["item"]], "unnamed")
+    assert len(items_left(two, "--goal g --measure safe")) == 3
+    two.goal(**measures(safe="safety"))
+    two.goal("h", **measures(right="people"))
+    assert len(items_left(two, "--goal g")) == 3
+
+
+def test_the_hint_names_the_measure_that_the_sheet_was_for(two):
+    two.goal("h", **measures(polite="manners"))
+    rows = graded(hand_out(two, "--goal g --measure safe --sample 2"))
+    said = hand_in(two, rows, "more").stdout
+    assert "give the measure `safe` `labels: [more, safety]`" in said
+    assert "`right`" not in said
+    assert "`polite`" not in said
+    assert "take `people` out of the `labels` of `right`" in hand_in(two, rows, "people").stdout
+    others = graded(hand_out(two, "--goal g --measure right --sample 4"))[len(rows) :]
+    assert "for different measures" in hand_in(two, rows + others, "joined").stdout
+
+
+def test_without_a_recorded_measure_the_hint_asks_for_one(two):
+    rows = graded(hand_out(two, "--dataset-id d --arm alpha --sample 2"))
+    said = hand_in(two, rows, "more").stdout
+    assert "one measure only, the one whose question these grades answer" in said
+    assert "labels: [" not in said
+
+
+def test_a_sheet_of_every_item_gets_the_hint_once_it_is_complete(project):
+    three_arms(project, 4).goal(**measures(right="people"))
+    rows = graded(hand_out(project, "--goal g"))
+    assert "labels: [" not in hand_in(project, rows[:-3], "most").stdout
+    assert "`labels: [all, people]`" in hand_in(project, rows, "all").stdout
