@@ -29,7 +29,7 @@ def test_a_judge_outlives_an_arm_that_was_graded(project, judged, monkeypatch):
     for arm in "ac":
         project.evh(f"remove arm {arm} --with-dependents")
     # The validation is of another revision, so it is checked again, and stands as it was.
-    judge = project.json("goals --goal g")["measures"]["ok"]["judge"]
+    judge = project.json("goals --goal g")["measures"]["ok"]["validation"]
     assert [one["arm"] for one in judge["arms"]] == ["a", "b", "c"]
     project.evh("catalog")
     assert "Set aside 18 grades whose output is in no stored run" in project.evh(command).stderr
