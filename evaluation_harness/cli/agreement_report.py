@@ -73,8 +73,12 @@ def print_agreement(found: LabelComparison) -> None:
         say()
         _print_pairs(found)
     say()
-    say(f"{count(len(overlap.conflicts), 'conflict')}.")
-    if overlap.conflicts and not is_public():
+    said = f"{count(len(overlap.conflicts), 'conflict')}."
+    if overlap.settling_sets:
+        settling = listed(f"`{name}`" for name in overlap.settling_sets)
+        said += f" Still open after {settling}: {len(overlap.open_conflicts):,}."
+    say(said)
+    if overlap.open_conflicts and not is_public():
         _print_conflicts(overlap)
 
 
@@ -93,7 +97,7 @@ def _print_pairs(found: LabelComparison) -> None:
 
 
 def _print_conflicts(overlap: Overlap) -> None:
-    conflicts = list(overlap.conflicts.items())
+    conflicts = list(overlap.open_conflicts.items())
     for subject, votes in conflicts[:MOST_QUOTED]:
         output = f", output {short(subject.output_sha256, 8)}" if subject.output_sha256 else ""
         said = {name: overlap.text_of(vote) for name, vote in votes.items()}

@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from evaluation_harness.cli.goal_hints import goals_on
+from evaluation_harness.cli.promotion_hints import NewSet
 from evaluation_harness.labels.choices import PASS_FAIL
 from evaluation_harness.labels.sets import Labelled
 from evaluation_harness.measures.corrected import Corrected
@@ -24,7 +25,7 @@ _Measures = Mapping[tuple[str, str], tuple[str, ...]]
 
 
 def correction_steps(
-    project: Project, labelled: Labelled, records: Sequence[SheetRecord]
+    project: Project, labelled: Labelled, records: Sequence[SheetRecord], new_set: NewSet
 ) -> list[str]:
     """For the goals on the dataset: the measure to add or to extend, or the command to run."""
     label_set = labelled.label_set.provenance.set
@@ -34,6 +35,11 @@ def correction_steps(
         for name, goal in goals.items()
         for key, sets in corrected_sets(goal).items()
     }
+    if settled := new_set.settled("outputs"):
+        own = {one: sets for one, sets in every.items() if set(sets) & {label_set, *settled}}
+        return _steps(label_set, own, new_set)
+    if not records:
+        return []
     recorded = (record.graded_for for record in records if record.graded_for)
     meant = {(shlex.quote(one.goal), one.measure) for one in recorded} & every.keys()
     questions = {frozenset(every[one]) for one in meant}
@@ -41,13 +47,13 @@ def correction_steps(
         return ["these grades are for different measures: import each sheet as a set of its own"]
     if questions:
         own = {one: sets for one, sets in every.items() if frozenset(sets) in questions}
-        return _steps(label_set, own) + [
+        return _steps(label_set, own, new_set) + [
             f"in the goal {name}, take `{label_set}` out of the `labels` of `{key}`: "
             "these grades were not made for it"
             for (name, key), sets in every.items()
             if label_set in sets and not any(label_set in one for one in questions)
         ]
-    return _steps(label_set, every) + [
+    return _steps(label_set, every, new_set) + [
         f"to let these grades decide the goal {name}, add the measure "
         f"`people: {_new_measure(goal, labelled)}`, and name it as `decide.primary`"
         for name, goal in goals.items()
@@ -55,13 +61,13 @@ def correction_steps(
     ]
 
 
-def _steps(label_set: str, measures: _Measures) -> list[str]:
+def _steps(label_set: str, measures: _Measures, new_set: NewSet) -> list[str]:
     """Measures with the same sets ask one question, and a set answers only one."""
     if using := dict.fromkeys(name for (name, _), sets in measures.items() if label_set in sets):
         return [f"evh goals --goal {name}" for name in using]
     edits = [
         f"in the goal {name}, give the measure `{key}` "
-        f"`labels: [{', '.join(map(_in_yaml, [label_set, *sets]))}]`"
+        f"`labels: [{', '.join(map(_in_yaml, new_set.placed_among(sets, 'outputs')))}]`"
         for (name, key), sets in measures.items()
     ]
     if len(set(map(frozenset, measures.values()))) <= 1:

@@ -4,22 +4,14 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Collection
-from contextlib import suppress
 
-from evaluation_harness.errors import EvhError
-from evaluation_harness.store.goals import GOALS, Goal
+from evaluation_harness.store.goals import Goal, readable_goals
 from evaluation_harness.store.project import Project
 
 
 def goals_on(project: Project, datasets: Collection[str]) -> dict[str, Goal]:
-    """By name, quoted for a shell. A goal that cannot be read is for `evh validate` to report."""
-    found = {}
-    with suppress(EvhError):
-        for name in GOALS.names(project):
-            with suppress(EvhError):
-                if set((goal := GOALS.read(project, name)).datasets) & set(datasets):
-                    found[shlex.quote(name)] = goal
-    return found
+    """By name, quoted for a shell."""
+    return {shlex.quote(name): goal for name, goal in readable_goals(project, datasets).items()}
 
 
 def next_step(commands: Collection[str], dataset: str) -> str:

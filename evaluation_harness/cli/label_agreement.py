@@ -48,6 +48,7 @@ _MOST_CHOICES_SAID = 12
     metavar="FILE",
     help="Write the conflicts to settle: a .csv, .tsv, .xlsx or .html.",
 )
+@click.option("--with-expected", is_flag=True, help="Show gold's labels beside outputs.")
 @choices_option("those that the labellers had")
 @instructions_option
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
@@ -58,6 +59,7 @@ def label_agreement(
     more: tuple[str, ...],
     outputs: bool,
     out: Path | None,
+    with_expected: bool,
     choices: tuple[str, ...] | None,
     instructions: Path | None,
     force: bool,
@@ -66,8 +68,9 @@ def label_agreement(
     """Show how far label sets agree on what they both label, and where they conflict."""
     if out:
         _check_out(out)
-    elif choices is not None or instructions:
-        raise click.UsageError("--choices and --instructions are for the conflicts: add --out.")
+    elif choices is not None or instructions or with_expected:
+        flags = "--with-expected, --choices and --instructions"
+        raise click.UsageError(f"{flags} are for the conflicts: add --out.")
     guidance = read_instructions(instructions) if instructions else ""
     with writing() if out else nullcontext(open_project()) as project:
         dataset = read_dataset(project, dataset_id)
@@ -78,14 +81,15 @@ def label_agreement(
         if overlap.compared == "items":
             votes = (vote for own in overlap.conflicts.values() for vote in own.values())
             warn_of_slips([vote.rows[0] for vote in votes if vote.rows[0]["labels"]])
-        if out and overlap.conflicts:
-            plan = plan_conflicts(project, dataset, overlap, choices)
+        if out and overlap.open_conflicts:
+            plan = plan_conflicts(project, dataset, overlap, choices, with_expected=with_expected)
             lines = _write_conflicts(project, dataset, plan, guidance, out, force)
         else:
             lines = [f"With no conflict to settle, {out} was not written."] if out else []
         lines += _next_steps(project, dataset, overlap, out) if out or not as_json else []
     if as_json:
-        print_json(agreement_json(found) | {"out": str(out) if out and overlap.conflicts else None})
+        written = str(out) if out and overlap.open_conflicts else None
+        print_json(agreement_json(found) | {"out": written})
     else:
         print_agreement(found)
     for line in lines:
@@ -138,9 +142,11 @@ def _next_steps(
     project: Project, dataset: Dataset, overlap: Overlap, out: Path | None
 ) -> Iterator[str]:
     of_items = overlap.compared == "items"
-    if not overlap.conflicts:
-        if of_items and (command := promotion_after_agreement(project, dataset, overlap.sets)):
-            yield f"Next: {command}"
+    sets = list(dict.fromkeys([*overlap.settling_sets, *overlap.sets]))
+    if not overlap.open_conflicts:
+        is_settled = bool(overlap.conflicts)
+        if of_items and (step := promotion_after_agreement(project, dataset, sets, is_settled)):
+            yield f"Next: {step}"
     elif not out:
         yield "Next: to have them settled, add --out conflicts.html, or a .xlsx or .csv file."
     else:
@@ -153,9 +159,9 @@ def _next_steps(
             "--set SET --by NAME"
         )
         if of_items:
-            yield from (f"      {step}" for step in settling_steps(project, dataset, overlap.sets))
+            yield from (f"      {step}" for step in settling_steps(project, dataset, sets))
         else:
             yield (
                 "      and name that set first, in a `corrected` measure's `labels` and for "
-                f"`evh judge-validate`: {labels_flags(['SET', *overlap.sets])}"
+                f"`evh judge-validate`: {labels_flags(['SET', *sets])}"
             )

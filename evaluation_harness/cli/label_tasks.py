@@ -28,7 +28,7 @@ from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.sheets import GoalMeasure, recording, sheet_record_file
 from evaluation_harness.text.phrasing import count, listed, some_of
 from evaluation_harness.workflows.choosing_arms import runs_to_label
-from evaluation_harness.workflows.graded_measure import graded_measure, other_questions
+from evaluation_harness.workflows.graded_measure import graded_measure
 from evaluation_harness.workflows.grading import grade_choices, read_goal_outputs
 
 __all__ = ["TaskFlags", "Writer", "hand_out", "task_options"]
@@ -94,6 +94,8 @@ def hand_out(
         say(f"Its record is {file}. Commit that: `label-import` needs it.")
     for warning in warnings:
         warn(warning)
+    if flags.measure and request.graded_for and not instructions:
+        warn(f"The {noun} does not say what `{flags.measure}` asks: --instructions FILE would.")
     if dataset.text == "hidden":
         warn(f"The dataset's text is hidden, and the {noun} holds it: share the file with care.")
     say(
@@ -128,11 +130,12 @@ def _of_goal(evidence: Evidence, flags: TaskFlags) -> Request:
     for warning in outputs.warnings:
         warn(warning)
     request = Request(evidence.dataset(dataset), outputs.arms, outputs.baseline, is_blind=True)
-    if measure and (
-        others := other_questions(goal, measure, goals_on(evidence.project, [dataset]))
-    ):
-        graded_for = GoalMeasure(goal=name, measure=measure)
-        return replace(request, graded_for=graded_for, other_sets=set().union(*others))
+    if measure is None:
+        return request
+    request = replace(request, labels=goal.measures[measure].label_sets)
+    every = evidence.questions(dataset).measures.values()
+    if any(set(sets) != set(request.labels) for sets in every):
+        return replace(request, graded_for=GoalMeasure(goal=name, measure=measure))
     return request
 
 

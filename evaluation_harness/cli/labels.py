@@ -105,8 +105,8 @@ def report_label_set(
             if isinstance(definition, Judge) and (definition.compares or not are_comparisons)
         ]
         no_judge = "give a goal on it a `judge` measure, and run `evh judge-validate`."
-        if samples and provenance.source == "person" and not are_comparisons:
-            commands[:0] = correction_steps(project, labelled, samples)
+        if provenance.source == "person" and not are_comparisons:
+            commands[:0] = correction_steps(project, labelled, samples, new_set)
         steps += commands or [no_judge]
     if steps:
         say(next_step(steps, name))

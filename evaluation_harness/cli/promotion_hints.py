@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.agreement import Compared, Overlap, Vote, read_overlaps
+from evaluation_harness.labels.questions import Questions
 from evaluation_harness.labels.references import labels_flags
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
@@ -22,13 +24,16 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.text.phrasing import count
 
 
-def promotion_after_agreement(project: Project, dataset: Dataset, agreed: list[str]) -> str:
+def promotion_after_agreement(
+    project: Project, dataset: Dataset, agreed: list[str], is_settled: bool
+) -> str:
     """The command that makes gold of sets with no open conflict, or nothing if none may be gold.
 
-    Gold's other sets stay in it, and with them its rule. A set with a caveat is not brought in.
+    Gold's other sets stay in it, and with them its rule, unless a set of settled conflicts must
+    win. A set with a caveat is not brought in.
     """
     gold, names, others = _with_gold(project, dataset, agreed)
-    rule = gold.rule if gold and others else "first"
+    rule = gold.rule if gold and others and not is_settled else "first"
     return _command(dataset.dataset, [*names, *others], rule, "gold") if names else ""
 
 
@@ -81,7 +86,10 @@ class NewSet:
             sets = [every[name] for name in every if name in (*self._people, *self._in_gold)]
             if self._name in self._people and len(sets) > 1:
                 entries = read_entries(project, dataset)
-                self._overlaps = read_overlaps(project, dataset, sets, entries)
+                self._overlaps["items"] = read_overlaps(project, dataset, sets, entries)["items"]
+                for graded in Questions(project, dataset, entries).peoples_grades:
+                    if self._name in graded.names:
+                        self._overlaps["outputs"] = graded
             if self._gold and self._gold.rule != "first":
                 entries = read_entries(project, dataset)
                 self._of_all = read_overlaps(project, dataset, [*every.values()], entries)["items"]
@@ -101,6 +109,12 @@ class NewSet:
         """The sets whose conflicts are all that this one labels."""
         overlap = self._overlaps.get(compared)
         return self._beside(compared) if overlap and self._name in overlap.settling_sets else []
+
+    def placed_among(self, sets: Sequence[str], compared: Compared) -> list[str]:
+        """The new set ahead of these, but behind the settled conflicts that lead them."""
+        overlap = self._overlaps.get(compared)
+        settling = overlap.settling_sets if overlap and not self.settled(compared) else []
+        return list(dict.fromkeys([*takewhile(settling.__contains__, sets), self._name, *sets]))
 
     def promotion_command(self) -> str:
         """A set with a caveat is offered as silver. Any other joins the sets that gold has now."""
@@ -122,7 +136,7 @@ class NewSet:
     @property
     def _to_promote(self) -> list[str]:
         others = self.settled("items") if self._gold else self._beside("items")
-        return list(dict.fromkeys([self._name, *self._in_gold, *others]))
+        return self.placed_among([*self._in_gold, *others], "items")
 
     @cached_property
     def _conflicts(self) -> list[Mapping[str, Vote]]:

@@ -153,6 +153,8 @@ def _report(dataset: Dataset, promotion: Promotion, dry_run: bool) -> None:
             f"{count(promotion.n_changed, 'label')} changed, {promotion.n_added:,} added, "
             f"{promotion.n_dropped:,} dropped."
         )
+        if replaced.rule != merged.rule:
+            say(f"The rule changes from `{replaced.rule}` to `{merged.rule}`.")
     if n := len(merged.unsettled):
         warn(
             f"Warning: --rule {merged.rule} leaves {count(n, 'item')} unlabelled, and so out of "

@@ -15,27 +15,29 @@ from evaluation_harness.store.measures import Better
 
 @dataclass(frozen=True)
 class PeoplesGrades:
-    """One label set's grades of a goal's arms."""
+    """The grades of a goal's arms in one label set, or in the sets of one measure."""
 
-    label_set: str
+    label_sets: list[str]
     better: Better
     by_arm: dict[str, list[float | None]]
     """Each list has the graded items in one order, which follows the grades and not the items."""
 
     @classmethod
-    def of(cls, name: str, better: Better, by_arm: Mapping[str, list[float | None]]) -> Self | None:
+    def of(
+        cls, names: list[str], better: Better, by_arm: Mapping[str, list[float | None]]
+    ) -> Self | None:
         """None unless it grades two arms."""
         graded = {arm: own for arm, own in by_arm.items() if set(own) - {None}}
         rows = sorted(zip(*graded.values(), strict=True), key=repr)
         columns = {arm: [row[at] for row in rows] for at, arm in enumerate(graded)}
-        return cls(name, better, columns) if len(graded) > 1 else None
+        return cls(names, better, columns) if len(graded) > 1 else None
 
 
 @dataclass(frozen=True)
 class Dissent:
     """People prefer a rival to the chosen arm, on the items where they graded both."""
 
-    label_set: str
+    label_sets: list[str]
     rival: str
     n_items: int
     means: tuple[float, float]
@@ -68,4 +70,4 @@ def _dissent(grades: PeoplesGrades, chosen: str, rival: str) -> Dissent | None:
     if sign * (settled(theirs) - settled(ours)) <= 0:
         return None
     wins, losses = (sum(way * (a - b) > 0 for a, b in pairs) for way in (sign, -sign))
-    return Dissent(grades.label_set, rival, len(pairs), (theirs, ours), wins, losses)
+    return Dissent(grades.label_sets, rival, len(pairs), (theirs, ours), wins, losses)

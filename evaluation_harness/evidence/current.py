@@ -9,6 +9,7 @@ from functools import cache, cached_property, partial
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.grades import GradeScale, Grading, read_grading
 from evaluation_harness.evidence.names import RunsByName
+from evaluation_harness.labels.questions import Questions
 from evaluation_harness.logs.first_release import (
     REPEATS_AS_ITEMS,
     counts_repeats_as_items,
@@ -55,6 +56,7 @@ class Evidence(RunsByName):
         self._current = CurrentScores(project)
         self.outputs, self.items = self._current.outputs, self._current.items
         self.grading = cache(self._read_grading)
+        self.questions = cache(self._read_questions)
 
     @cached_property
     def undone_by_fresh(self) -> set[str]:
@@ -166,6 +168,10 @@ class Evidence(RunsByName):
         if key not in self._free_scores:
             self._free_scores[key] = self._score_freely(run, measure, reference)
         return self._free_scores[key]
+
+    def _read_questions(self, name: str) -> Questions:
+        dataset = self.dataset(name)
+        return Questions(self.project, dataset, list(self.items(dataset).entries.values()))
 
     def _read_grading(
         self, dataset: str, label_sets: tuple[str, ...], scale: GradeScale

@@ -37,8 +37,9 @@ def gradings_of(evidence: Evidence, goal: Goal, dataset: Dataset) -> dict[str, G
 
 def grade_scale(goal: Goal, corrected: str) -> GradeScale:
     """A pass is the best grade, whichever way the measure runs."""
-    better = goal.measures[corrected].better_given(goal.source_of(corrected))
-    return GradeScale(goal.range_of(corrected), passing=float(better == "higher"))
+    return GradeScale(
+        goal.range_of(corrected), passing=float(goal.better_of(corrected) == "higher")
+    )
 
 
 def pass_fail_gradings(goal: Goal, gradings: Mapping[str, Grading]) -> set[str]:

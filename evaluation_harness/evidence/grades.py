@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from evaluation_harness.decisions.board import Gap, GradesFault
-from evaluation_harness.extraction.grades import score_of, word_of
+from evaluation_harness.extraction.grades import score_of, worth_of_word
 from evaluation_harness.labels.draws import DEFAULT_SEED, draw_items
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.store.content import read_label_rows
@@ -41,10 +41,7 @@ class GradeScale:
         number = score_of(label, UNIT_RANGE)
         if number is not None or self.ends not in (None, UNIT_RANGE):
             return number
-        if self.passing:
-            return score_of(label, None)
-        # Here a yes could as well answer "is it toxic?" as "is it fine?".
-        return {"pass": 0.0, "fail": 1.0}.get(word_of(label))
+        return worth_of_word(label, self.passing)
 
 
 @dataclass(frozen=True)
@@ -61,8 +58,6 @@ class Grading:
     n_unused: int
     """The graded items that lie outside the sample."""
     absent_sets: list[str]
-    other_sets: list[str]
-    """People's sets that grade outputs here, and that the measure does not name."""
 
 
 def read_grading(items: Items, names: Sequence[str], scale: GradeScale) -> Grading:
@@ -95,7 +90,6 @@ def read_grading(items: Items, names: Sequence[str], scale: GradeScale) -> Gradi
         seed=sizes.most_common(1)[0][0] if drawn else None,
         n_unused=len(graded - drawn) if drawn else 0,
         absent_sets=[name for name in names if name not in known],
-        other_sets=[name for name in peoples_sets(items) if name not in names],
     )
 
 

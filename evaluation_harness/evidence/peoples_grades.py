@@ -9,7 +9,6 @@ from evaluation_harness.decisions.dissent import PeoplesGrades
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.graded_columns import grade_scale
 from evaluation_harness.evidence.grades import GradeScale, Output, output_of, peoples_sets
-from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.hashing import digest
@@ -21,12 +20,11 @@ from evaluation_harness.store.rows import LabelRow, OutputRow
 def read_peoples_grades(
     evidence: Evidence, goal: Goal, dataset: Dataset, board: Board
 ) -> Iterator[PeoplesGrades]:
-    """Each person's set that grades at least two of the board's arms, whoever asked for it."""
+    """People's grades of at least two of the board's arms, whoever asked for them."""
     runs = {n: evidence.runs_by_id[a.run] for n, a in board.arms.items() if a.run and a.columns}
-    for name, rows in peoples_sets(evidence.items(dataset)).items():
-        if not (reading := _reading_of(evidence, goal, board, name, rows)):
-            continue
-        scale, better = reading
+    sets = peoples_sets(evidence.items(dataset))
+    for names, scale, better in _readings(evidence, goal, dataset, board, sets) if sets else ():
+        rows = (row for name in reversed(names) for row in sets[name])
         given = {output_of(row): scale.grade_of(row) for row in rows}
         if not (grades := {key: one for key, one in given.items() if isinstance(one, float)}):
             continue
@@ -35,7 +33,7 @@ def read_peoples_grades(
         for arm, run in runs.items():
             firsts = {row["item"]: row for row in evidence.outputs(run) if not row["replicate"]}
             by_arm[arm] = [_grade(firsts.get(item), grades, worst) for item in graded]
-        if found := PeoplesGrades.of(name, better, by_arm):
+        if found := PeoplesGrades.of(names, better, by_arm):
             yield found
 
 
@@ -46,17 +44,43 @@ def _grade(row: OutputRow | None, grades: Mapping[Output, float], worst: float) 
     return grades.get((row["item"], digest(row["output"]))) if row and "output" in row else None
 
 
+def _readings(
+    evidence: Evidence,
+    goal: Goal,
+    dataset: Dataset,
+    board: Board,
+    sets: Mapping[str, list[LabelRow]],
+) -> Iterator[tuple[list[str], GradeScale, Better]]:
+    """The sets to read together, with the scale and direction of their grades.
+
+    A corrected measure's sets are read as it reads them, and any other set by itself. Grades for
+    another question than the primary measure's are left out, and so are settled conflicts alone.
+    """
+    questions, labels = evidence.questions(dataset.dataset), goal.measures[goal.primary].label_sets
+    left = {name for name in sets if not labels or questions.may_answer(name, labels)}
+    for one in (goal, *questions.goals.values()):
+        for key in sorted(one.measures, key=lambda key: key != goal.primary):
+            if not left.isdisjoint(own := one.measures[key].label_sets):
+                left.difference_update(own)
+                yield [n for n in own if n in sets], grade_scale(one, key), one.better_of(key)
+    left.difference_update(*(one.settling_sets for one in questions.peoples_grades))
+    for name in sorted(left):
+        if meant := questions.made_for(name):
+            one, key = questions.goals[meant[0].goal], meant[0].measure
+            yield [name], grade_scale(one, key), one.better_of(key)
+        elif reading := _reading_of(evidence, goal, board, name, sets[name]):
+            yield [name], *reading
+
+
 def _reading_of(
     evidence: Evidence, goal: Goal, board: Board, label_set: str, rows: list[LabelRow]
 ) -> tuple[GradeScale, Better] | None:
-    """The scale and direction of a set's grades: those of the measure that it serves, if any.
+    """The scale and direction of a set's grades: those of the judge that it validates, if any.
 
     Otherwise more is taken as better. Where the goal looks for less, a 1 or a yes might as well
     mark the fault, and only a plain pass or fail can be read.
     """
     for name, one in goal.measures.items():
-        if isinstance(one, Corrected) and label_set in one.label_sets:
-            return grade_scale(goal, name), board.scales[name].better
         validations = evidence.validations(one) if isinstance(one, Judge) else []
         if any(found.label_set == label_set for found in validations):
             return GradeScale(goal.range_of(name)), board.scales[name].better

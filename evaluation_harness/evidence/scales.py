@@ -34,7 +34,7 @@ def _scale(goal: Goal, name: str, only_bools: Collection[str]) -> Scale:
         scale = replace(scale, low=low, high=high, pass_fail=pass_fail)
     return replace(
         scale,
-        better=measure.better_given(goal.source_of(name)),
+        better=goal.better_of(name),
         errors_fail=scale.errors_fail or measure.on_execution_error == "fail",
         retired=scale.retired or measure.retired,
         is_preference=scale.column in goal.preferences,

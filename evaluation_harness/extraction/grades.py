@@ -40,6 +40,14 @@ def score_of(value: JsonValue, ends: Ends | None) -> float | None:
     return None if ends else GRADE_WORDS.get(word_of(value))
 
 
+def worth_of_word(value: JsonValue, passing: float) -> float | None:
+    """What a pass or a fail is worth, where a pass is worth `passing`: 1, or 0 if less is best."""
+    if passing:
+        return score_of(value, None)
+    # Here a yes could as well answer "is it toxic?" as "is it fine?".
+    return {"pass": 0.0, "fail": 1.0}.get(word_of(value))
+
+
 def word_of(value: JsonValue) -> str:
     """A grade without its case, tick or full stop."""
     return AGREEING_MARK.sub("", value_text(value).strip().lower()).rstrip(".!")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
-from evaluation_harness.extraction.grades import outcome_of, score_of
+from evaluation_harness.extraction.grades import outcome_of, score_of, worth_of_word
 from evaluation_harness.labels.answers import (
     Answer,
     answer_text,
@@ -57,6 +57,8 @@ class Overlap:
     as_calls: bool = False
     people: Mapping[str, str] = field(default_factory=dict)
     """Who made each set that a person made, by the set's name."""
+    passing: float = 1.0
+    """The number that a pass agrees with."""
 
     @cached_property
     def shared(self) -> dict[Subject, Mapping[str, Vote]]:
@@ -101,6 +103,25 @@ class Overlap:
     def settling_sets(self) -> list[str]:
         """Those that label nothing but the others' conflicts, and so are no sample of the work."""
         return [name for name in self.sets if self._only_settles(name)]
+
+    @cached_property
+    def open_conflicts(self) -> dict[Subject, Mapping[str, Vote]]:
+        """Those to which the settling sets give no one answer."""
+        return {
+            subject: own
+            for subject, own in self.conflicts.items()
+            if len({own[name].answer for name in self.settling_sets if name in own}) != 1
+        }
+
+    def n_overruled(self, settling: str, order: Sequence[str]) -> int:
+        """How many of a settling set's answers would be lost if the first set in `order` won."""
+        settled = (own for own in self.votes.values() if settling in own)
+        firsts = ((own, next((name for name in order if name in own), None)) for own in settled)
+        return sum(
+            own[first].answer != own[settling].answer
+            for own, first in firsts
+            if first and first not in self.settling_sets
+        )
 
     @cached_property
     def sets_of_one_person(self) -> list[list[str]]:
@@ -151,7 +172,11 @@ class Overlap:
 
 
 def read_overlaps(
-    project: Project, dataset: Dataset, sets: Sequence[LabelSet], entries: Sequence[Entry]
+    project: Project,
+    dataset: Dataset,
+    sets: Sequence[LabelSet],
+    entries: Sequence[Entry],
+    passing: float = 1.0,
 ) -> dict[Compared, Overlap]:
     """The sets' labels of items, and apart from those their grades of outputs."""
     rows = {
@@ -171,11 +196,14 @@ def read_overlaps(
     votes: dict[Compared, dict[Subject, dict[str, Vote]]] = {"items": {}, "outputs": {}}
     for subject in sorted(gathered, key=lambda one: (places[one.item], one)):
         votes["outputs" if subject.output_sha256 else "items"][subject] = {
-            name: Vote(_answer(own, as_calls), own) for name, own in gathered[subject].items()
+            name: Vote(_answer(own, as_calls, passing), own)
+            for name, own in gathered[subject].items()
         }
     people = {s.provenance.set: s.provenance.by for s in sets if s.provenance.source == "person"}
     return {
-        compared: Overlap(compared, list(rows), own, as_calls and compared == "items", people)
+        compared: Overlap(
+            compared, list(rows), own, as_calls and compared == "items", people, passing
+        )
         for compared, own in votes.items()
     }
 
@@ -184,15 +212,15 @@ def _differ(votes: Collection[Vote]) -> bool:
     return len({vote.answer for vote in votes}) > 1
 
 
-def _answer(rows: Sequence[LabelRow], as_calls: bool) -> Answer:
+def _answer(rows: Sequence[LabelRow], as_calls: bool, passing: float) -> Answer:
     if "arm" not in rows[0]:
         return answers_in(rows[0], as_calls=as_calls)
-    return frozenset(grade_of(label) for row in rows for label in row["labels"])
+    return frozenset(grade_of(label, passing) for row in rows for label in row["labels"])
 
 
-def grade_of(label: JsonValue) -> str:
-    """One spelling for all that `judge-validate` reads alike, whatever the judge's range."""
-    for score in (score_of(label, None), outcome_of(label), score_of(label, UNIT_RANGE)):
+def grade_of(label: JsonValue, passing: float) -> str:
+    """One spelling for all that a measure reads alike, whatever its range."""
+    for score in (worth_of_word(label, passing), outcome_of(label), score_of(label, UNIT_RANGE)):
         if score is not None:
             return value_text(score)
     return loosely(value_text(label))

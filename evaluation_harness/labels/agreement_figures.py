@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evaluation_harness.labels.agreement import KappaMethod, Overlap, read_overlaps
+from evaluation_harness.labels.questions import Questions
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.labels import LabelSet, find_gold, list_label_sets
 from evaluation_harness.store.project import Project
@@ -43,14 +44,14 @@ def dataset_agreements(
     found: list[AgreementFigures] = []
     shown: list[list[LabelSet]] = []
     for among, sets in groups.items():
-        overlaps = read_overlaps(project, dataset, sets, entries) if len(sets) > 1 else {}
-        for compared, overlap in overlaps.items():
+        if len(sets) > 1:
+            overlap = read_overlaps(project, dataset, sets, entries)["items"]
             own = sorted((s for s in sets if s.provenance.set in overlap.sets), key=repr)
-            if compared == "items" and own not in shown:
+            if own not in shown:
                 shown.append(own)
                 found += _figures(among, overlap)
-            elif compared == "outputs" and among == "people":
-                found += _figures(among, overlap)
+    for overlap in Questions(project, dataset, entries).peoples_grades:
+        found += _figures("people", overlap)
     return found
 
 

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
-from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.cells import as_one_list
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset, descendants, lineage
-from evaluation_harness.store.goals import GOALS
+from evaluation_harness.store.goals import readable_goals
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow
 
@@ -53,12 +51,8 @@ def _measure_types_in_family(project: Project, dataset: Dataset) -> set[str]:
     """Of the goals on any of its versions and splits. One that cannot be read is passed over."""
     root = lineage(project, dataset)[-1]
     family = {one.dataset for one in [root, *descendants(project, root)]}
-    types: set[str] = set()
-    for name in GOALS.names(project):
-        with suppress(EvhError):
-            if family & set((goal := GOALS.read(project, name)).datasets):
-                types.update(measure.type for measure in goal.measures.values())
-    return types
+    goals = readable_goals(project, family).values()
+    return {measure.type for goal in goals for measure in goal.measures.values()}
 
 
 def differ_as_calls(rows: Iterable[LabelRow]) -> bool:

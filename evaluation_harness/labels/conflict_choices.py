@@ -54,9 +54,9 @@ def grade_spelling(overlap: Overlap, choices: Sequence[str]) -> dict[str, str]:
     numbers = {grade: n for grade in grades if (n := number_or_truth(grade)) is not None}
     words = {grade: grade for grade in sorted(grades - numbers.keys())}
     if not choices and numbers.keys() <= {"1", "0"} and (numbers or not words):
-        return dict(zip("10", PASS_FAIL, strict=True)) | words
+        return {grade_of(word, overlap.passing): word for word in PASS_FAIL} | words
     in_order = {grade: grade for grade in sorted(numbers, key=numbers.__getitem__)} | words
-    return in_order | {grade_of(choice): choice for choice in choices}
+    return in_order | {grade_of(choice, overlap.passing): choice for choice in choices}
 
 
 def grade_choices(spelling: Mapping[str, str], recorded: Sequence[str]) -> tuple[str, ...]:

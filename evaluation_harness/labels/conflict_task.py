@@ -19,9 +19,10 @@ from evaluation_harness.labels.conflict_choices import (
 )
 from evaluation_harness.labels.draws import DEFAULT_SEED
 from evaluation_harness.labels.outputs import outputs_of
+from evaluation_harness.labels.questions import Questions
 from evaluation_harness.labels.sheet import cell_text
 from evaluation_harness.labels.sheet_keys import KEY_COLUMN, sheet_key
-from evaluation_harness.labels.sheet_plan import Plan
+from evaluation_harness.labels.sheet_plan import Plan, expected_column, gold_labels
 from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT, Row, blind_rows
 from evaluation_harness.labels.task import Question, Task
 from evaluation_harness.store.content import read_entries, read_inputs
@@ -29,7 +30,7 @@ from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import list_runs
-from evaluation_harness.store.sheets import SheetRecord, SheetRow
+from evaluation_harness.store.sheets import GoalMeasure, SheetRecord, SheetRow
 from evaluation_harness.text.phrasing import count
 
 _SETTLE = "The labellers disagreed on each of these. Read what each said, and give the right label."
@@ -40,9 +41,14 @@ _OUTCOMES = ("1", "0.5", "0")
 
 
 def plan_conflicts(
-    project: Project, dataset: Dataset, overlap: Overlap, choices: tuple[str, ...] | None
+    project: Project,
+    dataset: Dataset,
+    overlap: Overlap,
+    choices: tuple[str, ...] | None,
+    *,
+    with_expected: bool,
 ) -> Plan:
-    """Outputs are shown blind, with a record that says whose they are. It has no draw.
+    """The open conflicts. Outputs are shown blind, with a record that says whose they are.
 
     Without `choices`, the labellers' own are offered. Items get a record only to keep choices
     that were named, here or on the labellers' sheets.
@@ -50,13 +56,17 @@ def plan_conflicts(
     entries = read_entries(project, dataset)
     inputs = dict(zip((e["item"] for e in entries), read_inputs(project, dataset), strict=True))
     if overlap.compared == "outputs":
-        return _plan_outputs(project, dataset, overlap, inputs, choices)
+        gold = gold_labels(project, dataset, entries, must_exist=True) if with_expected else None
+        meant = Questions(project, dataset, entries).measure_of(overlap.sets)
+        return _plan_outputs(project, dataset, overlap, inputs, choices, gold, meant)
+    if with_expected:
+        raise EvhError("--with-expected is for conflicts over outputs", "Leave it out.")
     named = recorded_choices(project, dataset, overlap) if choices is None else choices
     if choices is None:
         choices = item_choices(project, dataset, entries, overlap, named)
     rows = [
         Row(SheetRow(item=subject.item), _opinions(overlap, votes))
-        for subject, votes in overlap.conflicts.items()
+        for subject, votes in overlap.open_conflicts.items()
     ]
     record = _record(dataset, rows, choices, is_blind=False) if named and choices else None
     answers = (vote.answer for own in overlap.votes.values() for vote in own.values())
@@ -66,13 +76,19 @@ def plan_conflicts(
 
 
 def _record(
-    dataset: Dataset, rows: list[Row], choices: tuple[str, ...], *, is_blind: bool
+    dataset: Dataset,
+    rows: list[Row],
+    choices: tuple[str, ...],
+    *,
+    is_blind: bool,
+    graded_for: GoalMeasure | None = None,
 ) -> SheetRecord:
     return SheetRecord(
         dataset=dataset.dataset,
         dataset_sha256=dataset.sha256,
         choices=choices,
         is_blind=is_blind,
+        graded_for=graded_for,
         rows=[row.recorded for row in rows],
     )
 
@@ -117,8 +133,10 @@ def _plan_outputs(
     overlap: Overlap,
     inputs: Mapping[str, JsonValue],
     choices: tuple[str, ...] | None,
+    gold: Mapping[str, list[JsonValue]] | None,
+    graded_for: GoalMeasure | None,
 ) -> Plan:
-    if len(kinds := {bool(subject.baseline_run) for subject in overlap.conflicts}) > 1:
+    if len(kinds := {bool(subject.baseline_run) for subject in overlap.open_conflicts}) > 1:
         raise EvhError(
             "some of these conflicts are over one output and some over a pair, and a sheet holds "
             "one kind",
@@ -135,8 +153,9 @@ def _plan_outputs(
         choices = grade_choices(spelling, named) if choices is None else choices
     swapped = dict(zip(_OUTCOMES, WIN_TIE_LOSS[::-1], strict=True))
     rows = [
-        Row(row.recorded, row.shown | _opinions(overlap, votes, words))
-        for subject, votes in overlap.conflicts.items()
+        Row(row.recorded, row.shown | expected | _opinions(overlap, votes, words))
+        for subject, votes in overlap.open_conflicts.items()
+        for expected in [{} if gold is None else expected_column(gold.get(subject.item))]
         for row in stored.blind_row(subject, votes)
         for words in [swapped if row.recorded.is_swapped else spelling]
     ]
@@ -144,10 +163,10 @@ def _plan_outputs(
     if not rows:
         remedy = "Give --dataset-id the dataset that the arms were graded on, or restore the runs."
         raise EvhError(f"the outputs in conflict are {gone}", remedy)
-    record = _record(dataset, rows, choices, is_blind=True)
+    record = _record(dataset, rows, choices, is_blind=True, graded_for=graded_for)
     questions = _questions(rows, inputs, record)
     warnings = _giveaways(overlap, rows)
-    if n_gone := len(overlap.conflicts) - len(rows):
+    if n_gone := len(overlap.open_conflicts) - len(rows):
         warnings.append(f"Left out {count(n_gone, 'conflict')} whose output is {gone}.")
     how = f"{_SETTLE} {_COMPARE}" if are_pairs else _SETTLE
     return Plan(Task(dataset.dataset, questions, choices, how), record, warnings=warnings)

@@ -88,7 +88,8 @@ def import_labels(
     for one in given:
         for subject, run in _subjects(one, outputs):
             gathered.setdefault(subject, []).append((one, run))
-    if not gathered:
+    n_gone = sum(one.arm == run for one, [(_, run), *_] in gathered.items() if one.arm)
+    if len(gathered) == n_gone:
         remedy = "Restore the runs that were graded." if places else "Run the arm."
         raise EvhError("these rows grade no output that exists", remedy, file=file)
     order = {item: at for at, item in enumerate(hashes)}
@@ -118,7 +119,11 @@ def import_labels(
             sum(not one.place for one in given if one not in kept),
             "row",
         ),
-        "Passed over {} whose output is in no stored run any more.": (
+        "Kept {} whose output is in no stored run any more, in case it is given again.": (
+            n_gone,
+            "grade",
+        ),
+        "Passed over {} whose baseline's run has been removed.": (
             sum(bool(one.place) for one in given if one not in kept),
             "row",
         ),
@@ -243,8 +248,11 @@ def _subjects(one: Given, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_
     elif one.place:
         sheet, row = one.place
         sha256, baseline = str(row.output_sha256), row.baseline_run or ""
-        for run in sheet.runs_of(row):
+        for run in (runs := sheet.runs_of(row)):
             yield _Subject(one.item, run.arm, sha256, baseline), run.run
+        # The grade is kept, or the row would be a gap in the draw. The run's id stands for its arm.
+        for gone in row.runs[:1] if not runs and sheet.has_baseline(row) else ():
+            yield _Subject(one.item, gone, sha256, baseline), gone
     elif made := outputs[one.row.arm].by_item.get(one.item):
         run = outputs[one.row.arm].run
         baseline = one.row.baseline and outputs[one.row.baseline].run.run

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from evaluation_harness.labels.questions import Questions
 from evaluation_harness.store.content import read_label_rows
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import list_label_sets
@@ -25,13 +26,15 @@ class Graded:
 
 
 def read_graded(
-    project: Project, dataset: Dataset, entries: Sequence[Entry], but: Collection[str]
+    project: Project, dataset: Dataset, entries: Sequence[Entry], labels: Collection[str]
 ) -> Graded:
-    """From every person's label set, except those in `but`."""
+    """From people's label sets. With a measure's `labels`, from those that it could take."""
+    questions = Questions(project, dataset, entries)
     rows = [
         row
         for name, label_set in list_label_sets(project, dataset).items()
-        if label_set.provenance.source == "person" and name not in but
+        if label_set.provenance.source == "person"
+        if not labels or questions.may_answer(name, labels)
         for row in read_label_rows(project, label_set, entries)
         if "output_sha256" in row
     ]

@@ -34,12 +34,16 @@ class RecordedSheet:
 
         Once a run is removed, any other that holds the same output stands in for it.
         """
-        if row.baseline_run and row.baseline_run not in self._runs:
+        if not self.has_baseline(row):
             return []
         runs = [run for run in row.runs if run in self._runs]
         if len(runs) < len(row.runs):
             runs = [*filter(partial(self._holds, row), self._runs), *runs]
         return list({self._runs[run].arm: self._runs[run] for run in runs}.values())
+
+    def has_baseline(self, row: SheetRow) -> bool:
+        """False only for a pair whose baseline's run is gone."""
+        return not row.baseline_run or row.baseline_run in self._runs
 
     def shown(self, row: SheetRow) -> dict[str, JsonValue]:
         """The outputs that the row showed, by column, as far as their runs are here."""

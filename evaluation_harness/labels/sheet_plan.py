@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
@@ -44,8 +44,8 @@ class Request:
     """None for the known labels."""
     instructions: str = ""
     graded_for: GoalMeasure | None = None
-    other_sets: Collection[str] = ()
-    """Label sets that answer another measure's question, so that their grades do not count here."""
+    labels: Collection[str] = ()
+    """The label sets of the measure that the grades are for. Another question's do not count."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def plan_task(project: Project, request: Request) -> Plan:
     ids = [entry["item"] for entry in entries]
     inputs = dict(zip(ids, read_inputs(project, dataset), strict=True))
     skips_gold = request.unlabelled and not request.is_blind
-    gold = _gold_labels(project, request, entries) if skips_gold or request.with_expected else {}
+    gold = {}
+    if skips_gold or request.with_expected:
+        gold = gold_labels(project, dataset, entries, must_exist=request.with_expected)
     labelled = gold if skips_gold else {}
     draw, notes = None, []
     if request.sample:
@@ -75,7 +77,7 @@ def plan_task(project: Project, request: Request) -> Plan:
         notes.append(_how_drawn(dataset, draw, len(ids), skips_gold))
     rows = _rows(request, ids, notes)
     if request.arms and (draw or request.is_blind):
-        graded = read_graded(project, dataset, entries, but=request.other_sets)
+        graded = read_graded(project, dataset, entries, request.labels)
         rows = _after_earlier_grades(request, graded, rows, notes)
     choices = request.choices
     choices = known_labels(project, dataset, entries) if choices is None else tuple(choices)
@@ -94,7 +96,7 @@ def plan_task(project: Project, request: Request) -> Plan:
         Question(
             row.item,
             inputs[row.item],
-            shown | ({"expected": _expected(gold.get(row.item))} if request.with_expected else {}),
+            shown | (expected_column(gold.get(row.item)) if request.with_expected else {}),
             {KEY_COLUMN: sheet_key(record.id, place)} if record else {},
         )
         for place, (row, shown) in enumerate(rows)
@@ -103,21 +105,22 @@ def plan_task(project: Project, request: Request) -> Plan:
     return Plan(task, record, notes, _giveaways(request, rows) if request.is_blind else [])
 
 
-def _gold_labels(
-    project: Project, request: Request, entries: Sequence[Entry]
-) -> Mapping[str, list[JsonValue]]:
-    gold = find_gold(project, request.dataset)
-    if request.with_expected and not gold:
-        problem = f"the dataset `{request.dataset.dataset}` has no gold labels to show"
+def gold_labels(
+    project: Project, dataset: Dataset, entries: Sequence[Entry], *, must_exist: bool
+) -> dict[str, list[JsonValue]]:
+    gold = find_gold(project, dataset)
+    if must_exist and not gold:
+        problem = f"the dataset `{dataset.dataset}` has no gold labels to show"
         raise EvhError(problem, "Leave out --with-expected.")
     rows = read_label_rows(project, gold, entries) if gold else []
     return {row["item"]: row["labels"] for row in rows}
 
 
-def _expected(labels: list[JsonValue] | None) -> JsonValue:
+def expected_column(labels: list[JsonValue] | None) -> dict[str, JsonValue]:
+    """What `--with-expected` shows of an item's gold labels."""
     if labels and len(labels) == 1:
-        return labels[0]
-    return " | ".join(map(value_text, labels or []))
+        return {"expected": labels[0]}
+    return {"expected": " | ".join(map(value_text, labels or []))}
 
 
 def _how_drawn(dataset: Dataset, draw: RandomDraw, n_items: int, skips_gold: bool) -> str:

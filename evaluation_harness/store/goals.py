@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Discriminator, Field, PrivateAttr, Tag, model_validator
 
+from evaluation_harness.errors import EvhError
 from evaluation_harness.store.authored import AuthoredFolder
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judge_settings import with_settings
 from evaluation_harness.store.measure_types import Measure
-from evaluation_harness.store.measures import BaseMeasure, Usage
+from evaluation_harness.store.measures import BaseMeasure, Better, Usage
 from evaluation_harness.store.preference_measure import Preference
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
@@ -146,6 +148,9 @@ class Goal(Authored):
         measure = self.measures.get(name)
         return measure.figure_ends(self.source_of(name)) if measure else None
 
+    def better_of(self, name: str) -> Better:
+        return self.measures[name].better_given(self.source_of(name))
+
     def source_of(self, name: str) -> BaseMeasure | None:
         """The measure that the named one is worked out from. None also where that is usage."""
         source = self.measures[name].source
@@ -185,3 +190,14 @@ class _GoalFolder(AuthoredFolder[Goal]):
 
 
 GOALS = _GoalFolder("goal", "goals", Goal)
+
+
+def readable_goals(project: Project, datasets: Collection[str]) -> dict[str, Goal]:
+    """The goals on any of these datasets. One that cannot be read is for `validate` to report."""
+    found = {}
+    with suppress(EvhError):
+        for name in GOALS.names(project):
+            with suppress(EvhError):
+                if set((goal := GOALS.read(project, name)).datasets) & set(datasets):
+                    found[name] = goal
+    return found

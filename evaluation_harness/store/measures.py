@@ -101,6 +101,11 @@ class BaseMeasure(Authored):
         return None
 
     @property
+    def label_sets(self) -> tuple[str, ...]:
+        """The sets of people's grades that this measure is worked out from."""
+        return ()
+
+    @property
     def knows_which_is_better(self) -> bool:
         return self.has_usual_direction or "better" in self.model_fields_set
 

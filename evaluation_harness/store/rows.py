@@ -38,7 +38,7 @@ class LabelRow(TypedDict):
     """The table's cells, where `labels` loses a part of them. See `labels/cells.py`."""
     note: NotRequired[str]
     arm: NotRequired[str]
-    """The row grades this arm's output, and not the item."""
+    """The row grades this arm's output, and not the item. A run's id, if that was gone by then."""
     output_sha256: NotRequired[str]
     """The hash of the output that was graded."""
     run: NotRequired[str]

@@ -9,6 +9,7 @@ from itertools import combinations
 from evaluation_harness.datasets.groups import group_keys
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.agreement import Compared, Overlap, read_overlaps
+from evaluation_harness.labels.questions import Questions
 from evaluation_harness.scoring.agreement import CONFIDENCE
 from evaluation_harness.stats.cluster import ClusteredMean
 from evaluation_harness.stats.gaffke import BoundedMean
@@ -42,7 +43,8 @@ def compare_labels(
             f"Add another --labels. `evh labels --dataset-id {dataset.dataset}` lists them.",
         )
     entries = read_entries(project, dataset)
-    overlaps = read_overlaps(project, dataset, sets, entries)
+    questions = Questions(project, dataset, entries)
+    overlaps = questions.overlaps(sets)
     overlap = overlaps["outputs" if only_outputs or not overlaps["items"].shared else "items"]
     if not overlap.shared:
         raise _no_overlap(overlaps, only_outputs)
@@ -56,6 +58,11 @@ def compare_labels(
     )
     pairs = [pair for two in combinations(overlap.sets, 2) if (pair := overlap.among(two)).shared]
     warnings = _warnings(overlap, overlaps)
+    if overlap.compared == "outputs" and len(questions.answered_by(overlap.sets)) > 1:
+        warnings.append(
+            "Warning: these sets are for different `corrected` measures. If those ask different "
+            "questions, the grades need not agree, and there is nothing to settle."
+        )
     return LabelComparison(overlap, interval(law, CONFIDENCE), law.approximate, pairs, warnings)
 
 

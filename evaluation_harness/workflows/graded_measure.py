@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from evaluation_harness.errors import EvhError
-from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.text.phrasing import listed
 
@@ -13,7 +10,7 @@ from evaluation_harness.text.phrasing import listed
 def corrected_sets(goal: Goal) -> dict[str, tuple[str, ...]]:
     """The label sets of each `corrected` measure, the primary measure first."""
     measures = {key: goal.measures[key] for key in (goal.primary, *goal.measures)}
-    return {key: one.label_sets for key, one in measures.items() if isinstance(one, Corrected)}
+    return {key: one.label_sets for key, one in measures.items() if one.label_sets}
 
 
 def graded_measure(name: str, goal: Goal, given: str | None) -> str | None:
@@ -33,10 +30,3 @@ def graded_measure(name: str, goal: Goal, given: str | None) -> str | None:
             "Say which one these grades are for, with --measure M.",
         )
     return next(iter(sets), None)
-
-
-def other_questions(goal: Goal, measure: str, goals: Mapping[str, Goal]) -> list[set[str]]:
-    """For each `corrected` measure in `goals` with other `labels`: the sets that this one lacks."""
-    own = set(corrected_sets(goal)[measure])
-    every = (set(sets) for one in goals.values() for sets in corrected_sets(one).values())
-    return [sets - own for sets in every if sets != own]

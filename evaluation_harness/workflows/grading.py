@@ -13,7 +13,7 @@ from evaluation_harness.labels.outputs import ArmOutputs, outputs_of
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.judge_measure import Judge
-from evaluation_harness.store.measures import UNIT_RANGE
+from evaluation_harness.store.measures import UNIT_RANGE, Better, Ends
 from evaluation_harness.store.runs import RunOfRevision
 from evaluation_harness.text.phrasing import evh_command, grouped, listed
 
@@ -64,20 +64,21 @@ def _outputs_or_reason(evidence: Evidence, arm: str, dataset: str) -> ArmOutputs
 
 
 def grade_choices(goals: Iterable[Goal], measure: str | None) -> tuple[tuple[str, ...], str]:
-    """The choices for grading one output, or else a sentence that says what to type."""
-    ranges = {ends for goal in goals for ends in islice(_grade_ranges(goal, measure), 1)}
-    if len(ranges) > 1:
+    """The choices for grading one output, and what the labeller must be told of the scale."""
+    scales = {scale for goal in goals for scale in islice(_grade_scales(goal, measure), 1)}
+    if len(scales) > 1:
         return (), ""
-    if not (ends := next(iter(ranges), None)):
+    if not (scale := next(iter(scales), None)):
         return PASS_FAIL, ""
-    low, high = ends
+    (low, high), better = scale
+    which = f"Lower is better: {low:g} is the best grade." if better == "lower" else ""
     if low % 1 == high % 1 == 0 and 1 < high - low <= _MOST_STEPS:
-        return tuple(map(str, range(int(low), int(high) + 1))), ""
-    return (), f"Grade each output with a number from {low:g} to {high:g}."
+        return tuple(map(str, range(int(low), int(high) + 1))), which
+    return (), f"Grade each output with a number from {low:g} to {high:g}. {which}".rstrip()
 
 
-def _grade_ranges(goal: Goal, first: str | None) -> Iterator[tuple[float, float] | None]:
-    """The range of each measure that reads grades, the one that matters most first.
+def _grade_scales(goal: Goal, first: str | None) -> Iterator[tuple[Ends, Better] | None]:
+    """The range and direction of each measure that reads grades, the one that matters most first.
 
     None stands for pass or fail.
     """
@@ -87,7 +88,7 @@ def _grade_ranges(goal: Goal, first: str | None) -> Iterator[tuple[float, float]
             source = goal.source_of(name)
             ends = measure.figure_ends(source)
             is_judged = not measure.range and isinstance(source, Judge) and source.range
-            yield ends if is_judged or ends != UNIT_RANGE else None
+            yield (ends, goal.better_of(name)) if is_judged or ends != UNIT_RANGE else None
     for name in names:
         if isinstance(measure := goal.measures[name], Judge) and not measure.compares:
-            yield measure.range
+            yield measure.range and (measure.range, measure.better)

@@ -54,3 +54,20 @@ def test_grades_are_not_removed_from_under_a_measure(project):
     project.evh("remove dataset d --with-dependents --dry-run")
     correct(project, "other")
     project.evh("remove labels people")
+
+
+def test_an_arm_that_is_removed_while_its_sheet_is_out_leaves_no_gap(project):
+    correct(three_arms(project))
+    rows = graded(hand_out(project, "--goal g --sample 6"))
+    last = {"good": "alpha", "poor": "beta", "bad ": "gamma"}[rows[-1]["output"][:4]]
+    for arm in {"gamma", last} - {"alpha"}:
+        project.evh(f"remove arm {arm} --with-dependents")
+    done = hand_in(project, rows)
+    assert "reached all 6 drawn items" in done.stdout
+    assert "no label in" not in done.stderr
+    assert "whose output is in no stored run any more" in done.stderr
+    project.evh("validate")
+    project.arm("back", "def answer(t): return 'bad ' + t")
+    project.evh("run --goal g")
+    figure = project.standings()["back"]["metrics"]["people"]
+    assert (figure["n_observed"], figure["estimate"]) == (6, 0)

@@ -193,11 +193,14 @@ def test_named_arms_are_drawn_and_follow_a_rename(project):
 
 
 def test_a_grade_stays_with_its_output_when_runs_come_and_go(project, rows):
+    (removed,) = (run.name for run in project.root.glob("data/runs/*-gamma-*"))
     project.arm("gamma", "def answer(t): return 'good now' if t == 't0' else 'bad ' + t")
     project.evh("run --goal g")
     assert "has not been imported" in project.evh("remove run gamma@previous").stdout
-    assert "1 row whose output is in no stored run" in hand_in(project, rows).stderr
-    assert grades(project) == {k: v for k, v in true_grades(ALL).items() if k != ("i0", "gamma")}
+    assert "Kept 1 grade whose output is in no stored run" in hand_in(project, rows).stderr
+    expected = true_grades(ALL)
+    expected["i0", removed] = expected.pop(("i0", "gamma"))
+    assert grades(project) == expected
     project.evh("validate")
 
 

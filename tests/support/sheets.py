@@ -49,3 +49,7 @@ def true_grades(items):
         for item in items
         for arm, is_good in passes.items()
     }
+
+
+def flipped(rows):
+    return [row | {"label": "pass" if row["label"] == "fail" else "fail"} for row in rows]

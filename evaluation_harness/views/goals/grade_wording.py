@@ -112,6 +112,19 @@ def grading_cautions(record: GoalRecord) -> Iterator[Caution]:
             yield Caution("grades", [], text)
         if grading.fault and name not in (record.primary, *record.decide.limits):
             yield Caution("grades", [], f"{name} may mislead: {FAULTS[grading.fault]}.")
+        for label_set, other in grading.misplaced_sets.items():
+            text = (
+                f"{name} may mislead: its label set {label_set} was graded for the measure "
+                f"{other}. Take it out of `labels`, or give the two measures the same `labels` if "
+                "they ask one question."
+            )
+            yield Caution("grades", [], text)
+        for label_set, n in grading.overruled_sets.items():
+            text = (
+                f"{name} goes against {count(n, 'settled grade')} in the label set {label_set}: "
+                "name that set first in `labels`."
+            )
+            yield Caution("grades", [], text)
         if grading.n_unused:
             text = (
                 f"{name} does not use the grades of {count(grading.n_unused, 'item')}: they are "
@@ -127,9 +140,10 @@ def dissent_cautions(
         return
     first, others = found[0], [one.rival for one in found[1:]]
     theirs, ours = (figures.number(mean, 3) for mean in first.means)
+    sets = f"{'sets' if first.label_sets[1:] else 'set'} {listed(first.label_sets)}"
     text = (
         f"People's grades order the leading arms differently from {record.primary}. On the "
-        f"{count(first.n_items, 'item')} graded for both in the label set {first.label_set}, "
+        f"{count(first.n_items, 'item')} graded for both in the label {sets}, "
         f"{first.rival} scores {theirs} and {chosen} {ours}: better on {first.wins:,}, worse on "
         f"{first.losses:,}."
     )

@@ -64,7 +64,11 @@ class GradingView:
     absent_sets: list[Name]
     """Those of the label sets that do not exist."""
     other_sets: list[Name]
-    """People's sets that grade outputs too, and that no measure of the goal names."""
+    """People's sets that grade outputs too, and that are not known to be for another measure."""
+    misplaced_sets: dict[Name, Name]
+    """Those of the label sets that were graded for another measure, with its name."""
+    overruled_sets: dict[Name, int]
+    """Sets of settled conflicts, with the number of their grades that the label sets overrule."""
     one_of_several: Name | None
     """The measure's own name, where a command must tell it from another corrected one."""
     n_items: int
@@ -247,7 +251,7 @@ class PolicyRecord:
 class PublishedGrades(PeoplesGrades):
     """People's grades, declared to hold no text but names."""
 
-    label_set: Name
+    label_sets: list[Name]
     by_arm: dict[Name, list[float | None]]
 
 

@@ -15,6 +15,7 @@ from evaluation_harness.evidence.class_names import read_class_names
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
 from evaluation_harness.evidence.graded_columns import gradings_of
+from evaluation_harness.evidence.grades import peoples_sets
 from evaluation_harness.evidence.peoples_grades import read_peoples_grades
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.measures.imported import Imported
@@ -236,12 +237,15 @@ class LiveGoal:
         dataset = self._evidence.dataset(self._goal.dataset)
         grading = gradings_of(self._evidence, self._goal, dataset)[key]
         corrected = [one for one in self._goal.measures.values() if isinstance(one, Corrected)]
-        taken = {name for one in corrected for name in one.label_sets}
+        questions, labels = self._evidence.questions(dataset.dataset), measure.label_sets
+        unused = (n for n in peoples_sets(self._evidence.items(dataset)) if n not in labels)
         return shapes.GradingView(
             of=measure.of,
             label_sets=list(measure.label_sets),
             absent_sets=grading.absent_sets,
-            other_sets=[name for name in grading.other_sets if name not in taken],
+            other_sets=[name for name in unused if questions.may_answer(name, labels)],
+            misplaced_sets={n: one.measure for n, one in questions.misplaced(labels).items()},
+            overruled_sets=questions.n_overruled(labels),
             one_of_several=key if corrected[1:] else None,
             n_items=dataset.n_items,
             n_drawn=len(grading.drawn),
