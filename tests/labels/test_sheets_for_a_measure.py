@@ -111,6 +111,9 @@ def test_a_measure_that_names_anothers_grades_is_cautioned(project, graded_apart
     for safe in ("safety", ["more_safety", "safety"]):
         graded_apart(right=["more_safety", "people"], safe=safe)
         assert any(said in one["text"] for one in project.json("goals --goal g")["cautions"])
+    project.policy({"metric": "right", "min": 0.5})
+    assert said in project.json("gate p --arm alpha", code=None)["decisions"][0]["explanation"]
+    assert said in project.json("compare alpha beta --goal g")["notes"][0]
     project.evh("catalog")
     project.evh("verify site")
     page = (project.root / "site/goals/g.html").read_text()

@@ -20,6 +20,7 @@ from evaluation_harness.decisions.rules import Decision
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.policies import Policy, Rule
 from evaluation_harness.views.goals import gate_wording
+from evaluation_harness.views.goals.grade_wording import doubtful_labels
 from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.goals.shapes import (
     UNCHANGED,
@@ -134,6 +135,7 @@ class Gatekeeper:
             sentences += gate_wording.what_would_settle(
                 self.policy.goal, rule, decision, measure, finish
             )
+        sentences += doubtful_labels(measure)
         observed = gate_wording.observed(rule, decision, measure)
         return DecisionView(
             rule=rule.id,

@@ -69,8 +69,26 @@ def more_grades(goal: str, grading: GradingView, n_more: int, outcome: str) -> s
     return f"{said}. {how_to_grade(goal, grading, n_more)}"
 
 
+def doubtful_labels(measure: MeasureView) -> Iterator[str]:
+    """Where a corrected measure's `labels` are probably not what was meant."""
+    if not (grading := measure.grading):
+        return
+    for label_set, other in grading.misplaced_sets.items():
+        yield (
+            f"{measure.measure} may mislead: its label set {label_set} was graded for the measure "
+            f"{other}. Take it out of `labels`, or give the two measures the same `labels` if "
+            "they ask one question."
+        )
+    for label_set, n in grading.overruled_sets.items():
+        yield (
+            f"{measure.measure} goes against {count(n, 'settled grade')} in the label set "
+            f"{label_set}: name that set first in `labels`."
+        )
+
+
 def comparison_notes(goal: str, measure: MeasureView, comparison: Metric) -> Iterator[str]:
     """What must stand beside a difference on a corrected measure."""
+    yield from doubtful_labels(measure)
     if (grading := measure.grading) and grading.fault:
         yield f"{measure.measure} may mislead: {FAULTS[grading.fault]}."
     elif grading and (cure := lack_of_grades(goal, measure, [comparison.missing])):
@@ -112,19 +130,7 @@ def grading_cautions(record: GoalRecord) -> Iterator[Caution]:
             yield Caution("grades", [], text)
         if grading.fault and name not in (record.primary, *record.decide.limits):
             yield Caution("grades", [], f"{name} may mislead: {FAULTS[grading.fault]}.")
-        for label_set, other in grading.misplaced_sets.items():
-            text = (
-                f"{name} may mislead: its label set {label_set} was graded for the measure "
-                f"{other}. Take it out of `labels`, or give the two measures the same `labels` if "
-                "they ask one question."
-            )
-            yield Caution("grades", [], text)
-        for label_set, n in grading.overruled_sets.items():
-            text = (
-                f"{name} goes against {count(n, 'settled grade')} in the label set {label_set}: "
-                "name that set first in `labels`."
-            )
-            yield Caution("grades", [], text)
+        yield from (Caution("grades", [], text) for text in doubtful_labels(measure))
         if grading.n_unused:
             text = (
                 f"{name} does not use the grades of {count(grading.n_unused, 'item')}: they are "
