@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from evaluation_harness.decisions.board import Gap, GradesFault
 from evaluation_harness.extraction.grades import score_of, worth_of_word
 from evaluation_harness.labels.draws import DEFAULT_SEED, draw_items
 from evaluation_harness.scoring.items import Items
@@ -17,6 +17,9 @@ from evaluation_harness.store.labels import LabelSet, list_label_sets
 from evaluation_harness.store.measures import UNIT_RANGE, Ends
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.sheets import RandomDraw, find_sheet_record
+
+if TYPE_CHECKING:  # It imports numpy, which commands that decide nothing do without.
+    from evaluation_harness.decisions.board import Gap, GradesFault
 
 Output = tuple[str, str | None]
 """An item's id, and the hash of an output for it. A grade belongs to this, and to no arm."""
