@@ -16,7 +16,6 @@ from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.sheets import SheetRecord
-from evaluation_harness.workflows.graded_measure import corrected_sets
 
 _PLAIN_YAML = re.compile(r"(?!(?:true|false|null)\Z)[^\W\d][\w.-]*", re.IGNORECASE)
 
@@ -33,7 +32,7 @@ def correction_steps(
     every = {
         (name, key): sets
         for name, goal in goals.items()
-        for key, sets in corrected_sets(goal).items()
+        for key, sets in goal.corrected_sets.items()
     }
     if settled := new_set.settled("outputs"):
         own = {one: sets for one, sets in every.items() if set(sets) & {label_set, *settled}}
@@ -57,7 +56,7 @@ def correction_steps(
         f"to let these grades decide the goal {name}, add the measure "
         f"`people: {_new_measure(goal, labelled)}`, and name it as `decide.primary`"
         for name, goal in goals.items()
-        if not corrected_sets(goal)
+        if not goal.corrected_sets
     ]
 
 

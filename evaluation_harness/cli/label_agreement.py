@@ -12,7 +12,11 @@ import click
 
 from evaluation_harness.cli.agreement_report import agreement_json, print_agreement
 from evaluation_harness.cli.context import json_option, open_project, writing
-from evaluation_harness.cli.label_options import choices_option, instructions_option
+from evaluation_harness.cli.label_options import (
+    choices_option,
+    expected_option,
+    instructions_option,
+)
 from evaluation_harness.cli.label_reports import sets_named, warn_of_slips
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.promotion_hints import promotion_after_agreement, settling_steps
@@ -48,7 +52,7 @@ _MOST_CHOICES_SAID = 12
     metavar="FILE",
     help="Write the conflicts to settle: a .csv, .tsv, .xlsx or .html.",
 )
-@click.option("--with-expected", is_flag=True, help="Show gold's labels beside outputs.")
+@expected_option
 @choices_option("those that the labellers had")
 @instructions_option
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")

@@ -74,6 +74,9 @@ def choices_option(default: str) -> Callable[[Callable[..., None]], Callable[...
     return click.option("--choices", type=TEXT, metavar="A,B,C", callback=_choices, help=said)
 
 
+expected_option = click.option(
+    "--with-expected", is_flag=True, help="Show gold's labels beside outputs."
+)
 instructions_option = click.option(
     "--instructions", type=_PATH, metavar="FILE", help="Markdown for the labeller."
 )
@@ -119,7 +122,7 @@ def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Calla
             is_flag=True,
             help="Only the items that gold lacks; with --goal, the outputs that no person graded.",
         ),
-        click.option("--with-expected", is_flag=True, help="Show gold's labels beside outputs."),
+        expected_option,
         choices_option("the known labels, or pass and fail"),
         instructions_option,
         click.option("--force", is_flag=True, help="Replace FILE if it exists."),

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.evidence.grades import GradeScale, Grading, read_grading
+from evaluation_harness.evidence.grades import GradeScale, Grading, peoples_sets, read_grading
 from evaluation_harness.evidence.names import RunsByName
 from evaluation_harness.labels.questions import Questions
 from evaluation_harness.logs.first_release import (
@@ -56,6 +56,7 @@ class Evidence(RunsByName):
         self._current = CurrentScores(project)
         self.outputs, self.items = self._current.outputs, self._current.items
         self.grading = cache(self._read_grading)
+        self.peoples_sets = cache(lambda name: peoples_sets(self.items(self.dataset(name))))
         self.questions = cache(self._read_questions)
 
     @cached_property

@@ -16,7 +16,7 @@ from evaluation_harness.store.content import read_label_rows
 from evaluation_harness.store.labels import LabelSet, list_label_sets
 from evaluation_harness.store.measures import UNIT_RANGE, Ends
 from evaluation_harness.store.rows import LabelRow
-from evaluation_harness.store.sheets import RandomDraw, find_sheet_record
+from evaluation_harness.store.sheets import RandomDraw, cited_records
 
 if TYPE_CHECKING:  # It imports numpy, which commands that decide nothing do without.
     from evaluation_harness.decisions.board import Gap, GradesFault
@@ -71,9 +71,8 @@ def read_grading(items: Items, names: Sequence[str], scale: GradeScale) -> Gradi
     for row in rows:
         grades.setdefault(output_of(row), scale.grade_of(row))
     graded, drawn, sizes = {item for item, _ in grades}, set[str](), Counter[int]()
-    for sheet in sorted({row["sheet"] for row in rows if "sheet" in row}):
-        record = find_sheet_record(items.project, items.dataset, sheet)
-        if not record or not record.draw or record.draw.group_by != items.dataset.group_by:
+    for sheet, record in sorted(cited_records(items.project, items.dataset, rows).items()):
+        if not record.draw or record.draw.group_by != items.dataset.group_by:
             continue
         reached = set(record.reached([output_of(row) for row in rows if row.get("sheet") == sheet]))
         for shown in (one for one in record.rows if one.item in reached):

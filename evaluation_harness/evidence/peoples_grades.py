@@ -8,7 +8,7 @@ from evaluation_harness.decisions.board import Board
 from evaluation_harness.decisions.dissent import PeoplesGrades
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.graded_columns import grade_scale
-from evaluation_harness.evidence.grades import GradeScale, Output, output_of, peoples_sets
+from evaluation_harness.evidence.grades import GradeScale, Output, output_of
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.hashing import digest
@@ -22,7 +22,7 @@ def read_peoples_grades(
 ) -> Iterator[PeoplesGrades]:
     """People's grades of at least two of the board's arms, whoever asked for them."""
     runs = {n: evidence.runs_by_id[a.run] for n, a in board.arms.items() if a.run and a.columns}
-    sets = peoples_sets(evidence.items(dataset))
+    sets = evidence.peoples_sets(dataset.dataset)
     for names, scale, better in _readings(evidence, goal, dataset, board, sets) if sets else ():
         rows = (row for name in reversed(names) for row in sets[name])
         given = {output_of(row): scale.grade_of(row) for row in rows}
@@ -59,8 +59,8 @@ def _readings(
     questions, labels = evidence.questions(dataset.dataset), goal.measures[goal.primary].label_sets
     left = {name for name in sets if not labels or questions.may_answer(name, labels)}
     for one in (goal, *questions.goals.values()):
-        for key in sorted(one.measures, key=lambda key: key != goal.primary):
-            if not left.isdisjoint(own := one.measures[key].label_sets):
+        for key, own in one.corrected_sets.items():
+            if not left.isdisjoint(own):
                 left.difference_update(own)
                 yield [n for n in own if n in sets], grade_scale(one, key), one.better_of(key)
     left.difference_update(*(one.settling_sets for one in questions.peoples_grades))

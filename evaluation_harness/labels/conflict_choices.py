@@ -12,7 +12,7 @@ from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.names import id_fault
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.store.sheets import find_sheet_record
+from evaluation_harness.store.sheets import cited_records
 
 _MOST_GRADES = 12
 
@@ -20,8 +20,7 @@ _MOST_GRADES = 12
 def recorded_choices(project: Project, dataset: Dataset, overlap: Overlap) -> tuple[str, ...]:
     """Those of the recorded sheets on which the disputed labels were given."""
     votes = (vote for own in overlap.conflicts.values() for vote in own.values())
-    sheets = dict.fromkeys(row["sheet"] for vote in votes for row in vote.rows if "sheet" in row)
-    records = filter(None, (find_sheet_record(project, dataset, sheet) for sheet in sheets))
+    records = cited_records(project, dataset, (row for vote in votes for row in vote.rows)).values()
     return tuple(dict.fromkeys(choice for record in records for choice in record.choices))
 
 
@@ -59,7 +58,7 @@ def grade_spelling(overlap: Overlap, choices: Sequence[str]) -> dict[str, str]:
     return in_order | {grade_of(choice, overlap.passing): choice for choice in choices}
 
 
-def grade_choices(spelling: Mapping[str, str], recorded: Sequence[str]) -> tuple[str, ...]:
+def output_choices(spelling: Mapping[str, str], recorded: Sequence[str]) -> tuple[str, ...]:
     """The recorded choices, and the other grades in play unless those are too many to offer."""
     others = [grade for grade in spelling.values() if grade not in recorded]
     return (*recorded, *(others if len(others) <= _MOST_GRADES else ()))

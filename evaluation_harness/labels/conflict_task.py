@@ -12,9 +12,9 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.agreement import Overlap, Subject, Vote
 from evaluation_harness.labels.choices import WIN_TIE_LOSS
 from evaluation_harness.labels.conflict_choices import (
-    grade_choices,
     grade_spelling,
     item_choices,
+    output_choices,
     recorded_choices,
 )
 from evaluation_harness.labels.draws import DEFAULT_SEED
@@ -150,7 +150,7 @@ def _plan_outputs(
     else:
         named = choices or recorded_choices(project, dataset, overlap)
         spelling = grade_spelling(overlap, named)
-        choices = grade_choices(spelling, named) if choices is None else choices
+        choices = output_choices(spelling, named) if choices is None else choices
     swapped = dict(zip(_OUTCOMES, WIN_TIE_LOSS[::-1], strict=True))
     rows = [
         Row(row.recorded, row.shown | expected | _opinions(overlap, votes, words))

@@ -53,6 +53,8 @@ class _Subject(NamedTuple):
     arm: str = ""
     output_sha256: str = ""
     baseline_run: str = ""
+    is_gone: bool = False
+    """No stored run holds the output, so a removed run's id stands for its arm."""
 
 
 def import_labels(
@@ -88,7 +90,7 @@ def import_labels(
     for one in given:
         for subject, run in _subjects(one, outputs):
             gathered.setdefault(subject, []).append((one, run))
-    n_gone = sum(one.arm == run for one, [(_, run), *_] in gathered.items() if one.arm)
+    n_gone = sum(subject.is_gone for subject in gathered)
     if len(gathered) == n_gone:
         remedy = "Restore the runs that were graded." if places else "Run the arm."
         raise EvhError("these rows grade no output that exists", remedy, file=file)
@@ -248,11 +250,12 @@ def _subjects(one: Given, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_
     elif one.place:
         sheet, row = one.place
         sha256, baseline = str(row.output_sha256), row.baseline_run or ""
-        for run in (runs := sheet.runs_of(row)):
+        runs = sheet.runs_of(row)
+        for run in runs:
             yield _Subject(one.item, run.arm, sha256, baseline), run.run
-        # The grade is kept, or the row would be a gap in the draw. The run's id stands for its arm.
-        for gone in row.runs[:1] if not runs and sheet.has_baseline(row) else ():
-            yield _Subject(one.item, gone, sha256, baseline), gone
+        if row.runs and not runs and sheet.has_baseline(row):
+            # The grade is kept, or the row would be a gap in the draw.
+            yield _Subject(one.item, row.runs[0], sha256, baseline, is_gone=True), row.runs[0]
     elif made := outputs[one.row.arm].by_item.get(one.item):
         run = outputs[one.row.arm].run
         baseline = one.row.baseline and outputs[one.row.baseline].run.run

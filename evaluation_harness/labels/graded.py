@@ -11,7 +11,7 @@ from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import list_label_sets
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.store.sheets import SheetRow, find_sheet_record
+from evaluation_harness.store.sheets import SheetRow, cited_records
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,8 @@ def read_graded(
         for row in read_label_rows(project, label_set, entries)
         if "output_sha256" in row
     ]
-    sheets = {row["sheet"] for row in rows if "sheet" in row}
-    records = (find_sheet_record(project, dataset, sheet) for sheet in sheets)
+    records = cited_records(project, dataset, rows).values()
     return Graded(
         {(row["item"], row["output_sha256"], row.get("baseline_run")) for row in rows},
-        {record.draw.seed for record in records if record and record.draw},
+        {record.draw.seed for record in records if record.draw},
     )

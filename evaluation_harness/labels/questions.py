@@ -16,9 +16,9 @@ from evaluation_harness.store.goals import Goal, readable_goals
 from evaluation_harness.store.labels import LabelSet, list_label_sets
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
-from evaluation_harness.store.sheets import GoalMeasure, find_sheet_record
+from evaluation_harness.store.sheets import GoalMeasure, cited_records
 
-Question = frozenset[str]
+_Question = frozenset[str]
 """The label sets that its measures name."""
 
 
@@ -49,19 +49,21 @@ class Questions:
         return list_label_sets(self._project, self._dataset)
 
     @cached_property
-    def _every(self) -> list[Question]:
-        found: list[Question] = []
+    def _every(self) -> list[_Question]:
+        found: list[_Question] = []
         for sets in map(frozenset, self.measures.values()):
             joined = sets.union(*(one for one in found if one & sets))
             found = [*(one for one in found if not one & sets), joined]
         return found
 
-    def answered_by(self, label_sets: Iterable[str]) -> set[Question]:
+    def answered_by(self, label_sets: Iterable[str]) -> set[_Question]:
         """Empty where nothing says what the sets answer."""
         named: set[str] = set()
         for name in label_sets:
-            named.update(*(self.measures[one] for one in self.made_for(name)))
-            named.update(() if self.made_for(name) else [name])
+            if meant := self.made_for(name):
+                named.update(*(self.measures[one] for one in meant))
+            else:
+                named.add(name)
         return {one for one in self._every if one & named}
 
     def may_answer(self, label_set: str, labels: Collection[str]) -> bool:
@@ -71,7 +73,7 @@ class Questions:
 
     def grouped(self, label_sets: Iterable[str]) -> list[list[str]]:
         """The sets by question. Those of no known one join the only one, or else stand apart."""
-        groups: dict[frozenset[Question], list[str]] = {}
+        groups: dict[frozenset[_Question], list[str]] = {}
         for name in label_sets:
             groups.setdefault(frozenset(self.answered_by([name]) or self._every), []).append(name)
         return list(groups.values())
@@ -109,7 +111,7 @@ class Questions:
         every = ((name, one) for one in self.peoples_grades for name in one.settling_sets)
         return {name: n for name, one in every if (n := one.n_overruled(name, labels))}
 
-    def _measures_asking(self, asked: Collection[Question]) -> list[GoalMeasure]:
+    def _measures_asking(self, asked: Collection[_Question]) -> list[GoalMeasure]:
         return [one for one, sets in self.measures.items() if any(sets[0] in q for q in asked)]
 
     def _made_for(self, label_set: str) -> list[GoalMeasure]:
@@ -117,8 +119,6 @@ class Questions:
         project, dataset = self._project, self._dataset
         if not self.measures or not (header := self._sets.get(label_set)):
             return []
-        rows = read_label_rows(project, header, self._entries)
-        sheets = sorted({row["sheet"] for row in rows if "sheet" in row})
-        records = filter(None, (find_sheet_record(project, dataset, one) for one in sheets))
-        named = dict.fromkeys(record.graded_for for record in records)
+        records = cited_records(project, dataset, read_label_rows(project, header, self._entries))
+        named = dict.fromkeys(records[sheet].graded_for for sheet in sorted(records))
         return [one for one in named if one and one in self.measures]

@@ -94,6 +94,12 @@ class Goal(Authored):
         return tuple(dict.fromkeys((self.dataset, *self.also_on)))
 
     @property
+    def corrected_sets(self) -> dict[str, tuple[str, ...]]:
+        """The label sets of each `corrected` measure, the primary measure first."""
+        measures = {key: self.measures[key] for key in (self.primary, *self.measures)}
+        return {key: one.label_sets for key, one in measures.items() if one.label_sets}
+
+    @property
     def preferences(self) -> list[str]:
         """The measures whose scores depend on the baseline's run."""
         return [name for name, one in self.measures.items() if isinstance(one, Preference)]

@@ -6,7 +6,7 @@ which arms gave each output, which a blind sheet must not, and vouches that a dr
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
@@ -20,6 +20,7 @@ from evaluation_harness.store.datasets import Dataset, lineage
 from evaluation_harness.store.hashing import digest_bytes, short
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.stored import RESTORE, Part, StoredLists, entries_of, read_stored
 from evaluation_harness.store.writing import write_file
 
@@ -133,3 +134,11 @@ def find_sheet_record(project: Project, dataset: Dataset, sheet: str) -> SheetRe
         if path.exists():
             return read_sheet_record(project, path)
     return None
+
+
+def cited_records(
+    project: Project, dataset: Dataset, rows: Iterable[LabelRow]
+) -> dict[str, SheetRecord]:
+    """By id, the records of the sheets that these labels came from, as far as they are here."""
+    sheets = dict.fromkeys(row["sheet"] for row in rows if "sheet" in row)
+    return {one: found for one in sheets if (found := find_sheet_record(project, dataset, one))}

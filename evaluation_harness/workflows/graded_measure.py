@@ -7,15 +7,9 @@ from evaluation_harness.store.goals import Goal
 from evaluation_harness.text.phrasing import listed
 
 
-def corrected_sets(goal: Goal) -> dict[str, tuple[str, ...]]:
-    """The label sets of each `corrected` measure, the primary measure first."""
-    measures = {key: goal.measures[key] for key in (goal.primary, *goal.measures)}
-    return {key: one.label_sets for key, one in measures.items() if one.label_sets}
-
-
 def graded_measure(name: str, goal: Goal, given: str | None) -> str | None:
     """The measure that `--measure` names, or that goes without saying. None if there is none."""
-    sets = corrected_sets(goal)
+    sets = goal.corrected_sets
     known = listed(f"`{key}`" for key in sets)
     if given is not None:
         if given not in sets:

@@ -15,7 +15,6 @@ from evaluation_harness.evidence.class_names import read_class_names
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
 from evaluation_harness.evidence.graded_columns import gradings_of
-from evaluation_harness.evidence.grades import peoples_sets
 from evaluation_harness.evidence.peoples_grades import read_peoples_grades
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.measures.imported import Imported
@@ -238,7 +237,7 @@ class LiveGoal:
         grading = gradings_of(self._evidence, self._goal, dataset)[key]
         corrected = [one for one in self._goal.measures.values() if isinstance(one, Corrected)]
         questions, labels = self._evidence.questions(dataset.dataset), measure.label_sets
-        unused = (n for n in peoples_sets(self._evidence.items(dataset)) if n not in labels)
+        unused = (n for n in self._evidence.peoples_sets(dataset.dataset) if n not in labels)
         return shapes.GradingView(
             of=measure.of,
             label_sets=list(measure.label_sets),
