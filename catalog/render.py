@@ -24,6 +24,7 @@ from evaluation_harness.store.theme import STYLE_SHEET, THEME_FOLDER
 from evaluation_harness.text import figures
 from evaluation_harness.text.graphemes import shortened
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
+from evaluation_harness.text.terms import TERMS
 from evaluation_harness.views import listing
 from evaluation_harness.views.privacy.text import Shown, WithheldAs, shown_or
 
@@ -101,6 +102,7 @@ class Renderer:
             listing=listing,
             run_figure_key=run_figure_key,
             count=count,
+            terms=TERMS,
             evh_command=evh_command,
         )
         self._jinja.tests.update(cut=is_cut, shown=lambda value: isinstance(value, Shown))

@@ -100,6 +100,24 @@ const evh = (() => {
     main.scrollIntoView();
   }
 
+  // Shows a term's meaning under it. Any other click, or Escape, puts it away.
+  function explain(event) {
+    const open = document.querySelector(".meaning");
+    const term = event.type === "click" && !(event.ctrlKey || event.metaKey) && event.target.closest?.("a.term");
+    if (event.type === "click" && open?.contains(event.target)) return;
+    open?.remove();
+    if (!term) return;
+    event.preventDefault();
+    if (open?.term === term) return;
+    const note = element("aside", { className: "meaning", ariaLabel: "Meaning", term },
+      element("p", { role: "status" }), element("a", { href: term.href }, "All terms"));
+    document.body.append(note);
+    note.firstChild.append(element("strong", {}, term.textContent), ": ", term.title);
+    const { left, bottom } = term.getBoundingClientRect();
+    note.style.left = `${scrollX + Math.max(Math.min(left, html.clientWidth - note.offsetWidth - 8), 8)}px`;
+    note.style.top = `${scrollY + bottom + 6}px`;
+  }
+
   function focusSearch(event) {
     const box = document.getElementById("search");
     if (!box || event.ctrlKey || event.metaKey || event.target.closest?.("input, select, textarea")) return;
@@ -132,7 +150,9 @@ const evh = (() => {
   addEventListener("click", (event) => {
     if (event.target.closest?.("#theme")) switchTheme();
     if (event.target.closest?.('a.skip[href="#main"]')) skipToContent(event);
+    explain(event);
   });
+  addEventListener("keydown", (event) => event.key === "Escape" && explain(event));
   addEventListener("keydown", (event) => event.key === "/" && focusSearch(event));
   addEventListener("error", reportMissingScript, { capture: true });
   for (const type of ["keydown", "input"]) addEventListener(type, (event) => { evh.lastTyped = event; }, { capture: true });

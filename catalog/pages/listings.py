@@ -34,7 +34,7 @@ class RunsPage(Page):
 
 
 def listing_files(site: Site) -> Files:
-    for name in ("index", "goals", "datasets", "captures", "404"):
+    for name in ("index", "goals", "datasets", "captures", "glossary", "404"):
         yield ListPage(f"{name}.html", site.goals, site.runs)
     starts = range(0, len(site.runs) or 1, _RUNS_A_PAGE)
     for number, start in enumerate(starts, 1):

@@ -10,6 +10,7 @@ from evaluation_harness.cli.context import json_option, open_project, read_facts
 from evaluation_harness.cli.findings import print_findings
 from evaluation_harness.cli.main import become_public
 from evaluation_harness.cli.terminal import say, warn
+from evaluation_harness.decisions.recommendation import RULE_VERSION
 from evaluation_harness.export import copy_data as copying
 from evaluation_harness.export.verify import verify_site
 from evaluation_harness.export.verify_history import as_stated_words
@@ -63,6 +64,8 @@ def verify(folder: Path, as_json: bool) -> None:
         )
     if check.is_of_first_rule:
         summary += " An earlier release built this site, so its own goal rule was applied."
+    elif check.rule_version < RULE_VERSION:
+        summary += " An earlier release built this site, so its advice was not worded again."
     if check.changed_by_todays_rule:
         goals = listed(check.changed_by_todays_rule)
         summary += f" Today's rule gives another answer for {goals}: run `evh catalog` again."

@@ -10,7 +10,7 @@ from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.cluster import ClusteredMean
 from evaluation_harness.store.policies import MIN_CLUSTERS
 
-RULE_VERSION = 2
+RULE_VERSION = 3
 """Raise it whenever the same scores would give another verdict, figure or sentence, and teach
 `verify` the version that was left behind."""
 

@@ -13,20 +13,22 @@ from typing import Any
 from evaluation_harness.decisions.board import OBSERVED, Bools
 from evaluation_harness.decisions.denominators import ranked, worst_seen
 from evaluation_harness.decisions.limits import LimitCheck
-from evaluation_harness.decisions.metrics import Comparison, Metric
+from evaluation_harness.decisions.metrics import Comparison
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.decisions.standings import Cause, Standings
+from evaluation_harness.export.second_rule import in_decimals, summary
 from evaluation_harness.export.site_files import table_texts
-from evaluation_harness.text.figures import percent
-from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.goals.gate import Gatekeeper
-from evaluation_harness.views.goals.goal import ArmStanding, GoalView
+from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.goals.shapes import PolicyRecord
 from evaluation_harness.views.privacy.text import Shown
 
 # Advice in the words of that release. The figures and verdicts beside it are all recomputed.
-_ADVICE = ("advice", "reasons", "ruled_out", "caveat", "explanation", "observed", "more_items")
+_ADVICE = (
+    *("advice", "reasons", "ruled_out", "caveat"),
+    *("explanation", "observed", "requirement", "more_items"),
+)
 
 
 class _FirstStandings(Standings):
@@ -69,7 +71,8 @@ def first_view(scored: ScoredGoal) -> GoalView:
         return replace(one, gates=[keeper.decide(gate.arm, baseline) for gate in one.gates])
 
     policies = list(map(regated, scored.policies))
-    view = ScoredGoal(scored.record, scored.boards, lambda: policies, _FirstStandings).view
+    then = ScoredGoal(scored.record, scored.boards, lambda: policies, _FirstStandings)
+    view = in_decimals(then.view)
     arms = [
         replace(arm, against_baseline=arm.against_baseline and _on_pairs(arm.against_baseline))
         for arm in view.arms
@@ -77,7 +80,8 @@ def first_view(scored: ScoredGoal) -> GoalView:
     found = view.recommendation
     if found:
         chosen = next(arm for arm in arms if arm.arm == found.arm)
-        found = replace(found, summary=_summary(view, chosen))
+        said = summary(view, chosen.arm, chosen.metrics[view.primary], chosen.against_baseline)
+        found = replace(found, summary=said)
     return replace(view, arms=arms, recommendation=found)
 
 
@@ -106,19 +110,3 @@ def as_first_stated(ours: Any, stated: Any) -> Any:
 def _on_pairs(difference: Comparison) -> Comparison:
     is_mean = difference.estimate_on_pairs is not None or difference.method is not None
     return replace(difference, estimate=difference.estimate_on_pairs) if is_mean else difference
-
-
-def _summary(view: GoalView, arm: ArmStanding) -> str:
-    measure, versus = view.measures[view.primary], arm.against_baseline
-    metric: Metric = arm.metrics[view.primary]
-    said = f"{arm.arm} scores {measure.show(metric.estimate)} on {view.primary}"
-    if metric.interval:
-        level = percent(view.decide.confidence_level)
-        said += f", with a {level} interval of {measure.show_interval(metric)}"
-    said += "; lower is better." if measure.better == "lower" else "."
-    if not versus:
-        return f"{said} It is the baseline." if arm.arm == view.baseline else said
-    said += f" Against the baseline {view.baseline}, that is {measure.show_metric(versus)}"
-    if versus.wins + versus.losses + versus.ties:
-        said += f": better on {count(versus.wins, 'item')}, worse on {versus.losses:,}"
-    return f"{said}."

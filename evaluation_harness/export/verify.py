@@ -16,7 +16,7 @@ from pydantic_core import from_json
 from evaluation_harness.decisions.metrics import Figure
 from evaluation_harness.decisions.recommendation import RULE_VERSION
 from evaluation_harness.errors import EvhError
-from evaluation_harness.export import first_rule, site_files
+from evaluation_harness.export import first_rule, second_rule, site_files
 from evaluation_harness.export.verify_history import StatedDetail, StatedHistory, recomputed_history
 from evaluation_harness.store import site_folder
 from evaluation_harness.store.hashing import digest_bytes
@@ -129,6 +129,8 @@ def _check_goal(check: Verification, scored: ScoredGoal) -> GoalView:
     if check.is_of_first_rule:
         todays, view = _verdict(view), first_rule.first_view(scored)
         check.changed_by_todays_rule += [name] * (todays != _verdict(view))
+    elif check.rule_version == 2:
+        view = second_rule.second_view(view, from_json(check.read(site_files.goal_json(name))))
     policies = scored.policies
     for one in policies:
         if isinstance(one.rules, Withheld):
@@ -174,6 +176,8 @@ def _compare(check: Verification, file: str, recomputed: Any) -> None:
     stated = from_json(check.read(file))
     if check.is_of_first_rule:
         recomputed = first_rule.as_first_stated(recomputed, stated)
+    elif check.rule_version == 2:
+        recomputed = second_rule.with_stated_words(recomputed, stated)
     _report(check, file, stated, recomputed)
 
 

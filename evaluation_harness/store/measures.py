@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, JsonValue, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, JsonValue, Tag, model_validator
 
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.settings import Category
@@ -31,6 +31,10 @@ def _compiles(pattern: str) -> str:
     except re.error as error:
         raise ValueError(f"this is not a regular expression: {error.msg}") from None
     return pattern
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 Range = Annotated[Ends, AfterValidator(_ascending)]
@@ -66,6 +70,10 @@ class BaseMeasure(Authored):
 
     type: str
     description: str = ""
+    label: Annotated[str, Field(max_length=80), AfterValidator(_one_line)] = ""
+    """What pages call the measure, such as `Tickets routed rightly`. By default, its name."""
+    unit: Annotated[str, Field(max_length=40), AfterValidator(_one_line)] = ""
+    """What its scores count, such as `stars`, `%` or `$`. Without one, 0 to 1 is a percentage."""
     better: Better = "higher"
     on_execution_error: Literal["missing", "fail"] = "missing"
     """`fail` scores an item that the system did not answer at the worst end of the range."""

@@ -34,7 +34,10 @@ from evaluation_harness.store.stored import (
 from evaluation_harness.store.writing import write_file
 
 # These change how scores are read or paid for, and not what they are.
-_PRESENTATION = ("description", "better", "on_execution_error", "retired", "concurrency")
+_PRESENTATION = (
+    *("description", "label", "unit"),
+    *("better", "on_execution_error", "retired", "concurrency"),
+)
 _TRANSPORT = {"api_key_env", "price_per_mtok", "timeout_s"}
 
 

@@ -1,7 +1,7 @@
 """`first-release/site.zip` is a site that the first release built from synthetic scores.
 
 By today's rule its answer would differ: an arm was never run, and the recommended one costs twice
-what its baseline does.
+what its baseline does. `second-rule/site.zip`, also synthetic, is of the rule's second version.
 """
 
 import json
@@ -18,6 +18,12 @@ from support.data_project import DataProject
 @pytest.fixture
 def old(tmp_path):
     shutil.unpack_archive(Path(__file__).parent / "first-release/site.zip", tmp_path)
+    return DataProject(tmp_path)
+
+
+@pytest.fixture
+def second(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "second-rule/site.zip", tmp_path)
     return DataProject(tmp_path)
 
 
@@ -57,9 +63,30 @@ def test_an_edited_figure_in_it_is_still_found(old, path, pattern, replacement):
     assert "scores" in old.json("verify site", code=1)["findings"][0]["problem"]
 
 
+def test_a_site_that_wrote_shares_as_decimals_is_still_verified(second):
+    found = second.json("verify site")
+    assert (found["rule_version"], found["n_figures"], found["findings"]) == (2, 34, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "replacement"),
+    [
+        ("api/goals/g.json", '"established"', '"provisional"'),
+        ("api/goals/g.json", '"kind":"blocked"', '"kind":"warned"'),
+        ("api/goals/g.json", '"ruled_out":"[^"]*"', '"ruled_out":null'),
+        ("index.html", r"scores 0\.887", "scores 0.987"),
+        ("index.html", "is undecided on", "passes"),
+        ("goals/g.html", r">0\.887 <", ">0.987 <"),
+    ],
+)
+def test_an_edit_to_such_a_site_is_still_found(second, path, pattern, replacement):
+    edit(second, path, pattern, replacement)
+    assert "scores" in second.json("verify site", code=1)["findings"][0]["problem"]
+
+
 def test_a_new_site_records_its_rule_and_one_from_a_later_rule_is_refused(project):
     project.scores({"a": [1, 0]})
     project.evh("catalog")
-    assert project.json("verify site")["rule_version"] == 2
-    edit(project, "api/manifest.json", '"rule_version": 2', '"rule_version": 99')
+    assert project.json("verify site")["rule_version"] == 3
+    edit(project, "api/manifest.json", '"rule_version": 3', '"rule_version": 99')
     assert "Upgrade evh" in project.refused("verify site")

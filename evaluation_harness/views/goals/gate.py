@@ -144,7 +144,7 @@ class Gatekeeper:
             metric=Shown(decision.metric) if withheld is None else withheld,
             measure=rule.metric,
             slice=where,
-            requirement=f"{rule.metric} {gate_wording.requirement(rule)}",
+            requirement=f"{measure.name} {gate_wording.requirement(rule, measure)}",
             observed=Shown(observed) if withheld is None else withheld,
             explanation=" ".join(sentences),
             more_items=decision.more_items if withheld is None else None,

@@ -13,19 +13,22 @@ from evaluation_harness.views.goals.grade_wording import lack_of_grades, more_gr
 from evaluation_harness.views.goals.shapes import MeasureView
 
 
-def requirement(rule: Rule) -> str:
+def requirement(rule: Rule, measure: MeasureView) -> str:
+    exact = measure.notation.exact
+    margin = measure.notation.with_unit(exact(rule.margin or 0, is_gap=True))
     match rule.kind:
         case "threshold":
             ends = {"at least": rule.min, "at most": rule.max}
-            return listed(f"{words} {end:g}" for words, end in ends.items() if end is not None)
+            said = (f"{words} {exact(end)}" for words, end in ends.items() if end is not None)
+            return measure.notation.with_unit(listed(said))
         case "observed_count":
             return f"fails on at most {count(rule.max_failures or 0, 'item')}"
         case "superiority":
             return "better than the baseline"
         case "non_inferiority":
-            return f"no more than {rule.margin:g} worse than the baseline"
+            return f"no more than {margin} worse than the baseline"
         case "equivalence":
-            return f"within {rule.margin:g} of the baseline"
+            return f"within {margin} of the baseline"
 
 
 def reasons(rule: Rule, decision: Decision) -> list[str]:
@@ -76,7 +79,8 @@ def what_would_settle(
     rounded = {measure.show(value) for value in thresholds if value is not None}
     for bound in decision.metric.interval or ():
         if bound is not None and bound not in thresholds and measure.show(bound) in rounded:
-            yield f"Before rounding, the bound is {bound:.6g}."
+            exact = measure.notation.exact(float(f"{bound:.6g}"), is_gap=rule.compares)
+            yield f"Before rounding, the bound is {exact}."
     if decision.heading_for and decision.more_items is None:
         yield "It is missing scores that keep it undecided, not too few items."
         if decision.heading_for == "FAIL":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from pydantic import JsonValue
@@ -12,14 +13,24 @@ from evaluation_harness.decisions.dissent import PeoplesGrades
 from evaluation_harness.decisions.gate import Action
 from evaluation_harness.decisions.metrics import Comparison, Figure, Metric
 from evaluation_harness.store.goals import Decide
-from evaluation_harness.store.measures import Better
+from evaluation_harness.store.measures import UNIT_RANGE, Better
 from evaluation_harness.store.policies import Policy, State
 from evaluation_harness.text import figures
+from evaluation_harness.text.notation import CURRENCIES, PERCENT, Notation
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.privacy.text import Guarded, Name, Phrase, Prose, Shown
 from evaluation_harness.views.shapes import ReferenceView
 
 _UNIT_DECIMALS = 3
+_UNIT_SIGNS = {"usd": "$", "ms": "ms", "percent": PERCENT}
+_USAGE_NAMES = {
+    "cost_usd": "cost per call",
+    "latency_ms": "latency per call",
+    "tokens_in": "input tokens per call",
+    "tokens_out": "output tokens per call",
+    "turns": "turns per call",
+    "tool_call_count": "tool calls per call",
+}
 UNCHANGED = "The run is the same as in"
 """How a policy with a baseline such as `@main` begins to say that it has nothing to compare."""
 
@@ -117,6 +128,9 @@ class MeasureView:
     reads_context: bool = False
     """A judge that is shown an answer's artifacts or its transcript."""
     grading: GradingView | None = None
+    label: Prose = ""
+    unit_label: Prose = ""
+    """The `unit` that its author gave it."""
 
     @property
     def ranks_ids(self) -> bool:
@@ -127,16 +141,30 @@ class MeasureView:
         return self.type in ("judge", "preference")
 
     @property
-    def heading(self) -> str:
-        """Its name over a column. Usage is a mean here, where a run's cost is a total."""
-        return f"{self.measure} per call" if self.type == "usage" else self.measure
+    def name(self) -> str:
+        """What a reader calls it. Usage is a mean here, where a run's cost is a total."""
+        return self.label or (_USAGE_NAMES[self.measure] if self.type == "usage" else self.measure)
 
-    def show(self, value: float | None, *, signed: bool = False) -> str:
-        if self.unit == "usd":
-            return figures.dollars(value, signed=signed)
+    @property
+    def heading(self) -> str:
+        """Its name over a column or an axis, with the unit that its figures leave out."""
+        return f"{self.name} ({self.notation.unit})" if self.notation.unit else self.name
+
+    @cached_property
+    def notation(self) -> Notation:
+        unit = _UNIT_SIGNS.get((self.unit_label or self.unit or "").lower(), self.unit_label)
+        if self.range == UNIT_RANGE and (unit == PERCENT or not (unit or self.unit)):
+            return Notation(PERCENT, factor=100)
         is_small = self.range and 0.5 <= self.range[1] - self.range[0] <= 10
-        text = figures.number(value, _UNIT_DECIMALS if is_small else None, signed=signed)
-        return f"{text} ms" if self.unit == "ms" and value is not None else text
+        decimals = 1 if unit == PERCENT else _UNIT_DECIMALS if is_small else None
+        if unit in (PERCENT, "ms", *CURRENCIES):
+            return Notation(unit, decimals=decimals)
+        return Notation(unit=unit, decimals=decimals)
+
+    def show(self, value: float | None, *, signed: bool = False, short: bool = False) -> str:
+        """`89.1%`. With `signed` it is a difference: `+3.3 points`, or for `short`, `+3.3`."""
+        notation = self.notation
+        return notation.difference(value, short=short) if signed else notation.level(value)
 
     def show_figure(self, figure: Figure) -> str:
         """The estimate alone, with a count of the values that it lacks."""
@@ -155,13 +183,13 @@ class MeasureView:
             return ""
         signed = isinstance(metric, Comparison)
         low, high = (
-            endless if end is None else self.show(end, signed=signed)
+            endless if end is None else self.show(end, signed=signed, short=True)
             for end, endless in zip(metric.interval, ("−∞", "∞"), strict=True)
         )
         return f"{'≈' * metric.approximate}[{low}, {high}]"
 
     def show_metric(self, metric: Metric) -> str:
-        """`0.891 [0.879, 0.902]`."""
+        """`89.1% [87.9%, 90.2%]`, or `+3.3 points [+1.0, +5.6]`."""
         estimate = self.show(metric.estimate, signed=isinstance(metric, Comparison))
         return f"{estimate} {self.show_interval(metric)}".strip()
 

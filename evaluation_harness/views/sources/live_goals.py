@@ -225,6 +225,8 @@ class LiveGoal:
             retired=scale.retired,
             reads_context=isinstance(measure, Judge) and bool(measure.answer_material),
             description=guard.prose(measure.description, self._file) if measure else "",
+            label=guard.prose(measure.label, self._file) if measure else "",
+            unit_label=guard.prose(measure.unit, self._file) if measure else "",
             config=config,
             validation=judge,
             of=scale.column if scale.draw else None,
