@@ -22,8 +22,8 @@ from evaluation_harness.export.site_files import run_figure_key
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.theme import STYLE_SHEET, THEME_FOLDER
 from evaluation_harness.text import figures
-from evaluation_harness.text.graphemes import shortened
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
+from evaluation_harness.text.short_names import middle_cut, short_names
 from evaluation_harness.text.terms import TERMS
 from evaluation_harness.views import listing
 from evaluation_harness.views.privacy.text import Shown, WithheldAs, shown_or
@@ -117,7 +117,8 @@ class Renderer:
             csp_hash=_csp_hash,
             listed=listed,
             some_of=some_of,
-            shorten=shortened,
+            shorten=middle_cut,
+            short_names=short_names,
             cut=cut,
             category_words=_category_words,
             shown_or=shown_or,
