@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evaluation_harness.decisions.recommendation import RULE_VERSION
@@ -11,7 +12,8 @@ from evaluation_harness.export.site_files import SiteManifest
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.site_folder import MANIFEST, is_site
-from evaluation_harness.store.theme import STYLE_SHEET, theme_files
+from evaluation_harness.store.theme import theme_files
+from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.views.items.board_items import BoardItems
 from evaluation_harness.views.items.confusions import confusions_in
 from evaluation_harness.views.sources.facts import Facts
@@ -21,44 +23,71 @@ from .files import File, Files, Page
 from .item_tables import item_tables
 from .links import Links
 from .pages.arm import Confusions, arm_pages
-from .pages.dataset import dataset_files
+from .pages.dataset import DatasetPage, dataset_files
 from .pages.explorer import dataset_explorer_files, explorer_files
 from .pages.goal import foremost, goal_files
 from .pages.history import GoalHistory
 from .pages.listings import listing_files
 from .pages.run import run_files
+from .prose import links_in
 from .render import Renderer, packaged
 from .search import search_index
 from .site import Site
+from .theme import Theme
 
 
-def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) -> dict[str, int]:
-    """Returns each file's size. Until it returns, `out` holds the earlier site."""
-    site, theme, links = Site(facts), theme_files(project), Links()
+@dataclass(frozen=True)
+class BuiltSite:
+    sizes: dict[str, int]
+    """Of each file."""
+    warnings: list[str]
+
+
+def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) -> BuiltSite:
+    """Until it returns, `out` holds the earlier site."""
+    site, theme, links = Site(facts), Theme(theme_files(project)), Links()
     hashes: dict[str, str] = {}
-    sizes: dict[str, int] = {}
+    built = BuiltSite({}, list(theme.warnings()))
     renderer = Renderer(site, theme, base_url, hashes)
     with replacing(project, out, is_site) as folder:
-        for one in _files(site, theme):
+
+        def write(one: File | Page) -> None:
             if isinstance(one, Page):
                 one = File(one.path, renderer.render(one).encode())
                 links.collect(one)
             write_into(folder, *one)
-            hashes[one.path], sizes[one.path] = digest_bytes(one.data), len(one.data)
+            hashes[one.path], built.sizes[one.path] = digest_bytes(one.data), len(one.data)
+
+        linking = []
+        for one in _files(site, theme):
+            write(one)
+            if isinstance(one, DatasetPage) and (own := links_in(one.dataset.description)):
+                linking.append((one, own))
+        # A description is typed once, with the data, and must not stop every later build.
+        for page, own in linking:
+            if dead := links.dead(page.path, own, hashes):
+                write(replace(page, dead_links=dead))
+                built.warnings.append(_dead_links_warning(page.dataset.dataset, dead))
         links.check(hashes)
         manifest = SiteManifest(rule_version=RULE_VERSION, goals=site.project.goals, files=hashes)
         write_into(folder, MANIFEST, manifest.to_bytes())
-        sizes[MANIFEST] = (folder / MANIFEST).stat().st_size
-    return sizes
+        built.sizes[MANIFEST] = (folder / MANIFEST).stat().st_size
+    return built
 
 
-def _files(site: Site, theme: Mapping[str, bytes]) -> Files:
+def _dead_links_warning(dataset: str, dead: Sequence[str]) -> str:
+    return (
+        f"The description of `{dataset}` links to {some_of(dead)}, which the site does not have, "
+        "so its page shows that as text. Give a full https:// address with "
+        f"{evh_command('dataset-edit', dataset, '--description', 'TEXT')}."
+    )
+
+
+def _files(site: Site, theme: Theme) -> Files:
     """The whole site. A file comes before the pages that give its version in its address."""
-    for name, data in packaged("static").items():
+    for name, data in (packaged("static") | theme.assets).items():
         if not name.startswith("labelling/"):
             yield File(f"static/{name}", data)
-    if STYLE_SHEET in theme:
-        yield File("static/theme.css", theme[STYLE_SHEET])
     yield File(".nojekyll", b"")
 
     tables = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import posixpath
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from urllib.parse import unquote
 
 from evaluation_harness.errors import EvhError
@@ -30,12 +30,16 @@ class Links:
 
     def check(self, files: Container[str]) -> None:
         for page, links in self._links.items():
-            for link in sorted(html.unescape(one.decode()) for one in links):
-                if not _ELSEWHERE.match(link) and not self._leads_somewhere(page, link, files):
-                    raise EvhError(
-                        f"a link on {page} leads nowhere in the site: {link[:200]}",
-                        "If it is in your Markdown or template, make it a full https:// address.",
-                    )
+            if dead := self.dead(page, (html.unescape(one.decode()) for one in links), files):
+                raise EvhError(
+                    f"a link on {page} leads nowhere in the site: {dead[0][:200]}",
+                    "If it is in your Markdown or template, make it a full https:// address.",
+                )
+
+    def dead(self, page: str, links: Iterable[str], files: Container[str]) -> list[str]:
+        """Those of a page's links that should lead somewhere in the site, and do not."""
+        within = (link for link in sorted(set(links)) if not _ELSEWHERE.match(link))
+        return [link for link in within if not self._leads_somewhere(page, link, files)]
 
     def _leads_somewhere(self, page: str, link: str, files: Container[str]) -> bool:
         address, _, fragment = link.partition("#")

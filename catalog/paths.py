@@ -17,6 +17,12 @@ goal = goal_page
 goal_api = goal_json
 history_api = history_json
 run_api = run_json
+NOT_FOUND = "404.html"
+
+
+def root_of(page: str) -> str:
+    """What leads from a page to the site's root."""
+    return "../" * page.count("/")
 
 
 def dataset(name: str) -> str:

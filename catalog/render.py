@@ -7,20 +7,20 @@ import hashlib
 import re
 import shlex
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 import jinja2
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.export.site_files import run_figure_key
 from evaluation_harness.store.hashing import digest, short
-from evaluation_harness.store.theme import STYLE_SHEET, THEME_FOLDER
+from evaluation_harness.store.theme import THEME_FOLDER
 from evaluation_harness.text import figures
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
 from evaluation_harness.text.short_names import middle_cut, short_names
@@ -31,7 +31,9 @@ from evaluation_harness.views.privacy.text import Shown, WithheldAs, shown_or
 from . import paths
 from .bulk import cut, is_cut
 from .files import Page
+from .prose import markdown
 from .site import Site
+from .theme import OWN_STYLE, Theme, data_address, inline_style
 
 _INDENT = re.compile("^ +", re.MULTILINE)
 _CODE = re.compile(r"`([^`]+)`")
@@ -51,8 +53,6 @@ _CATEGORIES: dict[WithheldAs, str] = {
     "silver_label": "silver labels, and notes that may quote them",
     "not_in_copy": "what this copy was made without: make the copy again",
 }
-# An image would be a request to another host.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
 def packaged(package: str) -> dict[str, bytes]:
@@ -64,7 +64,7 @@ def packaged(package: str) -> dict[str, bytes]:
 
 class Renderer:
     def __init__(
-        self, site: Site, theme: Mapping[str, bytes], base_url: str | None, hashes: dict[str, str]
+        self, site: Site, theme: Theme, base_url: str | None, hashes: dict[str, str]
     ) -> None:
         """`hashes` grows as the site is written, and gives addresses their versions."""
 
@@ -76,9 +76,16 @@ class Renderer:
         def asset(name: str) -> str:
             return f"static/{name}?v={short(hashes[f'static/{name}'], 8)}"
 
+        def embedded(name: str) -> str:
+            return data_address(name, (packaged("static") | theme.assets)[name])
+
+        def whole_style() -> Markup:
+            own = theme.assets.get(OWN_STYLE, b"")
+            return Markup(inline_style(packaged("static")["style.css"], own))
+
         # Indentation is for whoever reads our templates, and would only weigh on every page.
         ours = {n: _INDENT.sub("", data.decode()) for n, data in packaged("templates").items()}
-        self._own = {name: data.decode("utf-8-sig", "replace") for name, data in theme.items()}
+        self._own, self._base_url = theme.templates, base_url
         sources = ours | {f"default/{name}": text for name, text in ours.items()} | self._own
         self._jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(lambda n: (sources[n], n, None) if n in sources else None),
@@ -94,7 +101,10 @@ class Renderer:
             arm_names={arm.arm for arm in site.arms},
             arm_kinds=site.arm_kinds(),
             base_url=base_url,
-            has_own_style=STYLE_SHEET in theme,
+            has_own_style=OWN_STYLE in theme.assets,
+            theme=theme,
+            embedded=embedded,
+            whole_style=whole_style,
             asset=asset,
             static_version=static_version,
             withheld_sentences=_withheld_sentences,
@@ -109,7 +119,7 @@ class Renderer:
         self._jinja.tests.update(hidden=lambda one: site.project.public and one.text == "hidden")
         self._jinja.tests.update(web_address=lambda text: bool(_WEB_ADDRESS.match(text)))
         self._jinja.filters.update(
-            markdown=_markdown,
+            markdown=markdown,
             phrase=_phrase,
             shell_word=shlex.quote,
             breakable=_breakable,
@@ -129,35 +139,29 @@ class Renderer:
         )
 
     def render(self, page: Page) -> str:
-        try:
+        root = (self._base_url or "") if page.path == paths.NOT_FOUND else paths.root_of(page.path)
+        with self._blaming_the_theme(page.path):
             template = self._jinja.get_template(page.template or page.path)
-            return template.render(vars(page), page=page, root="../" * page.path.count("/"))
+            return template.render(vars(page), page=page, root=root)
+
+    @contextmanager
+    def _blaming_the_theme(self, path: str) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:
-            if not any(name.endswith(".html") for name in self._own):
+            if not self._own:
                 raise
             # Jinja gives each template a frame. The last of the theme's own is nearest the fault.
             frames = [
                 f for f in traceback.extract_tb(error.__traceback__) if f.filename in self._own
             ]
             raise EvhError(
-                f"a template failed on {page.path}, with {type(error).__name__}"
+                f"a template failed on {path}, with {type(error).__name__}"
                 + (f": {error}" if isinstance(error, jinja2.TemplateError) else ""),
                 "Correct it, or remove it to get the usual one.",
                 file=f"{THEME_FOLDER}/{frames[-1].filename}" if frames else THEME_FOLDER,
                 line=frames[-1].lineno if frames else None,
             ) from None
-
-
-def _markdown(text: str) -> Markup:
-    tokens = _MARKDOWN.parse(text)
-    for token in tokens:
-        token.attrs.pop("style", None)
-        # An author's headings are no part of the page's outline.
-        if token.type.startswith("heading_"):
-            token.tag, token.attrs = "p", {"class": "heading"} if token.nesting > 0 else {}
-        if token.level == 0 and token.nesting > 0:
-            token.attrs["dir"] = "auto"
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def _phrase(text: str) -> Markup:

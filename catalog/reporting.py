@@ -41,11 +41,13 @@ def check_audience(private: bool) -> None:
 
 def build_and_report(project: Project, out: Path, base_url: str | None, private: bool) -> Report:
     facts = open_facts(project, public=not private)
-    sizes = build_site(project, facts, out, base_url)
+    built = build_site(project, facts, out, base_url)
     quotations = facts.quotations() if isinstance(facts, LiveFacts) else ()
     overview = facts.overview()
     warnings = [
         *(f"{file} quotes hidden text, which stops a public build: {q}" for file, q in quotations),
-        *size_warnings(sizes, overview.longest_text, overview.earlier_runs),
+        *built.warnings,
+        *size_warnings(built.sizes, overview.longest_text, overview.earlier_runs),
     ]
-    return Report(frozenset(sizes), [_PRIVATE] if private else list(publication(facts)), warnings)
+    published = [_PRIVATE] if private else list(publication(facts))
+    return Report(frozenset(built.sizes), published, warnings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.store.conditions import value_text
@@ -72,6 +73,8 @@ class DatasetPage(ItemsPage):
     profile: Profile
     parent_profile: Profile | None
     lineage: Lineage
+    dead_links: Sequence[str] = ()
+    """Those in its description that lead nowhere."""
 
 
 def dataset_files(site: Site, dataset: DatasetView) -> Files:

@@ -40,7 +40,7 @@ def _has_near_values(items: Sequence[Item], name: str) -> bool:
 
 
 def doubts_on_description(description: str) -> Iterator[str]:
-    """A link that is neither a whole address nor a page of the site stops `evh catalog`."""
+    """A link that is neither a whole address nor a page of the site is published as text."""
     if "]" not in description:
         return
     from markdown_it import MarkdownIt
@@ -49,6 +49,7 @@ def doubts_on_description(description: str) -> Iterator[str]:
     addresses = (str(token.attrs.get("href", token.attrs.get("src", "/"))) for token in tokens)
     if not all(re.match(r"[a-z][a-z0-9+.-]*:|/", one, re.IGNORECASE) for one in addresses):
         yield (
-            "The description has a relative link. Unless it leads to a page of the site, it stops "
-            "`evh catalog`: give a full https:// address with `evh dataset-edit --description`."
+            "The description has a relative link. Unless it leads to a page of the site, the "
+            "catalog shows it as text. Give a full https:// address with "
+            "`evh dataset-edit --description`."
         )

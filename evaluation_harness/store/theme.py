@@ -1,4 +1,4 @@
-"""`data/theme/`: a project's own templates and style sheet for its catalog."""
+"""`data/theme/`: a project's own templates, style sheet, images and fonts for its catalog."""
 
 from __future__ import annotations
 
@@ -7,9 +7,18 @@ from evaluation_harness.store.stored import entries_of, read_bytes
 
 THEME_FOLDER = "data/theme"
 STYLE_SHEET = "style.css"
+IMAGE_TYPES = {
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".webp": "image/webp",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+}
+_SUFFIXES = (".html", ".woff2", *IMAGE_TYPES)
 
 
 def theme_files(project: Project) -> dict[str, bytes]:
-    folder = project.root / THEME_FOLDER
-    paths = [*entries_of(folder, "*.html"), *entries_of(folder, STYLE_SHEET)]
-    return {path.name: read_bytes(project, path) for path in paths}
+    paths = entries_of(project.root / THEME_FOLDER)
+    used = (one for one in paths if one.name == STYLE_SHEET or one.suffix.lower() in _SUFFIXES)
+    return {path.name: read_bytes(project, path) for path in used}
