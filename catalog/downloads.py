@@ -24,6 +24,7 @@ def arms_csv(view: GoalView) -> bytes:
         for arm in view.arms
     )
     columns = ["arm", "rank", "ruled_out", *_columns(view), "recommendation", "cautions"]
+    columns.append("shortfall")
     return write_csv(columns, rows)
 
 
@@ -45,10 +46,10 @@ def history_csv(view: GoalView, history: History) -> bytes:
     return write_csv([*about, *_columns(view)], rows)
 
 
-def _answer(view: GoalView, arm: str) -> list[str | None]:
-    if view.recommendation is None or view.recommendation.arm != arm:
-        return [None, None]
-    return [view.recommendation.evidence, " ".join(one.text for one in view.cautions)]
+def _answer(view: GoalView, arm: str) -> list[str | float | None]:
+    if (found := view.recommendation) is None or found.arm != arm:
+        return [None, None, None]
+    return [found.evidence, " ".join(one.text for one in view.cautions), found.shortfall]
 
 
 def _columns(view: GoalView) -> list[str]:

@@ -33,6 +33,7 @@ from .bulk import cut, is_cut
 from .files import Page
 from .prose import markdown
 from .site import Site
+from .terms import explained, term_link
 from .theme import OWN_STYLE, Theme, data_address, inline_style
 
 _INDENT = re.compile("^ +", re.MULTILINE)
@@ -113,6 +114,8 @@ class Renderer:
             run_figure_key=run_figure_key,
             count=count,
             terms=TERMS,
+            term_link=term_link,
+            set=set,
             evh_command=evh_command,
         )
         self._jinja.tests.update(cut=is_cut, shown=lambda value: isinstance(value, Shown))
@@ -121,6 +124,7 @@ class Renderer:
         self._jinja.filters.update(
             markdown=markdown,
             phrase=_phrase,
+            explained=explained,
             shell_word=shlex.quote,
             breakable=_breakable,
             moment=_moment,

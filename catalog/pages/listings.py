@@ -23,6 +23,16 @@ class ListPage(Page):
     goals: list[GoalView]
     runs: list[RunView]
 
+    @property
+    def firmest_goals(self) -> list[GoalView]:
+        """The established answers first, and then those that rest on the most items."""
+
+        def firmness(goal: GoalView) -> tuple[bool, bool, int]:
+            found = goal.recommendation
+            return bool(found and found.evidence == "established"), bool(found), goal.n_counted
+
+        return sorted(self.goals, key=firmness, reverse=True)
+
 
 @dataclass(frozen=True)
 class RunsPage(Page):

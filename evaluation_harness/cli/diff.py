@@ -97,7 +97,8 @@ def report_changes(
     for one in view.arms[:_MOST_AFTER_A_RUN]:
         write(f"  {one.arm}: {wording.headline(view, one)}")
         for name in wording.also_moved(view, one):
-            write("    {} {} → {}, {}: {}.".format(name, *wording.figures(view, one, name)))
+            figures = wording.figures(view, one, name)
+            write("    {} {} → {}, {}: {}.".format(view.measures[name].name, *figures))
         if names := wording.change_names(one):
             write(f"    Changed: {some_of(names, 4)}.")
         for note in one.notes:
@@ -123,7 +124,15 @@ def _print_diff(view: DiffView) -> None:
             [one.arm, *wording.figures(view, one, view.primary), *wording.counts(view, one)]
             for one in view.arms
         ]
-        columns = ["Arm", "Before", "After", view.primary, "Shows", "Broken", "Fixed"]
+        columns = [
+            "Arm",
+            "Before",
+            "After",
+            view.measures[view.primary].name,
+            "Shows",
+            "Broken",
+            "Fixed",
+        ]
         print_table(columns, rows, right=[*columns[1:4], *columns[5:]])
     printed: dict[tuple[str, ...], str] = {}
     in_full = [one for one in view.arms if len(view.arms) == 1 or (one.before and one.after)]

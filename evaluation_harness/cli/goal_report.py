@@ -7,6 +7,7 @@ import textwrap
 
 from evaluation_harness.cli.terminal import print_table, say, withheld_words
 from evaluation_harness.text.phrasing import count, listed
+from evaluation_harness.text.terms import TERMS
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
 from evaluation_harness.views.privacy.text import Withheld
 
@@ -20,7 +21,9 @@ def print_answer(view: GoalView) -> None:
     if found := view.recommendation:
         blocked = f", but BLOCKED by {listed(found.blocked_by)}" if found.blocked_by else ""
         say(f"Recommendation: {found.arm} ({found.evidence}){blocked}")
-        _wrap(found.summary, "  ")
+        _wrap(f"{found.headline}. {found.gain}", "  ")
+        _wrap(f"The risk: {found.risk}", "  ")
+        _wrap(f"What next: {found.next_step}", "  ")
     else:
         _wrap(f"No recommendation. {view.advice}")
     for caution in view.cautions:
@@ -32,6 +35,9 @@ def print_answer(view: GoalView) -> None:
 
 def print_in_full(view: GoalView) -> None:
     print_answer(view)
+    if found := view.recommendation:
+        _wrap(f"{found.evidence.capitalize()}: {TERMS[found.evidence]}", "  ")
+        _print_margins(view)
     if view.arms:
         say()
         _print_arms(view)
@@ -40,6 +46,25 @@ def print_in_full(view: GoalView) -> None:
     for beside in view.beside:
         reference = f", {beside.reference.reference}" if beside.reference else ""
         _wrap(f"On {beside.dataset}{reference}: {beside.leader or 'no arm'} leads. {beside.caveat}")
+
+
+def _print_margins(view: GoalView) -> None:
+    if not (margins := view.margins) or not (steps := margins.near_current):
+        return
+    notation = view.measures[view.primary].notation
+    own = f"this goal: {notation.exact(view.decide.margin, is_gap=True)}"
+    rows = [
+        [one.margins, one.arm, one.evidence, ", ".join(one.figures), own * one.current]
+        for one in steps
+    ]
+    say()
+    _wrap("What would change the answer: the margin, or quality that you give up to save cost.")
+    margin = f"Margin ({notation.unit})" if notation.unit else "Margin"
+    print_table([margin, "Answer", "Evidence", "Figures", "Notes"], rows)
+    if steps != margins.steps:
+        say(f"Showing {len(steps)} of {count(len(margins.steps), 'step')}; --json has all.")
+    for note in margins.notes:
+        _wrap(note)
 
 
 def _print_arms(view: GoalView) -> None:

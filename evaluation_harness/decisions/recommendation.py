@@ -70,7 +70,11 @@ def _obstacle(standings: Standings) -> Obstacle | None:
         return "unchecked_limit"
     if len(standings.order) == 1:
         return "lone_arm"
-    gain = standings.gain(*standings.order[:2])
+    return method_obstacle(standings, standings.gain(*standings.order[:2]))
+
+
+def method_obstacle(standings: Standings, gain: Sample) -> Obstacle | None:
+    """Why no claim may rest on a difference between two arms, or None if one may."""
     if gain.law is None:
         return "no_paired_method"
     if gain.has_no_range:

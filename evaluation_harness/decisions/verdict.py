@@ -11,6 +11,7 @@ from evaluation_harness.decisions.dissent import Dissent, PeoplesGrades, dissent
 from evaluation_harness.decisions.limits import Hindrance
 from evaluation_harness.decisions.metrics import settled
 from evaluation_harness.decisions.recommendation import Choice, choose, level_of_each_test
+from evaluation_harness.decisions.shortfall import Shortfalls, Step
 from evaluation_harness.decisions.standings import Cause, Standings
 
 
@@ -45,6 +46,8 @@ class Verdict(Choice):
     """The other arms of the first rank."""
     tie_breaker: str | None
     """The measure that prefers the chosen arm to the first of those, if one does."""
+    tie_break_prefers: list[str]
+    """The arms that would win the tie-break against the chosen one, were they good enough."""
     outscored_by: list[str]
     """The arms that would rank above the chosen one, but for a limit."""
     could_lead: list[str]
@@ -57,6 +60,13 @@ class Verdict(Choice):
     lacks_scores: bool
     """Whether a remaining arm has an item with no value on the primary measure."""
     dissents: list[Dissent]
+    shortfall: float | None
+    """The most that the chosen arm can be behind the best. None where that has no bound."""
+    n_compared: int
+    """The arms that it is the best of."""
+    beats_baseline: bool
+    steps: list[Step]
+    n_beyond_steps: int
 
 
 def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Verdict | None:
@@ -67,12 +77,15 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
     best = [arm for arm in others if standings.ranks[arm] == 1]
     limited = [arm for arm, cause in standings.ruled_out.items() if cause == "limit"]
     samples = standings.samples(standings.primary)
+    shortfalls = Shortfalls(standings)
+    steps, n_beyond_steps = shortfalls.steps()
     return Verdict(
         **vars(choice),
         arms=standings.board.arms,
         order=standings.order,
         preferred_over=best,
         tie_breaker=_tie_breaker(standings, chosen, best[0]) if best else None,
+        tie_break_prefers=[arm for arm in choice.not_shown if _tie_breaker(standings, arm, chosen)],
         outscored_by=[arm for arm in limited if standings.merit(arm) < standings.merit(chosen)],
         could_lead=[arm for arm in others if _could_lead(standings, arm, chosen)],
         met_indirectly=[
@@ -83,6 +96,11 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
         level_of_each_test=level_of_each_test(standings),
         lacks_scores=not all(samples[arm].is_complete for arm in standings.order),
         dissents=dissents(standings, chosen, people),
+        shortfall=shortfalls.of(chosen),
+        n_compared=len(standings.order),
+        beats_baseline=shortfalls.beats(chosen, standings.baseline or ""),
+        steps=steps,
+        n_beyond_steps=n_beyond_steps,
     )
 
 

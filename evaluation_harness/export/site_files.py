@@ -57,8 +57,15 @@ def goal_brief(view: GoalView) -> dict[str, object]:
 def figure_texts(view: GoalView) -> dict[str, str]:
     """The text of each figure that a page marks, by the key that marks it."""
     # A page shows a command as code, without the marks around it.
-    cautions = {f"caution.{n}": one.text.replace("`", "") for n, one in enumerate(view.cautions)}
-    return table_texts(view, lambda arm: arm.figures) | cautions
+    said = {f"caution.{n}": one.text for n, one in enumerate(view.cautions)}
+    if found := view.recommendation:
+        said |= {key: getattr(found, key) for key in ("headline", "gain", "risk", "next_step")}
+    for n, step in enumerate(view.margins.steps if view.margins else ()):
+        parts = {"margins": step.margins, "arm": step.arm, "evidence": step.evidence}
+        parts["figures"] = " ".join(step.figures)
+        said |= {f"step.{n}.{part}": text for part, text in parts.items()}
+    texts = table_texts(view, lambda arm: arm.figures)
+    return texts | {key: text.replace("`", "") for key, text in said.items()}
 
 
 def run_figure_key(view: GoalView, run: str, measure: str) -> str:

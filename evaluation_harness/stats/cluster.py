@@ -56,6 +56,14 @@ class ClusteredMean(MirroredLaw):
             for side, point in ((self._from_below, value), (self._from_above, -value))
         )
 
+    def sure_lower(self, alpha: float) -> float:
+        """The highest lower bound at level alpha that `uncertain_at` does not doubt."""
+        side = self._from_below
+        if not isinstance(side, _Fenced):
+            return self.lower(alpha)
+        least = side.resampled.bound(alpha - side.resampled.noise(alpha))
+        return min(max(least, side.cautious.bound(alpha), self._low), self.lower(alpha))
+
     def _side(self, values: Floats, floor: float, *, mirrored: bool) -> Side:
         if not len(values) or not np.isfinite(values).all():
             return NoBound()

@@ -71,7 +71,7 @@ class BaseMeasure(Authored):
     type: str
     description: str = ""
     label: Annotated[str, Field(max_length=80), AfterValidator(_one_line)] = ""
-    """What pages call the measure, such as `Tickets routed rightly`. By default, its name."""
+    """What pages call the measure, such as `tickets routed rightly`. By default, its name."""
     unit: Annotated[str, Field(max_length=40), AfterValidator(_one_line)] = ""
     """What its scores count, such as `stars`, `%` or `$`. Without one, 0 to 1 is a percentage."""
     better: Better = "higher"

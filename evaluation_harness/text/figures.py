@@ -30,6 +30,11 @@ def dollars(value: float | None, *, signed: bool = False) -> str:
     return text if value is None else f"{text.removesuffix(digits)}${digits}"
 
 
+def calls_to_price(cost: float) -> int:
+    """For how many calls to quote a cost: $1.30 for 1,000 reads better than $0.00130 for one."""
+    return 1000 if 0 < cost < 0.01 else 1
+
+
 def percent(share: float) -> str:
     """A confidence level: `95%`, `97.5%`."""
     return f"{round(share * 100, 6):g}%"

@@ -42,7 +42,8 @@ def test_a_figure_is_never_rounded_into_a_stronger_claim(written, right):
 )
 def test_a_measure_is_shown_by_its_label_and_unit(project, declared, scores, heading, figure):
     project.scores({"a": scores}, measure=declared)
-    titles, row = project.evh("goals --goal g").stdout.partition("Rank")[2].splitlines()[:2]
+    table = project.evh("goals --goal g").stdout.partition("Rank")[2]
+    titles, _, row = table.splitlines()[:3]
     assert heading in titles
     assert f" {figure} [" in row
 

@@ -81,6 +81,7 @@ def diff_view(
             before.evidence if before else None,
             after.evidence if after else None,
             [a for one in today.view.cautions if one.kind == "absent_arm" for a in one.arms],
+            after.shortfall if after else None,
         ),
         cautions=today.view.cautions,
         notes=[

@@ -85,6 +85,8 @@ class RecommendationDiff:
     after_evidence: Strength | None
     awaited: list[Name]
     """The arms with no current results. While there are any, `after` is the best of the rest."""
+    shortfall: float | None
+    """The most that `after` can be behind the best."""
 
 
 @dataclass(frozen=True)

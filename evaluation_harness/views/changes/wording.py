@@ -39,9 +39,15 @@ def recommendation(view: DiffView, quote: Quote = str) -> str:
             f"The recommendation is open until {arms} can be compared. It was {before}, "
             f"and among the others it is {after}."
         )
+    claim = ""
+    if found.shortfall:
+        gap = view.measures[view.primary].say_bound(found.shortfall)
+        claim = f" At worst it is {gap} behind the best."
     if before != after:
-        return f"The recommendation changes from {before} to {after}."
-    return f"The recommendation is still {after}." if found.after else "There is no recommendation."
+        return f"The recommendation changes from {before} to {after}.{claim}"
+    if found.after is None:
+        return "There is no recommendation."
+    return f"The recommendation is still {after}.{claim}"
 
 
 def figures(view: DiffView, diff: ArmDiff, measure: str) -> list[str]:
@@ -86,10 +92,11 @@ def score(view: DiffView, answer: Answer) -> str:
 def headline(view: DiffView, diff: ArmDiff) -> str:
     """`correct 0.900 → 0.700, -0.200 [-0.310, -0.090]: worse. 14 broken, 2 fixed.`"""
     before, after, difference, direction = figures(view, diff, view.primary)
+    name = view.measures[view.primary].name
     if not difference:
         alone = after if diff.after else before
-        return f"{direction}{f', with {view.primary} {alone}' if alone else ''}."
-    said = f"{view.primary} {before or '?'} → {after or '?'}, {difference}: {direction}."
+        return f"{direction}{f', with {name} {alone}' if alone else ''}."
+    said = f"{name} {before or '?'} → {after or '?'}, {difference}: {direction}."
     broken, fixed = counts(view, diff)
     return f"{said} {broken} broken, {fixed} fixed." if broken else said
 

@@ -64,10 +64,10 @@ def _policies(record: GoalRecord, policies: list[PolicyRecord], arm: str) -> Ite
     for one in policies:
         gate = next((gate for gate in one.gates if gate.arm == arm), None)
         if gate and gate.action == "BLOCK":
-            text = f"BLOCK: the policy {one.policy} blocks {arm}, which {_objections(gate)}."
+            text = f"The policy {one.policy} blocks {arm}, which {_objections(gate)}."
             yield Caution("blocked", [arm], text)
         elif gate and gate.action == "WARN":
-            text = f"WARN: the policy {one.policy} warns of {arm}, which {_objections(gate)}."
+            text = f"The policy {one.policy} warns of {arm}, which {_objections(gate)}."
             yield Caution("warned", [arm], text)
         elif (
             arm in one.not_gated
@@ -111,7 +111,8 @@ def _unchecked_limits(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]
         for hindrance, own in grouped(hindrances).items():
             why = _why_unchecked(record, measure)[hindrance]
             names = _named(own)
-            text = f"The limit on {measure} cannot be checked for {names}, so it is not met: {why}"
+            limit = f"The limit on {record.measures[measure].name}"
+            text = f"{limit} cannot be checked for {names}, so it is not met: {why}"
             yield Caution("unchecked_limit", own, text)
 
 

@@ -14,8 +14,7 @@ from evaluation_harness.views.goals.shapes import MeasureView
 
 
 def requirement(rule: Rule, measure: MeasureView) -> str:
-    exact = measure.notation.exact
-    margin = measure.notation.with_unit(exact(rule.margin or 0, is_gap=True))
+    exact, margin = measure.notation.exact, measure.say_margin(rule.margin or 0)
     match rule.kind:
         case "threshold":
             ends = {"at least": rule.min, "at most": rule.max}

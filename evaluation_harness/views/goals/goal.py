@@ -15,6 +15,7 @@ from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.goals.arm_figures import SliceView
 from evaluation_harness.views.goals.class_table import ClassTable
 from evaluation_harness.views.goals.corrections import Correction
+from evaluation_harness.views.goals.margins import Margins
 from evaluation_harness.views.goals.shapes import (
     GateView,
     MeasureView,
@@ -69,7 +70,14 @@ class Caution:
 class Recommendation:
     arm: Name
     evidence: Literal["established", "provisional"]
+    shortfall: float | None
+    """The most that it can be behind the best arm. None where the evidence gives no bound."""
     summary: Phrase
+    """The headline, the gain and the shortfall."""
+    headline: Phrase
+    gain: Phrase
+    risk: Phrase
+    next_step: Phrase
     reasons: list[Phrase]
     """They open with the goal's cautions."""
     blocked_by: list[Name]
@@ -148,6 +156,9 @@ class GoalView:
     slices: list[SliceView]
     beside: list[SideBoard]
     policies: list[PolicyView]
+    margins: Margins | None
+    """The recommendation at each margin. None with no recommendation."""
+    n_other_versions: int
 
     @property
     def n_counted(self) -> int:
@@ -170,12 +181,6 @@ class GoalView:
         }
         return [name for name in self.measures if name in known and name != self.primary]
 
-    @property
-    def lacks_evidence(self) -> bool:
-        kinds = ("absent_arm", "unchecked_limit", "unscored_items")
-        is_provisional = bool(self.recommendation and self.recommendation.evidence != "established")
-        return is_provisional and any(one.kind in kinds for one in self.cautions)
-
     def order_effects(self, measure: str) -> list[str]:
         """For a preference, a sentence on each arm that it has compared."""
         effects = ((arm.arm, arm.order_effects.get(measure)) for arm in self.arms)
@@ -191,5 +196,7 @@ class GoalView:
 
     @property
     def further_reasons(self) -> list[str]:
-        """The recommendation's reasons without the cautions, which surfaces set apart."""
-        return self.recommendation.reasons[len(self.cautions) :] if self.recommendation else []
+        """The recommendation's reasons without the cautions, and what it has said already."""
+        if not (found := self.recommendation):
+            return []
+        return [one for one in found.reasons[len(self.cautions) :] if one not in found.next_step]

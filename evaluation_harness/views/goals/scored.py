@@ -13,21 +13,24 @@ from evaluation_harness.decisions.board import Board
 from evaluation_harness.decisions.metrics import comparison_of
 from evaluation_harness.decisions.recommendation import Choice
 from evaluation_harness.decisions.standings import Standings
-from evaluation_harness.decisions.verdict import RuledOut, ruled_out_of, verdict_of
+from evaluation_harness.decisions.verdict import RuledOut, Verdict, ruled_out_of, verdict_of
 from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.views.goals import wording
+from evaluation_harness.views.goals.answer import Answer
 from evaluation_harness.views.goals.arm_figures import ArmFigures, ConfidenceLevels, SliceView
 from evaluation_harness.views.goals.cautions import cautions_of
 from evaluation_harness.views.goals.class_table import class_tables
 from evaluation_harness.views.goals.corrections import corrections_of
 from evaluation_harness.views.goals.goal import (
     ArmStanding,
+    Caution,
     GoalView,
     PolicyView,
     Recommendation,
     SideBoard,
 )
 from evaluation_harness.views.goals.grade_wording import what_was_corrected
+from evaluation_harness.views.goals.margins import margins_of
 from evaluation_harness.views.goals.shapes import (
     GoalRecord,
     PolicyRecord,
@@ -93,20 +96,7 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
     primaries = (a.figures[record.primary] for a in arms.values() if record.primary in a.figures)
     recommendation = None
     if verdict:
-        chosen = arms[verdict.arm]
-        gates = (gate for one in policies for gate in one.gates if gate.arm == chosen.arm)
-        reasons = [
-            *what_was_corrected(record, chosen.arm, arms),
-            *wording.reasons(record, verdict, chosen, out),
-        ]
-        recommendation = Recommendation(
-            arm=chosen.arm,
-            evidence=Recommended.of(verdict).evidence,
-            summary=wording.headline(record, chosen),
-            reasons=[*(one.text for one in cautions), *reasons],
-            blocked_by=[gate.policy for gate in gates if gate.action == "BLOCK"],
-            more_items=verdict.more_items,
-        )
+        recommendation = _recommendation(record, policies, verdict, arms, out, cautions)
     return GoalView(
         goal=record.goal,
         title=record.title,
@@ -128,6 +118,37 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
         slices=list(_slices(record, figures, [arm for arm in arms if arms[arm].metrics])),
         beside=[_side_board(scored, board) for board in range(1, len(scored.boards))],
         policies=[_policy(one, list(arms)) for one in policies],
+        margins=margins_of(record, verdict, arms) if verdict else None,
+        n_other_versions=record.n_other_versions,
+    )
+
+
+def _recommendation(
+    record: GoalRecord,
+    policies: list[PolicyRecord],
+    verdict: Verdict,
+    arms: Mapping[str, ArmStanding],
+    out: Mapping[str, RuledOut],
+    cautions: list[Caution],
+) -> Recommendation:
+    gates = [gate for one in policies for gate in one.gates if gate.arm == verdict.arm]
+    answer = Answer(record, verdict, arms, out, cautions, gates)
+    return Recommendation(
+        arm=verdict.arm,
+        evidence=Recommended.of(verdict).evidence,
+        shortfall=verdict.shortfall,
+        summary=f"{answer.headline}. {answer.gain} {answer.claim}",
+        headline=answer.headline,
+        gain=answer.gain,
+        risk=answer.risk,
+        next_step=answer.next_step,
+        reasons=[
+            *(one.text for one in cautions),
+            *what_was_corrected(record, verdict.arm, arms),
+            *wording.reasons(record, verdict, arms[verdict.arm], out),
+        ],
+        blocked_by=answer.blocked_by,
+        more_items=verdict.more_items,
     )
 
 

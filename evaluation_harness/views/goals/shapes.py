@@ -166,6 +166,21 @@ class MeasureView:
         notation = self.notation
         return notation.difference(value, short=short) if signed else notation.level(value)
 
+    def say(self, value: float | None) -> str:
+        """A figure in a sentence, with its unit."""
+        return self.notation.with_unit(self.show(value))
+
+    def say_gap(self, difference: float) -> str:
+        """The size of a difference in a sentence: `3.3 points`."""
+        return self.notation.with_unit(self.notation.difference(abs(difference), signed=False))
+
+    def say_bound(self, most: float) -> str:
+        """The most that a difference can be, in a sentence."""
+        return self.notation.with_unit(self.notation.bound(most))
+
+    def say_margin(self, margin: float) -> str:
+        return self.notation.with_unit(self.notation.exact(margin, is_gap=True))
+
     def show_figure(self, figure: Figure) -> str:
         """The estimate alone, with a count of the values that it lacks."""
         if figure.estimate is None:
@@ -297,6 +312,8 @@ class GoalRecord:
     """The first decides."""
     people: list[PublishedGrades] = field(default_factory=list, kw_only=True)
     """People's grades of the arms' outputs on the deciding dataset, by label set."""
+    n_other_versions: int = field(default=0, kw_only=True)
+    """The versions of any arm that were run on the deciding dataset, and that do not count."""
 
     def level_of(self, measure: str) -> float | None:
         """The confidence level of a measure's interval. Usage has none."""

@@ -29,42 +29,19 @@ _OBSTACLES: dict[Obstacle, str] = {
 }
 
 
-def headline(record: GoalRecord, chosen: ArmStanding) -> str:
-    arm, figure, versus = chosen.arm, chosen.figures[record.primary], chosen.against_baseline
-    measure, level = record.measures[record.primary], percent(record.decide.confidence_level)
-    said = f"{arm} scores {measure.show(figure.estimate)} on {record.primary}"
-    said += (
-        f", with a {level} interval of {measure.show_interval(figure)}" if figure.interval else ""
-    )
-    said += "; lower is better." if measure.better == "lower" else "."
-    if figure.n_unanswered:
-        verb = "failed on" if set(figure.unanswered) == {"error"} else "did not answer"
-        worst = "wrong" if measure.pass_fail and measure.better == "higher" else "the worst value"
-        items = f"{figure.n_unanswered:,} of {count(figure.n_eligible, 'item')}"
-        said += f" It {verb} {items}, and each failure counts as {worst}."
-    if figure.n_missing:
-        said += f" That leaves out {count(figure.n_missing, 'item')} that could not be scored."
-    if versus and versus.estimate is not None:
-        said += f" Against the baseline {record.baseline}, that is {measure.show_metric(versus)}"
-        if versus.wins + versus.losses + versus.ties:
-            said += f": better on {count(versus.wins, 'item')}, worse on {versus.losses:,}"
-        return f"{said}."
-    return f"{said} It is the baseline." if arm == record.baseline else said
-
-
 def reasons(
     record: GoalRecord, verdict: Verdict, chosen: ArmStanding, out: Mapping[str, RuledOut]
 ) -> Iterator[str]:
-    primary = record.primary
+    primary = record.measures[record.primary].name
     if verdict.obstacle is None:
         yield from _why_established(record, verdict, out)
     elif verdict.obstacle == "too_close":
         yield from _why_too_close(record, verdict)
     elif verdict.obstacle == "measure_may_not_decide":
-        yield f"{primary} may not decide: {why_not_deciding(record, primary)}."
+        yield f"{primary} may not decide: {why_not_deciding(record, record.primary)}."
     else:
         yield _OBSTACLES[verdict.obstacle].format(primary=primary)
-    grading = record.measures[primary].grading
+    grading = record.measures[record.primary].grading
     if (
         grading
         and verdict.obstacle == "insufficient_clusters"
@@ -73,7 +50,11 @@ def reasons(
         yield grade_wording.how_to_grade(record.goal, grading, n_more=grading.n_drawn)
     if verdict.arm == verdict.order[0] and (tied := verdict.preferred_over):
         yield f"It ties exactly with {some_of(tied)}, and {_why_preferred(record, verdict)}."
-    if unconfirmed := [name for name, state in chosen.limits.items() if state == "unconfirmed"]:
+    if unconfirmed := [
+        record.measures[name].name
+        for name, state in chosen.limits.items()
+        if state == "unconfirmed"
+    ]:
         yield f"Its limit on {listed(unconfirmed)} is unconfirmed: no interval shows that it holds."
     if ahead := verdict.outscored_by:
         verb = "scores better, but breaks" if len(ahead) == 1 else "score better, but break"
@@ -170,32 +151,33 @@ def advice(record: GoalRecord, out: Mapping[str, RuledOut]) -> str:
 def _why_established(
     record: GoalRecord, verdict: Verdict, out: Mapping[str, RuledOut]
 ) -> Iterator[str]:
-    primary, margin, leader = record.primary, record.decide.margin, verdict.order[0]
-    others = count(len(verdict.order) - 1, "other arm")
+    measure, leader = record.measures[record.primary], verdict.order[0]
+    others = count(verdict.n_compared - 1, "other arm")
     level = f"{percent(record.decide.confidence_level)} confidence"
-    claim = f"within {margin:g} of the best" if margin else "the best"
+    claim = f"within {_margin(record)} of the best" if record.decide.margin else "the best"
     among = " among the arms that meet the limits" * any(o.cause == "limit" for o in out.values())
-    yield f"Tested against {others}, it is shown at {level} to be {claim} on {primary}{among}."
-    passed_over = list(verdict.not_shown)
-    if record.measures[primary].grading and leader in passed_over:
-        # A difference is corrected by itself, so it can disagree with two arms' own figures.
-        passed_over.remove(leader)
+    yield f"Tested against {others}, it is shown at {level} to be {claim} on {measure.name}{among}."
+    if leader in verdict.not_shown and leader not in verdict.tie_break_prefers:
+        # Arms are tested pair by pair, so the best figure need not have the narrowest bound.
         yield f"{leader} has the better figure, but item by item it is not shown to be good enough."
-    elif verdict.arm != leader:
+    elif verdict.arm != leader and leader not in verdict.not_shown:
         why = _why_preferred(record, verdict)
-        yield f"{leader} leads on {primary}, but {verdict.arm} is good enough and {why}."
-    if passed_over:
-        verb = "is" if len(passed_over) == 1 else "are"
-        yield (
-            f"{some_of(passed_over)} would win the tie-break, "
-            f"but {verb} not shown to be good enough."
-        )
+        yield f"{leader} leads on {measure.name}, but {verdict.arm} is good enough and {why}."
+    if preferred := verdict.tie_break_prefers:
+        names, verb = some_of(preferred), "is" if len(preferred) == 1 else "are"
+        yield f"{names} would win the tie-break, but {verb} not shown to be good enough."
+
+
+def _margin(record: GoalRecord) -> str:
+    return record.measures[record.primary].say_margin(record.decide.margin)
 
 
 def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
-    margin, rival = record.decide.margin, verdict.not_shown[verdict.arm]
-    claim = f"within {margin:g} of {rival}" if margin else f"as good as {rival}"
-    level, n_others = percent(record.decide.confidence_level), len(verdict.order) - 1
+    rival = verdict.not_shown[verdict.arm]
+    claim = (
+        f"within {_margin(record)} of {rival}" if record.decide.margin else f"as good as {rival}"
+    )
+    level, n_others = percent(record.decide.confidence_level), verdict.n_compared - 1
     if n_others == 1:
         yield f"It is the best so far, but it is not shown to be {claim} at {level} confidence."
     else:
@@ -205,15 +187,23 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
             f"each is tested at the stricter level of {stricter}, whose intervals are wider than "
             f"those shown. At that level it is not shown to be {claim}."
         )
-    grading = record.measures[record.primary].grading
+    yield from what_would_settle(record, verdict)
+
+
+def what_would_settle(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
+    """For an answer that is provisional because the arms are too close."""
+    margin, grading = record.decide.margin, record.measures[record.primary].grading
+    give_a_margin = "If so small a difference does not matter, give the goal a `margin`."
     if grading and verdict.lacks_scores and verdict.more_items == "none":
         yield "It is the missing grades that stand in the way, and not too small a sample."
     elif verdict.more_items == "none":
         yield "At these scores, no number of further items would settle it."
+        if not (margin or verdict.lacks_scores):
+            yield give_a_margin
     elif verdict.more_items and grading:
         yield grade_wording.more_grades(record.goal, grading, verdict.more_items, "establishing it")
         if not margin and verdict.more_items > grading.n_items - grading.n_drawn:
-            yield "If so small a difference does not matter, give the goal a `margin`."
+            yield give_a_margin
     elif verdict.more_items:
         more = count(verdict.more_items, "more item")
         yield f"About {more} like these would give an even chance of establishing it."
@@ -253,10 +243,11 @@ def _why_no_scores(record: GoalRecord, arm: str, out: RuledOut) -> str:
 
 def _why_broken(record: GoalRecord, broken: BrokenLimit) -> str:
     limit, measure = record.decide.limits[broken.measure], record.measures[broken.measure]
-    said = f"It breaks the limit on {broken.measure}: {measure.show(broken.value)} is"
+    said = f"It breaks the limit on {measure.name}: {measure.show(broken.value)} is"
     if isinstance(limit, Bounds):
         is_over = limit.max is not None and broken.value > limit.max
-        said += f" {'above' if is_over else 'below'} {limit.max if is_over else limit.min:g}"
+        end = measure.notation.exact((limit.max if is_over else limit.min) or 0)
+        said += f" {'above' if is_over else 'below'} {end}"
     else:
         said += f" significantly worse than the baseline's {measure.show(broken.baseline_value)}"
     return said + (", with its failures counted as worst." if broken.counts_failures else ".")
@@ -264,5 +255,5 @@ def _why_broken(record: GoalRecord, broken: BrokenLimit) -> str:
 
 def _why_preferred(record: GoalRecord, verdict: Verdict) -> str:
     if verdict.tie_breaker:
-        return f"wins the tie-break on {verdict.tie_breaker}"
+        return f"wins the tie-break on {record.measures[verdict.tie_breaker].name}"
     return "is the baseline" if verdict.arm == record.baseline else "comes first by name"

@@ -16,6 +16,7 @@ from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.gating import Gating, policies_of
 from evaluation_harness.evidence.graded_columns import gradings_of
 from evaluation_harness.evidence.peoples_grades import read_peoples_grades
+from evaluation_harness.evidence.versions import count_other_versions
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.clean_config import config_of
@@ -154,6 +155,7 @@ class LiveGoal:
             measures=self._measures(boards[0]),
             settings=settings,
             people=[shapes.PublishedGrades(**vars(one)) for one in people],
+            n_other_versions=count_other_versions(evidence, goal),
         )
         return ScoredGoal(record, boards, gate_every_arm)
 
