@@ -21,6 +21,7 @@ from evaluation_harness.views.sources.opening import open_facts
 from evaluation_harness.workflows.free_scores import FreeScores
 from evaluation_harness.workflows.progress import Progress
 from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
+from evaluation_harness.workflows.run_race import RacedGoalRun
 
 Json = dict[str, Any]
 
@@ -122,12 +123,16 @@ class Evaluations:
         fresh: bool = False,
         max_cost: float | None = None,
         concurrency: int | None = None,
+        race: bool = False,
     ) -> Json:
-        """Run and score what the goal still needs, and return its answer."""
+        """Run and score what the goal still needs, and return its answer.
+
+        With `race`, an arm is stopped once it is shown that it cannot win.
+        """
         options = RunOptions(_several(arms), None, fresh, max_cost, concurrency)
         load_environment(self._project.root)
         with write_lock(self._project):
-            GoalRun(self._project, goal, options, Progress()).run()
+            (RacedGoalRun if race else GoalRun)(self._project, goal, options, Progress()).run()
         return self.goal(goal)
 
     def _facts(self, *, scores: bool = False) -> Facts:

@@ -27,6 +27,8 @@ _WHY_OUT: dict[Cause | None, str] = {
     "stale": "stale",
     "partial": "partly run",
     "stopped_early": "stopped early",
+    "beaten": "beaten",
+    "stop_lapsed": "to be resumed",
     "stale_scores": "stale scores",
     "no_scores": "no scores",
 }

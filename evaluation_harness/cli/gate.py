@@ -12,7 +12,7 @@ from evaluation_harness.cli.gate_report import gate_markdown, print_gate
 from evaluation_harness.cli.goal_report import print_answer
 from evaluation_harness.cli.markdown import code, sentence
 from evaluation_harness.cli.terminal import print_json, say, warn
-from evaluation_harness.decisions.gate import worst_exit_code
+from evaluation_harness.decisions.gate import PARTIAL_RUN, worst_exit_code
 from evaluation_harness.text.phrasing import some_of
 from evaluation_harness.views.gates import gates_of, notes_on_baselines
 from evaluation_harness.views.goals.shapes import GateView
@@ -64,19 +64,26 @@ def gate(
     click.get_current_context().exit(worst_exit_code(view.exit_code for view in views))
 
 
-def print_gates(facts: Facts, policy: str, arms: Sequence[str], as_json: bool) -> int:
-    """Gate each arm, and return the exit code that goes first."""
+def print_gates(
+    facts: Facts, policy: str, arms: Sequence[str], as_json: bool, stopped: Sequence[str] = ()
+) -> int:
+    """Gate each arm, and return the exit code that goes first.
+
+    The arms that a race `stopped` have no gate. They block, as partial runs do.
+    """
     views = [facts.gate(policy, arm, None) for arm in arms]
+    exit_code = worst_exit_code([*(view.exit_code for view in views), PARTIAL_RUN * bool(stopped)])
     for note in notes_on_baselines(facts, views):
         warn(note)
     if as_json:
-        print_json(_worst_json(views) | {"gates": to_json(views)})
+        blocked = {"action": "BLOCK", "exit_code": exit_code, "stopped": stopped} if stopped else {}
+        print_json(_worst_json(views) | {"gates": to_json(views)} | blocked)
     else:
-        print_answer(facts.goal(views[0].goal).view)
+        print_answer(facts.goal(facts.goal_of_policy(policy)).view)
         for view in views:
             say()
             print_gate(view)
-    return worst_exit_code(view.exit_code for view in views)
+    return exit_code
 
 
 def _worst_json(views: Sequence[GateView]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from evaluation_harness.workflows.progress import Progress
 if TYPE_CHECKING:
     import rich.progress
 
-_BETWEEN_FRAMES_S = 0.1
+BETWEEN_FRAMES_S = 0.1
 _BETWEEN_LINES_S = 15
 
 
@@ -24,7 +24,7 @@ class TerminalProgress(Progress):
         self._bar: rich.progress.Progress | None = None
 
     def update(self, task: str, done: int, total: int) -> None:
-        pause = _BETWEEN_FRAMES_S if self._is_terminal else _BETWEEN_LINES_S
+        pause = BETWEEN_FRAMES_S if self._is_terminal else _BETWEEN_LINES_S
         if done == total:
             self.close()
         elif time.monotonic() - self._shown_at >= pause:

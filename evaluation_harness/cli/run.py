@@ -18,8 +18,11 @@ from evaluation_harness.cli.decide import print_goal
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.process import note_abandoned_calls
 from evaluation_harness.cli.progress import TerminalProgress
+from evaluation_harness.cli.race_report import RaceProgress, report_savings
 from evaluation_harness.cli.score import report_scoring
 from evaluation_harness.cli.terminal import print_json, print_table, say, warn
+from evaluation_harness.decisions.gate import PARTIAL_RUN
+from evaluation_harness.decisions.race import FIRST_LOOK, looks
 from evaluation_harness.runs.budget import Budget
 from evaluation_harness.scoring.scorer import total_cost
 from evaluation_harness.store.judge_measure import Judge
@@ -34,11 +37,13 @@ from evaluation_harness.workflows.planning import (
     judge_cost,
     new_pairs,
 )
+from evaluation_harness.workflows.race_entry import NO_RACE
+from evaluation_harness.workflows.race_savings import least_calls
 from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
+from evaluation_harness.workflows.run_race import RacedGoalRun
 from evaluation_harness.workflows.trial import Trial, Tried
 
 INTERRUPTED = 130
-PARTIAL_RUN = 5
 
 
 @click.command()
@@ -52,6 +57,9 @@ PARTIAL_RUN = 5
     type=click.IntRange(min=1),
     help="A trial on N items, which decides nothing.",
 )
+@click.option(
+    "--race", is_flag=True, help="Stop calling an arm once it is shown that it cannot win."
+)
 @click.option("--policy", metavar="P", help="Gate the arms, and exit with the gate's code.")
 @click.option("--fresh", is_flag=True, help="Reuse no output.")
 @click.option("--dry-run", is_flag=True, help="Count the calls and estimate their cost.")
@@ -63,19 +71,25 @@ PARTIAL_RUN = 5
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Make the calls on a Dask cluster.")
 @json_option
-def run(goal: str, limit: int | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
+def run(
+    goal: str, limit: int | None, race: bool, dry_run: bool, as_json: bool, **flags: Any
+) -> None:
     """Run what is not yet run, retry what failed, score, and print the goal's answer.
 
     After Ctrl-C or a kill, the same command goes on from where it stopped.
     """
+    if race and limit:
+        raise click.UsageError(
+            "A trial decides nothing, so --limit cannot go with --race. Leave out one of the two."
+        )
     options, context = RunOptions(**flags), click.get_current_context()
     tried: dict[str, Tried] = {}
-    with closing(TerminalProgress()) as progress:
+    with closing(RaceProgress() if race else TerminalProgress()) as progress:
 
         def prepare(project: Project) -> GoalRun:
             if limit:
                 return Trial(project, goal, options, progress, limit)
-            return GoalRun(project, goal, options, progress)
+            return (RacedGoalRun if race else GoalRun)(project, goal, options, progress)
 
         if dry_run:
             _print_plans(prepare(open_project()), as_json)
@@ -116,10 +130,12 @@ def _print_outcome(work: GoalRun, as_json: bool) -> None:
         report_changes(facts, work.name, in_goal, warn if as_json else say)
         if policy and not as_json:
             say()
+    if isinstance(work, RacedGoalRun) and work.savings:
+        report_savings(work.savings, work.name)
     if policy:
         from evaluation_harness.cli.gate import print_gates
 
-        code = print_gates(facts, policy, work.gated(), as_json)
+        code = print_gates(facts, policy, work.gated(), as_json, work.not_gated)
         # The gates have then read runs that were to be replaced.
         click.get_current_context().exit(code or (PARTIAL_RUN if work.is_left_unrefreshed() else 0))
 
@@ -174,10 +190,10 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
     ]
     costs: list[Any] = [row["estimated_cost_usd"] for row in (*rows, *judges)]
     total = total_cost(costs)
+    race = _race_plan(work, plans) if isinstance(work, RacedGoalRun) else None
     if as_json:
-        print_json(
-            {"calls": len(calls), "estimated_cost_usd": total, "arms": rows, "judges": judges}
-        )
+        found = {"calls": len(calls), "estimated_cost_usd": total, "arms": rows, "judges": judges}
+        print_json(found | ({"race": race} if race else {}))
         return
     print_table(
         ["Arm", "Dataset", "Calls", "Reused", "Cost", "Estimated"],
@@ -195,3 +211,21 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
             )
         say(f"The judge `{judge['measure']}` has {task}. Cost: {dollars(cost)}.")
     say(f"{count(len(calls), 'call')} to make; estimated cost: {dollars(total)}. Nothing was run.")
+    if race and race["obstacle"]:
+        say(NO_RACE.format(race["obstacle"]))
+    elif race and race["arms"]:
+        say(
+            f"That is the most. The race may stop {count(len(race['arms']), 'arm')}, each after "
+            f"{FIRST_LOOK} items at the soonest, so it makes at least "
+            f"{count(race['least_calls'], 'call')}."
+        )
+
+
+def _race_plan(work: RacedGoalRun, plans: Sequence[Plan]) -> dict[str, Any]:
+    entered, n_items = work.entered(plans), work.evidence.dataset(work.goal.dataset).n_items
+    return {
+        "obstacle": work.obstacle,
+        "looks": [] if work.obstacle else looks(n_items),
+        "arms": [plan.name for plan in entered],
+        "least_calls": least_calls(plans, entered),
+    }

@@ -214,10 +214,12 @@ class BoardArm:
     """A tool's log records each failure, so an item that it lacks was never run or scored."""
     is_recorded: bool = False
     """Its answers are a capture's, so a new run would fail as this one did."""
+    raced: bool = False
+    """A race stopped the run or left it unfinished; or it is whole, and the race stopped no arm."""
 
     def cure(self, goal: str) -> str:
         """How to get a whole, current run of this arm."""
-        run = evh_command("run", "--goal", goal)
+        run = evh_command("run", "--goal", goal, *["--race"] * self.raced)
         if self.source == "import":
             return "Bring new, whole results with `evh import-run`."
         if self.source == "deleted_file":
@@ -227,6 +229,11 @@ class BoardArm:
     @property
     def needs_a_run(self) -> bool:
         return bool(self.stale) or self.state != "whole"
+
+    @property
+    def is_raced_out(self) -> bool:
+        """Whether a race stopped the run. It is for a goal to say whether that stop holds."""
+        return self.raced and self.state == "stopped_early"
 
     @property
     def is_old_by_choice(self) -> bool:

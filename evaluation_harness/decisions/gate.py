@@ -17,10 +17,11 @@ from evaluation_harness.text.phrasing import evh_command
 
 Action = Literal["ALLOW", "WARN", "BLOCK"]
 
+PARTIAL_RUN = 5
 # In order of precedence.
 _EXIT_CODES: dict[State | Literal["PARTIAL"], int] = {
     "FAIL": 1,
-    "PARTIAL": 5,
+    "PARTIAL": PARTIAL_RUN,
     "MANUAL_REVIEW": 4,
     "INSUFFICIENT_EVIDENCE": 3,
 }
@@ -101,6 +102,14 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
             + f"To hold it to its earlier run, pass `--baseline {shlex.quote(previous)}`.",
         )
     require_current(board, arm, policy.goal, [rule.metric for rule in policy.rules], False)
+    for name in filter(None, [arm, baseline]):
+        if board.arms[name].is_raced_out:
+            raise EvhError(
+                "a race stopped the run, and a gate needs a whole one"
+                if name == arm
+                else f"a race stopped the run of `{name}`, and a gate needs a whole one",
+                f"To finish it, run {evh_command('run', '--goal', policy.goal)}.",
+            )
     if baseline:
         # Naming an old run as the baseline is how a change is held to the last release.
         compared = [rule.metric for rule in policy.rules if rule.compares]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from evaluation_harness.decisions.race import SHARE_FOR_LOOKS
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.cluster import ClusteredMean
@@ -69,7 +70,7 @@ def _obstacle(standings: Standings) -> Obstacle | None:
     if standings.unchecked(standings.order[0]):
         return "unchecked_limit"
     if len(standings.order) == 1:
-        return "lone_arm"
+        return None if standings.beaten else "lone_arm"
     return method_obstacle(standings, standings.gain(*standings.order[:2]))
 
 
@@ -87,7 +88,8 @@ def method_obstacle(standings: Standings, gain: Sample) -> Obstacle | None:
 
 def level_of_each_test(standings: Standings) -> float:
     """The one-sided chance of error that each comparison gets, so that all hold together."""
-    return standings.alpha / (2 * max(len(standings.order) - 1, 1))
+    alpha = standings.alpha * (1 - SHARE_FOR_LOOKS) if standings.is_raced else standings.alpha
+    return alpha / (2 * max(standings.n_compared - 1, 1))
 
 
 def _first_rival(standings: Standings, arm: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Literal
 
@@ -10,6 +11,7 @@ from evaluation_harness.decisions.board import CODE, OBSERVED, Board, Bools, Col
 from evaluation_harness.decisions.denominators import measured, ranked
 from evaluation_harness.decisions.limits import Hindrance, LimitCheck, LimitTester
 from evaluation_harness.decisions.metrics import settled
+from evaluation_harness.decisions.race import Stop, reached, stops_that_hold
 from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.stats.holm import holm
 from evaluation_harness.stats.law import p_value
@@ -20,6 +22,8 @@ Cause = Literal[
     "stale",
     "partial",
     "stopped_early",
+    "beaten",
+    "stop_lapsed",
     "stale_scores",
     "no_scores",
     "not_graded",
@@ -45,14 +49,19 @@ class Standings:
         return sample.estimate if sample else None
 
     def _counted(self, arm: str, measure: str) -> Sample | None:
-        """The sample behind an arm's figure, in or out. A run that stopped early has none."""
+        """The sample behind an arm's figure, in or out. A run that stopped for a gate has none.
+
+        That of a run which a race stopped is on the items that it reached.
+        """
         if arm in self._judged:
             return self.samples(measure).get(arm)
         column = self.board.column(arm, measure)
-        if column is None or self.board.arms[arm].state == "stopped_early":
+        is_cut = self.board.arms[arm].state == "stopped_early"
+        if column is None or (is_cut and (arm not in self._stopped or column.cheap is not None)):
             return None
-        columns = self.columns(measure) | {arm: column}
-        return ranked(columns, self.board.scales[measure], self.board.groups)[arm]
+        columns, scale = self.columns(measure) | {arm: column}, self.board.scales[measure]
+        sample = ranked(columns, scale, self.board.groups, only=[arm])[arm]
+        return replace(sample, sequential=True) if is_cut else sample
 
     def n_counted(self, kept: Bools) -> int:
         """How many of these items count for the primary measure. It is the same for every arm."""
@@ -71,8 +80,51 @@ class Standings:
 
     @cached_property
     def ruled_out(self) -> dict[str, Cause]:
+        causes = self._causes
+        return {arm: "beaten" if arm in self.stops else cause for arm, cause in causes.items()}
+
+    @cached_property
+    def stops(self) -> dict[str, Stop]:
+        """The stops of a race that hold today, the latest first. Nothing stored is trusted."""
+        if not self._stopped or not self.may_decide(self.primary):
+            return {}
+        eligible = [arm for arm in self.board.arms if arm not in self._causes]
+        # Every figure against the baseline needs all of its items.
+        stopped = [arm for arm in self._stopped if arm != self.baseline]
+        return stops_that_hold(
+            self.board, self.primary, self.decide, stopped, eligible, self._judged
+        )
+
+    @cached_property
+    def beaten(self) -> list[str]:
+        """The arms whose stop holds. They are not absent, and they count among the compared."""
+        return list(self.stops)
+
+    @property
+    def n_compared(self) -> int:
+        """The arms that remain, and those that would have but for a race."""
+        return len(self.order) + len(self.beaten)
+
+    @cached_property
+    def is_raced(self) -> bool:
+        """Whether a race's looks have spent their part of the chance of error."""
+        return bool(self._stopped) or any(self.board.arms[arm].raced for arm in self._judged)
+
+    def stopped_after(self, arm: str) -> int | None:
+        """How many items the arm had been given when a race stopped it, if one did."""
+        column = self.board.column(arm, self.primary) if arm in self._stopped else None
+        return int(reached(column).sum()) if column else None
+
+    @cached_property
+    def _causes(self) -> dict[str, Cause]:
+        """Why each arm is out, before any stop is shown to hold."""
         causes = {arm: self._unfit(arm) or self._disqualified(arm) for arm in self.board.arms}
         return {arm: cause for arm, cause in causes.items() if cause}
+
+    @cached_property
+    def _stopped(self) -> list[str]:
+        """The arms that a race stopped, and whose runs and scores are current."""
+        return [arm for arm in self.board.arms if self._unfit(arm) == "stop_lapsed"]
 
     @cached_property
     def absent(self) -> list[str]:
@@ -173,9 +225,13 @@ class Standings:
         board_arm, decide = self.board.arms[arm], self.decide
         if board_arm.stale:
             return "stale"
+        primary = self.board.column(arm, self.primary)
+        if board_arm.is_raced_out:
+            if board_arm.wrote_reference:
+                return "wrote_reference"
+            return "stop_lapsed" if primary else "stale_scores"
         if board_arm.state != "whole":
             return board_arm.state
-        primary = self.board.column(arm, self.primary)
         others = (self.board.column(arm, name) for name in (*decide.limits, *decide.tie_break))
         if primary is None or not all(others):
             return "stale_scores"
@@ -193,7 +249,7 @@ class Standings:
 
     def _is_absent(self, arm: str, cause: Cause) -> bool:
         board_arm = self.board.arms[arm]
-        if cause == "limit" or board_arm.wrote_reference or board_arm.is_old_by_choice:
+        if cause in ("limit", "beaten") or board_arm.wrote_reference or board_arm.is_old_by_choice:
             return False
         if board_arm.source == "earlier_run":
             # `ARM@previous`, while the arm has run only once.

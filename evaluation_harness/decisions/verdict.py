@@ -10,6 +10,7 @@ from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.dissent import Dissent, PeoplesGrades, dissents
 from evaluation_harness.decisions.limits import Hindrance
 from evaluation_harness.decisions.metrics import settled
+from evaluation_harness.decisions.race import Stop
 from evaluation_harness.decisions.recommendation import Choice, choose, level_of_each_test
 from evaluation_harness.decisions.shortfall import Shortfalls, Step
 from evaluation_harness.decisions.standings import Cause, Standings
@@ -35,6 +36,8 @@ class RuledOut:
     """The codes that its cells have on the primary measure."""
     n_failed: int
     broken: list[BrokenLimit]
+    stop: Stop | None = None
+    """For an arm that a race has beaten."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,8 @@ class Verdict(Choice):
     arms: Mapping[str, BoardArm]
     order: list[str]
     """The remaining arms, best first."""
+    beaten: list[str]
+    """The arms that a race has shown to be too far behind."""
     preferred_over: list[str]
     """The other arms of the first rank."""
     tie_breaker: str | None
@@ -83,6 +88,7 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
         **vars(choice),
         arms=standings.board.arms,
         order=standings.order,
+        beaten=standings.beaten,
         preferred_over=best,
         tie_breaker=_tie_breaker(standings, chosen, best[0]) if best else None,
         tie_break_prefers=[arm for arm in choice.not_shown if _tie_breaker(standings, arm, chosen)],
@@ -115,6 +121,7 @@ def ruled_out_of(standings: Standings) -> dict[str, RuledOut]:
             gaps=set(column.gaps.ravel().tolist()) if column else set(),
             n_failed=column.n_failed if column else 0,
             broken=_broken_limits(standings, arm) if cause == "limit" else [],
+            stop=standings.stops.get(arm),
         )
     return found
 

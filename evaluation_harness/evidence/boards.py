@@ -149,6 +149,7 @@ def _board_arm_of(evidence: Evidence, run: Run) -> BoardArm:
         n_cut_short=count_cut_short(evidence.project, run),
         is_from_log=run.imported is not None and run.imported.tool != "table",
         is_recorded=run.system is not None and run.system.kind == "recorded",
+        raced=run.raced,
     )
 
 

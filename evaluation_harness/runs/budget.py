@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # So that ten calls at 0.1 fit a cap of 1.
 _ROUNDING = 1e-9
@@ -15,10 +15,13 @@ class Budget:
     n_unpriced: int = 0
     has_stopped: bool = False
     _dearest_usd: float | None = None
+    _payee: object = None
+    _dearest_of_others: dict[object, float | None] = field(default_factory=dict)
 
-    def expect_new_prices(self) -> None:
-        """The next calls go to another system, so the earlier ones say nothing of their cost."""
-        self._dearest_usd = None
+    def expect_prices_of(self, payee: object) -> None:
+        """The next calls go to this system, and only its own earlier ones tell of their cost."""
+        self._dearest_of_others[self._payee] = self._dearest_usd
+        self._payee, self._dearest_usd = payee, self._dearest_of_others.get(payee)
 
     def charge(self, cost_usd: float | None, *, succeeded: bool = True) -> None:
         if succeeded or cost_usd is not None:

@@ -7,7 +7,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -39,6 +39,10 @@ class Host:
     on_idle: Callable[[], object] = lambda: None
 
 
+Hosting = Callable[[], AbstractContextManager[Host]]
+"""Gives an arm its turn. Its `setup` runs before the first, and serves them all."""
+
+
 class LoadedArm:
     """An arm whose code is imported and whose settings are checked. Nothing is called yet."""
 
@@ -53,19 +57,35 @@ class LoadedArm:
         self._watch = usercode.watching(project)
         with self._watch:
             self._system = build_system(self._watch, arm, environment, entries)
+        self._is_started = False
         if arm.system.recorded:
             # Its capture is part of its version already.
             self._watch.touches.clear()
 
     @contextmanager
     def on_threads(self) -> Iterator[Host]:
+        with self.kept() as turn, turn() as host:
+            yield host
+
+    @contextmanager
+    def kept(self) -> Iterator[Hosting]:
+        """For calls that are made in several turns, with other arms' in between."""
+        try:
+            yield self._turn
+        finally:
+            if self._is_started:
+                self._is_started = False
+                with self._watch:
+                    self._system.stop()
+
+    @contextmanager
+    def _turn(self) -> Iterator[Host]:
         seconds = self._system.timeout_s
         with self._watch, Threads() as threads:
-            self._system.start()
-            try:
-                yield Host(threads, self._answer, (seconds, self._given_up) if seconds else None)
-            finally:
-                self._system.stop()
+            if not self._is_started:
+                self._system.start()
+                self._is_started = True
+            yield Host(threads, self._answer, (seconds, self._given_up) if seconds else None)
 
     def _answer(self, call: Call) -> CallResult:
         return CallResult(self._system.answer(call), self._watch.touches)
@@ -84,22 +104,48 @@ class _Posting:
     settings: dict[str, str | None] = field(repr=False)
     """The variables under the arm's `env`, which its code must find as they are here."""
     token: str
+    batch: str
+    """Shared by the arms that take turns. Another's arrival shows that their command has ended."""
 
 
 @contextmanager
 def on_cluster(client: cluster.Client, project: Project, arm: Arm) -> Iterator[Host]:
-    here = environment_for(arm.system.chat)
-    environment = {name: here[name] for name in variables_of(arm.system)}
-    settings = {name: os.environ.get(name) for name in arm.system.env}
-    posting = _Posting(project, arm.model_dump_json(), environment, settings, uuid.uuid4().hex)
-    executor = client.get_executor(pure=False)
-    check = partial(cluster.require_workers, client)
+    with kept_on_cluster(client, project) as hosting_of, hosting_of(arm)() as host:
+        yield host
+
+
+@contextmanager
+def kept_on_cluster(client: cluster.Client, project: Project) -> Iterator[Callable[[Arm], Hosting]]:
+    """For arms that take turns. A worker keeps each one that it has set up, until the end."""
+    has_posted = False
+
+    @contextmanager
+    def turn(posting: _Posting) -> Iterator[Host]:
+        nonlocal has_posted
+        has_posted, executor = True, client.get_executor(pure=False)
+        check = partial(cluster.require_workers, client)
+        try:
+            yield Host(executor, partial(_answer_on_worker, posting), on_idle=check)
+        finally:
+            with suppress(Exception):
+                executor.shutdown(wait=False)
+
+    def hosting_of(arm: Arm) -> Hosting:
+        here = environment_for(arm.system.chat)
+        environment = {name: here[name] for name in variables_of(arm.system)}
+        settings = {name: os.environ.get(name) for name in arm.system.env}
+        token = uuid.uuid4().hex
+        return partial(
+            turn, _Posting(project, arm.model_dump_json(), environment, settings, token, batch)
+        )
+
+    batch = uuid.uuid4().hex
     try:
-        yield Host(executor, partial(_answer_on_worker, posting), on_idle=check)
+        yield hosting_of
     finally:
         with suppress(Exception):
-            executor.shutdown(wait=False)
-            client.run(_release_worker, on_error="ignore")
+            if has_posted:
+                client.run(_release_worker, on_error="ignore")
 
 
 class _Worker:
@@ -110,6 +156,9 @@ class _Worker:
         # A watch must be left by the thread that entered it.
         self._owner = ThreadPoolExecutor(1)
         self._stack = ExitStack()
+        self._kept = ExitStack()
+        self._turns: dict[str, Hosting] = {}
+        self._batch = ""
         self._hosted: tuple[str, Host] | None = None
         self._n_reported = 0
 
@@ -128,16 +177,25 @@ class _Worker:
 
     def release(self) -> None:
         self._hosted = None
-        self._owner.submit(self._stack.close)
+        self._owner.submit(self._let_go)
+
+    def _let_go(self) -> None:
+        self._turns = {}
+        with self._kept:
+            self._stack.close()
 
     def _load(self, posting: _Posting) -> Host:
+        if posting.batch != self._batch:
+            self._batch = posting.batch
+            self._let_go()
         self._stack.close()
         self._stack.callback(_set_variables, {n: os.environ.get(n) for n in posting.settings})
         _set_variables(posting.settings)
-        project, arm = Project.at(posting.project.root), Arm.model_validate_json(posting.arm)
-        return self._stack.enter_context(
-            LoadedArm(project, arm, (), posting.environment).on_threads()
-        )
+        if posting.token not in self._turns:
+            project, arm = Project.at(posting.project.root), Arm.model_validate_json(posting.arm)
+            loaded = LoadedArm(project, arm, (), posting.environment)
+            self._turns[posting.token] = self._kept.enter_context(loaded.kept())
+        return self._stack.enter_context(self._turns[posting.token]())
 
 
 _WORKER = _Worker()

@@ -47,6 +47,13 @@ def begin_run(project: Project, run: Run, config: SystemConfig) -> Iterator[Jour
     with write_folder(project, run_folder(project, run.run)) as folder:
         write_durably(folder / HEADER, run.to_bytes())
         write_durably(folder / SYSTEM_CONFIG, config.to_bytes())
+    with open_journal(project, run) as journal:
+        yield journal
+
+
+@contextmanager
+def open_journal(project: Project, run: Run) -> Iterator[Journal]:
+    """To add to a run that has begun."""
     with (run_folder(project, run.run) / JOURNAL).open("ab") as file:
         yield Journal(file)
 

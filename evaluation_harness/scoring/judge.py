@@ -90,7 +90,7 @@ class JudgeScorer(StoredJudge):
             self.on_progress(len(self._answered) + len(self._failures) - n_before, len(requests))
 
         ask = partial(self._ask_one, self._client())
-        self._budget.expect_new_prices()
+        self._budget.expect_prices_of(self)
         with Threads() as threads:
             runner = Runner(threads, ask, keep, self.judge.concurrency, self._budget.admits)
             try:

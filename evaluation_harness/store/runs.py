@@ -24,6 +24,7 @@ from evaluation_harness.store.stored import (
     Stored,
     StoredLists,
     entries_of,
+    header_bytes,
     now,
     read_bytes,
     read_stored,
@@ -41,6 +42,8 @@ TRIAL = "trial-"
 
 # A run is in format 3 only if a row has one of these, which an earlier evh would pass over.
 _FORMAT_3_KEYS = frozenset({"transcript", "bad_transcript", "reasons"})
+# And in format 4 only if it is marked `raced`.
+RACED_FORMAT = 4
 
 RunStatus = Literal["RUNNING", "DECIDED", "DECIDED_EARLY", "CANCELLED", "RUN_ERROR"]
 Completeness = Literal["COMPLETE", "PARTIAL"]
@@ -89,6 +92,9 @@ class Run(Stored):
     """The run that this one resumes or retries."""
     fresh: bool = False
     """Made with `--fresh`: no output from before it is reused on this dataset again."""
+    raced: bool = False
+    """A race stopped it, or left it unfinished. A whole run is marked only if its race looked and
+    stopped no arm, since nothing else would then show that the looks were paid for."""
     system: SystemVersion | None = None
     imported: ImportedFrom | None = None
     imported_as: SystemVersion | None = None
@@ -125,7 +131,12 @@ class Run(Stored):
 
     @classmethod
     def newest_format(cls) -> int:
-        return 3
+        return RACED_FORMAT
+
+    def to_bytes(self) -> bytes:
+        if self.raced:
+            return header_bytes(self.model_dump(mode="json") | {"format": RACED_FORMAT})
+        return header_bytes(self.model_dump(mode="json", exclude={"raced"}))
 
 
 class RunOfRevision(Run):

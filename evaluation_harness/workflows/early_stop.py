@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from evaluation_harness.decisions.board import Board, BoardArm
 from evaluation_harness.decisions.gate import Gate, decide_gate
-from evaluation_harness.evidence.boards import columns_of, counted_usage, with_retries
 from evaluation_harness.evidence.gating import Gating
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.measures.corrected import Corrected
-from evaluation_harness.runs.journal import Slot, laid_out
-from evaluation_harness.scoring.scorer import Grade, cell_of, scoring_models
-from evaluation_harness.store.judge_measure import Judge
-from evaluation_harness.store.judges import judge_fault
-from evaluation_harness.store.labels import find_gold
+from evaluation_harness.runs.journal import Slot
 from evaluation_harness.store.rows import OutputRow
 from evaluation_harness.store.run_names import PREVIOUS
-from evaluation_harness.store.runs import Cell, numbers_of
 from evaluation_harness.workflows.planning import Plan, random_order
 from evaluation_harness.workflows.score_goal import Scoring
+from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
 # Looking is free of error but not of time, so the looks thin out as the run grows.
 _FEWEST_BETWEEN_LOOKS = 5
@@ -56,19 +50,20 @@ class EarlyStop:
     """Only an unbroken start of the random order counts: quick answers may be unlike slow ones."""
 
     def __init__(self, gating: Gating, scoring: Scoring, plan: Plan) -> None:
-        self._gating, self._arm, self._parent = gating, plan.name, plan.parent
+        self._gating, self._arm = gating, plan.name
         self._entries, self._replicates = plan.entries, plan.arm.replicates
         self._baseline = gating.baseline_of(plan.name)
         self._others = gating.board(self._baseline).arms if self._baseline else {}
         self._slices = gating.slices()
-        scales, gold = scales_of(gating.goal), find_gold(scoring.project, gating.dataset)
-        read = {scales[rule.metric].column for rule in gating.policy.rules} & {*scoring.measures}
-        self._graders = {name: scoring.grader(name, gating.dataset, gold) for name in read}
-        self._grades: dict[str, list[Grade]] = {name: [] for name in read}
         self._n_complete = 0
-        self.n_reached = 0
         self.is_decided = False
         self.order = random_order(self._entries)
+        figures = [rule.metric for rule in gating.policy.rules]
+        self._scores = ScoresSoFar(gating.evidence, scoring, plan, self.order, figures)
+
+    @property
+    def n_reached(self) -> int:
+        return self._scores.n_reached
 
     def look(self, rows: Mapping[Slot, OutputRow]) -> None:
         while not self.is_decided and self._n_complete < len(self.order):
@@ -81,28 +76,10 @@ class EarlyStop:
                 self.is_decided = is_settled(self._gate(rows))
 
     def _gate(self, rows: Mapping[Slot, OutputRow]) -> Gate:
-        gating, replicates = self._gating, self._replicates
-        new = [self._entries[at] for at in self.order[self.n_reached : self._n_complete]]
-        self.n_reached = self._n_complete
-        reached = self.order[: self.n_reached]
-        places = [at * replicates + replicate for at in reached for replicate in range(replicates)]
-        cells: dict[str, list[Cell]] = {}
-        for name, grader in self._graders.items():
-            self._grades[name] += grader.grade(laid_out(new, replicates, rows))
-            cells[name] = ["no_output"] * (len(self._entries) * replicates)
-            for place, grade in zip(places, self._grades[name], strict=True):
-                cells[name][place] = cell_of(grade)
-        bools = [n for n, g in self._graders.items() if g.scorer.are_pass_fail(self._grades[n])]
-        scales = scales_of(gating.goal, bools)
-        every_row = laid_out(self._entries, replicates, rows)
-        numbers = numbers_of(every_row, order=reached)
-        counts = counted_usage(scales, every_row.copy, len(every_row))
-        columns = columns_of(gating.goal, scales, numbers, {**cells, **counts}, replicates)
-        columns |= with_retries(gating.evidence, columns, scales, numbers, self._parent, replicates)
-        for name, grades in self._grades.items():
-            if isinstance(judge := gating.goal.measures[name], Judge):
-                fault = judge_fault(gating.evidence.validations(judge), scoring_models(grades))
-                columns[name] = replace(columns[name], fault=fault)
+        gating, scores = self._gating, self._scores
+        scores.reach(self._n_complete, rows)
+        scales = scales_of(gating.goal, scores.only_bools)
+        columns = scores.columns(scales, rows)
         arms = {**self._others, self._arm: BoardArm(state="stopped_early", columns=columns)}
         board = Board(len(self._entries), scales, arms)
         return decide_gate(gating.policy, board, self._arm, self._baseline, self._slices)

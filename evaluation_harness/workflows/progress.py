@@ -2,6 +2,37 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evaluation_harness.decisions.board import Scale
+
+
+@dataclass(frozen=True)
+class Lane:
+    """An arm at one of a race's looks."""
+
+    arm: str
+    figure: float | None
+    is_whole: bool = False
+    """It has a whole run already, so it is a rival that costs nothing."""
+
+
+@dataclass(frozen=True)
+class RaceTable:
+    measure: str
+    label: str
+    unit: str
+    scale: Scale
+    n_seen: int
+    n_items: int
+    still_in: list[Lane]
+    """Best first."""
+    just_stopped: list[str]
+    n_stopped: int
+    """At this look or before."""
+
 
 class Progress:
     def update(self, task: str, done: int, total: int) -> None:
@@ -9,3 +40,6 @@ class Progress:
 
     def note(self, text: str, detail: str = "") -> None:
         """`text` never quotes data; `detail` may."""
+
+    def race(self, table: RaceTable | None) -> None:
+        """A race has had a look, or with None, has ended."""

@@ -65,26 +65,14 @@ class ArmRun:
         """`hosting` is None where there is nothing to call. However it ends, the run is sealed,
         unless it adds nothing to the latest one, which is then returned.
         """
-        plan, self._earlier = self.plan, earlier
-        self.rows = dict(plan.reusable.rows)
-        run = new_run(
-            plan.name,
-            plan.items.dataset,
-            earlier,
-            is_trial=plan.trial_items is not None,
-            parent=plan.parent,
-            fresh=fresh,
-            system=plan.version,
-            replicates=plan.arm.replicates,
-            n_reused=len(self.rows),
-        )
+        run = self._start(earlier, fresh=fresh)
         if hosting is None:
             return self._seal(run, "DECIDED")
         with hosting as host, unwatched():
             try:
                 begun = self._described(run)
                 with begin_run(self.project, begun, self._config(begun)) as journal:
-                    is_whole = self._call(host, journal, concurrency)
+                    is_whole = self._call(host, journal, concurrency, self.plan.calls)
             except BaseException as error:
                 self.has_abandoned_calls = True
                 # On a full disk this fails too, and the journal stays for the next run.
@@ -101,31 +89,59 @@ class ArmRun:
 
     def report(self, run: Run, goal: str) -> None:
         """Say what was done, and what is wrong with the outcome."""
-        note, n_reused = self.progress.note, len(self.plan.reusable.rows)
+        self.report_calls(run)
+        self.report_faults(run, goal)
+
+    def report_calls(self, run: Run) -> None:
+        n_reused = len(self.plan.reusable.rows)
         said = f"{self.plan.title}: {count(len(self.rows) - n_reused, 'call')}"
         said += f", {n_reused:,} reused" if n_reused else ""
         if self.stop and self.stop.is_decided:
             said += f"; decided after {self.stop.n_reached:,} of {count(run.n_items, 'item')}"
-        note(
-            said
-            + ("; stopped by --max-cost." if self.budget.has_stopped and self.plan.calls else ".")
-        )
+        is_cut = self.budget.has_stopped and len(self.rows) < self.plan.n_answers
+        self.progress.note(said + ("; stopped by --max-cost." if is_cut else "."))
+
+    def report_faults(
+        self, run: Run, goal: str, flags: Sequence[str] = (), *, is_titled: bool = False
+    ) -> None:
+        """`is_titled` names the arm, where no line above does."""
+
+        def note(text: str, detail: str = "") -> None:
+            self.progress.note(f"{self.plan.title}: {text}" if is_titled else f"  {text}", detail)
+
         failures = [row for row in self.rows.values() if "error_kind" in row]
         for kind, number in Counter(row["error_kind"] for row in failures).most_common():
             first = next(row for row in failures if row["error_kind"] == kind)
             example = item_example(first["item"], first.get("error_detail", ""))
-            note(f"  {number:,} failed: {kind}", example)
+            note(f"{number:,} failed: {kind}", example)
         if failures and not self.plan.arm.system.recorded:
-            note(f"  Fix the arm `{run.arm}`, and run {evh_command('run', '--goal', goal)} again.")
+            again = evh_command("run", "--goal", goal, *flags)
+            note(f"Fix the arm `{run.arm}`, and run {again} again.")
         rows = list(self.rows.values())
         for unread in bad_transcripts(rows):
-            note(f"  {unread.said}", item_example(rows[unread.first]["item"]))
+            note(unread.said, item_example(rows[unread.first]["item"]))
         if run.n_cut_short:
             replies = count(run.n_cut_short, "reply", "replies")
-            note(f"  {replies} cut short at the token limit. Raise it in the arm's `params`.")
+            note(f"{replies} cut short at the token limit. Raise it in the arm's `params`.")
 
-    def _call(self, host: Host, journal: Journal, concurrency: int) -> bool:
-        calls, stop, n_reused = self.plan.calls, self.stop, len(self.rows)
+    def _start(self, earlier: Sequence[Run], *, fresh: bool) -> Run:
+        """Take up the outputs that are paid for, and give the new run's header."""
+        plan, self._earlier = self.plan, earlier
+        self.rows = dict(plan.reusable.rows)
+        return new_run(
+            plan.name,
+            plan.items.dataset,
+            earlier,
+            is_trial=plan.trial_items is not None,
+            parent=plan.parent,
+            fresh=fresh,
+            system=plan.version,
+            replicates=plan.arm.replicates,
+            n_reused=len(self.rows),
+        )
+
+    def _call(self, host: Host, journal: Journal, concurrency: int, calls: Sequence[Call]) -> bool:
+        stop, n_reused = self.stop, len(self.rows)
 
         def record(call: Call, answer: CallResult) -> None:
             row = answer.row
@@ -146,7 +162,7 @@ class ArmRun:
             turn = {items[at]: turn for turn, at in enumerate(stop.order)}
             calls = sorted(calls, key=lambda call: turn[call.item])
             stop.look(self.rows)
-        self.budget.expect_new_prices()
+        self.budget.expect_prices_of(self.plan.title)
         runner = Runner(
             host.executor, host.answer, record, concurrency, admits, host.timeout, host.on_idle
         )
@@ -168,9 +184,12 @@ class ArmRun:
         dirty = self.checkout.is_dirty(used)
         return run.model_copy(update={"commit": self.checkout.commit, "dirty": dirty})
 
+    def _is_further(self, latest: Run, status: RunStatus) -> bool:
+        return latest.status != "DECIDED" and status in ("DECIDED", "DECIDED_EARLY")
+
     def _adds_nothing(self, latest: Run, status: RunStatus) -> bool:
         """Whether the retries only failed again, in ways that are already on record."""
-        is_further = latest.status != "DECIDED" and status in ("DECIDED", "DECIDED_EARLY")
+        is_further = self._is_further(latest, status)
         if not self.plan.is_current or latest.outputs_sha256 is None or is_further:
             return False
         n_answered = sum(row["status"] == "OK" for row in self.rows.values())
@@ -183,7 +202,7 @@ class ArmRun:
 
     def _seal(self, run: Run, status: RunStatus, order: list[int] | None = None) -> Run:
         if self.plan.calls and self.plan.latest and self._adds_nothing(self.plan.latest, status):
-            discard_run(self.project, run)
+            self._discard(run)
             return self.plan.latest
         version = self.plan.version
         if run.is_trial and status == "DECIDED":
@@ -195,6 +214,9 @@ class ArmRun:
         run = self._described(run)
         config = self._config(run)
         return write_finished_run(self.project, run, status, rows, order=order, config=config)
+
+    def _discard(self, run: Run) -> None:
+        discard_run(self.project, run)
 
     def _config(self, run: Run) -> SystemConfig:
         return config_to_keep(self.project, self.plan.today, run.system.files if run.system else {})

@@ -99,6 +99,8 @@ class GoalRun:
         self.has_abandoned_calls = False
         self.run_again: list[str] = []
         """The arms that had a run on the deciding dataset, and now have another."""
+        self.not_gated: list[str] = []
+        """The arms that the policy is for, and that have no run that it may judge."""
 
     def plans(self) -> list[Plan]:
         return [self._plan(self.evidence, arm, dataset) for arm, dataset in self._work()]
@@ -113,8 +115,7 @@ class GoalRun:
                 self.progress.note("Going on with the --fresh that was stopped before its end.")
             checkout = Checkout.of(self.project)
             try:
-                for plan in plans:
-                    self._run_one(plan, loaded.pop(plan.title, None), client, checkout)
+                self._run_all(plans, loaded, client, checkout)
             except KeyboardInterrupt:
                 self.scoring.score(self.arms, pays=False)
                 raise
@@ -122,7 +123,7 @@ class GoalRun:
         self.scoring.score(self.arms)
         self.scoring.score_earlier_runs(self.arms)
         if not self.budget.has_stopped:
-            self._refresh.save(finished=self._work())
+            self._refresh.save(finished=self._finished_work())
         for advice in beyond_running(Evidence(self.project), self.goal, self.arms):
             self.progress.note(advice)
 
@@ -159,6 +160,9 @@ class GoalRun:
         runnable = [arm for arm in self.arms if arm in self.evidence.authored_arms]
         return [(arm, dataset) for dataset in self.goal.datasets for arm in runnable]
 
+    def _finished_work(self) -> list[Pair]:
+        return self._work()
+
     def _plan(self, evidence: Evidence, arm: str, dataset: str) -> Plan:
         fresh = self._refresh.is_waiting((arm, dataset))
         try:
@@ -191,6 +195,16 @@ class GoalRun:
                 "Give each its price, which may be 0.",
             )
         return loaded
+
+    def _run_all(
+        self,
+        plans: Sequence[Plan],
+        loaded: dict[str, LoadedArm],
+        client: cluster.Client,
+        checkout: Checkout | None,
+    ) -> None:
+        for plan in plans:
+            self._run_one(plan, loaded.pop(plan.title, None), client, checkout)
 
     def _run_one(
         self, plan: Plan, arm: LoadedArm | None, client: cluster.Client, checkout: Checkout | None

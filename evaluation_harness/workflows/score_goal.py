@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.budget import Budget
+from evaluation_harness.runs.journal import Slot
 from evaluation_harness.scoring.case import Case
 from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.grading import Grader
@@ -47,6 +48,7 @@ class Scoring:
         self.measures = {n: m for n, m in goal.measures.items() if isinstance(m, Scored)}
         self._budget, self.progress = budget, progress
         self._current = CurrentScores(project)
+        self._given: dict[tuple[str, str], Mapping[Slot, Grade]] = {}
         self.scorers: dict[str, Scorer] = {}
         for measure in self.measures:
             try:
@@ -163,15 +165,22 @@ class Scoring:
                             questions[request.sha256] = request.prompt
         return list(questions.values())
 
+    def take_grades(self, run: Run, grades: Mapping[str, Mapping[Slot, Grade]]) -> None:
+        """Keep the grades on gold that a run got as it was made, so that none is made twice."""
+        self._given |= {(run.run, measure): own for measure, own in grades.items()}
+
     def graded(
         self, measure: str, grader: Grader, run: Run, rows: Sequence[OutputRow]
     ) -> list[Grade]:
         """The rows' grades, with what the user should hear of them noted in the summary."""
-        grades = grader.grade(rows)
+        is_silver = grader.reference and grader.reference.silver
+        given = {} if is_silver else self._given.pop((run.run, measure), {})
+        new = iter(grader.grade([r for r in rows if (r["item"], r["replicate"]) not in given]))
+        slots = ((row["item"], row["replicate"]) for row in rows)
+        grades = [given[slot] if slot in given else next(new) for slot in slots]
         for row, grade in zip(rows, grades, strict=True):
             if isinstance(grade, Explained) and grade.kind:
                 self.summary.note(measure, run, row, grade)
-        is_silver = grader.reference and grader.reference.silver
         if not is_silver and (hint := lenient_hint(grader, rows, grades)):
             self.summary.hints.setdefault((measure, run.arm, run.dataset), hint)
         return grades

@@ -9,7 +9,7 @@ from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.decisions.verdict import RuledOut, Verdict
 from evaluation_harness.store.policies import State
 from evaluation_harness.text.phrasing import count, evh_command, grouped, listed, some_of
-from evaluation_harness.views.goals import wording
+from evaluation_harness.views.goals import race_wording, wording
 from evaluation_harness.views.goals.goal import ArmStanding, Caution
 from evaluation_harness.views.goals.grade_wording import (
     dissent_cautions,
@@ -53,6 +53,7 @@ def cautions_of(
         *_order_effects(record, arms),
         *_indirect_comparison(record, verdict),
         *_rivals_failures(record, verdict),
+        *race_wording.stopped_with_failures(record, out),
         *_unscored_items(record, verdict, arms),
         *_retried_calls(record, verdict),
         *_cut_replies(verdict),

@@ -111,6 +111,10 @@ class ArmStanding:
     """For each preference that has compared the arm's outputs with the baseline's."""
     corrections: dict[Name, Correction] = field(default_factory=dict)
     """For each corrected measure, on the deciding board."""
+    stopped_after: int | None = None
+    """If a race stopped it: after how many items. Its figures are then on those alone."""
+    stopped_by: Name | None = None
+    """The rival that is shown to be ahead of it, while that stop holds."""
 
 
 @dataclass(frozen=True)
@@ -192,7 +196,9 @@ class GoalView:
 
     def unanswered_by(self, arm: ArmStanding) -> str:
         """What stands beside an arm's primary figure."""
-        return arm.figures[self.primary].shortfall if self.primary in arm.figures else ""
+        stopped = arm.stopped_after and f"stopped after {count(arm.stopped_after, 'item')}"
+        lacking = arm.figures[self.primary].shortfall if self.primary in arm.figures else ""
+        return ", ".join(filter(None, [stopped or "", lacking]))
 
     @property
     def further_reasons(self) -> list[str]:

@@ -93,7 +93,8 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
     )
     arms = _arms(record, standings, figures, out, is_deciding=True)
     cautions = cautions_of(record, policies, verdict, out, arms)
-    primaries = (a.figures[record.primary] for a in arms.values() if record.primary in a.figures)
+    whole = (arm for arm in arms.values() if arm.stopped_after is None)
+    primaries = (arm.figures[record.primary] for arm in whole if record.primary in arm.figures)
     recommendation = None
     if verdict:
         recommendation = _recommendation(record, policies, verdict, arms, out, cautions)
@@ -166,7 +167,7 @@ def _arms(
     judged = standings.samples(record.primary)
     class_names = record.settings[0].class_names if is_deciding else {}
     arms = {}
-    for arm in [*standings.order, *out]:
+    for arm in dict.fromkeys([*standings.order, *standings.beaten, *out]):
         metrics, figures = arm_figures.of(arm, levels)
         baseline = judged.get(record.baseline or "") if arm != record.baseline else None
         compares = is_deciding and arm in judged
@@ -198,6 +199,8 @@ def _arms(
                 if one.order_effect and one.order_effect.n_compared
             },
             corrections=corrections_of(record, standings, arm, figures) if is_deciding else {},
+            stopped_after=standings.stopped_after(arm),
+            stopped_by=standings.stops[arm].rival if arm in standings.stops else None,
         )
     return arms
 

@@ -11,7 +11,7 @@ from evaluation_harness.store.goals import Bounds
 from evaluation_harness.store.policies import MIN_CLUSTERS
 from evaluation_harness.text.figures import percent
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
-from evaluation_harness.views.goals import grade_wording
+from evaluation_harness.views.goals import grade_wording, race_wording
 from evaluation_harness.views.goals.goal import ArmStanding
 from evaluation_harness.views.goals.shapes import GoalRecord
 
@@ -59,6 +59,7 @@ def reasons(
     if ahead := verdict.outscored_by:
         verb = "scores better, but breaks" if len(ahead) == 1 else "score better, but break"
         yield f"{some_of(ahead)} {verb} a limit."
+    yield from race_wording.what_the_race_did(out)
 
 
 def why_not_deciding(record: GoalRecord, measure: str) -> str:
@@ -87,6 +88,10 @@ def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
             return f"The run is partial, and only a finished one counts. {cure}"
         case "stopped_early":
             return f"The run stopped early, for a gate, and only a whole one counts. {cure}"
+        case "beaten":
+            return race_wording.why_beaten(record, out)
+        case "stop_lapsed":
+            return race_wording.why_lapsed(record, arm, out)
         case "stale_scores":
             # A preference also goes stale with its baseline, which rescoring does not run.
             compares = any(one.type == "preference" for one in record.measures.values())

@@ -63,6 +63,7 @@ class _ArmScores:
     n_cut_short: int = 0
     is_from_log: bool = False
     is_recorded: bool = False
+    raced: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,158 @@
+"""When a race may stop an arm. The runner asks as it goes, and a goal asks again of its board.
+
+Were the best arm stopped, one of k − 1 rivals would have been wrongly shown ahead of it at one of
+the looks. So each of those tests gets an equal part of what the looks may spend.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from evaluation_harness.decisions.board import CODE, Board, Bools, Column, Scale
+from evaluation_harness.decisions.denominators import ranked
+from evaluation_harness.store.goals import Decide
+
+FIRST_LOOK = 25
+GROWTH = 1.5
+SHARE_FOR_LOOKS = 0.2
+"""Of the chance that a goal may be wrong. The rest is for telling who is good enough."""
+
+NoRace = Literal["grouped", "not_a_mean", "no_range", "retired"]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """What shows that an arm cannot win."""
+
+    n_items: int
+    rival: str
+    behind: float
+    """How far behind the rival it was on those items, with each missing score in its favour."""
+
+
+def looks(n_items: int) -> list[int]:
+    """After how many items a race looks: 25, and then half as many again each time."""
+    sizes, size = [], FIRST_LOOK
+    while size < n_items:
+        sizes.append(size)
+        size = math.ceil(size * GROWTH)
+    return sizes
+
+
+def level_of_each_look(decide: Decide, n_items: int, n_arms: int) -> float:
+    """The one-sided chance of error that one rival gets at one look."""
+    n_tests = max(len(looks(n_items)), 1) * max(n_arms - 1, 1)
+    return SHARE_FOR_LOOKS * (1 - decide.confidence_level) / 2 / n_tests
+
+
+def why_no_race(scale: Scale, *, is_grouped: bool) -> NoRace | None:
+    """Why no valid test can stop an arm on this measure, or None if one can."""
+    if is_grouped:
+        return "grouped"
+    if scale.kind != "mean":
+        return "not_a_mean"
+    if scale.retired:
+        return "retired"
+    return "no_range" if scale.low is None or scale.high is None else None
+
+
+def reached(column: Column) -> Bools:
+    """The items that the run was given."""
+    rows: Bools = (column.gaps != CODE["not_reached"]).any(axis=1)
+    return rows
+
+
+class Look:
+    """The arms' primary scores on the first items of the race, counted as a goal counts them."""
+
+    def __init__(
+        self, columns: Mapping[str, Column], scale: Scale, rows: Bools, decide: Decide, level: float
+    ) -> None:
+        places = np.flatnonzero(rows)
+        seen = {
+            arm: column.take(places)
+            for arm, column in columns.items()
+            if column.fault is None and column.cheap is None and reached(column)[rows].all()
+        }
+        self.samples = ranked(seen, scale, groups=None)
+        self._n_items, self._decide, self._level = len(places), decide, level
+        self._least, self._most = {}, {}
+        for arm, sample in self.samples.items():
+            turned = sample if scale.sign > 0 else sample.negated()
+            if sample.n_eligible:
+                self._least[arm] = _mean(turned.lows[sample.eligible].tolist())
+                self._most[arm] = _mean(turned.highs[sample.eligible].tolist())
+
+    def best_first(self, arms: Iterable[str]) -> list[str]:
+        """No arm can be shown ahead of one that comes before it."""
+        return sorted(arms, key=lambda arm: (-self._least.get(arm, -math.inf), arm))
+
+    def stops(
+        self, arms: Iterable[str], eligible: Sequence[str], beaten: Sequence[str], *, is_live: bool
+    ) -> dict[str, Stop]:
+        """Those of the arms that a rival is shown to be ahead of by more than the margin.
+
+        An `eligible` rival is named where one will do. A `beaten` one counts only in a goal
+        without limits: whether it meets them will never be known. While the race `is_live`, an
+        arm that is not stopped is a rival to the others.
+        """
+        found: dict[str, Stop] = {}
+        still_in, out = list(eligible), list(beaten)
+        for arm in self.best_first(arms):
+            rivals = [*self.best_first(still_in), *self.best_first(out) * (not self._decide.limits)]
+            if stop := next(filter(None, (self._stop_by(one, arm) for one in rivals)), None):
+                found[arm] = stop
+                out.append(arm)
+            elif is_live:
+                still_in.append(arm)
+        return found
+
+    def _stop_by(self, rival: str, arm: str) -> Stop | None:
+        margin = self._decide.margin
+        lead = self._least.get(rival, -math.inf) - self._most.get(arm, math.inf)
+        if not lead > margin:
+            return None
+        gain = self.samples[rival].gain_over(self.samples[arm])
+        if gain.law is None or gain.has_no_range or gain.law.p_above(margin) > self._level:
+            return None
+        return Stop(self._n_items, rival, lead)
+
+
+def stops_that_hold(
+    board: Board,
+    primary: str,
+    decide: Decide,
+    stopped: Sequence[str],
+    eligible: Sequence[str],
+    whole: Sequence[str],
+) -> dict[str, Stop]:
+    """Test each stopped arm again, on the items that it reached and by the goal as it is today.
+
+    `eligible` are the arms that remain, and `whole` all those whose scores decide which items
+    count. The race's order is not needed: a stopped arm's own gaps say which items came first.
+    """
+    scale = board.scales[primary]
+    if not stopped or why_no_race(scale, is_grouped=board.groups is not None):
+        return {}
+    columns = {arm: one for arm in (*whole, *stopped) if (one := board.column(arm, primary))}
+    level = level_of_each_look(decide, board.n_items, len(eligible) + len(stopped))
+    alike: dict[bytes, list[str]] = {}
+    for arm in stopped:
+        alike.setdefault(reached(columns[arm]).tobytes(), []).append(arm)
+    found: dict[str, Stop] = {}
+    for arms in sorted(alike.values(), key=lambda arms: -reached(columns[arms[0]]).sum()):
+        rows = reached(columns[arms[0]])
+        if rows.sum() in looks(board.n_items):
+            look = Look(columns, scale, rows, decide, level)
+            found |= look.stops(arms, eligible, list(found), is_live=False)
+    return found
+
+
+def _mean(values: Sequence[float]) -> float:
+    # An exact sum, so that the order of the rows cannot change which rival is named.
+    return math.fsum(values) / len(values)

@@ -1,0 +1,69 @@
+"""The sentences about the arms that a race stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from evaluation_harness.decisions.verdict import RuledOut
+from evaluation_harness.text.phrasing import count, evh_command, some_of
+from evaluation_harness.views.goals.goal import Caution
+from evaluation_harness.views.goals.shapes import GoalRecord
+
+
+def why_beaten(record: GoalRecord, out: RuledOut) -> str:
+    stop, measure = out.stop, record.measures[record.primary]
+    assert stop is not None
+    behind = measure.show(stop.behind, signed=True).removeprefix("+")
+    said = (
+        f"The race stopped it after {count(stop.n_items, 'item')}, when it was {behind} behind "
+        f"{stop.rival}: too far to win. Its figures are on those items only."
+    )
+    if out.n_failed:
+        said += f" It failed on {count(out.n_failed, 'call')}, and each counts as worst."
+    return said
+
+
+def why_lapsed(record: GoalRecord, arm: str, out: RuledOut) -> str:
+    """Arms with one cause get the same words, so these hold no count of the arm's own."""
+    why = (
+        "the baseline is needed whole"
+        if arm == record.baseline
+        else "no arm that is still in is shown to be far enough ahead"
+    )
+    cure = out.board_arm.cure(record.goal)
+    return f"A race stopped the run, and that stop no longer holds: {why}. {cure}"
+
+
+def what_the_race_did(out: Mapping[str, RuledOut]) -> Iterator[str]:
+    if stops := {arm: one.stop for arm, one in out.items() if one.stop}:
+        least, most = (end(one.n_items for one in stops.values()) for end in (min, max))
+        items = f"{least:,} to " * (least < most) + count(most, "item")
+        arms = next(iter(stops)) if len(stops) == 1 else count(len(stops), "arm")
+        yield f"A race stopped {arms} after {items}, once shown to be too far behind to win."
+
+
+def stopped_with_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Iterator[Caution]:
+    """An outage during the first items can stop an arm that would otherwise lead."""
+    arms = [
+        arm
+        for arm, one in out.items()
+        if one.stop
+        and one.n_failed
+        and _worth_of_failures(record, one) >= one.stop.behind - record.decide.margin
+    ]
+    if arms:
+        inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+        race = evh_command("run", "--goal", record.goal, "--race")
+        text = (
+            f"The race stopped {some_of(arms)} because of failed calls, which count as worst. "
+            f"{inspect} lists the failures, and {race} tries them again."
+        )
+        yield Caution("failures", arms, text)
+
+
+def _worth_of_failures(record: GoalRecord, out: RuledOut) -> float:
+    """The most that the arm's figure would gain, had its failed calls all gone well."""
+    low, high = record.measures[record.primary].range or (0.0, 0.0)
+    replicates: int = next(iter(out.board_arm.columns.values())).gaps.shape[1]
+    assert out.stop is not None
+    return (high - low) * out.n_failed / (replicates * out.stop.n_items) * (1 + 1e-9)

@@ -1,0 +1,93 @@
+"""One arm's run in a race: made a few items at a time, between the other arms' turns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from evaluation_harness.runs.hosts import Hosting
+from evaluation_harness.runs.journal import Journal, begin_run, discard_run, open_journal
+from evaluation_harness.store.runs import Run, RunStatus, read_numbers
+from evaluation_harness.usercode.watch import unwatched
+from evaluation_harness.workflows.run_arm import ArmRun
+
+
+@dataclass(kw_only=True)
+class RacedRun(ArmRun):
+    """Nothing is written before its first call. From then on its journal keeps every result."""
+
+    order: list[int]
+    hosting: Hosting | None
+    """None where there is nothing to call."""
+    concurrency: int
+    header: Run = field(init=False)
+    n_called: int = 0
+    _is_begun: bool = False
+    _turns: dict[str, int] = field(default_factory=dict)
+    """Each item's place in the order."""
+
+    def enter(self, earlier: Sequence[Run], *, fresh: bool) -> None:
+        self.header = self._start(earlier, fresh=fresh)
+        items = list(self.plan.items.entries)
+        self._turns = {items[at]: turn for turn, at in enumerate(self.order)}
+
+    @property
+    def n_answered(self) -> int:
+        """How many items, from the start of the order, have a result for every replicate."""
+        waiting = (call for call in self.plan.calls if (call.item, call.replicate) not in self.rows)
+        return min((self._turns[call.item] for call in waiting), default=len(self.order))
+
+    def reach(self, n_items: int) -> bool:
+        """Make the calls that the first items still need. False if --max-cost came first."""
+        calls = [
+            call
+            for call in self.plan.calls
+            if self._turns[call.item] < n_items and (call.item, call.replicate) not in self.rows
+        ]
+        if not calls or self.budget.has_stopped:
+            return not calls
+        calls.sort(key=lambda call: self._turns[call.item])
+        n_before = len(self.rows)
+        assert self.hosting is not None
+        with self.hosting() as host, unwatched():
+            try:
+                with self._journal() as journal:
+                    return self._call(host, journal, self.concurrency, calls)
+            except BaseException:
+                self.has_abandoned_calls = True
+                raise
+            finally:
+                self.n_called += len(self.rows) - n_before
+
+    def finish(self, *, is_marked: bool) -> Run:
+        self.header = self.header.model_copy(update={"raced": is_marked})
+        return self._seal(self.header, "DECIDED")
+
+    def stop_after(self, n_items: int) -> Run:
+        """Answers beyond the stop stay in the runs that paid for them, for a later run to reuse."""
+        self.rows = {slot: row for slot, row in self.rows.items() if self._turns[slot[0]] < n_items}
+        return self._seal(self._marked, "DECIDED_EARLY", self.order[:n_items])
+
+    def give_up(self, status: RunStatus) -> Run | None:
+        return self._seal(self._marked, status) if self._is_begun else None
+
+    @property
+    def _marked(self) -> Run:
+        return self.header.model_copy(update={"raced": True})
+
+    def _journal(self) -> AbstractContextManager[Journal]:
+        if self._is_begun:
+            return open_journal(self.project, self.header)
+        begun, self._is_begun = self._described(self._marked), True
+        return begin_run(self.project, begun, self._config(begun))
+
+    def _is_further(self, latest: Run, status: RunStatus) -> bool:
+        if latest.raced and latest.status == status == "DECIDED_EARLY":
+            n_before = len(read_numbers(self.project, latest).order or ())
+            return len(self.rows) != n_before * latest.replicates
+        return super()._is_further(latest, status)
+
+    def _discard(self, run: Run) -> None:
+        if self._is_begun:
+            discard_run(self.project, run)

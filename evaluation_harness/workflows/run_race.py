@@ -1,0 +1,194 @@
+"""`evh run --race`: a goal's run in which the arms that cannot win are not called to the end."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cached_property
+
+from evaluation_harness import cluster
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.runs.checkout import Checkout
+from evaluation_harness.runs.hosts import LoadedArm, kept_on_cluster
+from evaluation_harness.runs.refresh import Pair
+from evaluation_harness.runs.threads import stop_waiting_for_pools
+from evaluation_harness.store.runs import list_runs
+from evaluation_harness.text.phrasing import evh_command, some_of
+from evaluation_harness.workflows.early_stop import EarlyStop
+from evaluation_harness.workflows.planning import Plan
+from evaluation_harness.workflows.race import Entrant, Race
+from evaluation_harness.workflows.race_entry import NO_RACE, obstacle, race_order, standings_of
+from evaluation_harness.workflows.race_savings import Savings, savings_of
+from evaluation_harness.workflows.raced_run import RacedRun
+from evaluation_harness.workflows.run_goal import GoalRun
+from evaluation_harness.workflows.scores_so_far import ScoresSoFar
+
+
+class RacedGoalRun(GoalRun):
+    stopped: Sequence[str] = ()
+    """The arms that are stopped at its end, by this race or an earlier one."""
+    savings: Savings | None = None
+    """None if there was no race."""
+    _planned: Sequence[Plan] = ()
+    _has_raced = False
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why no arm can be stopped, if that is known beforehand."""
+        return obstacle(self.evidence, self._standings, self.goal)
+
+    def run(self) -> None:
+        super().run()
+        if (self._has_raced or self.stopped) and not self.budget.has_stopped:
+            evidence = Evidence(self.project)
+            left = [self._plan(evidence, *pair) for pair in self._work() if pair[0] in self.stopped]
+            self.savings = savings_of(self.scoring, left, self._planned)
+
+    def entered(self, plans: Sequence[Plan]) -> list[Plan]:
+        """The plans that a stop may cut short."""
+        return [] if self.obstacle else list(filter(self._may_be_stopped, plans))
+
+    def plans(self) -> list[Plan]:
+        """The most that may be called. Where nothing could lift a stop, its arm has no plan."""
+        self._planned = plans = super().plans()
+        deciding = [plan for plan in plans if plan.items.dataset.dataset == self.goal.dataset]
+        beaten = [plan.name for plan in deciding if self._is_beaten(plan)]
+        is_unscored = not set(self._standings.absent).isdisjoint(self.arms)
+        if is_unscored or any(plan.calls for plan in deciding if plan.name not in beaten):
+            return plans
+        self.stopped = beaten
+        return [plan for plan in plans if plan.name not in beaten]
+
+    def gated(self) -> list[str]:
+        arms = super().gated()
+        self.not_gated = [arm for arm in arms if arm in self.stopped]
+        if self.not_gated:
+            self.progress.note(
+                f"Not gated, since a gate needs a whole run: {some_of(self.not_gated)}. "
+                f"{evh_command('run', '--goal', self.name, '--policy', str(self.options.policy))} "
+                "finishes and gates every arm."
+            )
+        return [arm for arm in arms if arm not in self.stopped]
+
+    @cached_property
+    def _standings(self) -> Standings:
+        """Before anything is run."""
+        return standings_of(self.evidence, self.goal)
+
+    @cached_property
+    def _baselines(self) -> set[str]:
+        """The arms that others are held to, item by item."""
+        gating = self._gating(self.evidence)
+        named = [self.goal.baseline, gating and gating.baseline()]
+        return {self.evidence.arm_and_version(n)[0] for n in named if n and not n.startswith("@")}
+
+    def _is_beaten(self, plan: Plan) -> bool:
+        is_current = plan.is_current and plan.latest and not plan.latest.errors
+        is_baseline = plan.name in self._baselines
+        return bool(is_current) and plan.name in self._standings.stops and not is_baseline
+
+    def _may_be_stopped(self, plan: Plan) -> bool:
+        on_board = self._standings.board.arms.get(plan.name)
+        if on_board is None or plan.items.dataset.dataset != self.goal.dataset:
+            return False
+        is_fresh = self._refresh.is_waiting((plan.name, self.goal.dataset))
+        is_whole = not (on_board.needs_a_run or is_fresh)
+        is_free = plan.arm.system.recorded or not (plan.calls or on_board.raced)
+        return not (is_whole or is_free or on_board.wrote_reference or plan.name in self._baselines)
+
+    def _run_all(
+        self,
+        plans: Sequence[Plan],
+        loaded: dict[str, LoadedArm],
+        client: cluster.Client,
+        checkout: Checkout | None,
+    ) -> None:
+        if self.obstacle:
+            self.progress.note(NO_RACE.format(self.obstacle))
+        if not (entered := {plan.title: plan for plan in self.entered(plans)}):
+            if not self.obstacle:
+                self.progress.note("No arm is left to race.")
+            super()._run_all(plans, loaded, client, checkout)
+            return
+        deciding = [plan for plan in plans if plan.items.dataset.dataset == self.goal.dataset]
+        for plan in deciding:
+            if plan.name in self._baselines and plan.calls:
+                self.progress.note(f"`{plan.name}` is the baseline, so it runs on every item.")
+        whole = [plan for plan in deciding if plan.title not in entered]
+        super()._run_all(whole, loaded, client, checkout)
+        self._race(list(entered.values()), loaded, client, checkout)
+        beside = [plan for plan in plans[len(deciding) :] if plan.name not in self.stopped]
+        super()._run_all(beside, loaded, client, checkout)
+
+    def _race(
+        self,
+        plans: Sequence[Plan],
+        loaded: dict[str, LoadedArm],
+        client: cluster.Client,
+        checkout: Checkout | None,
+    ) -> None:
+        unscored = {plan.name for plan in plans if not self._stopped_before(plan)}
+        self.scoring.score([arm for arm in self.arms if arm not in unscored])
+        if self.budget.has_stopped:
+            self.progress.note("The race was not started, because of --max-cost.")
+            return
+        evidence, order = Evidence(self.project), race_order(plans[0].entries)
+        earlier, threads, entrants = list_runs(self.project), threading.enumerate(), []
+        try:
+            with ExitStack() as kept:
+                on_cluster = client and kept.enter_context(kept_on_cluster(client, self.project))
+                for plan in plans:
+                    hosting = None
+                    if arm := loaded.pop(plan.title, None):
+                        hosting = on_cluster(plan.arm) if client else kept.enter_context(arm.kept())
+                    work = RacedRun(
+                        self.project,
+                        plan,
+                        self.budget,
+                        self.progress,
+                        checkout,
+                        order=order,
+                        hosting=hosting,
+                        concurrency=self.options.concurrency or plan.arm.concurrency,
+                    )
+                    is_fresh = self._refresh.is_waiting((plan.name, self.goal.dataset))
+                    work.enter(earlier, fresh=is_fresh)
+                    scores = ScoresSoFar(evidence, self.scoring, plan, order, [self.goal.primary])
+                    entrants.append(Entrant(work, scores, self._stopped_before(plan)))
+                race = Race(self.scoring, entrants, len(order))
+                race.run()
+        finally:
+            if any(one.work.has_abandoned_calls for one in entrants):
+                self.has_abandoned_calls = True
+                stop_waiting_for_pools(threads)
+        self.stopped = [one.name for one in entrants if one.stop]
+        self._has_raced = race.has_looked
+        for one in entrants:
+            self._report(one)
+
+    def _report(self, one: Entrant) -> None:
+        if one.sealed is None:
+            return
+        if not one.stop:
+            one.work.report_calls(one.sealed)
+        one.work.report_faults(one.sealed, self.name, ["--race"], is_titled=bool(one.stop))
+        is_new = one.sealed.run not in self.evidence.runs_by_id
+        if is_new and one.is_whole and one.work.plan.latest:
+            self.run_again.append(one.name)
+
+    def _stopped_before(self, plan: Plan) -> int:
+        latest = plan.latest
+        if not (plan.is_current and latest and latest.raced and latest.status == "DECIDED_EARLY"):
+            return 0
+        return len(self.evidence.numbers(latest).order or ())
+
+    def _finished_work(self) -> list[Pair]:
+        """A stopped arm is not run on `also_on`, so a `--fresh` is still owed there."""
+        deciding = self.goal.dataset
+        return [(arm, on) for arm, on in self._work() if on == deciding or arm not in self.stopped]
+
+    def _early_stop(self, plan: Plan) -> EarlyStop | None:
+        """A policy's `early_stopping` would leave the race no whole arm to recommend."""
+        return super()._early_stop(plan) if self.obstacle else None
