@@ -80,10 +80,13 @@ class Shortfalls:
     def _has_bounds(self) -> bool:
         """An arm without evidence, or one that may not have broken its limit, could be anywhere."""
         standings = self._standings
-        if len(standings.order) < 2 or standings.absent or standings.partly_run:
+        if standings.n_compared < 2 or standings.absent or standings.partly_run:
             return False
         if any(arm in standings.ruled_out for arm, *_ in standings.unchecked(standings.order[0])):
             return False
+        if len(standings.order) == 1:
+            # A race has beaten every other arm, which only a sound method can do.
+            return True
         gain = standings.gain(*standings.order[:2])
         return standings.may_decide(standings.primary) and not method_obstacle(standings, gain)
 

@@ -46,6 +46,8 @@ def test_losers_are_stopped_at_a_look_and_the_last_arm_is_established(project):
     assert first < {call[5:] for call in calls if call.startswith("fair:")}
     assert first != {f"t{k}" for k in range(25)}
     assert verdict(project) == ("best", "established")
+    assert project.json("goals --goal g")["recommendation"]["shortfall"] == 0
+    assert "the best of the 3 arms" in done.stdout
     assert setups(project) == ["best", "fair", "poor"]
 
     saved = 3 * N - len(calls)

@@ -175,7 +175,7 @@ class Answer:
             return f"{some_of(others)} {has} no whole, current results, and could be better."
         if verdict.obstacle == "measure_may_not_decide":
             return f"The ranking rests on {self._measure.name}, which cannot be trusted to decide."
-        if len(verdict.order) == 1 and not verdict.unchecked:
+        if verdict.n_compared == 1 and not verdict.unchecked:
             why = "Every other arm is ruled out" if self.out else "It is the only arm"
             return f"{why}, so it has not been tested against a rival."
         return "Another arm could be better, and by how much is not known."

@@ -53,7 +53,7 @@ def cautions_of(
         *_order_effects(record, arms),
         *_indirect_comparison(record, verdict),
         *_rivals_failures(record, verdict),
-        *race_wording.stopped_with_failures(record, out),
+        *_stopped_by_failures(record, out),
         *_unscored_items(record, verdict, arms),
         *_retried_calls(record, verdict),
         *_cut_replies(verdict),
@@ -221,6 +221,12 @@ def _rivals_failures(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]:
         said = f"{_named(rivals)} left items unanswered, and could otherwise lead."
         cure = wording.cure_for_failures(record.goal, rivals, verdict.arms)
         yield Caution("failures", rivals, f"{said} {cure}")
+
+
+def _stopped_by_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Iterator[Caution]:
+    arms, text = race_wording.stopped_by_failures(record, out)
+    if arms:
+        yield Caution("failures", arms, text)
 
 
 def _unscored_items(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from evaluation_harness.decisions.verdict import Verdict
 from evaluation_harness.text.figures import calls_to_price, dollars
 from evaluation_harness.text.phrasing import count, listed
+from evaluation_harness.views.goals.race_wording import left_out_of_margins
 from evaluation_harness.views.goals.shapes import GoalRecord
 from evaluation_harness.views.privacy.text import Name, Phrase
 
@@ -114,6 +115,8 @@ def _notes(record: GoalRecord, verdict: Verdict, arms: Mapping[str, ArmStanding]
     if not any(_answers(verdict, arms)):
         yield "No margin would establish an arm, since it is not the margin that is in the way."
         return
+    if verdict.beaten:
+        yield left_out_of_margins(record, verdict.beaten)
     tie_break = [record.measures[name].name for name in record.decide.tie_break]
     known = (
         arms[arm].figures.get(name) for arm in verdict.order for name in record.decide.tie_break

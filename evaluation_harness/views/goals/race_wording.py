@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from evaluation_harness.decisions.verdict import RuledOut
 from evaluation_harness.text.phrasing import count, evh_command, some_of
-from evaluation_harness.views.goals.goal import Caution
 from evaluation_harness.views.goals.shapes import GoalRecord
 
 
 def why_beaten(record: GoalRecord, out: RuledOut) -> str:
     stop, measure = out.stop, record.measures[record.primary]
     assert stop is not None
-    behind = measure.show(stop.behind, signed=True).removeprefix("+")
+    behind = measure.say_gap(stop.behind)
     said = (
         f"The race stopped it after {count(stop.n_items, 'item')}, when it was {behind} behind "
         f"{stop.rival}: too far to win. Its figures are on those items only."
@@ -42,8 +41,16 @@ def what_the_race_did(out: Mapping[str, RuledOut]) -> Iterator[str]:
         yield f"A race stopped {arms} after {items}, once shown to be too far behind to win."
 
 
-def stopped_with_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Iterator[Caution]:
-    """An outage during the first items can stop an arm that would otherwise lead."""
+def left_out_of_margins(record: GoalRecord, beaten: Sequence[str]) -> str:
+    race = evh_command("run", "--goal", record.goal, "--race")
+    return (
+        f"This leaves out {count(len(beaten), 'arm')} that a race stopped at today's margin. "
+        f"A wider one can lift a stop. The answer is then provisional until {race} has run."
+    )
+
+
+def stopped_by_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> tuple[list[str], str]:
+    """The arms, and what to say. An outage can stop an arm that would otherwise lead."""
     arms = [
         arm
         for arm, one in out.items()
@@ -51,14 +58,12 @@ def stopped_with_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> It
         and one.n_failed
         and _worth_of_failures(record, one) >= one.stop.behind - record.decide.margin
     ]
-    if arms:
-        inspect = evh_command("inspect", "--goal", record.goal, "--failed")
-        race = evh_command("run", "--goal", record.goal, "--race")
-        text = (
-            f"The race stopped {some_of(arms)} because of failed calls, which count as worst. "
-            f"{inspect} lists the failures, and {race} tries them again."
-        )
-        yield Caution("failures", arms, text)
+    inspect = evh_command("inspect", "--goal", record.goal, "--failed")
+    race = evh_command("run", "--goal", record.goal, "--race")
+    return arms, (
+        f"The race stopped {some_of(arms)} because of failed calls, which count as worst. "
+        f"{inspect} lists the failures, and {race} tries them again."
+    )
 
 
 def _worth_of_failures(record: GoalRecord, out: RuledOut) -> float:
