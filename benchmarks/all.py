@@ -1,4 +1,4 @@
-"""Run the speed and size benchmarks and print Markdown tables. Exits 1 if a target is missed."""
+"""Print the speed, size and racing benchmarks as Markdown tables. Exits 1 if a target is missed."""
 
 import argparse
 import sys
@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import budgets
+import racing
 import speed
 
 SPEEDS = (speed.run, speed.http, speed.catalog, speed.capture, speed.start, speed.scaling)
-TABLES = {speed.HEADER: SPEEDS, budgets.HEADER: (budgets.sizes,)}
+TABLES = {speed.HEADER: SPEEDS, budgets.HEADER: (budgets.sizes,), racing.HEADER: (racing.race,)}
 NAMES = [one.__name__ for benchmarks in TABLES.values() for one in benchmarks]
 
 

@@ -12,6 +12,7 @@ import coverage_classes
 import coverage_corrected
 import coverage_exact
 import coverage_goal
+import coverage_race
 import coverage_simulated
 from coverage_findings import HEADER
 
@@ -25,6 +26,7 @@ def main(arguments: list[str]) -> int:
         coverage_simulated.findings(trials=100 if quick else 2000),
         coverage_classes.findings(trials=100 if quick else 2000),
         coverage_goal.findings(trials=20 if quick else 1000),
+        coverage_race.findings(trials=10 if quick else 2000),
         coverage_corrected.findings(trials=100 if quick else 2000),
     )
     print(HEADER)

@@ -80,7 +80,7 @@ class Look:
             if column.fault is None and column.cheap is None and reached(column)[rows].all()
         }
         self.samples = ranked(seen, scale, groups=None)
-        self._n_items, self._decide, self._level = len(places), decide, level
+        self.scale, self.n_items, self._decide, self._level = scale, len(places), decide, level
         self._least, self._most = {}, {}
         for arm, sample in self.samples.items():
             turned = sample if scale.sign > 0 else sample.negated()
@@ -120,7 +120,7 @@ class Look:
         gain = self.samples[rival].gain_over(self.samples[arm])
         if gain.law is None or gain.has_no_range or gain.law.p_above(margin) > self._level:
             return None
-        return Stop(self._n_items, rival, lead)
+        return Stop(self.n_items, rival, lead)
 
 
 def stops_that_hold(

@@ -157,13 +157,13 @@ class RacedGoalRun(GoalRun):
                     work.enter(earlier, fresh=is_fresh)
                     scores = ScoresSoFar(evidence, self.scoring, plan, order, [self.goal.primary])
                     entrants.append(Entrant(work, scores, self._stopped_before(plan)))
-                race = Race(self.scoring, entrants, len(order))
+                race = Race(self.scoring, entrants, order)
                 race.run()
         finally:
             if any(one.work.has_abandoned_calls for one in entrants):
                 self.has_abandoned_calls = True
                 stop_waiting_for_pools(threads)
-        self.stopped = [one.name for one in entrants if one.stop]
+        self.stopped = [one.name for one in entrants if one.name in race.stops]
         self._has_raced = race.has_looked
         for one in entrants:
             self._report(one)
@@ -171,9 +171,9 @@ class RacedGoalRun(GoalRun):
     def _report(self, one: Entrant) -> None:
         if one.sealed is None:
             return
-        if not one.stop:
+        if not (is_stopped := one.name in self.stopped):
             one.work.report_calls(one.sealed)
-        one.work.report_faults(one.sealed, self.name, ["--race"], is_titled=bool(one.stop))
+        one.work.report_faults(one.sealed, self.name, ["--race"], is_titled=is_stopped)
         is_new = one.sealed.run not in self.evidence.runs_by_id
         if is_new and one.is_whole and one.work.plan.latest:
             self.run_again.append(one.name)

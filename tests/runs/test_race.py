@@ -117,7 +117,7 @@ def test_the_same_race_resumes_the_arms_of_a_leader_that_breaks_a_limit(project)
     field(project, fair=0.6, poor=0.0)
     enter(project, "dear", 1.0, cost=1)
     project.goal(decide={"limits": {"cost_usd": {"max": 0.5}}})
-    assert "Going on with fair" in project.evh(RACE).stderr
+    assert "Going on with poor and fair" in project.evh(RACE).stderr
     calls = project.calls()
     assert len(set(calls)) == len(calls)
     assert by_arm(calls)["fair"] == N
