@@ -60,9 +60,6 @@ class ArmFigures:
 
         own = self._measured(arm)
         metrics = {n: metric_of(part(own[n]), level) for n, level in levels.items() if n in own}
-        if kept is not None and self._standings.board.arms[arm].is_raced_out:
-            # Its few items of a slice would be ranked against the others' many.
-            return metrics, {}
         figures = {
             name: figure_of(part(ranked), metric, levels[name])
             for name, metric in metrics.items()
