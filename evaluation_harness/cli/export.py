@@ -45,9 +45,13 @@ def verify(folder: Path, as_json: bool) -> None:
     """
     become_public()
     check = verify_site(folder)
-    history = f" and a history of {count(check.n_history_runs, 'run')}" * bool(check.n_history_runs)
+    recomputed = [
+        count(check.n_goals, "goal"),
+        *[count(check.n_stops, "stop of a race", "stops of races")] * bool(check.n_stops),
+        *[f"a history of {count(check.n_history_runs, 'run')}"] * bool(check.n_history_runs),
+    ]
     summary = (
-        f"Recomputed {count(check.n_goals, 'goal')}{history} from the published scores, "
+        f"Recomputed {listed(recomputed)} from the published scores, "
         f"and checked {count(check.n_figures, 'figure')} on pages "
         f"and the hashes of {count(check.n_files, 'file')}."
     )

@@ -10,6 +10,7 @@ from evaluation_harness.cli.context import json_option, read_facts_with_free_sco
 from evaluation_harness.cli.item_report import brief_item, whole_item
 from evaluation_harness.cli.terminal import brief, print_json, print_table, say
 from evaluation_harness.text.phrasing import count, evh_command
+from evaluation_harness.views.goals.arm_figures import SliceArm
 from evaluation_harness.views.goals.shapes import GoalRecord
 from evaluation_harness.views.items.inspect import InspectView, ItemQuery, inspect_view, is_hidden
 from evaluation_harness.views.privacy.text import Shown
@@ -94,13 +95,20 @@ def _print_count(view: InspectView, query: ItemQuery) -> None:
         say(f"To read an item whole: {evh_command('inspect', '--goal', view.goal, *words)}")
 
 
+def _part_reached(arm: SliceArm, record: GoalRecord) -> str:
+    own = arm.metrics.get(record.primary)
+    if own is None or "not_reached" not in own.exclusions:
+        return ""
+    return f" (stopped; on {count(own.n_eligible, 'item')})"
+
+
 def _print_groups(view: InspectView, record: GoalRecord) -> None:
     names = [name for name, measure in record.measures.items() if measure.type != "usage"]
     rows = [
         [
             brief(group.value),
             f"{group.n_items:,}",
-            arm.arm,
+            arm.arm + _part_reached(arm, record),
             *(
                 record.measures[n].show_metric(arm.figures[n]) if n in arm.figures else ""
                 for n in names

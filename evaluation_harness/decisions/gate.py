@@ -105,10 +105,8 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
     for name in filter(None, [arm, baseline]):
         if board.arms[name].is_raced_out:
             raise EvhError(
-                "a race stopped the run, and a gate needs a whole one"
-                if name == arm
-                else f"a race stopped the run of `{name}`, and a gate needs a whole one",
-                f"To finish it, run {evh_command('run', '--goal', policy.goal)}.",
+                f"a race stopped the run of `{name}`, and a gate needs a whole one",
+                f"To finish it, run {evh_command('run', '--goal', policy.goal, '--arm', name)}.",
             )
     if baseline:
         # Naming an old run as the baseline is how a change is held to the last release.

@@ -50,6 +50,8 @@ class Verification:
     n_goals: int = 0
     n_figures: int = 0
     n_history_runs: int = 0
+    n_stops: int = 0
+    """The stops of races that were tested again, whether or not they still hold."""
     stated_policies: list[str] = field(default_factory=list)
     """Those on a private field, whose gates cannot be recomputed from what is published."""
     policies_on_other_runs: list[str] = field(default_factory=list)
@@ -139,6 +141,7 @@ def _check_goal(check: Verification, scored: ScoredGoal) -> GoalView:
             check.policies_on_other_runs.append(one.policy)
     _compare(check, site_files.goal_json(name), to_json(view))
     check.n_goals += 1
+    check.n_stops += sum(arm.stopped_after is not None for arm in view.arms)
     return view
 
 

@@ -8,6 +8,8 @@ from evaluation_harness.decisions.board import Board
 from evaluation_harness.decisions.denominators import ranked
 from evaluation_harness.decisions.gate import require_current
 from evaluation_harness.decisions.metrics import Comparison, comparison_of, finite
+from evaluation_harness.decisions.race import reached
+from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.goals.arm_figures import measured_samples
 from evaluation_harness.views.goals.gate_wording import indirect_comparison
 from evaluation_harness.views.goals.grade_wording import comparison_notes
@@ -71,6 +73,12 @@ def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
     notes = [indirect_comparison(name) for name in metrics if board.is_indirect(name, a, b)]
     notes += (
         note for name in metrics for note in comparison_notes(goal, measures[name], metrics[name])
+    )
+    notes += (
+        f"The run of {arm} stopped early, so the difference is on the "
+        f"{count(int(reached(column).sum()), 'item')} that it reached, and so is its own figure."
+        for arm in dict.fromkeys([a, b])
+        if board.arms[arm].state == "stopped_early" and (column := board.column(arm, record.primary))
     )
     return CompareView(
         goal, a, b, runs, level, metrics, as_ranked, estimates, figures, measures, notes

@@ -60,6 +60,7 @@ def capture_notes(capture: CaptureView) -> list[str]:
 def run_notes(run: RunView) -> list[str]:
     notes = {
         "PARTIAL": run.completeness == "PARTIAL",
+        "stopped by a race": run.is_raced_out,
         "stale": run.stale,
         "dirty": run.dirty,
         f"imported from {run.imported_from}": run.imported_from,

@@ -199,6 +199,12 @@ class RunView:
     n_priced: int | None = None
     """The calls whose cost is known."""
     n_cut_short: int | None = None
+    raced: bool = False
+    """A race stopped it or left it unfinished; or it is whole, and its race stopped no arm."""
+
+    @property
+    def is_raced_out(self) -> bool:
+        return self.raced and self.status == "DECIDED_EARLY"
 
     @property
     def items_done(self) -> str:

@@ -12,7 +12,8 @@ evh.explorer.select = (() => {
     if (RUN_FILTERS.includes(show)) return evh.explorer.runs.filter(pairs, show);
     if (show === "disagree") {
       const alike = await Promise.all(ofGoal(arms).map((arm) => column(arm.figures, "alike")));
-      return (row) => alike.some((own) => own[row] !== alike[0][row]);
+      // An arm that was stopped before an item has -1 there, and disagrees with nobody.
+      return (row) => new Set(alike.map((own) => own[row]).filter((first) => first >= 0)).size > 1;
     }
     if (show === "differ") {
       const own = await Promise.all(arms.map((arm) => figures(arm, measure)));

@@ -80,6 +80,8 @@ class Gatekeeper:
             except EvhError as error:
                 if gate := self._objection_without_baseline(arm):
                     gates.append(gate)
+                elif self.board.arms[arm].is_raced_out and not self.board.arms[arm].stale:
+                    not_gated[arm] = "A race stopped the run, and a gate needs a whole one."
                 elif arm == baseline and not self.board.arms[arm].stale:
                     not_gated[arm] = "It is the baseline, which the other arms are compared with."
                 elif isinstance(error, SameRunError) and is_relative(baseline):

@@ -16,6 +16,7 @@ from pydantic import JsonValue
 from evaluation_harness.decisions.board import CODE, FIRST_EXCLUDED, OBSERVED, Bools, Column, Gap
 from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.metrics import outcomes_of
+from evaluation_harness.decisions.race import reached
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.store.conditions import value_text
@@ -140,6 +141,11 @@ class ArmAnswers:
         scores = np.where(column.gaps == OBSERVED, column.values, np.nan)
         scores[column.gaps == CODE["error"]] = board.scales[measure].worst_cell
         return np.asarray(np.fmin.reduce(scores, axis=1) < np.fmax.reduce(scores, axis=1))
+
+    @cached_property
+    def was_reached(self) -> Bools:
+        """For each item, whether the run came to it before it was stopped."""
+        return reached(next(iter(self.standings.board.arms[self.arm].columns.values())))
 
     @cached_property
     def answer_keys(self) -> NDArray[np.int64]:

@@ -55,15 +55,20 @@ class BoardItems:
         return ItemRecord(**vars(item_view(self.items, row)), answers=answers)
 
     def first_alike(self, arm: str) -> Codes:
-        """For each item, the place in `arms` of the first arm that answered as this one did."""
+        """For each item, the place in `arms` of the first arm that answered as this one did.
+
+        It is -1 where the arm's run stopped before the item.
+        """
         earlier = list(self.arms.values())[: list(self.arms).index(arm) + 1]
         keys = np.array([one.answer_keys for one in earlier])
-        return np.asarray((keys == keys[-1]).argmax(axis=0))
+        return np.where(earlier[-1].was_reached, (keys == keys[-1]).argmax(axis=0), -1)
 
     def disagree(self) -> Bools:
-        """For each item, whether some two arms differ in their outputs or primary scores."""
-        keys = [arm.answer_keys for arm in self.arms.values()]
-        return self._any([own != keys[0] for own in keys])
+        """For each item, whether two arms that reached it differ in outputs or primary scores."""
+        first = np.zeros(self.board.n_items, dtype=np.int64)
+        for arm in reversed(self.arms.values()):
+            first = np.where(arm.was_reached, arm.answer_keys, first)
+        return self._any([a.was_reached & (a.answer_keys != first) for a in self.arms.values()])
 
     def failed(self) -> Bools:
         """For each item, whether an arm left it unanswered or a measure could not score it."""

@@ -9,11 +9,11 @@ from functools import cache
 from evaluation_harness.decisions.board import Board
 from evaluation_harness.decisions.gate import is_relative
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.copies import CopyManifest, read_copy_manifest
+from evaluation_harness.store.copies import RACED_FORMAT, CopyManifest, read_copy_manifest
 from evaluation_harness.store.hashing import digest_bytes
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import COPY_FOLDER, COPY_MANIFEST, Project
-from evaluation_harness.store.stored import RESTORE, read_bytes
+from evaluation_harness.store.stored import FORMAT, RESTORE, read_bytes
 from evaluation_harness.views import shapes
 from evaluation_harness.views.goals.earlier_runs import EarlierRuns
 from evaluation_harness.views.goals.gate import Gatekeeper, with_gates_recomputed
@@ -56,7 +56,8 @@ def copy_files(facts: Facts) -> Iterator[tuple[str, bytes]]:
     for path, data in _files(facts):
         hashes[path] = digest_bytes(data)
         yield f"{COPY_FOLDER}/{path}", data
-    yield COPY_MANIFEST, CopyManifest(files=hashes).to_bytes()
+    version = RACED_FORMAT if any(run.raced for run in facts.runs()) else FORMAT
+    yield COPY_MANIFEST, CopyManifest(format=version, files=hashes).to_bytes()
 
 
 def _files(facts: Facts) -> Iterator[tuple[str, bytes]]:

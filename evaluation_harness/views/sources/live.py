@@ -243,4 +243,5 @@ class LiveFacts:
             n_finished=count_results(self._project, run, numbers),
             n_priced=len(costs),
             n_cut_short=count_cut_short(self._project, run),
+            raced=run.raced,
         )
