@@ -78,7 +78,8 @@ def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
         f"The run of {arm} stopped early, so the difference is on the "
         f"{count(int(reached(column).sum()), 'item')} that it reached, and so is its own figure."
         for arm in dict.fromkeys([a, b])
-        if board.arms[arm].state == "stopped_early" and (column := board.column(arm, record.primary))
+        if board.arms[arm].state == "stopped_early"
+        and (column := board.column(arm, record.primary))
     )
     return CompareView(
         goal, a, b, runs, level, metrics, as_ranked, estimates, figures, measures, notes

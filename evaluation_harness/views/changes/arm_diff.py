@@ -125,8 +125,6 @@ class ArmDiffer:
                 said.append(
                     f"{column.n_failed:,} of the {which} run's calls failed. Each counts as worst."
                 )
-            if board.arms[name].state == "stopped_early":
-                said.append(f"The {which} run stopped early, so it has only some of the items.")
         return said
 
 

@@ -52,8 +52,12 @@ def unscored_notes(goal: str, runs: Sequence[HistoryRun], measures: Iterable[str
 def stale_notes(history: History) -> list[str]:
     """Which arms have been edited since their latest run, which so does not show today's arm."""
     latest = [runs[-1] for runs in history.by_arm().values() if runs]
-    stale = grouped((run.arm, run.stale) for run in latest if run.stale)
-    return [f"The latest run of {some_of(arms)} is stale: {why}." for why, arms in stale.items()]
+    cut_short = {one.arm for one in history.left_out if one.reason == "not_whole"}
+    stale = grouped((run.arm, (run.arm in cut_short, run.stale)) for run in latest if run.stale)
+    return [
+        f"The latest {'whole ' * has_others}run of {some_of(arms)} is stale: {why}."
+        for (has_others, why), arms in stale.items()
+    ]
 
 
 def left_out_notes(history: History) -> list[str]:
