@@ -28,6 +28,7 @@ from .pages.explorer import dataset_explorer_files, explorer_files
 from .pages.goal import foremost, goal_files
 from .pages.history import GoalHistory
 from .pages.listings import listing_files
+from .pages.parts import Weigh, first_view_bytes
 from .pages.run import run_files
 from .prose import links_in
 from .render import Renderer, packaged
@@ -58,8 +59,11 @@ def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) 
             write_into(folder, *one)
             hashes[one.path], built.sizes[one.path] = digest_bytes(one.data), len(one.data)
 
+        def weigh(page: Page) -> int:
+            return first_view_bytes(renderer.render(page), built.sizes)
+
         linking = []
-        for one in _files(site, theme):
+        for one in _files(site, theme, weigh):
             write(one)
             if isinstance(one, DatasetPage) and (own := links_in(one.dataset.description)):
                 linking.append((one, own))
@@ -83,7 +87,7 @@ def _dead_links_warning(dataset: str, dead: Sequence[str]) -> str:
     )
 
 
-def _files(site: Site, theme: Theme) -> Files:
+def _files(site: Site, theme: Theme, weigh: Weigh) -> Files:
     """The whole site. A file comes before the pages that give its version in its address."""
     for name, data in (packaged("static") | theme.assets).items():
         if not name.startswith("labelling/"):
@@ -102,7 +106,7 @@ def _files(site: Site, theme: Theme) -> Files:
         if history := site.histories[goal.goal]:
             histories[goal.goal] = GoalHistory(site, goal, history, foremost(goal))
             yield from histories[goal.goal].files()
-        yield from goal_files(site, goal, histories.get(goal.goal))
+        yield from goal_files(site, goal, histories.get(goal.goal), weigh)
     for place in site.explorers:
         if place.goal is None:
             yield from dataset_explorer_files(site, place, tables[place.dataset])
@@ -110,7 +114,8 @@ def _files(site: Site, theme: Theme) -> Files:
         # One board's text is in memory at a time.
         scored = site.facts.goal(place.goal)
         board = BoardItems(site.facts, scored, place.board)
-        yield from explorer_files(site, place, scored.view, board, tables[place.dataset])
+        goal = next(one for one in site.goals if one.goal == place.goal)
+        yield from explorer_files(site, place, goal, board, tables[place.dataset])
         if board.arms:
             answered.append(place)
         yield from answers.board_files(place.goal, place.board, board)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from evaluation_harness.decisions.metrics import Figure
@@ -34,7 +35,18 @@ def slices_csv(view: GoalView) -> bytes:
         for one in view.slices
         for arm in one.arms
     )
-    return write_csv(["field", "value", "arm", *_columns(view)], rows)
+    return write_csv(["field", "value", "arm", *_columns(view)], chain(rows, _mapped_rows(view)))
+
+
+def _mapped_rows(view: GoalView) -> Iterator[list[Any]]:
+    """For the fields that have only their primary figures, without intervals."""
+    detailed, at = {one.field for one in view.slices}, list(view.measures).index(view.primary)
+    before, after = [None] * len(_PARTS) * at, [None] * len(_PARTS) * (len(view.measures) - at - 1)
+    for field in (one for one in view.slice_map if one.field not in detailed):
+        for part in field.slices:
+            for arm, figure in zip(field.arms, part.figures, strict=True):
+                cells = [*before, figure, None, None, None, part.n_items, *after]
+                yield [field.field, part.value.value, arm, *cells, part.n_unanswered.get(arm, 0)]
 
 
 def history_csv(view: GoalView, history: History) -> bytes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
+from evaluation_harness.views.items.mistakes import goal_in_full
 from evaluation_harness.views.items.run_changes import ArmRuns
 from evaluation_harness.views.sources.facts import Facts
 
@@ -34,7 +35,7 @@ class Site:
         self.runs = facts.runs()[::-1]
         """Newest first."""
         self.arms = facts.arms()
-        self.goals = [facts.goal(name).view for name in self.project.goals]
+        self.goals = [goal_in_full(facts, name) for name in self.project.goals]
         self.histories = {name: facts.history(name) for name in self.project.goals}
         self.items = {name: facts.items(name) for name in self.datasets}
         self.earlier = cache(facts.earlier_runs)

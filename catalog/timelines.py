@@ -12,7 +12,7 @@ from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.history.shapes import HistoryRun
 from evaluation_harness.views.history.wording import unscored_notes
 
-from .charts import Axis, axis_for
+from .axes import Axis, axis_for
 
 HEIGHT = 150
 # In percent of the width, at each side: room for half of a label.

@@ -14,6 +14,7 @@ from evaluation_harness.views.changes.diff import N_EXAMPLES, diff_view
 from evaluation_harness.views.compare import compare_view
 from evaluation_harness.views.items.inspect import ItemQuery, inspect_view
 from evaluation_harness.views.items.item import item_view, rows_where
+from evaluation_harness.views.items.mistakes import goal_in_full
 from evaluation_harness.views.listing import labels_of, tagged
 from evaluation_harness.views.serial import to_json
 from evaluation_harness.views.sources.facts import Facts, require_history
@@ -57,10 +58,10 @@ class Evaluations:
 
     def goals(self) -> list[Json]:
         facts = self._facts()
-        return [to_json(facts.goal(name).view) for name in facts.overview().goals]
+        return [to_json(goal_in_full(facts, name)) for name in facts.overview().goals]
 
     def goal(self, goal: str) -> Json:
-        return dict(to_json(self._facts().goal(goal).view))
+        return dict(to_json(goal_in_full(self._facts(), goal)))
 
     def compare(self, a: str, b: str, *, goal: str) -> Json:
         return dict(to_json(compare_view(self._facts(scores=True), goal, a, b)))

@@ -91,7 +91,12 @@ def build_server(root: Path) -> MCPServer:
             briefs = [{key: one[key] for key in IN_BRIEF} for one in project.goals()]
             return _page("goals", briefs, offset, limit)
         found = project.goal(goal)
-        del found["slices"]  # `inspect` gives them a field at a time.
+        del found["slices"], found["slice_map"]  # `inspect` gives them a field at a time.
+        found["n_weak_slices"] = len(found["weak_slices"])
+        del found["weak_slices"][limit:]
+        if confusions := found.get("confusions"):
+            confusions["n_rows"] = len(confusions["rows"])
+            del confusions["rows"][limit:]
         return found | _page("arms", found["arms"], offset, limit)
 
     @tool

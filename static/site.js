@@ -64,7 +64,7 @@ const evh = (() => {
 
   function sortKey(cell) {
     const text = cell.dataset.sort ?? cell.textContent.trim();
-    if (!cell.classList.contains("num")) return text;
+    if (!cell.matches(".num, .heat td")) return text;
     const number = parseFloat(text.replace(/[,$]/g, "").replace("−", "-"));
     return Number.isNaN(number) ? null : number;
   }

@@ -3,37 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
 
-from ..charts import Forest, forest_of
-
-_MOST_ROWS = 24
-_MOST_BARS = 12
+from ..charts import forest_of
+from .parts import Part, places_of
 
 
-@dataclass(frozen=True)
-class CorrectedPart:
-    measure: str
-    arms: list[ArmStanding]
-    n_left_out: int
-    plot: Forest | None
-    """None where the cheap measure is on another scale than the grades."""
-
-
-def corrected_parts(view: GoalView, foremost: Sequence[str]) -> Iterator[CorrectedPart]:
-    """One for each corrected measure that has figures. `foremost` orders the arms to keep."""
-    for name in view.measures:
-        own = {arm.arm: arm.corrections[name] for arm in view.arms if name in arm.corrections}
-        if not own:
+def corrected_parts(view: GoalView, foremost: Sequence[str]) -> Iterator[Part[ArmStanding]]:
+    """One for each corrected measure. It is `about` a chart, unless the two scales differ."""
+    for name, measure in view.measures.items():
+        arms = [arm for arm in view.arms if name in arm.corrections]
+        if not arms or not measure.grading:
             continue
-        kept = [arm for arm in foremost if arm in own][:_MOST_ROWS]
         cheap = {
-            arm: estimate
-            for arm in kept[:_MOST_BARS]
-            if own[arm].bias is not None and (estimate := own[arm].cheap.estimate) is not None
+            arm.arm: own.cheap.estimate
+            for arm in arms
+            if (own := arm.corrections[name]).bias is not None and own.cheap.estimate is not None
         }
-        plot = forest_of(view, list(cheap), name, beside=cheap)
-        arms = [arm for arm in view.arms if arm.arm in kept]
-        yield CorrectedPart(name, arms, len(own) - len(kept), plot)
+        title = f"{view.measures[measure.grading.of].name}, corrected by people"
+        title = f"{measure.name}: {title}" if measure.grading.one_of_several else title
+        places = places_of([arm.arm for arm in arms], foremost)
+        yield Part("corrected", title, arms, places, name, forest_of(view, name, beside=cheap))

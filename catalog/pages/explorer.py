@@ -22,6 +22,7 @@ from ..bulk import PAGE_ROWS_LIVE, pages
 from ..earlier_tables import earlier_tables
 from ..files import Files, Page
 from ..item_tables import ItemTables, item_tables
+from ..mistake_table import mistake_table
 from ..places import ExplorerPlace
 from ..site import Site
 from .explorer_rows import ExplorerRow, explorer_rows
@@ -97,6 +98,8 @@ def explorer_files(
             for name, one in measures.items()
         ],
     }
+    if not place.board and (mistakes := (yield from mistake_table(goal, board))):
+        config["mistakes"] = mistakes
     if earlier:
         config["earlier"] = {
             "table": (yield from earlier_tables(site, goal.goal, board, [*measures])),

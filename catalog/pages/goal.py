@@ -1,73 +1,67 @@
-"""A goal's page, and the files that go with it."""
+"""A goal's page, the further pages of its long parts, and the files that go with them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from evaluation_harness.export import site_files
+from evaluation_harness.export import breakdown_figures, site_files
 from evaluation_harness.store import site_folder
-from evaluation_harness.text.phrasing import grouped, some_of
-from evaluation_harness.views.goals.arm_figures import SliceView
+from evaluation_harness.views.goals import weak_wording
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
+from evaluation_harness.views.goals.head_to_head import Pair
 from evaluation_harness.views.sources import packing
 
 from .. import downloads, paths
-from ..charts import Forest, Frontier, forest_of, frontier_of, role_of
+from ..charts import role_of
 from ..files import File, Files, Page, json_file
 from ..site import Site
-from .corrected import CorrectedPart, corrected_parts
+from .goal_parts import parts_of
 from .history import GoalHistory, HistoryPart
-from .matrix_grid import Grid, grids_of
-
-# What keeps the page's first view within its budget. The CSV and the API have everything.
-_TABLE_BYTES = 75_000
-_FOREST_ARMS = 70
-_FIRST_FOREST_ARMS = 12
-_SLICE_ARMS = 4
-_SLICE_ROWS = 36
-_BESIDE_ROWS = 30
-
-
-@dataclass(frozen=True)
-class SliceTable:
-    field: str
-    arms: list[str]
-    rows: list[SliceView]
+from .parts import Part, Section, Weigh, fitted, paged, shared_out
 
 
 @dataclass(frozen=True)
 class GoalPage(Page):
     template = "goal.html"
+    weak_wording = weak_wording
     goal: GoalView
-    columns: list[str]
-    """The measures beside the primary one that take part in the decision."""
-    other_columns: list[str]
-    listed_arms: list[str]
-    forest: Forest | None
-    more_forest: Forest | None
-    frontier: Frontier | None
-    corrected: list[CorrectedPart]
-    grids: list[Grid]
-    ungridded: list[str]
-    """The matrices whose grids find no room."""
+    parts: list[Part[Any]]
     history: HistoryPart | None
     """None in a copy that was made without it."""
-    slices: list[SliceTable]
-    not_gated: dict[str, list[tuple[str, str]]]
-    n_beside: int
     explorers: list[str]
     """Each board's."""
+    pager: tuple[int, int] | None = None
+    """On a further page: its number, and the last one's."""
 
-    @property
-    def headings(self) -> list[str]:
-        return [self.goal.measures[name].heading for name in self.columns]
+    def section(self, name: Section) -> list[Part[Any]]:
+        """Its parts that have rows on this page."""
+        return [part for part in self.parts if part.section == name and part.places]
+
+    @cached_property
+    def columns(self) -> tuple[list[str], list[str]]:
+        """The measures beside the primary one that take part in the decision, and the others."""
+        view, grading = self.goal, self.goal.measures[self.goal.primary].grading
+        deciding = {*view.decide.limits, *view.decide.tie_break, grading.of if grading else ""}
+        deciding |= {name for arm in view.arms for name in arm.usage}
+        names = view.other_measures
+        return [n for n in names if n in deciding], [n for n in names if n not in deciding]
+
+    def headings(self, measures: Sequence[str]) -> list[str]:
+        return [self.goal.measures[name].heading for name in measures]
 
     def figure_key(self, arm: ArmStanding, measure: str | None = None, board: int = 0) -> str:
         """How `verify` finds a figure. With no measure, it is the one against the baseline."""
         arms = self.goal.beside[board - 1].arms if board else self.goal.arms
         column = list(self.goal.measures).index(measure) if measure else "b"
-        return f"{board}.{arms.index(arm)}.{column}"
+        return f"{board}.{[one.arm for one in arms].index(arm.arm)}.{column}"
+
+    def pair(self, pair: Pair) -> tuple[str, str, str]:
+        """How `verify` finds it, its difference, and its wins and losses."""
+        texts = breakdown_figures.pair_texts(self.goal.measures[self.goal.primary], pair)
+        return breakdown_figures.pair_key(self.goal, pair), *texts
 
     def items_behind(self, arm: str, measure: str) -> str:
         """The explorer's address for the items that one of an arm's figures is counted on."""
@@ -93,45 +87,18 @@ class GoalPage(Page):
         return [badge for badge in holds if holds[badge]]
 
 
-def goal_files(site: Site, view: GoalView, history: GoalHistory | None) -> Files:
-    columns = view.other_measures
-    longest = max((len(arm.arm.encode()) for arm in view.arms), default=0)
-    row_bytes = 700 + 190 * len(columns) + (5 + len(columns)) * longest
-    frontier, in_forest = frontier_of(view), foremost(view, _FOREST_ARMS * 40 // max(longest, 40))
-    deciding = {
-        *view.decide.limits,
-        *view.decide.tie_break,
-        *([grading.of] if (grading := view.measures[view.primary].grading) else []),
-        *(n for a in view.arms for n in a.usage),
-    }
-    grids, ungridded = grids_of(view, site.arms)
-    table_bytes = max(_TABLE_BYTES - sum(grid.n_bytes for grid in grids), _TABLE_BYTES // 6)
-    if frontier:
-        kept = foremost(view, _FOREST_ARMS)
-        frontier = replace(
-            frontier, dots=[d for d in frontier.dots if d.on_frontier or d.arm in kept]
-        )
-    yield GoalPage(
-        paths.goal(view.goal),
-        goal=view,
-        columns=[name for name in columns if name in deciding],
-        other_columns=[name for name in columns if name not in deciding],
-        listed_arms=foremost(view, max(table_bytes // row_bytes, 3)),
-        forest=forest_of(view, in_forest[:_FIRST_FOREST_ARMS]),
-        more_forest=forest_of(view, in_forest[_FIRST_FOREST_ARMS:]),
-        frontier=frontier,
-        corrected=list(corrected_parts(view, foremost(view))),
-        grids=grids,
-        ungridded=ungridded,
-        history=history.for_goal_page() if history else None,
-        slices=_slice_tables(view),
-        not_gated={one.policy: _by_reason(one.not_gated) for one in view.policies},
-        n_beside=max(_BESIDE_ROWS // max(len(view.beside), 1), 3),
-        explorers=[place.path() for place in site.explorers if place.goal == view.goal],
-    )
+@dataclass(frozen=True)
+class FurtherPage(GoalPage):
+    """Some rows of one part, which the goal's own page has no room to show whole."""
+
+    template = "goal-further.html"
+
+
+def goal_files(site: Site, view: GoalView, history: GoalHistory | None, weigh: Weigh) -> Files:
+    yield from _pages(site, view, history, weigh)
     yield json_file(paths.goal_api(view.goal), view)
     tables = {"arms": downloads.arms_csv(view)}
-    if view.slices:
+    if view.slices or view.slice_map:
         tables["slices"] = downloads.slices_csv(view)
     for table, data in tables.items():
         yield File(paths.goal_csv(view.goal, table), data)
@@ -141,23 +108,34 @@ def goal_files(site: Site, view: GoalView, history: GoalHistory | None) -> Files
         yield File(f"{site_folder.API}/{path}", data)
 
 
-def foremost(view: GoalView, most: int | None = None) -> list[str]:
+def foremost(view: GoalView) -> list[str]:
     """The recommended arm and the baseline, then the best of the rest."""
     first = [view.recommendation.arm if view.recommendation else None, view.baseline]
-    return list(dict.fromkeys(filter(None, [*first, *(arm.arm for arm in view.arms)])))[:most]
+    return list(dict.fromkeys(filter(None, [*first, *(arm.arm for arm in view.arms)])))
 
 
-def _by_reason(not_gated: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Each reason for having no gate, after the arms that it holds for."""
-    return [(some_of(arms), reason) for reason, arms in grouped(not_gated.items()).items()]
+def _pages(
+    site: Site, view: GoalView, history: GoalHistory | None, weigh: Weigh
+) -> Iterator[GoalPage]:
+    parts = [part for part in parts_of(view, site.arms, foremost(view)) if part.every]
+    explorers = [place.path() for place in site.explorers if place.goal == view.goal]
+
+    def page_at(share: float) -> GoalPage:
+        cut = shared_out(parts, share)
+        cut += shared_out(_contents(cut), share)
+        drawn = history.for_goal_page(share) if history else None
+        return GoalPage(paths.goal(view.goal), view, cut, drawn, explorers)
+
+    def further(some: Part[Any], number: int, last: int) -> GoalPage:
+        path = some.path(view.goal, number)
+        return FurtherPage(path, view, [some], None, explorers, (number, last))
+
+    yield (page := fitted(page_at, weigh))
+    for part in (one for one in page.parts if not one.is_whole):
+        yield from paged(part, further, weigh)
 
 
-def _slice_tables(view: GoalView) -> list[SliceTable]:
-    scored = {arm.arm for arm in view.arms if view.primary in arm.figures}
-    arms = [arm for arm in foremost(view) if arm in scored][:_SLICE_ARMS]
-    tables: list[SliceTable] = []
-    for field in dict.fromkeys(one.field for one in view.slices) if arms else ():
-        rows = [one for one in view.slices if one.field == field]
-        if sum(len(table.rows) for table in tables) + len(rows) <= _SLICE_ROWS:
-            tables.append(SliceTable(field, arms, rows))
-    return tables
+def _contents(cut: Sequence[Part[Any]]) -> list[Part[Any]]:
+    """A list of the parts that found no room at all, if there are any."""
+    absent = [part for part in cut if not part.places]
+    return [Part("contents", "On further pages", absent)] if absent else []

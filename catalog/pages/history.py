@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -92,10 +93,15 @@ class GoalHistory:
                 n_pages=len(self._pages),
             )
 
-    def for_goal_page(self) -> HistoryPart:
-        """The latest runs of the foremost arms that have run more than once."""
-        goal, history, drawn = self.goal, self._history, self._rerun[:_CHARTS_ON_GOAL_PAGE]
-        stretches = [Stretch.latest(runs, _RUNS_ON_GOAL_PAGE // len(drawn)) for runs in drawn]
+    def for_goal_page(self, share: float) -> HistoryPart:
+        """The latest runs of the foremost arms that have run more than once.
+
+        A page that has room for less than half a `share` of its other rows gets fewer of these.
+        """
+        goal, history, share = self.goal, self._history, min(2 * share, 1)
+        drawn = self._rerun[: math.ceil(_CHARTS_ON_GOAL_PAGE * share)]
+        n_runs = max(int(_RUNS_ON_GOAL_PAGE * share), 2)
+        stretches = [Stretch.latest(runs, n_runs // len(drawn)) for runs in drawn]
         shown = [run for stretch in stretches for run in stretch.runs]
         return HistoryPart(
             goal,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -13,11 +13,8 @@ from evaluation_harness.views.goals.goal import ArmStanding, GoalView
 from evaluation_harness.views.privacy.text import Shown
 from evaluation_harness.views.shapes import ArmView, MatrixCell
 
-from .. import paths
+from .parts import Part
 
-# All of a page's grids share this, and its table of arms gives way to them.
-_GRID_BYTES = 72_000
-_FRAME_BYTES = 900
 _OPEN_PANELS = 4
 _MOST_COLUMNS = 6
 _MOST_ROWS_WITH_IDLE_ONES = 16
@@ -55,15 +52,6 @@ class Row:
     cells: list[Cell]
 
     @property
-    def n_bytes(self) -> int:
-        """About what it adds to the page."""
-        size = 40 + len(self.value.encode())
-        for cell in self.cells:
-            size += 32 + len(paths.arm(cell.arm)) + 75 * cell.has_figure + 22 * cell.is_contender
-            size += 50 * len(cell.badges) + sum(27 + len(note) for note in cell.notes)
-        return size
-
-    @property
     def rank(self) -> float:
         """What decides which rows stay when not all fit. The recommended arm's comes first."""
         arms = [(cell.is_chosen, cell.standing) for cell in self.cells if cell.standing]
@@ -87,6 +75,8 @@ class Grid:
     columns: list[str]
     rows: list[Row]
     n_arms: int
+    n_idle: int
+    """The arms of the rows that are left out for having none in the goal."""
     has_withheld_keys: bool
 
     @property
@@ -101,34 +91,21 @@ class Grid:
     def cells(self) -> list[Cell]:
         return [cell for row in self.rows for cell in row.cells]
 
-    @property
-    def n_bytes(self) -> int:
-        headings = sum(map(self.heading_bytes, {row.panel for row in self.rows}))
-        return _FRAME_BYTES + headings + sum(row.n_bytes for row in self.rows)
-
-    def heading_bytes(self, panel: str) -> int:
-        texts = [panel, self.down, self.across or "", *self.columns]
-        return 60 + sum(25 + len(text.encode()) for text in texts)
+    def only(self, rows: list[Row]) -> Grid:
+        return replace(self, rows=rows)
 
 
-def grids_of(view: GoalView, arms: Iterable[ArmView]) -> tuple[list[Grid], list[str]]:
-    """A grid for each matrix with two arms or more in the goal, and those that find no room."""
+def matrix_parts(view: GoalView, arms: Iterable[ArmView]) -> Iterator[Part[Row]]:
+    """One for each matrix with two arms or more in the goal. It is `about` its whole grid."""
     made: dict[str, dict[str, MatrixCell]] = {}
     for arm in arms:
         if arm.matrix:
             made.setdefault(arm.matrix.matrix, {})[arm.arm] = arm.matrix
     in_goal = {arm.arm for arm in view.arms}
-    whole = [_grid(view, cells) for cells in made.values() if len(cells.keys() & in_goal) > 1]
-    grids, left_out, room = [], [], _GRID_BYTES
-    # Small grids take what they need, and the large ones share what is left.
-    for n_done, grid in enumerate(sorted(whole, key=lambda grid: grid.n_bytes)):
-        share = max(room // (len(whole) - n_done), min(room, _GRID_BYTES // 10))
-        if (fitted := _within(grid, share)).rows:
-            grids.append(fitted)
-            room -= fitted.n_bytes
-        else:
-            left_out.append(grid.matrix)
-    return sorted(grids, key=lambda grid: grid.matrix), sorted(left_out)
+    for name in sorted(name for name in made if len(made[name].keys() & in_goal) > 1):
+        grid = _grid(view, made[name])
+        places = [at for _, at in sorted((row.rank, at) for at, row in enumerate(grid.rows))]
+        yield Part("matrix", f"Matrix: {name}", grid.rows, places, name, grid, len(grid.columns))
 
 
 def _grid(view: GoalView, made: dict[str, MatrixCell]) -> Grid:
@@ -157,9 +134,10 @@ def _grid(view: GoalView, made: dict[str, MatrixCell]) -> Grid:
         matrix=places[0].matrix,
         down=labels[down],
         across=None if across is None else labels[across],
-        columns=[view.primary] if across is None else values[across],
+        columns=[view.measures[view.primary].heading] if across is None else values[across],
         rows=listed,
         n_arms=len(made),
+        n_idle=len(made) - sum(len(row.cells) for row in listed),
         has_withheld_keys=any(label.endswith("…") for label in labels),
     )
 
@@ -200,17 +178,3 @@ def _cell(view: GoalView, name: str, arm: ArmStanding | None, best: int | None) 
         badges=[badge for badge in holds if holds[badge]],
         notes=list(filter(None, [why_out, view.unanswered_by(arm)])),
     )
-
-
-def _within(grid: Grid, n_bytes: int) -> Grid:
-    """The grid with as many of its best rows as fit, in their own order."""
-    if grid.n_bytes <= n_bytes:
-        return grid
-    room, kept, panels = n_bytes - _FRAME_BYTES, set(), set()
-    for number, row in sorted(enumerate(grid.rows), key=lambda pair: pair[1].rank):
-        room -= row.n_bytes + (0 if row.panel in panels else grid.heading_bytes(row.panel))
-        if room < 0:
-            break
-        kept.add(number)
-        panels.add(row.panel)
-    return replace(grid, rows=[row for number, row in enumerate(grid.rows) if number in kept])

@@ -13,11 +13,13 @@ from evaluation_harness.cli.context import (
 from evaluation_harness.cli.goal_report import print_answer, print_in_full
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import print_json, print_table, say
+from evaluation_harness.cli.weak_spots_report import print_weak_spots
 from evaluation_harness.decisions.metrics import Comparison
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.figures import number, percent
 from evaluation_harness.views.compare import compare_view
 from evaluation_harness.views.goals.shapes import MeasureView
+from evaluation_harness.views.items.mistakes import goal_in_full
 from evaluation_harness.views.serial import to_json
 from evaluation_harness.views.sources.opening import open_facts
 
@@ -28,16 +30,16 @@ from evaluation_harness.views.sources.opening import open_facts
 def goals(goal: str | None, as_json: bool) -> None:
     """Show each goal's recommendation, or one goal with every arm."""
     if goal is not None:
-        print_goal(open_project(), goal, as_json)
+        print_goal(open_project(), goal, as_json, with_weak_spots=True)
         return
     facts = read_facts()
-    views = [facts.goal(name).view for name in facts.overview().goals]
+    names = facts.overview().goals
     if as_json:
-        print_json(to_json(views))
-    elif not views:
+        print_json(to_json([goal_in_full(facts, name) for name in names]))
+    elif not names:
         say("No goals yet. Write data/goals/NAME.yaml.")
-    for view in () if as_json else views:
-        print_answer(view)
+    for name in () if as_json else names:
+        print_answer(facts.goal(name).view)
         say()
 
 
@@ -77,9 +79,13 @@ def _difference(measure: MeasureView, one: Comparison) -> list[str]:
     return [measure.show_metric(one), p, *counts]
 
 
-def print_goal(project: Project, name: str, as_json: bool) -> None:
-    view = open_facts(project, public=is_public()).goal(name).view
+def print_goal(
+    project: Project, name: str, as_json: bool, *, with_weak_spots: bool = False
+) -> None:
+    facts = open_facts(project, public=is_public())
     if as_json:
-        print_json(to_json(view))
+        print_json(to_json(goal_in_full(facts, name)))
         return
-    print_in_full(view)
+    print_in_full(facts.goal(name).view)
+    if with_weak_spots:
+        print_weak_spots(goal_in_full(facts, name))

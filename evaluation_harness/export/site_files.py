@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from evaluation_harness.decisions.metrics import Metric
+from evaluation_harness.export.breakdown_figures import breakdown_texts
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.site_folder import API
 from evaluation_harness.store.stored import Stored
@@ -64,7 +65,7 @@ def figure_texts(view: GoalView) -> dict[str, str]:
         parts = {"margins": step.margins, "arm": step.arm, "evidence": step.evidence}
         parts["figures"] = " ".join(step.figures)
         said |= {f"step.{n}.{part}": text for part, text in parts.items()}
-    texts = table_texts(view, lambda arm: arm.figures)
+    texts = table_texts(view, lambda arm: arm.figures) | breakdown_texts(view)
     return texts | {key: text.replace("`", "") for key, text in said.items()}
 
 

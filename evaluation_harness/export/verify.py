@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
@@ -34,6 +34,8 @@ from evaluation_harness.views.sources.packing import read_goal
 _REBUILD = "Do not trust this site. Build it again with `evh catalog`."
 _MARKS = (site_files.FIGURE_ATTRIBUTE, site_files.RUN_FIGURE_ATTRIBUTE)
 _DETAIL = TypeAdapter(StatedDetail)
+# Confusions are counted from labels and outputs, and do not follow from scores.
+_FROM_TEXT = ("confusions", "withheld")
 _MOST_NAMED = 3
 # Another machine's last digits may differ.
 _TOLERANCE = 1e-7
@@ -139,7 +141,7 @@ def _check_goal(check: Verification, scored: ScoredGoal) -> GoalView:
             check.stated_policies.append(one.policy)
         elif one.gates and not is_on_board(one.rules.value.policy, scored.boards[0]):
             check.policies_on_other_runs.append(one.policy)
-    _compare(check, site_files.goal_json(name), to_json(view))
+    _compare(check, site_files.goal_json(name), to_json(view), as_stated=_FROM_TEXT)
     check.n_goals += 1
     check.n_stops += sum(arm.stopped_after is not None for arm in view.arms)
     return view
@@ -175,8 +177,12 @@ def _verdict(view: GoalView) -> tuple[str, str] | None:
     return (found.arm, found.evidence) if found else None
 
 
-def _compare(check: Verification, file: str, recomputed: Any) -> None:
+def _compare(
+    check: Verification, file: str, recomputed: Any, as_stated: Iterable[str] = ()
+) -> None:
     stated = from_json(check.read(file))
+    for key in (key for key in as_stated if key in stated):
+        recomputed[key] = stated[key]
     if check.is_of_first_rule:
         recomputed = first_rule.as_first_stated(recomputed, stated)
     elif check.rule_version == 2:

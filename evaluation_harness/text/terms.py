@@ -10,6 +10,7 @@ TERMS = {
         "How seldom the method misleads. At 95% confidence, a claim like this one is wrong for at "
         "most 1 in 20 samples of items. It holds for cases like those that were tested."
     ),
+    "confusion": "A kind of wrong answer: one label was expected, and the arm gave another.",
     "contender": (
         "An arm that the test cannot tell from the leader. That does not show that it is as good: "
         "there may be too few items to tell."

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from evaluation_harness.views.later import Later
 from evaluation_harness.views.privacy.text import Shown, Withheld
 
 
@@ -18,7 +19,7 @@ def to_json(view: object) -> Any:
         return view
     if isinstance(view, Shown):
         return to_json(view.value)
-    if isinstance(view, list | tuple):
+    if isinstance(view, list | tuple | Later):
         return list(map(to_json, view))
     if isinstance(view, Mapping):
         return {key: to_json(one) for key, one in view.items() if not isinstance(one, Withheld)}

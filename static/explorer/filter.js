@@ -2,7 +2,7 @@
 "use strict";
 
 evh.explorer.select = (() => {
-  const { config, data, state: { ofGoal, RUN_FILTERS } } = evh.explorer;
+  const { config, data, state: { measures, ofGoal, RUN_FILTERS } } = evh.explorer;
   const column = async (table, ...keys) => (await evh.table(table)).column(...keys);
   // So that 0.3 − 0.1 ties with 0.2.
   const rounded = (value) => Number(value.toPrecision(12));
@@ -18,6 +18,11 @@ evh.explorer.select = (() => {
     if (show === "differ") {
       const own = await Promise.all(arms.map((arm) => figures(arm, measure)));
       return (row) => new Set(own.map((figure) => rounded(figure(row))).filter((one) => !Number.isNaN(one))).size > 1;
+    }
+    if (show === "worse") {
+      const sign = measures.get(measure)?.better === "lower" ? -1 : 1;
+      const [own, ...others] = await Promise.all(arms.map((arm) => figures(arm, measure)));
+      return (row) => others.some((other) => sign * rounded(own(row)) < sign * rounded(other(row)));
     }
     const flags = await Promise.all(arms.map((arm) => column(data.figuresOf(arm, measure), "flags", measure)));
     // An arm that a measure has not scored at all lacks every score.
@@ -43,8 +48,15 @@ evh.explorer.select = (() => {
     return data.upTo(config.nItems).map((row) => rounded(own(row) - other(row)));
   }
 
+  async function mistakenRows({ expected, answered }) {
+    const table = await evh.table(config.mistakes.table);
+    const [labels, answers] = await Promise.all([table.column("expected"), table.column("answered")]);
+    const at = labels.findIndex((label, n) => label === expected && answers[n] === answered);
+    return at < 0 ? [] : [...(await table.row(at)).rows.rows];
+  }
+
   async function select(state, report) {
-    let rows = data.upTo(config.nItems);
+    let rows = state.mistake ? await mistakenRows(state.mistake) : data.upTo(config.nItems);
     const selection = { values: [], found: new Map() };
     if (state.show) rows = rows.filter(await shown(state));
     if (state.field) {
@@ -69,8 +81,8 @@ evh.explorer.select = (() => {
 
   // The last selection is kept, for turning pages and items. A new one stops a search under way.
   return (state, onProgress = () => {}) => {
-    const { arms, searched, show, measure, field, value, q, sort, minus, descending } = state;
-    const key = JSON.stringify([arms, searched.length, show, measure, field, value, q.trim(), sort, minus, descending]);
+    const { arms, searched, show, measure, field, value, mistake, q, sort, minus, descending } = state;
+    const key = JSON.stringify([arms, searched.length, show, measure, field, value, mistake, q.trim(), sort, minus, descending]);
     if (last.key !== key) {
       const own = last = { key };
       own.selection = select(state, (share) => {

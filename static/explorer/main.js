@@ -60,7 +60,7 @@
   function statusOf(state, { rows, isCut }) {
     const sentences = [`${count(rows.length)} of ${count(config.nItems)} items match.`];
     const compared = state.show === "disagree" ? ofGoal(state.arms) : state.arms;
-    if (["disagree", "differ"].includes(state.show) && compared.length < 2) sentences.push("Choose a second arm to compare with.");
+    if (["disagree", "differ", "worse"].includes(state.show) && compared.length < 2) sentences.push("Choose a second arm to compare with.");
     if (["disagree", "regressions", "improvements"].includes(state.show) && state.arms.some(({ label }) => label)) {
       sentences.push("Earlier runs take no part in this filter.");
     }
@@ -78,6 +78,13 @@
     const withCode = (words) => words.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
     byId("problems").replaceChildren(...state.problems.map((one) => element("p", { className: "notice" }, ...withCode(one))));
     byId("meaning").textContent = byId("show").selectedOptions[0]?.title ?? "";
+    if (state.mistake) {
+      const { by, expected, answered } = state.mistake;
+      const said = (text) => element("bdi", {}, `“${text}”`);
+      const href = address({ by: null, expected: null, answered: null, page: null });
+      byId("meaning").append(" Only items where ", said(expected), ` was expected and ${by} `,
+        ...(answered ? ["answered ", said(answered)] : ["gave no output"]), ". ", element("a", { href }, "Drop this filter"));
+    }
     for (const link of document.querySelectorAll("#boards a")) link.hash = address({ page: null, row: null });
   }
 

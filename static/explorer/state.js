@@ -16,6 +16,7 @@ evh.explorer.state = (() => {
     ...RUN_FILTERS.map((show) => [show, (_, pairs) => (explorer.runs ? explorer.runs.obstacle(pairs, show) : "no earlier run is here")]),
     ["disagree", () => null],
     ["differ", () => null],
+    ["worse", () => null],
     ["regressions", needsBaseline],
     ["improvements", needsBaseline],
     ["failures", (measure) => (measures.get(measure)?.passFail || measures.get(measure)?.of ? null : `${measure} is not a pass or fail measure`)],
@@ -85,6 +86,9 @@ evh.explorer.state = (() => {
       problems.push(`The filter “${show}” is off, since ${obstacle}.`);
       show = "";
     }
+    const by = given.get("by");
+    const mistake = by && by === config.mistakes?.arm ? { by, expected: given.get("expected") ?? "", answered: given.get("answered") ?? "" } : null;
+    if (by && !mistake) problems.push(`This view has no confusions of “${by}”, so items are not filtered by one.`);
     const sort = arm(given.get("sort"), "items are not sorted by it");
     const minus = sort && arm(given.get("minus"), "items are sorted by one arm's score");
     const isItem = given.has("item") || given.has("row");
@@ -104,6 +108,8 @@ evh.explorer.state = (() => {
       measure,
       field,
       value: field ? given.get("value") : null,
+      // One of the recommended arm's confusions.
+      mistake,
       q: given.get("q") ?? "",
       sort,
       minus,

@@ -62,7 +62,6 @@ evh.explorer.table = (() => {
       columns.push(sorted);
     }
     return columns.concat(state.arms.map((arm, at) => ({
-      // A phone shows only the start of this.
       title: arm.age ? `${arm.age} of ${evh.explorer.runs.about(arm).of.arm}` : arm.arm,
       className: "said",
       heading: sortingHeading(arm, state),

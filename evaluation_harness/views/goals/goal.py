@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,11 +16,16 @@ from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.goals.arm_figures import SliceView
 from evaluation_harness.views.goals.class_table import ClassTable
 from evaluation_harness.views.goals.corrections import Correction
+from evaluation_harness.views.goals.head_to_head import Pair
 from evaluation_harness.views.goals.margins import Margins
+from evaluation_harness.views.goals.mistakes import Mistakes
 from evaluation_harness.views.goals.shapes import (
     GateView,
     MeasureView,
 )
+from evaluation_harness.views.goals.slice_map import FieldMap
+from evaluation_harness.views.goals.slicing import Unsliced
+from evaluation_harness.views.goals.weak_slices import WeakSlice
 from evaluation_harness.views.privacy.text import Guarded, Name, Phrase, Prose
 from evaluation_harness.views.shapes import ReferenceView
 
@@ -157,12 +163,20 @@ class GoalView:
     decide: Decide
     measures: dict[Name, MeasureView]
     arms: list[ArmStanding]
-    slices: list[SliceView]
+    slices: Sequence[SliceView]
+    """With every measure and an interval, for as many fields as is affordable."""
     beside: list[SideBoard]
     policies: list[PolicyView]
     margins: Margins | None
     """The recommendation at each margin. None with no recommendation."""
     n_other_versions: int
+    slice_map: Sequence[FieldMap] = ()
+    """The primary figures alone, for every field that makes slices."""
+    unsliced: Sequence[Unsliced] = ()
+    weak_slices: Sequence[WeakSlice] = ()
+    head_to_head: Sequence[Pair] = ()
+    confusions: Guarded[Mistakes] | None = None
+    """The recommended arm's. They take text, so only `goal_in_full` gives them."""
 
     @property
     def n_counted(self) -> int:

@@ -30,11 +30,16 @@ from evaluation_harness.views.goals.goal import (
     SideBoard,
 )
 from evaluation_harness.views.goals.grade_wording import what_was_corrected
+from evaluation_harness.views.goals.head_to_head import head_to_head
 from evaluation_harness.views.goals.margins import margins_of
 from evaluation_harness.views.goals.shapes import (
     GoalRecord,
     PolicyRecord,
 )
+from evaluation_harness.views.goals.slice_map import slice_map
+from evaluation_harness.views.goals.slicing import detailed
+from evaluation_harness.views.goals.weak_slices import weak_slices
+from evaluation_harness.views.later import Later
 from evaluation_harness.views.privacy.text import Name
 
 
@@ -98,6 +103,7 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
     recommendation = None
     if verdict:
         recommendation = _recommendation(record, policies, verdict, arms, out, cautions)
+    slicings, choice = record.settings[0].slicings, verdict.arm if verdict else None
     return GoalView(
         goal=record.goal,
         title=record.title,
@@ -116,11 +122,15 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
         decide=record.decide,
         measures=record.measures,
         arms=list(arms.values()),
-        slices=list(_slices(record, figures, [arm for arm in arms if arms[arm].metrics])),
+        slices=Later(lambda: _slices(record, figures, [a for a in arms if arms[a].metrics])),
         beside=[_side_board(scored, board) for board in range(1, len(scored.boards))],
         policies=[_policy(one, list(arms)) for one in policies],
         margins=margins_of(record, verdict, arms) if verdict else None,
         n_other_versions=record.n_other_versions,
+        slice_map=(maps := Later(lambda: slice_map(standings, slicings, list(arms)))),
+        unsliced=record.settings[0].unsliced,
+        weak_slices=Later(lambda: weak_slices(standings, choice, slicings, maps) if choice else ()),
+        head_to_head=Later(lambda: head_to_head(standings, choice)),
     )
 
 
@@ -216,7 +226,7 @@ def _slices(record: GoalRecord, figures: ArmFigures, arms: list[str]) -> Iterato
     """Only the primary measure gets an interval."""
     levels: ConfidenceLevels = {n: None for n, m in record.measures.items() if m.type != "usage"}
     levels[record.primary] = record.decide.confidence_level
-    for slicing in record.settings[0].slicings:
+    for slicing in detailed(record.settings[0].slicings, len(arms)):
         codes = np.array(slicing.codes)
         for code, value in enumerate(slicing.values.value):
             yield figures.on_slice(slicing.field, value, codes == code, arms, levels)

@@ -18,6 +18,7 @@ from evaluation_harness.store.policies import Policy, State
 from evaluation_harness.text import figures
 from evaluation_harness.text.notation import CURRENCIES, PERCENT, Notation
 from evaluation_harness.text.phrasing import count
+from evaluation_harness.views.goals.slicing import Slicing, Unsliced
 from evaluation_harness.views.privacy.text import Guarded, Name, Phrase, Prose, Shown
 from evaluation_harness.views.shapes import ReferenceView
 
@@ -210,14 +211,6 @@ class MeasureView:
 
 
 @dataclass(frozen=True)
-class Slicing:
-    field: Name
-    values: Shown[list[str]]
-    codes: list[int]
-    """For each row of the board, which of the values it has."""
-
-
-@dataclass(frozen=True)
 class BoardSetting:
     """The dataset and the reference that one board of scores is on."""
 
@@ -230,6 +223,7 @@ class BoardSetting:
     """For each macro F1 on the deciding board, the labels that its class numbers stand for."""
     is_withheld: bool = False
     """The board has no arms, since their scores would tell its silver labels."""
+    unsliced: list[Unsliced] = field(default_factory=list)
 
     @property
     def silver(self) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
@@ -14,7 +14,7 @@ from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.profile import LONGEST_VALUE
 from evaluation_harness.views.privacy.columns import Items
-from evaluation_harness.views.privacy.text import Guarded, Name, Shown, Withheld
+from evaluation_harness.views.privacy.text import Guarded, Name, Shown, Withheld, shown_or
 
 MOST_MATRIX_LABELS = 12
 MOST_CONFUSIONS = 15
@@ -22,6 +22,7 @@ _ITEMS_A_CLASS = 2
 NOTHING_FOUND = "(nothing found)"
 
 _Accepted = list[tuple[str, ...]]
+_Pairs = Counter[tuple[tuple[str, ...], str]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,25 @@ class Confusion:
     """The one whose parts of the outputs and labels these are. None for the wholes."""
 
 
+@dataclass(frozen=True)
+class MistakenRows:
+    rows: dict[tuple[str, str], list[int]]
+    """By label and wrong answer, the commonest first."""
+    measure: Name | None
+    member: str | None = None
+    """Where outputs are objects: the key whose values are the choice among the labels."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """An arm's answers beside the labels, as a measure reads them."""
+
+    measure: str
+    is_of_parts: bool
+    labels: _Accepted
+    texts: list[str]
+
+
 def confusions_in(
     goal: GoalView, items: Items, arms: Mapping[str, ArmAnswers]
 ) -> dict[str, Guarded[list[Confusion]]]:
@@ -43,20 +63,92 @@ def confusions_in(
 
     There is none where the answers are no choice among the labels, as free text is not.
     """
+    accepted = _accepted(goal, items)
+    if isinstance(accepted, Withheld):
+        return dict.fromkeys(arms, accepted)
+    if accepted is None:
+        return {name: Shown([]) for name in arms}
+    return {name: _confusions(goal, accepted, arm) for name, arm in arms.items()}
+
+
+def mistaken_rows(goal: GoalView, items: Items, arm: ArmAnswers) -> Guarded[MistakenRows | None]:
+    """The items behind each of an arm's confusions, by the primary measure's reading if it has one.
+
+    An answer that passes the measure is no mistake, however it is spelt.
+    """
+    accepted = _accepted(goal, items)
+    if accepted is None or isinstance(accepted, Withheld):
+        return Shown(None) if accepted is None else accepted
+    if isinstance(arm.outputs.outputs, Withheld):
+        return arm.outputs.outputs
+    parts = sorted(_parts_read(arm), key=lambda one: one.measure != goal.primary)
+    for read in [*parts, _Reading(goal.primary, False, accepted, arm.texts)]:
+        if _has_classes(read, arm, goal):
+            measure = read.measure if read.is_of_parts else None
+            return Shown(MistakenRows(_wrong_rows(read, arm, goal), measure))
+    choices = {
+        key: read
+        for key, read in _members_read(arm, goal, accepted)
+        if _has_classes(read, arm, goal)
+    }
+    # Without a best score, nothing says which member the measure reads.
+    if not choices or (len(choices) > 1 and not goal.measures[goal.primary].range):
+        return Shown(None)
+    key = min(choices, key=lambda key: _n_against_scores(choices[key], arm, goal))
+    return Shown(MistakenRows(_wrong_rows(choices[key], arm, goal), None, key))
+
+
+def _has_classes(read: _Reading, arm: ArmAnswers, goal: GoalView) -> bool:
+    """Short answers to open questions often equal a label, but those labels do not repeat."""
+    n_labelled = sum(map(bool, read.labels))
+    most = max(n_labelled // _ITEMS_A_CLASS, MOST_MATRIX_LABELS)
+    return len(set(read.labels) - {()}) <= most and _is_choice(read, _pairs(read, arm, goal), goal)
+
+
+def _members_read(
+    arm: ArmAnswers, goal: GoalView, accepted: _Accepted
+) -> Iterator[tuple[str, _Reading]]:
+    """Where outputs are objects, each key that most of them have."""
+    outputs = shown_or(arm.outputs.outputs, [])[: len(arm.texts)]
+    objects = [one if isinstance(one, dict) else {} for one in outputs]
+    for key, n in Counter(key for one in objects for key in one).items():
+        if 2 * n >= len(objects):
+            texts = [value_text(one.get(key)) for one in objects]
+            yield key, _Reading(goal.primary, False, accepted, texts)
+
+
+def _n_against_scores(read: _Reading, arm: ArmAnswers, goal: GoalView) -> int:
+    """The answers that match their label and lose points, or the other way round."""
+    verdicts = enumerate(zip(read.texts, _passed(read, arm, goal), strict=False))
+    return sum((text in read.labels[at // arm.replicates]) != won for at, (text, won) in verdicts)
+
+
+def _accepted(goal: GoalView, items: Items) -> _Accepted | Withheld | None:
+    """Each named item's labels, or None if no measure holds outputs to any."""
     labels = items.labels
     is_scored_here = {m.type for m in goal.measures.values()} - {"imported", "usage", "roc_auc"}
     if isinstance(labels, Withheld) and (goal.reference or (is_scored_here and items.ids.value)):
-        return dict.fromkeys(arms, labels)
+        return labels
     if not (is_scored_here and items.ids.value):
-        return {name: Shown([]) for name in arms}
-    accepted = _as_text(labels.value) if isinstance(labels, Shown) else []
-    return {name: _confusions(goal, accepted, arm) for name, arm in arms.items()}
+        return None
+    return _as_text(labels.value) if isinstance(labels, Shown) else []
 
 
 def _confusions(goal: GoalView, accepted: _Accepted, arm: ArmAnswers) -> Guarded[list[Confusion]]:
     if isinstance(arm.outputs.outputs, Withheld):
         return arm.outputs.outputs
     found: list[Confusion] = []
+    for read in _parts_read(arm):
+        one = _confusion(read, arm, goal)
+        if one and all(replace(other, measure=None) != one for other in found):
+            found.append(replace(one, measure=read.measure))
+    if found:
+        return Shown(found)
+    whole = _confusion(_Reading(goal.primary, False, accepted, arm.texts), arm, goal)
+    return Shown([whole] if whole else [])
+
+
+def _parts_read(arm: ArmAnswers) -> Iterator[_Reading]:
     for measure, notes in arm.notes.items():
         if isinstance(notes.expected, Shown):
             texts = arm.texts
@@ -66,11 +158,7 @@ def _confusions(goal: GoalView, accepted: _Accepted, arm: ArmAnswers) -> Guarded
                     "" if at in failed else value_text(parts.get(at, NOTHING_FOUND))
                     for at in range(len(texts))
                 ]
-            one = _confusion(_as_text(notes.expected.value), texts, arm, goal, measure)
-            if one and all(replace(other, measure=None) != one for other in found):
-                found.append(replace(one, measure=measure))
-    whole = None if found else _confusion(accepted, arm.texts, arm, goal, goal.primary)
-    return Shown([whole] if whole else found)
+            yield _Reading(measure, True, _as_text(notes.expected.value), texts)
 
 
 def _as_text(labels: Sequence[Sequence[JsonValue] | None]) -> _Accepted:
@@ -81,18 +169,33 @@ def _is_match(goal: GoalView, measure: str) -> bool:
     return goal.measures[measure].type in ("exact_match", "macro_f1")
 
 
-def _pairs(
-    labels: _Accepted, texts: list[str], arm: ArmAnswers, goal: GoalView, measure: str
-) -> Counter[tuple[tuple[str, ...], str]]:
-    """A spelling that an exact match passes for a label counts as that label on every item."""
-    column, step = arm.columns.get(measure), arm.replicates
-    is_match = _is_match(goal, measure)
-    passed = (column.values == 1).ravel().tolist() if column and is_match else [False] * len(texts)
+def _passed(read: _Reading, arm: ArmAnswers, goal: GoalView) -> list[bool]:
+    """For each answer, whether it matched, or else got the best score that the measure gives."""
+    column, measure = arm.columns.get(read.measure), goal.measures[read.measure]
+    if not column or not measure.range:
+        return [False] * len(read.texts)
+    best = 1 if _is_match(goal, read.measure) else measure.range[measure.better == "higher"]
+    return list((column.values == best).ravel().tolist())
+
+
+def _counted(
+    read: _Reading, arm: ArmAnswers, goal: GoalView
+) -> tuple[Counter[tuple[tuple[str, ...], str, bool]], dict[str, str]]:
+    """Each label, answer and verdict of an exact match; and the label that a spelling stands for.
+
+    A spelling that an exact match passes for a label counts as that label on every item.
+    """
+    step, texts = arm.replicates, read.texts
+    passed = _passed(read, arm, goal) if _is_match(goal, read.measure) else [False] * len(texts)
     counts: Counter[tuple[tuple[str, ...], str, bool]] = Counter()
-    for replicate in range(step):
-        counts.update(zip(labels, texts[replicate::step], passed[replicate::step], strict=False))
-    pairs: Counter[tuple[tuple[str, ...], str]] = Counter()
-    meant = {given: own[0] for own, given, is_right in counts if is_right and len(own) == 1}
+    for at in range(step):
+        counts.update(zip(read.labels, texts[at::step], passed[at::step], strict=False))
+    return counts, {given: own[0] for own, given, is_right in counts if is_right and len(own) == 1}
+
+
+def _pairs(read: _Reading, arm: ArmAnswers, goal: GoalView) -> _Pairs:
+    counts, meant = _counted(read, arm, goal)
+    pairs: _Pairs = Counter()
     for (accepted, given, is_right), n in counts.items():
         label = meant.get(given, given)
         if accepted:
@@ -100,14 +203,30 @@ def _pairs(
     return pairs
 
 
-def _confusion(
-    labels: _Accepted, texts: list[str], arm: ArmAnswers, goal: GoalView, measure: str
-) -> Confusion | None:
-    known, pairs = set[str]().union(*labels), _pairs(labels, texts, arm, goal, measure)
+def _wrong_rows(
+    read: _Reading, arm: ArmAnswers, goal: GoalView
+) -> dict[tuple[str, str], list[int]]:
+    _, meant = _counted(read, arm, goal)
+    found: dict[tuple[str, str], dict[int, None]] = {}
+    for at, (text, is_right) in enumerate(zip(read.texts, _passed(read, arm, goal), strict=False)):
+        row, given = at // arm.replicates, meant.get(text, text)
+        if (accepted := read.labels[row]) and not is_right and given not in accepted:
+            pair = " or ".join(accepted), shortened(given, LONGEST_VALUE)
+            found.setdefault(pair, {})[row] = None
+    return {pair: list(found[pair]) for pair in sorted(found, key=lambda p: (-len(found[p]), p))}
+
+
+def _is_choice(read: _Reading, pairs: _Pairs, goal: GoalView) -> bool:
+    known, n_labelled = set[str]().union(*read.labels), sum(map(bool, read.labels))
     is_choice = 2 * sum(n for (_, given), n in pairs.items() if given in known) >= pairs.total()
     # However badly an arm does, labels that an exact match reads are classes if they repeat.
-    is_choice |= _is_match(goal, measure) and _ITEMS_A_CLASS * len(known) <= sum(map(bool, labels))
-    if not pairs or not is_choice or max(map(len, known)) > LONGEST_VALUE:
+    is_choice |= _is_match(goal, read.measure) and _ITEMS_A_CLASS * len(known) <= n_labelled
+    return bool(pairs) and is_choice and max(map(len, known)) <= LONGEST_VALUE
+
+
+def _confusion(read: _Reading, arm: ArmAnswers, goal: GoalView) -> Confusion | None:
+    known, pairs = set[str]().union(*read.labels), _pairs(read, arm, goal)
+    if not _is_choice(read, pairs, goal):
         return None
     wrong = sorted(
         (-n, " or ".join(a), shortened(o, LONGEST_VALUE))

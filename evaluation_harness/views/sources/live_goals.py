@@ -20,7 +20,6 @@ from evaluation_harness.evidence.versions import count_other_versions
 from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.measures.imported import Imported
 from evaluation_harness.store.clean_config import config_of
-from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.goals import GOALS
 from evaluation_harness.store.judge_measure import Judge
@@ -32,6 +31,7 @@ from evaluation_harness.views.goals import shapes
 from evaluation_harness.views.goals.earlier_runs import EarlierRuns
 from evaluation_harness.views.goals.gate import Gatekeeper, is_on_board
 from evaluation_harness.views.goals.scored import ScoredGoal
+from evaluation_harness.views.goals.slicing import Slicing, Unsliced, slicings_of
 from evaluation_harness.views.privacy.anonymous import published_order, reordered
 from evaluation_harness.views.privacy.columns import Items, Notes
 from evaluation_harness.views.privacy.guard import Guard
@@ -39,10 +39,6 @@ from evaluation_harness.views.privacy.text import Guarded, Shown, Withheld
 from evaluation_harness.views.sources.live_datasets import reference_view
 from evaluation_harness.views.sources.live_earlier import read_earlier_runs
 from evaluation_harness.views.sources.parts_read import expected_of, extracted_from
-
-MOST_SLICE_VALUES = 24
-MOST_SLICED_FIELDS = 8
-_LONGEST_SLICE_VALUE = 80
 
 
 class LiveGoal:
@@ -134,12 +130,14 @@ class LiveGoal:
             if is_deciding := not boards:
                 gate_every_arm = partial(self._policies, board, rows)
                 people = list(read_peoples_grades(evidence, goal, dataset, board))
+            slicings, unsliced = self._slicings(dataset, rows) if is_deciding else ([], [])
             settings.append(
                 shapes.BoardSetting(
                     dataset=dataset.dataset,
                     reference=reference_view(guard, dataset, reference) if reference else None,
                     n_named=len(named),
-                    slicings=self._slicings(dataset, rows) if is_deciding else [],
+                    slicings=slicings,
+                    unsliced=unsliced,
                     class_names=self._class_names(dataset, reference) if is_deciding else {},
                     is_withheld=is_withheld,
                 )
@@ -175,16 +173,10 @@ class LiveGoal:
             if one.statistic == "macro_f1"
         }
 
-    def _slicings(self, dataset: Dataset, rows: Codes) -> list[shapes.Slicing]:
-        found = []
-        for field, column in self._guard.fields(dataset.dataset, rows.tolist()).items():
-            texts = list(map(value_text, column.value)) if isinstance(column, Shown) else []
-            values = sorted(set(texts))
-            is_few = 1 < len(values) <= min(MOST_SLICE_VALUES, len(texts) - 1)
-            if is_few and max(map(len, values)) <= _LONGEST_SLICE_VALUE:
-                codes = {value: code for code, value in enumerate(values)}
-                found.append(shapes.Slicing(field, Shown(values), [codes[text] for text in texts]))
-        return found[:MOST_SLICED_FIELDS]
+    def _slicings(self, dataset: Dataset, rows: Codes) -> tuple[list[Slicing], list[Unsliced]]:
+        guard, name = self._guard, dataset.dataset
+        is_traceable = guard.scores_tell_text(self._goal, name)
+        return slicings_of(guard.fields(name, rows.tolist()), is_traceable=is_traceable)
 
     def _measures(self, board: Board) -> dict[str, shapes.MeasureView]:
         return {key: self._measure(key, scale) for key, scale in board.scales.items()}

@@ -1,0 +1,81 @@
+"""A chart's scale and its labels. Across is in percent, so text keeps its size on a phone."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from evaluation_harness.text.notation import Notation
+
+NARROWEST_PLOT = 260
+"""In pixels: what a screen of 375 leaves beside an upright axis."""
+_PIXELS_A_LETTER = 7.2
+_BETWEEN_LABELS = 6
+_EDGE = 3
+
+
+class Label(NamedTuple):
+    text: str
+    x: float
+    anchor: str
+
+    def span(self, width: float) -> tuple[float, float]:
+        """Its left and right ends in a plot of this many pixels."""
+        size = text_width(self.text)
+        left = width * self.x / 100 - size * {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
+        return left, left + size
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: list[float]
+    is_log: bool = False
+
+    def at(self, value: float) -> float:
+        """From 0 to 100."""
+        scale = math.log10 if self.is_log else float
+        low, high = scale(self.low), scale(self.high)
+        return round(100 * (scale(min(max(value, self.low), self.high)) - low) / (high - low), 2)
+
+    def labels(self, notation: Notation) -> list[Label]:
+        """For an axis that runs across: every tick's, or every second or third, so none touch."""
+        every = []
+        for tick in self.ticks:
+            x = self.at(tick)
+            anchor = "start" if x < _EDGE else "end" if x > 100 - _EDGE else "middle"
+            every.append(Label(notation.exact(tick), x, anchor))
+        for step in range(1, len(every)):
+            spans = [one.span(NARROWEST_PLOT) for one in every[::step]]
+            if all(a[1] + _BETWEEN_LABELS <= b[0] for a, b in pairwise(spans)):
+                return every[::step]
+        return every[:1]
+
+    def has_long_labels(self, notation: Notation) -> bool:
+        """Whether an upright axis needs more room than usual."""
+        return any(len(notation.exact(tick)) > 5 for tick in self.ticks)
+
+
+def text_width(text: str) -> float:
+    """About as many pixels as it takes in a chart, and seldom fewer."""
+    n_wide = sum(unicodedata.east_asian_width(one) in ("W", "F") for one in text)
+    return _PIXELS_A_LETTER * (len(text) + n_wide + sum(map(str.isupper, text)) / 5)
+
+
+def axis_for(values: Sequence[float], ends: tuple[float, float] | None = None) -> Axis:
+    low, high = min(values), max(values)
+    if math.isclose(low, high):
+        room = abs(low) / 10 or 1
+        low, high = (low - room if low else 0), high + room
+    rough = (high - low) / 4
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = power * next(m for m in (1, 2, 2.5, 5, 10) if m * power >= rough * (1 - 1e-9))
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    least, most = ends or (-math.inf, math.inf)
+    ticks = [t for n in range(first, last + 1) if least <= (t := float(f"{n * step:.12g}")) <= most]
+    return Axis(max(first * step, least), min(last * step, most), ticks)

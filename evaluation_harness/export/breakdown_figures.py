@@ -1,0 +1,44 @@
+"""How a goal's page marks the figures of its slices and its pairs of arms, for `verify`."""
+
+from __future__ import annotations
+
+from evaluation_harness.views.goals.goal import GoalView
+from evaluation_harness.views.goals.head_to_head import Pair
+from evaluation_harness.views.goals.shapes import MeasureView
+
+
+def slice_key(field: int, part: int, arm: int) -> str:
+    return f"s{field}.{part}.{arm}"
+
+
+def pair_key(view: GoalView, pair: Pair) -> str:
+    arms = [one.arm for one in view.arms]
+    return f"h{arms.index(pair.arm)}.{arms.index(pair.other)}"
+
+
+def pair_texts(measure: MeasureView, pair: Pair) -> tuple[str, str]:
+    """The difference with its mark, and the wins and losses."""
+    is_ahead = ((pair.difference or 0) > 0) == (measure.better == "higher")
+    mark = {"clearly": "▼▲", "alone": "▽△", "untested": "??"}.get(pair.apart, "  ")[is_ahead]
+    difference = measure.show(pair.difference, signed=True, short=True)
+    tally = "" if pair.wins is None else f"{pair.wins:,}–{pair.losses:,}"
+    return f"{mark} {difference}".strip(), tally
+
+
+def breakdown_texts(view: GoalView) -> dict[str, str]:
+    """The text of each such figure, by the key that marks it."""
+    measure = view.measures[view.primary]
+    texts = {
+        slice_key(number, at, arm): measure.show(figure)
+        for number, field in enumerate(view.slice_map)
+        for at, part in enumerate(field.slices)
+        for arm, figure in enumerate(part.figures)
+    }
+    for pair in (one for own in view.head_to_head for one in (own, own.turned())):
+        texts[pair_key(view, pair)] = " ".join(pair_texts(measure, pair))
+    for number, weak in enumerate(view.weak_slices):
+        texts[f"w{number}"] = measure.show(weak.figure)
+        for role, lead in {"best": weak.behind_best, "baseline": weak.behind_baseline}.items():
+            if lead:
+                texts[f"w{number}.{role}"] = measure.notation.difference(lead.gap, signed=False)
+    return texts

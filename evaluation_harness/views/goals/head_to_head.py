@@ -1,0 +1,77 @@
+"""The contenders two at a time: who wins on more items, and whether that could be chance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from evaluation_harness.decisions.metrics import (
+    LOSS,
+    TIE,
+    WIN,
+    estimate_of_difference,
+    outcomes_of,
+)
+from evaluation_harness.decisions.standings import Standings
+from evaluation_harness.stats.law import p_value
+from evaluation_harness.views.privacy.text import Name
+
+MOST_IN_GRID = 12
+
+Apart = Literal["clearly", "alone", "no", "untested"]
+"""`alone`: the pair's own test tells them apart, but not once all the pairs are allowed for."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    arm: Name
+    other: Name
+    difference: float | None
+    """The arm's primary figure less the other's."""
+    wins: int | None
+    losses: int | None
+    ties: int | None
+    """All three are None where an item has no figure of its own."""
+    apart: Apart
+
+    def turned(self) -> Pair:
+        difference = None if self.difference is None else 0.0 - self.difference
+        turned = replace(self, arm=self.other, other=self.arm, difference=difference)
+        return replace(turned, wins=self.losses, losses=self.wins)
+
+
+def head_to_head(standings: Standings, recommended: str | None) -> Iterator[Pair]:
+    """Every pair of the first few, and each further contender against the leader.
+
+    The recommended arm always takes part. A leader without contenders meets the runner-up.
+    """
+    order, contenders = standings.order, standings.contenders
+    first = dict.fromkeys([*order[:1], *filter(None, [recommended]), *contenders])
+    in_grid = list(first)[:MOST_IN_GRID] if len(first) > 1 else order[:2]
+    pairs = list(combinations((arm for arm in order if arm in in_grid), 2))
+    pairs += [(order[0], arm) for arm in contenders if arm not in in_grid]
+    # Stricter than any step of the leader's own tests, so the grid cannot go against those.
+    level = standings.alpha / max(len(order) * (len(order) - 1) // 2, 1)
+    for arm, other in pairs:
+        yield _pair(standings, arm, other, level)
+
+
+def _pair(standings: Standings, arm: str, other: str, level: float) -> Pair:
+    samples, gain = standings.samples(standings.primary), standings.gain(arm, other)
+    first, second = samples[arm], samples[other]
+    apart: Apart = "untested"
+    is_of_leader = arm == standings.order[0]
+    if gain.law and gain.has_test:
+        p = p_value(gain.law)
+        is_clear = other not in standings.contenders if is_of_leader else p <= level
+        apart = "clearly" if is_clear else "alone" if p <= standings.alpha else "no"
+    counts = np.bincount(outcomes_of(first, second), minlength=LOSS + 1).tolist()
+    wins, losses, ties = (
+        counts[outcome] if first.scale.scores_each_item else None for outcome in (WIN, LOSS, TIE)
+    )
+    difference = estimate_of_difference(first.minus(second), first, second, as_gain=False)
+    return Pair(arm, other, difference, wins, losses, ties, apart)

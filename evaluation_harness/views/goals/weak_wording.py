@@ -1,0 +1,69 @@
+"""The sentences of "Where it fails", which the terminal and the goal's page share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from evaluation_harness.text.graphemes import shortened
+from evaluation_harness.text.phrasing import count, some_of
+from evaluation_harness.views.goals.goal import GoalView
+from evaluation_harness.views.goals.mistakes import Mistakes
+from evaluation_harness.views.goals.weak_slices import WeakSlice
+
+
+def foremost_slices(weak: Sequence[WeakSlice]) -> list[WeakSlice]:
+    """The worst loss to the baseline comes second at the latest: shipping would cause that one."""
+    behind = [one for one in weak if one.behind_baseline]
+    worst = min(
+        behind,
+        key=lambda one: (one.is_thin, -one.behind_baseline.gap if one.behind_baseline else 0),
+        default=None,
+    )
+    return list({id(one): one for one in [*weak[:1], worst, *weak] if one}.values())
+
+
+def on_slices(view: GoalView) -> str:
+    """On how many slices the recommended arm trails, or what would give it slices."""
+    n_slices = sum(len(field.slices) for field in view.slice_map)
+    if not n_slices:
+        return no_slices(view)
+    n_behind = sum(bool(one.behind_best) for one in view.weak_slices)
+    n_regressed = sum(bool(one.behind_baseline) for one in view.weak_slices)
+    every = count(n_slices, "slice")
+    if n_behind:
+        said = f"Another arm is ahead of it on {n_behind:,} of {every}."
+    else:
+        said = f"No remaining arm is ahead of it on any of {every}."
+    chosen = next(a for a in view.arms if view.recommendation and a.arm == view.recommendation.arm)
+    if n_regressed:
+        said += f" The baseline is ahead of it on {n_regressed:,}."
+    elif chosen.against_baseline:
+        said += " The baseline is ahead of it on none."
+    is_lower = any(not one.gap for one in view.weak_slices)
+    return said + " Slices below its own overall figure are listed too." * is_lower
+
+
+def no_slices(view: GoalView) -> str:
+    reasons = some_of([f"{one.field} {one.in_words}" for one in view.unsliced])
+    return (
+        f"There are no slices{f', since {reasons}' * bool(reasons)}. They come from a field of the "
+        "items, such as a language or a channel: `--public-field COLUMN` keeps one when the "
+        "dataset is made."
+    )
+
+
+def on_confusions(found: Mistakes) -> str:
+    """How many kinds of wrong answer there are, or what would let them be counted."""
+    if not found.has_classes:
+        return (
+            "Confusions (expected one answer, gave another) need outputs that choose among labels, "
+            "and a measure such as `exact_match`. `evh label-import` adds labels."
+        )
+    said = "It confuses no label with another."
+    if found.rows:
+        said = f"It gives a wrong answer in {count(len(found.rows), 'way')}, the commonest first."
+    if found.member is not None:
+        said += f" The answer is read from “{shortened(found.member, 40)}” in each output."
+    if found.n_hidden:
+        said += f" That leaves out {count(found.n_hidden, 'hidden item')}."
+    return said
