@@ -72,7 +72,7 @@ class Surfaces:
     def slice_figures(self, arm, team):
         (api,) = (own for own in self.api["slices"] if own["value"] == team)
         grouped = self.project.evh("inspect --goal g --by team").stdout
-        link = rf'arm={arm}&amp;field=team&amp;value={team}"><span>({NUMBER})'
+        link = rf'arm={arm}&amp;field=team&amp;value={team}" data-figure="[^"]+">({NUMBER})'
         own_page = rf"team: {team} \d+ ({NUMBER})"
         found = {
             "API": next(a["figures"]["ok"]["estimate"] for a in api["arms"] if a["arm"] == arm),

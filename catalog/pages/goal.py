@@ -82,7 +82,8 @@ class GoalPage(Page):
             (role, ""): name in goal.contenders and not is_chosen,
             ("baseline", ""): name == goal.baseline,
             ("blocked", "bad"): goal.is_blocked(name),
-            ("ruled out", "warn"): arm.ruled_out,
+            ("stopped in a race", ""): arm.stopped_after,
+            ("ruled out", "warn"): arm.ruled_out and not arm.stopped_by,
         }
         return [badge for badge in holds if holds[badge]]
 

@@ -88,6 +88,8 @@ def _print_best_arms(view: GoalView) -> None:
         fields = list(dict.fromkeys(field.field for field, _ in rest))
         command = evh_command("inspect", "--goal", view.goal, "--by", fields[0])
         say(f"{count(len(rest), 'more slice')}, by {some_of(fields)}: see `--json`, or {command}.")
+    if view.slice_map and (absent := weak_wording.not_on_slices(view)):
+        say(absent)
     if view.slice_map and view.unsliced:
         reasons = [f"{one.field} ({one.in_words})" for one in view.unsliced]
         say(f"No slices by {some_of(reasons)}.")

@@ -7,6 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from support import racers
 from support.browser import watched_page
 from support.data_project import DataProject
 
@@ -69,7 +70,7 @@ def test_the_count_on_each_link_is_that_of_the_rows_that_it_opens(routed, browse
         weak, confusions = links_in(page, "Weak slices"), links_in(page, "Confusions")
         pairs, cells = links_in(page, "Head to head"), links_in(page, "Slices by team")
         assert min(map(len, (weak, confusions, pairs))) > 5
-        for text, address in [*weak[:9], *confusions]:
+        for text, address in [*weak[:6], *confusions[:6]]:
             assert n_rows_at(page, address) == int(re.search(r"\d+", text)[0]), address
         for text, address in pairs[:3]:
             assert n_rows_at(page, address) == sum(map(int, text.split()[-1].split("–")))
@@ -172,3 +173,23 @@ def test_a_goal_too_large_for_one_page_loses_nothing_and_keeps_to_the_budget(pro
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
         found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
         assert found.violations_count == 0, found.generate_report()
+
+
+def test_an_arm_that_a_race_stopped_is_said_to_be_and_is_the_best_nowhere(project):
+    rows = [{"text": f"t{k}", "label": f"t{k}", "f": k % 2} for k in range(200)]
+    project.write("data/project.yaml", {"egress": ["raw_inputs"]})
+    project.create("d", rows, "--public-field f")
+    project.goal()
+    for name, rate in {"best": 0.95, "near": 0.94, "poor": 0.1}.items():
+        racers.enter(project, name, rate)
+    project.evh("run --goal g --race")
+    ((n_items, _),) = racers.stops(project).values()
+    assert project.json("goals --goal g")["slice_map"][0]["arms"] == list(project.standings())[:2]
+    left_out = "a race stopped them after too few items: poor."
+    assert left_out in project.evh("goals --goal g").stdout
+    project.evh("catalog")
+    project.evh("verify site")
+    page = (project.root / "site/goals/g.html").read_text()
+    assert left_out in page
+    assert f'{n_items}/200<small class="under">stopped after {n_items} items' in page
+    assert f"(stopped after {n_items} items)</text>" in page

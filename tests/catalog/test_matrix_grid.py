@@ -67,11 +67,11 @@ def test_each_cell_stands_under_its_values_and_says_how_its_arm_did(swept, brows
     assert len(cells) == 13
     assert cells["route.large.short.8"] == [
         ["size: large", "short", "8"],
-        "● 1.000 [0.832, 1.000] recommended best",
+        "● 100.0% [83.2%, 100.0%] recommended best",
     ]
     assert cells["route.small.short.8"][0] == ["size: small", "short", "8"]
-    assert cells["one.10"] == [[None, "10", "ok"], "0.500 [0.272, 0.728] best here baseline"]
-    assert cells["one.1"][1] == "0.050 [0.001, 0.249] ruled out"
+    assert cells["one.10"] == [[None, "10", "ok"], "50.0% [27.2%, 72.8%] best here baseline"]
+    assert cells["one.1"][1] == "5.0% [0.1%, 24.9%] ruled out"
     assert cells["one.15"][1] == "not run"
     assert cells["route.small.steps.0"][1] == "stale"
     assert cells["route.large.steps.8"][1] == "not in this goal"
@@ -133,3 +133,7 @@ def test_a_grid_with_no_room_keeps_its_best_rows_and_counts_them(project):
     assert 100 < n_cells < 260
     assert f"{n_cells} of the matrix’s 260 arms" in page
     assert '<td class="chosen">' in page
+    further = b"".join(
+        data for path, data in project.files("site/more").items() if "matrix" in path
+    )
+    assert len(re.findall(rb'<td[^>]*><a href="../../arms/', further)) == 260

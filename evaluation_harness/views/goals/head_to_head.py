@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -55,7 +56,7 @@ def head_to_head(standings: Standings, recommended: str | None) -> Iterator[Pair
     pairs = list(combinations((arm for arm in order if arm in in_grid), 2))
     pairs += [(order[0], arm) for arm in contenders if arm not in in_grid]
     # Stricter than any step of the leader's own tests, so the grid cannot go against those.
-    level = standings.alpha / max(len(order) * (len(order) - 1) // 2, 1)
+    level = standings.alpha / max(math.comb(standings.n_compared, 2), 1)
     for arm, other in pairs:
         yield _pair(standings, arm, other, level)
 

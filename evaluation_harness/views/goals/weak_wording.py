@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from evaluation_harness.text.graphemes import shortened
-from evaluation_harness.text.phrasing import count, some_of
+from evaluation_harness.text.phrasing import count, evh_command, some_of
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.goals.mistakes import Mistakes
 from evaluation_harness.views.goals.weak_slices import WeakSlice
@@ -41,6 +41,21 @@ def on_slices(view: GoalView) -> str:
         said += " The baseline is ahead of it on none."
     is_lower = any(not one.gap for one in view.weak_slices)
     return said + " Slices below its own overall figure are listed too." * is_lower
+
+
+def not_on_slices(view: GoalView) -> str:
+    """Which arms the slices leave out, if any."""
+    mapped = set(view.slice_map[0].arms)
+    absent = [arm for arm in view.arms if arm.arm not in mapped]
+    stopped = [arm.arm for arm in absent if arm.stopped_after]
+    others = [arm.arm for arm in absent if not arm.stopped_after]
+    finish = evh_command("run", "--goal", view.goal)
+    sentences = {
+        f"Left out, since a race stopped them after too few items: {some_of(stopped)}. Such an arm "
+        f"may still be the best on a slice; {finish} finishes them.": stopped,
+        f"Left out, for want of a whole run with scores: {some_of(others)}.": others,
+    }
+    return " ".join(said for said, arms in sentences.items() if arms)
 
 
 def no_slices(view: GoalView) -> str:
