@@ -10,7 +10,11 @@ import racing
 import speed
 
 SPEEDS = (speed.run, speed.http, speed.catalog, speed.capture, speed.start, speed.scaling)
-TABLES = {speed.HEADER: SPEEDS, budgets.HEADER: (budgets.sizes,), racing.HEADER: (racing.race,)}
+TABLES = {
+    speed.HEADER: SPEEDS,
+    budgets.HEADER: (budgets.sizes, budgets.lists),
+    racing.HEADER: (racing.race,),
+}
 NAMES = [one.__name__ for benchmarks in TABLES.values() for one in benchmarks]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 from urllib.request import url2pathname
 
+import long_lists
 import projects
 from harness import evh, once
 from playwright.sync_api import Browser, Page
@@ -37,11 +38,12 @@ class Shape:
 SHORT = Shape(10_000, 50, 24, most_files=2000, most_file_kb=5000)
 LONG = Shape(2000, 10, 8000, most_files=5000)
 WIDE = Shape(400, 65, 1000)
+N_LISTED = 1000
 
 
 @dataclass(frozen=True)
 class Size:
-    shape: Shape
+    shape: Shape | str
     what: str
     sizes: dict[str, float]
     """By case. The largest is the one that counts."""
@@ -89,9 +91,30 @@ def sizes(folder: Path, _rounds: int) -> Iterator[Size]:
         yield from sizes_of(project / "site", shape)
 
 
-def sizes_of(site: Path, shape: Shape) -> Iterator[Size]:
+def lists(folder: Path, _rounds: int) -> Iterator[Size]:
+    once(evh(long_lists.build(folder, N_LISTED), "catalog"))
+    site, shape = folder / "site", f"{N_LISTED:,} datasets, captures, arms, runs and goals"
+    pages = _largest_of_each_kind(_kilobytes_of(site))
+    of_datasets = [one for one in pages if re.fullmatch(r"datasets(-\d+)?\.html", one)]
+    others = [one for one in pages if one not in of_datasets]
+    with chromium() as browser:
+        # A tag is looked for in all the datasets, so this view grows with their number.
+        for what, addresses, budget in (
+            ("First view of the list of datasets", of_datasets, FIRST_VIEW_KB),
+            ("First view of any other page", others, FIRST_VIEW_KB),
+            ("The list of datasets, grouped by a tag", ["datasets.html#group=team"], None),
+        ):
+            loads = {one: _first_view(browser, site, one) for one in addresses}
+            yield Size(shape, what, loads, budget)
+
+
+def _kilobytes_of(site: Path) -> dict[str, float]:
     found = (one for one in site.rglob("*") if one.is_file())
-    files = {one.relative_to(site).as_posix(): one.stat().st_size / 1000 for one in found}
+    return {one.relative_to(site).as_posix(): one.stat().st_size / 1000 for one in found}
+
+
+def sizes_of(site: Path, shape: Shape) -> Iterator[Size]:
+    files = _kilobytes_of(site)
     if shape.most_files:
         yield Size(shape, "Files", {"": len(files)}, shape.most_files, unit="")
     if shape.most_file_kb:

@@ -15,25 +15,27 @@ from evaluation_harness.store.site_folder import MANIFEST, is_site
 from evaluation_harness.store.theme import theme_files
 from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.views.items.board_items import BoardItems
-from evaluation_harness.views.items.confusions import confusions_in
 from evaluation_harness.views.sources.facts import Facts
 
 from .api_files import AnswerFiles, item_files
 from .files import File, Files, Page
 from .item_tables import item_tables
 from .links import Links
-from .pages.arm import Confusions, arm_pages
-from .pages.dataset import DatasetPage, dataset_files
+from .pages.arm import FromAnswers, arm_pages
+from .pages.captures import capture_files, place_captures
+from .pages.dataset import DatasetPage, all_dataset_files
 from .pages.explorer import dataset_explorer_files, explorer_files
 from .pages.goal import foremost, goal_files
 from .pages.history import GoalHistory
 from .pages.listings import listing_files
 from .pages.parts import Weigh, first_view_bytes
 from .pages.run import run_files
+from .paging import MacrosOf
 from .prose import links_in
 from .render import Renderer, packaged
 from .search import search_index
 from .site import Site
+from .tag_index import tag_files
 from .theme import Theme
 
 
@@ -63,7 +65,7 @@ def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) 
             return first_view_bytes(renderer.render(page), built.sizes)
 
         linking = []
-        for one in _files(site, theme, weigh):
+        for one in _files(site, theme, weigh, renderer.macros_of):
             write(one)
             if isinstance(one, DatasetPage) and (own := links_in(one.dataset.description)):
                 linking.append((one, own))
@@ -87,19 +89,20 @@ def _dead_links_warning(dataset: str, dead: Sequence[str]) -> str:
     )
 
 
-def _files(site: Site, theme: Theme, weigh: Weigh) -> Files:
+def _files(site: Site, theme: Theme, weigh: Weigh, macros_of: MacrosOf) -> Files:
     """The whole site. A file comes before the pages that give its version in its address."""
     for name, data in (packaged("static") | theme.assets).items():
         if not name.startswith("labelling/"):
             yield File(f"static/{name}", data)
     yield File(".nojekyll", b"")
+    place_captures(site, macros_of)
 
     tables = {}
     for name, items in site.items.items():
         tables[name] = yield from item_tables(items, site.longest_text)
         yield from item_files(items, site.longest_text)
 
-    confusions: Confusions = {}
+    counted = FromAnswers()
     answers, answered = AnswerFiles(site.longest_text), []
     histories = {}
     for goal in site.goals:
@@ -120,13 +123,13 @@ def _files(site: Site, theme: Theme, weigh: Weigh) -> Files:
             answered.append(place)
         yield from answers.board_files(place.goal, place.board, board)
         if place.board == 0:
-            found = confusions_in(scored.view, board.items, board.arms)
-            confusions |= {(place.goal, arm): one for arm, one in found.items()}
+            counted.add(scored.view, board)
     yield answers.index_file()
 
-    for dataset in site.datasets.values():
-        yield from dataset_files(site, dataset)
-    yield from arm_pages(site, confusions, list(histories.values()))
+    yield from all_dataset_files(site, macros_of)
+    yield from arm_pages(site, counted, list(histories.values()), macros_of)
     yield from run_files(site)
-    yield from listing_files(site)
+    yield from listing_files(site, macros_of)
+    yield from capture_files(site, macros_of)
+    yield from tag_files(site)
     yield search_index(site, tables, answered)

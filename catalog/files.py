@@ -30,3 +30,9 @@ Files: TypeAlias = Iterator[File | Page]
 
 def json_file(path: str, view: object) -> File:
     return File(path, encode(to_json(view)) + b"\n")
+
+
+def script_file(path: str, data: object) -> File:
+    """Data that a page loads with a script tag, which works from disk too."""
+    text = encode(data).replace(b"<", b"\\u003c")
+    return File(path, b"document.currentScript.data = %s;\n" % text)

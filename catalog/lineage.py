@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from evaluation_harness.text.phrasing import count
-from evaluation_harness.views.goals.goal import GoalView
+from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.listing import origin_of
-from evaluation_harness.views.shapes import CaptureView, DatasetView
+from evaluation_harness.views.shapes import CaptureView
 
 from . import paths
+from .families import Families
+from .site import Site
 
 MOST_ROWS = 24
+_GOALS_COLUMN = 99
+_WIDTH, _HEIGHT, _GUTTER, _ROW, _INDENT = 212, 46, 48, 66, 36
+_LANES = 3
+_RIGHT, _DOWN = "m-6-4 6 4-6 4", "m-4-6 4 6 4-6"
+
+
+class _Most(NamedTuple):
+    datasets: int
+    goals: int
+    """Of each dataset."""
+    captures: int
+    """Of each chain that a dataset reads."""
+
+
+_TRIES = (_Most(MOST_ROWS, MOST_ROWS, 12), _Most(12, 4, 5), _Most(6, 2, 3), _Most(3, 2, 2))
 
 
 @dataclass(frozen=True)
@@ -23,13 +41,20 @@ class Node:
     link: str | None
     column: int
     row: int
+    indent: int = 0
+    """Versions that share a parent stand in from it, as a folder's files do."""
 
 
 @dataclass
 class Lineage:
     nodes: list[Node] = field(default_factory=list)
     edges: list[tuple[Node, Node]] = field(default_factory=list)
-    is_cut: bool = False
+    left_out: str = ""
+    """How many of the family's datasets, and of their goals, are not drawn."""
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.left_out)
 
     @property
     def columns(self) -> list[int]:
@@ -40,39 +65,82 @@ class Lineage:
     def n_rows(self) -> int:
         return 1 + max(node.row for node in self.nodes)
 
+    @property
+    def box(self) -> tuple[int, int]:
+        return _WIDTH, _HEIGHT
 
-def lineage_of(
-    name: str,
-    datasets: Mapping[str, DatasetView],
-    captures: Mapping[str, CaptureView],
-    goals: Sequence[GoalView],
-) -> Lineage:
-    line = [name]
-    while (parent := datasets[line[-1]].made_from.parent or "") in datasets and parent not in line:
-        line.append(parent)
-    graph = _Drawing(datasets, captures, goals).graph(line[-1])
-    if graph.is_cut:
-        # In a large family, the nearest relatives say more than the oldest.
-        near = {n: d for n, d in datasets.items() if n in line[:3] or d.made_from.parent == name}
-        graph = _Drawing(near, captures, goals).graph(line[:3][-1])
-        graph.is_cut = True
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._spans[self.columns[-1]][1], _ROW * (self.n_rows - 1) + _HEIGHT
+
+    def place(self, node: Node) -> tuple[int, int]:
+        return self._spans[node.column][0] + _INDENT * node.indent, _ROW * node.row
+
+    def sources(self, node: Node) -> list[str]:
+        return [source.name for source, target in self.edges if target is node]
+
+    def path(self, source: Node, target: Node) -> str:
+        """An arrow that passes behind no other box."""
+        (ax, ay), (bx, by), middle = self.place(source), self.place(target), _HEIGHT // 2
+        # The arrows of neighbouring captures keep to lanes of their own.
+        lane = 8 * (source.row % _LANES) if source.column == 0 else 8
+        if source.column != target.column:
+            turn = self._spans[source.column][1] + 12 + lane
+            return f"M{ax + _WIDTH} {ay + middle}H{turn}V{by + middle}H{bx - 1}{_RIGHT}"
+        if target.indent > source.indent:
+            return f"M{ax + 14} {ay + _HEIGHT}V{by + 10}H{bx - 1}{_RIGHT}"
+        if self._is_blocked(source, target):
+            return f"M{ax} {ay + _HEIGHT - 10}h-{12 + lane // 2}V{by + 10}H{bx - 1}{_RIGHT}"
+        return f"M{ax + 24} {ay + _HEIGHT}V{by - 1}{_DOWN}"
+
+    def _is_blocked(self, above: Node, below: Node) -> bool:
+        return any(n.column == above.column and above.row < n.row < below.row for n in self.nodes)
+
+    @cached_property
+    def _spans(self) -> dict[int, tuple[int, int]]:
+        """Where each column begins and ends."""
+        has_branch = any(
+            a.column == b.column == 0 and self._is_blocked(a, b) for a, b in self.edges
+        )
+        spans, left = {}, 22 * has_branch
+        for column in self.columns:
+            indent = max(node.indent for node in self.nodes if node.column == column)
+            spans[column] = (left, left + _INDENT * indent + _WIDTH)
+            left = spans[column][1] + _GUTTER
+        return spans
+
+
+def lineage_of(name: str, site: Site, families: Families) -> Lineage:
+    """The whole family if it fits, and otherwise its nearest part, with a count of the rest."""
+    family = families.members(name)
+    for most in _TRIES:
+        chosen = families.nearest(name, most.datasets)
+        graph = _Drawing(site, families, chosen, most).graph(next(n for n in family if n in chosen))
+        if graph.n_rows <= MOST_ROWS:
+            break
+    drawn = [node for node in graph.nodes if node.column > 0]
+    goals = {goal.goal for member in family for goal in families.goals[member]}
+    own = {goal.goal for goal in families.goals[name][most.goals :]}
+    rest = {
+        "dataset": len(family) - sum(node.kind != "goal" for node in drawn),
+        "goal": len(own | (goals - {node.name for node in drawn if node.kind == "goal"})),
+    }
+    graph.left_out = listed(count(n, f"more {noun}") for noun, n in rest.items() if n)
     return graph
 
 
 class _Drawing:
     def __init__(
-        self,
-        datasets: Mapping[str, DatasetView],
-        captures: Mapping[str, CaptureView],
-        goals: Sequence[GoalView],
+        self, site: Site, families: Families, chosen: Collection[str], most: _Most
     ) -> None:
-        self._datasets, self._captures, self._goals = datasets, captures, goals
+        self._site, self._families, self._most = site, families, most
+        self._undrawn = set(chosen)
         self._graph = Lineage()
-        self._drawn: dict[str, Node] = {}
+        self._captures: dict[str, Node] = {}
         self._row = 0
 
     def graph(self, root: str) -> Lineage:
-        self._dataset(self._datasets[root], None)
+        self._dataset(root, None)
         return self._graph
 
     def _add(self, node: Node, *sources: Node | None) -> Node:
@@ -80,40 +148,57 @@ class _Drawing:
         self._graph.edges += [(source, node) for source in sources if source]
         return node
 
-    def _capture(self, name: str | None, depth: int = 0) -> Node | None:
-        if name is None or name in self._drawn or name not in self._captures or depth > 2:
-            return self._drawn.get(name or "")
-        capture, was_drawn = self._captures[name], self._captures[name].continues in self._drawn
-        earlier = self._capture(capture.continues, depth + 1)
-        self._row += bool(earlier) and not was_drawn
-        note = count(capture.n_records, "record")
-        self._drawn[name] = Node("capture", name, note, paths.capture(name), 0, self._row)
-        return self._add(self._drawn[name], earlier)
+    def _capture(self, name: str | None) -> Node | None:
+        """The capture on this row, under those that it continues and that are not drawn yet."""
+        chain: dict[str, CaptureView] = {}
+        while name in self._site.captures and name not in self._captures and name not in chain:
+            chain[name] = self._site.captures[name]
+            name = chain[name].continues
+        last, captures = self._captures.get(name or ""), list(chain.values())
+        if len(captures) > self._most.captures:
+            captures, folded = (
+                captures[: self._most.captures - 1],
+                captures[self._most.captures - 1 :],
+            )
+            title, link = (
+                count(len(folded), "earlier capture"),
+                self._site.capture_path(folded[0].capture),
+            )
+            records = count(sum(one.n_records for one in folded), "record")
+            last = self._add(Node("captures", title, records, link, 0, self._row), last)
+            self._captures |= {one.capture: last for one in folded}
+            self._row += 1
+        for one in reversed(captures):
+            note, link = count(one.n_records, "record"), self._site.capture_path(one.capture)
+            last = self._add(Node("capture", one.capture, note, link, 0, self._row), last)
+            self._captures[one.capture] = last
+            self._row += one is not captures[0]
+        return last
 
-    def _dataset(self, dataset: DatasetView, parent: Node | None) -> None:
-        if self._row >= MOST_ROWS:
-            self._graph.is_cut = True
-            return
-        name, made = dataset.dataset, dataset.made_from
+    def _dataset(self, name: str, parent: Node | None, has_siblings: bool = False) -> None:
+        self._undrawn.discard(name)
+        dataset = self._site.datasets[name]
+        made = dataset.made_from
         source = self._capture(made.capture)
-        if parent is None and source is None and not made.parent:
+        if source is None and not made.parent:
             source = self._add(Node("origin", origin_of(dataset), "", None, 0, self._row))
         column = parent.column + bool(made.split) if parent else 1
+        indent = parent.indent + has_siblings if parent and not made.split else 0
         kind = "split" if made.split else "version" if made.parent else "dataset"
         note = count(dataset.n_items, "item") + (", hidden" if dataset.text == "hidden" else "")
-        node = self._add(
-            Node(kind, name, note, paths.dataset(name), column, self._row), parent, source
-        )
-        children = [one for one in self._datasets.values() if one.made_from.parent == name]
-        for goal in self._goals:
-            if name in (goal.dataset, *(beside.dataset for beside in goal.beside)):
-                role = "decided here" if goal.dataset == name else "also shown"
-                self._add(
-                    Node("goal", goal.goal, role, paths.goal(goal.goal), MOST_ROWS, self._row), node
-                )
-                self._row += 1
-        for child in (one for one in children if one.made_from.split):
+        node = Node(kind, name, note, paths.dataset(name), column, self._row, indent)
+        self._add(node, parent, source)
+        for goal in self._families.goals[name][: self._most.goals]:
+            role, link = (
+                "decided here" if goal.dataset == name else "also shown",
+                paths.goal(goal.goal),
+            )
+            self._add(Node("goal", goal.goal, role, link, _GOALS_COLUMN, self._row), node)
+            self._row += 1
+        children = [one for one in self._families.children[name] if one in self._undrawn]
+        versions = [one for one in children if not self._site.datasets[one].made_from.split]
+        for child in (one for one in children if one not in versions):
             self._dataset(child, node)
         self._row = max(self._row, node.row + 1)
-        for child in (one for one in children if not one.made_from.split):
-            self._dataset(child, node)
+        for child in versions:
+            self._dataset(child, node, has_siblings=len(versions) > 1)

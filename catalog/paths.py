@@ -41,12 +41,41 @@ def arm(name: str) -> str:
     return f"arms/{page_name(name)}.html"
 
 
-def capture(name: str) -> str:
-    return f"captures.html#{quote(name, safe=':@+=')}"
+def arm_api(name: str) -> str:
+    return f"{API}/arms/{page_name(name)}.json"
+
+
+def listing(kind: str, page: int = 1) -> str:
+    """A page of the list of goals, datasets, captures or runs."""
+    return f"{kind}.html" if page == 1 else f"{kind}-{page}.html"
+
+
+def capture(name: str, page: int = 1) -> str:
+    return f"{listing('captures', page)}#{quote(name, safe=':@+=')}"
 
 
 def runs(page: int) -> str:
-    return "runs.html" if page == 1 else f"runs-{page}.html"
+    return listing("runs", page)
+
+
+def arms(page: int) -> str:
+    return runs(1) if page == 1 else listing("arms", page)
+
+
+def sequel(kind: str, name: str, page: int) -> str:
+    """A page of some list about one thing. It lies as deep as an arm's or a dataset's page."""
+    return f"more/{kind}-{page_name(name)}-{page}.html"
+
+
+def continued(first: str, kind: str, name: str, page: int) -> str:
+    """The same, for a list that begins on the thing's own page."""
+    return first if page == 1 else sequel(kind, name, page)
+
+
+def values_csv(dataset: str, field: str | None) -> str:
+    """The counts of a field's values, or of the gold labels."""
+    table = "labels" if field is None else f"field-{page_name(field)}"
+    return f"csv/datasets/{page_name(dataset)}/{page_name(dataset)}-{table}-values.csv"
 
 
 def run(name: str) -> str:

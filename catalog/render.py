@@ -28,9 +28,11 @@ from evaluation_harness.text.terms import TERMS
 from evaluation_harness.views import listing
 from evaluation_harness.views.privacy.text import Shown, WithheldAs, shown_or
 
-from . import paths
+from . import paths, run_words
 from .bulk import cut, is_cut
 from .files import Page
+from .origins import origin_parts
+from .paging import Macros
 from .prose import markdown
 from .site import Site
 from .terms import explained, term_link
@@ -95,6 +97,9 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._module = cache(
+            lambda name, root: self._jinja.get_template(name).make_module({"root": root})
+        )
         self._jinja.globals.update(
             project=site.project,
             datasets=site.datasets,
@@ -111,6 +116,9 @@ class Renderer:
             withheld_sentences=_withheld_sentences,
             paths=paths,
             listing=listing,
+            run_words=run_words,
+            origin_parts=origin_parts,
+            capture_path=site.capture_path,
             run_figure_key=run_figure_key,
             count=count,
             terms=TERMS,
@@ -147,6 +155,14 @@ class Renderer:
         with self._blaming_the_theme(page.path):
             template = self._jinja.get_template(page.template or page.path)
             return template.render(vars(page), page=page, root=root)
+
+    def macros_of(self, template: str, page: str) -> Macros:
+        def write(macro: str, /, *arguments: object) -> Markup:
+            with self._blaming_the_theme(page):
+                module = self._module(template, paths.root_of(page))
+                return Markup(getattr(module, macro)(*arguments))
+
+        return write
 
     @contextmanager
     def _blaming_the_theme(self, path: str) -> Iterator[None]:

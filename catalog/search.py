@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from pydantic_core import to_json as encode
-
 from . import paths
-from .files import File
+from .files import File, script_file
 from .item_tables import ItemTables
 from .places import ExplorerPlace
 from .site import Site
@@ -23,8 +21,7 @@ def search_index(
             place = min(site.explorers_of(name), key=lambda one: one not in answered)
             source = {"dataset": name, "table": tables[name].whole, "nItems": len(items.ids.value)}
             datasets.append(source | {"explorer": place.path(), "hasAnswers": place in answered})
-    index = encode({"pages": list(_pages(site)), "datasets": datasets}).replace(b"<", b"\\u003c")
-    return File("search/index.js", b"document.currentScript.data = %s;\n" % index)
+    return script_file("search/index.js", {"pages": list(_pages(site)), "datasets": datasets})
 
 
 def _pages(site: Site) -> Iterator[dict[str, str]]:
@@ -36,7 +33,7 @@ def _pages(site: Site) -> Iterator[dict[str, str]]:
         tags = (f"{key}={value}" for key, value in dataset.tags.items())
         yield _page("dataset", name, paths.dataset(name), [*tags, dataset.description])
     for name, capture in site.captures.items():
-        yield _page("capture", name, paths.capture(name), [capture.importer])
+        yield _page("capture", name, site.capture_path(name), [capture.importer])
 
 
 def _page(kind: str, name: str, path: str, about: Sequence[str], title: str = "") -> dict[str, str]:

@@ -5,12 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
+from evaluation_harness.store.arms import SystemKind
 from evaluation_harness.views.items.mistakes import goal_in_full
 from evaluation_harness.views.items.run_changes import ArmRuns
 from evaluation_harness.views.sources.facts import Facts
 
 from . import paths
 from .places import ExplorerPlace
+
+_KINDS: dict[SystemKind | None, str] = {
+    "callable": "Python code",
+    "http": "web service",
+    "chat": "chat model",
+    "recorded": "recorded in production",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,8 @@ class Site:
         """In bytes of UTF-8: a longer value is cut."""
         self.datasets = {one.dataset: one for one in facts.datasets()}
         self.captures = {one.capture: one for one in facts.captures()}
+        self.capture_pages: dict[str, int] = {}
+        """Which page of their list has each, once that is known."""
         self.runs = facts.runs()[::-1]
         """Newest first."""
         self.arms = facts.arms()
@@ -52,6 +62,9 @@ class Site:
             for name, own in self.items.items()
             if own.ids.value and name not in shown
         ]
+
+    def capture_path(self, name: str) -> str:
+        return paths.capture(name, self.capture_pages.get(name, 1))
 
     def explorers_of(self, dataset: str) -> list[ExplorerPlace]:
         """Where its named items open: first on the boards that decide."""
@@ -77,6 +90,7 @@ class Site:
         """An arm with runs and no file was imported, or has lost its file."""
         is_imported = {run.arm: bool(run.imported_from) for run in reversed(self.runs)}
         return {
-            arm.arm: arm.kind or ("imported" if is_imported[arm.arm] else "file removed")
+            arm.arm: _KINDS.get(arm.kind)
+            or ("imported" if is_imported[arm.arm] else "file removed")
             for arm in self.arms
         }

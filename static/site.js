@@ -75,7 +75,7 @@ const evh = (() => {
     if (!heading) return;
     const direction = heading.getAttribute("aria-sort") === "ascending" ? 1 : -1;
     for (const body of table.tBodies) {
-      const rows = [...body.rows].filter((row) => row.cells.length > 1);
+      const rows = [...body.rows].filter((row) => row.cells.length > 1 && row.cells[0].scope !== "rowgroup");
       const keyed = rows.map((row) => [sortKey(row.cells[heading.cellIndex]), row]);
       // What is unknown goes last, whichever way the rest runs.
       keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * (typeof a === "string" ? inOrder(a, b) : a - b));
@@ -88,6 +88,7 @@ const evh = (() => {
     for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", direction);
     sort(heading.closest("table"));
+    heading.closest("table").dispatchEvent(new Event("sorted"));
   }
 
   // Following the link would replace the state that pages keep in the address.
@@ -158,6 +159,9 @@ const evh = (() => {
   for (const type of ["keydown", "input"]) addEventListener(type, (event) => { evh.lastTyped = event; }, { capture: true });
   addEventListener("DOMContentLoaded", () => {
     document.querySelectorAll(".scroll:not(#results *) > table").forEach(unframeIfItFits);
+    // On a phone, a lineage opens at the page's own dataset.
+    const current = document.querySelector(".lineage .current");
+    if (current) current.closest(".scroll").scrollLeft = current.getBoundingClientRect().right + 24 - innerWidth;
     for (const heading of document.querySelectorAll("table.sortable thead th")) {
       const onclick = () => sortBy(heading);
       heading.replaceChildren(element("button", { type: "button", title: "Sort", onclick }, ...heading.childNodes));

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.views.items.answers import readable
@@ -15,11 +16,16 @@ from evaluation_harness.views.shapes import DatasetView, LabelsView
 
 from .. import paths
 from ..bulk import MOST_ROWS, PAGE_CHARACTERS, cut, is_cut, pages
+from ..families import Families
 from ..files import Files, Page, json_file
 from ..lineage import Lineage, lineage_of
+from ..paging import MacrosOf, Sequel, Sheet, sequel_pages, sheets_of
 from ..site import Site
+from .dataset_profile import profile_charts
 
-_MOST_FIELDS = 12
+_MOST_COLUMNS = 40
+_PROFILE_ROOM = 60_000
+"""In bytes, of the dataset's own page."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class ItemColumns:
     label: bool
     fields: list[str]
     withheld: list[WithheldAs]
+    n_more_fields: int
 
 
 @dataclass(frozen=True)
@@ -73,14 +80,54 @@ class DatasetPage(ItemsPage):
     profile: Profile
     parent_profile: Profile | None
     lineage: Lineage
+    family_path: str
+    """The list of all its relatives, which exists if some lineage leaves any out."""
+    charts_sheet: Sheet
     dead_links: Sequence[str] = ()
     """Those in its description that lead nowhere."""
 
 
-def dataset_files(site: Site, dataset: DatasetView) -> Files:
-    name, parent = dataset.dataset, site.items.get(dataset.made_from.parent or "")
+def all_dataset_files(site: Site, macros_of: MacrosOf) -> Files:
+    families = Families(site.datasets, site.goals)
+    profiles = {
+        name: profile_of(site.items[name], one.fields, site.items.get(one.made_from.parent or ""))
+        for name, one in site.datasets.items()
+    }
+    cut_families = {}
+    for name, dataset in site.datasets.items():
+        lineage, family = lineage_of(name, site, families), families.members(name)
+        if lineage.is_cut:
+            cut_families[family[0]] = family
+        yield from _dataset_files(site, dataset, profiles, lineage, family[0], macros_of)
+    for root, family in cut_families.items():
+        write, rows = macros_of("lists.html", paths.dataset(root)), []
+        for name in family:
+            rows.append(write("dataset_entry", site.datasets[name]))
+            rows += [write("goal_entry", goal, name) for goal in families.goals[name]]
+        about = Sequel(root, paths.dataset(root), "datasets", "family and goals", "", "list")
+        yield from sequel_pages(about, sheets_of(rows, partial(paths.sequel, "family", root)))
+
+
+def _dataset_files(
+    site: Site,
+    dataset: DatasetView,
+    profiles: Mapping[str, Profile],
+    lineage: Lineage,
+    oldest_relative: str,
+    macros_of: MacrosOf,
+) -> Files:
+    name, parent, home = dataset.dataset, dataset.made_from.parent, paths.dataset(dataset.dataset)
     items, labels = site.items[name], site.facts.labels(name)
-    columns, profile = _columns(items), profile_of(items)
+    columns, profile = _columns(items), profiles[name]
+    charts = yield from profile_charts(profile, items, parent)
+    charts_sheet, *more_charts = sheets_of(
+        [macros_of("distributions.html", home)("card", chart) for chart in charts],
+        partial(paths.continued, home, "profile", name),
+        _PROFILE_ROOM,
+    )
+    yield from sequel_pages(
+        Sequel(name, home, "datasets", "profile", "chart", "cards"), more_charts
+    )
     rows = [_row(items, columns, at) for at in range(len(items.ids.value))[:MOST_ROWS]]
     spans = pages(row.sized() for row in rows)
     n_pages, n_paged = len(spans), spans[-1].stop
@@ -95,8 +142,10 @@ def dataset_files(site: Site, dataset: DatasetView) -> Files:
                 **vars(page),
                 labels=labels,
                 profile=profile,
-                parent_profile=profile_of(parent) if parent else None,
-                lineage=lineage_of(name, site.datasets, site.captures, site.goals),
+                parent_profile=profiles.get(parent or ""),
+                lineage=lineage,
+                family_path=paths.sequel("family", oldest_relative, 1),
+                charts_sheet=charts_sheet,
             )
         yield page
     about = {"dataset": dataset, **vars(labels), "profile": profile}
@@ -105,10 +154,12 @@ def dataset_files(site: Site, dataset: DatasetView) -> Files:
 
 def _columns(items: Items) -> ItemColumns:
     parts = [items.inputs, items.labels, *items.fields.values()]
+    public = [name for name, own in items.fields.items() if isinstance(own, Shown)]
     return ItemColumns(
         input=isinstance(items.inputs, Shown) and any(map(readable, items.inputs.value)),
         label=isinstance(items.labels, Shown) and any(map(label_text, items.labels.value)),
-        fields=[n for n, own in items.fields.items() if isinstance(own, Shown)][:_MOST_FIELDS],
+        fields=public[:_MOST_COLUMNS],
+        n_more_fields=len(public[_MOST_COLUMNS:]),
         withheld=sorted({part.category for part in parts if isinstance(part, Withheld)}),
     )
 

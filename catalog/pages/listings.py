@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from evaluation_harness.export.site_files import GOAL_LIST, goal_brief
 from evaluation_harness.store.site_folder import API
@@ -13,9 +14,11 @@ from evaluation_harness.views.shapes import ArmView, RunView
 from .. import paths
 from ..downloads import listing_csv
 from ..files import File, Files, Page, json_file
+from ..paging import MacrosOf, Sheet, sheets_of
 from ..site import Site
 
-_RUNS_A_PAGE = 150
+_RUNS_ROOM, _ARMS_ROOM = 80_000, 30_000
+"""In bytes, of the page that both lists begin on."""
 
 
 @dataclass(frozen=True)
@@ -35,21 +38,53 @@ class ListPage(Page):
 
 
 @dataclass(frozen=True)
+class PagedList(ListPage):
+    sheet: Sheet
+
+
+@dataclass(frozen=True)
+class GoalsPage(PagedList):
+    template = "goals.html"
+
+
+@dataclass(frozen=True)
+class DatasetsPage(PagedList):
+    template = "datasets.html"
+
+
+@dataclass(frozen=True)
+class ArmsPage(PagedList):
+    template = "arms.html"
+
+
+@dataclass(frozen=True)
 class RunsPage(Page):
     template = "runs.html"
     runs: list[RunView]
     arms: list[ArmView]
     number: int
     n_pages: int
+    sheet: Sheet
+    arms_sheet: Sheet
 
 
-def listing_files(site: Site) -> Files:
-    for name in ("index", "goals", "datasets", "captures", "glossary", "404"):
+def listing_files(site: Site, macros_of: MacrosOf) -> Files:
+    for name in ("index", "glossary", "404"):
         yield ListPage(f"{name}.html", site.goals, site.runs)
-    starts = range(0, len(site.runs) or 1, _RUNS_A_PAGE)
-    for number, start in enumerate(starts, 1):
-        runs = site.runs[start : start + _RUNS_A_PAGE]
-        yield RunsPage(paths.runs(number), runs, site.arms, number, len(starts))
+    write = macros_of("lists.html", "goals.html")
+    cards = [write("goal_card", goal) for goal in site.goals]
+    for sheet in sheets_of(cards, partial(paths.listing, "goals")):
+        yield GoalsPage(sheet.path, site.goals, site.runs, sheet)
+    rows = [write("dataset_row", dataset) for dataset in site.datasets.values()]
+    for sheet in sheets_of(rows, partial(paths.listing, "datasets")):
+        yield DatasetsPage(sheet.path, site.goals, site.runs, sheet)
+    entries = [write("arm_entry", arm) for arm in site.arms]
+    arms, *more_arms = sheets_of(entries, paths.arms, _ARMS_ROOM)
+    yield from (ArmsPage(sheet.path, site.goals, site.runs, sheet) for sheet in more_arms)
+    rows = list(map(partial(macros_of("run-rows.html", "runs.html"), "row"), site.runs))
+    for sheet in sheets_of(rows, paths.runs, _RUNS_ROOM):
+        runs = site.runs[sheet.span.start : sheet.span.stop]
+        yield RunsPage(sheet.path, runs, site.arms, sheet.number, sheet.n_pages, sheet, arms)
     yield json_file(f"{API}/project.json", site.project)
     yield json_file(GOAL_LIST, list(map(goal_brief, site.goals)))
     yield json_file(f"{API}/arms.json", site.arms)
@@ -57,7 +92,7 @@ def listing_files(site: Site) -> Files:
     yield from _downloads(
         "captures",
         [*site.captures.values()],
-        "capture n_records importer continues datasets captured_at",
+        "capture n_records importer continues datasets captured_at later_datasets n_later_datasets",
     )
     yield from _downloads(
         "runs",

@@ -10,7 +10,7 @@ from evaluation_harness.cli.context import json_option, read_facts, read_facts_w
 from evaluation_harness.cli.dataset_options import tag_pairs
 from evaluation_harness.cli.terminal import brief, print_json, print_table, say
 from evaluation_harness.store.arm_globs import names_arm
-from evaluation_harness.text.phrasing import count
+from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.items.item import item_view, rows_where
 from evaluation_harness.views.listing import (
     capture_notes,
@@ -21,9 +21,10 @@ from evaluation_harness.views.listing import (
     tagged,
 )
 from evaluation_harness.views.serial import to_json
-from evaluation_harness.views.shapes import LabelSetView, ReferenceView
+from evaluation_harness.views.shapes import CaptureView, LabelSetView, ReferenceView
 
 ITEMS_SHOWN = 50
+_LATER_DATASETS_SHOWN = 3
 
 
 def _print(
@@ -55,13 +56,21 @@ def captures(as_json: bool) -> None:
             day(one.first_record_at),
             day(one.last_record_at),
             one.continues,
-            ", ".join(one.datasets),
+            _datasets_of(one),
             ", ".join(capture_notes(one)),
         ]
         for one in found
     ]
     columns = "Capture Records Importer First Last Continues Datasets Notes"
     _print(found, as_json, "No captures yet. Make one with `evh capture`.", columns, rows)
+
+
+def _datasets_of(capture: CaptureView) -> str:
+    later = capture.later_datasets[:_LATER_DATASETS_SHOWN]
+    n_more = capture.n_later_datasets - len(later)
+    names = ", ".join(later) + f" and {n_more:,} more" * bool(n_more)
+    through = [f"{names} (through {listed(capture.continued_by)})"] if later else []
+    return ", ".join([*capture.datasets, *through])
 
 
 @click.command()
@@ -76,7 +85,7 @@ def datasets(tags: dict[str, str], as_json: bool) -> None:
         [
             one.dataset,
             f"{one.n_items:,}",
-            one.text if one.text == "hidden" or not one.n_hidden else f"{one.n_hidden:,} hidden",
+            one.hiding or "shown",
             origin_of(one),
             ", ".join(f"{key}={value}" for key, value in one.tags.items()),
         ]

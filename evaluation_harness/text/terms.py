@@ -53,5 +53,6 @@ TERMS = {
     ),
     "silver": "Labels that are less trusted than gold. They are shown, and never decide.",
     "slice": "The items that share one value of a field, such as a language or a channel.",
+    "stale": "Made before the arm last changed, so it no longer shows how the arm does.",
     "tie-break": "What chooses among the arms that are good enough. By default: cost, then speed.",
 }

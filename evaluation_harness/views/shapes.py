@@ -59,6 +59,10 @@ class CaptureView:
     text: TextState
     query: Guarded[dict[str, JsonValue]]
     scrub_commands: Guarded[list[str]]
+    continued_by: list[Name] = field(default_factory=list)
+    later_datasets: list[Name] = field(default_factory=list)
+    """The nearest of those that read it through a capture that continues it."""
+    n_later_datasets: int = 0
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,13 @@ class DatasetView:
     fields: dict[Name, FieldView]
     group_by: Name | None
     changes: Changes | None
+
+    @property
+    def hiding(self) -> str:
+        """`hidden`, `12 hidden`, or nothing."""
+        if self.text == "hidden":
+            return "hidden"
+        return f"{self.n_hidden:,} hidden" if self.n_hidden else ""
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def test_views_hold_text_only_as_shown_or_withheld():
     found = {path for root in roots for path in bare_strings(root, root.__name__)}
     # `method` names an interval's method.
     assert {path for path in found if not path.endswith(".method")} == set()
-    assert list(bare_strings(profile.Histogram, "H")) == ["H.counts"]
+    assert list(bare_strings(profile.Histogram, "H")) == ["H.counts", "H.in_parent"]
 
 
 @pytest.fixture

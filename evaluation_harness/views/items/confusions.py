@@ -35,6 +35,8 @@ class Confusion:
     mistakes: list[tuple[str, str, int]]
     measure: Name | None = None
     """The one whose parts of the outputs and labels these are. None for the wholes."""
+    n_more_mistakes: int = 0
+    """The rarer kinds, where there is no matrix."""
 
 
 @dataclass(frozen=True)
@@ -237,7 +239,7 @@ def _confusion(read: _Reading, arm: ArmAnswers, goal: GoalView) -> Confusion | N
     rows = sorted({accepted for accepted, _ in pairs})
     columns = sorted(known) + sorted({given for _, given in pairs} - known)
     if max(len(rows), len(columns)) > MOST_MATRIX_LABELS:
-        return Confusion([], [], [], mistakes)
+        return Confusion([], [], [], mistakes, n_more_mistakes=len(wrong) - len(mistakes))
     matrix = [[pairs[accepted, given] for given in columns] for accepted in rows]
     headings = [shortened(given, LONGEST_VALUE) for given in columns]
     return Confusion([" or ".join(row) for row in rows], headings, matrix, mistakes)

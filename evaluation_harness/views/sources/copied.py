@@ -15,6 +15,7 @@ from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import COPY_FOLDER, COPY_MANIFEST, Project
 from evaluation_harness.store.stored import FORMAT, RESTORE, read_bytes
 from evaluation_harness.views import shapes
+from evaluation_harness.views.capture_chains import with_chains
 from evaluation_harness.views.goals.earlier_runs import EarlierRuns
 from evaluation_harness.views.goals.gate import Gatekeeper, with_gates_recomputed
 from evaluation_harness.views.goals.scored import ScoredGoal
@@ -104,7 +105,7 @@ class CopiedFacts:
         return self._listings.overview
 
     def captures(self) -> list[shapes.CaptureView]:
-        return self._listings.captures
+        return with_chains(self._listings.captures)
 
     def datasets(self) -> list[shapes.DatasetView]:
         return self._listings.datasets

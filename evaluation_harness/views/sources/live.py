@@ -16,6 +16,7 @@ from evaluation_harness.store.goals import GOALS
 from evaluation_harness.store.project import SETTINGS_FILE, Project
 from evaluation_harness.store.runs import Run, count_cut_short, count_results
 from evaluation_harness.views import shapes
+from evaluation_harness.views.capture_chains import with_chains
 from evaluation_harness.views.privacy.columns import Items, Notes, Outputs
 from evaluation_harness.views.privacy.config_diff import ConfigDiff, RunConfig
 from evaluation_harness.views.privacy.guard import Guard
@@ -59,7 +60,7 @@ class LiveFacts:
         )
 
     def captures(self) -> list[shapes.CaptureView]:
-        return list(map(self._capture, list_captures(self._project)))
+        return with_chains(list(map(self._capture, list_captures(self._project))))
 
     def datasets(self) -> list[shapes.DatasetView]:
         return [
