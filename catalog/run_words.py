@@ -20,7 +20,7 @@ def state(run: RunView) -> str:
 
 def warnings(run: RunView) -> list[str]:
     notes = {
-        "incomplete": run.completeness == "PARTIAL",
+        "incomplete": run.completeness == "PARTIAL" or run.is_raced_out,
         "stale": run.stale,
         f"{run.n_cut_short or 0:,} cut short": run.n_cut_short,
     }

@@ -118,7 +118,9 @@ def _parts(
 ) -> Iterator[Markup]:
     """One goal's share of the page, in pieces between which a page may end."""
     write, goal = macros_of("arm-goal.html", paths.arm(arm.arm)), standing[0]
-    yield write("standing_in", arm, *standing)
+    maps = (one for one in goal.slice_map if arm.arm in one.arms)
+    slices = [(one, part) for one in maps for part in one.slices]
+    yield write("standing_in", arm, *standing, slices)
     if found := counted.distributions.get((goal.goal, arm.arm)):
         scores, usage = list(score_charts(goal, found)), list(usage_charts(found))
         for start in range(0, len(scores), _CHARTS_TOGETHER):

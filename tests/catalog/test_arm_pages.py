@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.page_words import words
+from support.racers import N, enter
 
 ARM = """
     from evaluation_harness import Result
@@ -98,3 +99,38 @@ def test_cut_lists_of_slices_and_confusions_are_counted(project):
     said = words(project, "arms/a.html")
     assert "Not listed: 5 rarer confusions." in said
     assert "The first 40 of 50 slices." in said
+
+
+def test_an_arm_that_a_race_stopped_is_never_shown_as_whole(project):
+    project.write("data/project.yaml", {"egress": ["raw_inputs", "raw_outputs"]})
+    rows = [{"id": f"i{k}", "text": f"t{k}", "label": f"t{k}", "team": k % 2} for k in range(N)]
+    project.create("d", rows, "--public-field team")
+    project.goal()
+    for name, rate in {"best": 1.0, "poor": 0.0}.items():
+        enter(project, name, rate)
+    project.evh("run --goal g --race")
+    project.evh("catalog")
+    poor = project.standings()["poor"]
+    n, said = poor["stopped_after"], words(project, "arms/poor.html")
+    assert f"It answered {n} of {N} items" in said
+    assert said.count(f"Not drawn: {N - n} answers (not reached).") == 4
+    assert "It has no slices" in said
+    for path in ("arms/poor.html", "runs.html", f"runs/{poor['run']}.html"):
+        said = words(project, path)
+        assert all(part in said for part in ("Stopped by a race", "incomplete", f"{n} of {N}"))
+    project.evh("run --goal g --arm poor")
+    assert project.standings()["poor"]["stopped_after"] is None
+
+
+def test_an_item_that_a_race_never_reached_is_no_confusion(project):
+    project.write("data/project.yaml", {"egress": ["raw_inputs", "raw_outputs"]})
+    project.create(
+        "d", [{"id": k, "text": f"{'ab'[k % 2]}{k}", "label": "ab"[k % 2]} for k in range(N)]
+    )
+    project.goal()
+    project.arm("best", "def answer(text): return text[0]")
+    project.arm("poor", "def answer(text): return 'ab'[text[0] == 'a']")
+    project.evh("run --goal g --race")
+    project.evh("catalog")
+    matrix = re.search(r"Output → a b a ✓ 0 (\d+) b (\d+) ✓ 0", words(project, "arms/poor.html"))
+    assert int(matrix[1]) + int(matrix[2]) == project.standings()["poor"]["stopped_after"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import urllib.request
 
@@ -235,6 +236,23 @@ def test_a_diff_gives_the_hidden_twins_counts_and_none_of_its_text(twins, form, 
 
     twins.write("data/project.yaml", {"egress": []})
     assert markers_in(said("shown").encode()) == markers("shown", "itemid")
+
+
+def test_distributions_count_the_shown_twins_text_and_none_of_the_hidden_twins(twins):
+    twins.evh("catalog")
+    site = twins.files("site")
+
+    def titles(path):
+        return set(re.findall(r'distribution">\s*<h\d>([^<]*)', site[f"site/{path}.html"].decode()))
+
+    of_text = {"Input length", "Gold labels", "Field: topic"}
+    assert titles("datasets/shown") == {*of_text, "Field: tier"}
+    assert titles("datasets/hidden") == titles("datasets/hidden_test") == {"Field: tier"}
+    assert "Output length" in titles("arms/shown-arm") - titles("arms/hidden-arm")
+    profile = json.loads(site["site/api/datasets/hidden.json"])["profile"]
+    assert profile.keys() == {"dataset", "fields", "n_hidden", "field_distributions", "withheld"}
+    for found in json.loads(site["site/api/arms/hidden-arm.json"])["distributions"]:
+        assert found["withheld"] == {"output_length": "raw_outputs"}
 
 
 def test_a_trial_withholds_the_reasons_that_the_site_does(twins):

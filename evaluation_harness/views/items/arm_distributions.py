@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation_harness.decisions.board import GAPS, OBSERVED, Column
+from evaluation_harness.decisions.board import GAPS, OBSERVED, Column, Gap
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.distribution import Distribution, Values
@@ -68,8 +68,10 @@ def _of_named(arm: ArmAnswers, cells: Sequence[float | None], otherwise: str) ->
     """`cells` are the named items' answers. Of the others, only their number is told."""
     values = np.array(cells[: arm.n_named * arm.replicates], dtype=np.float64)
     failures, unknown = arm.outputs.failures, Counter[str]()
+    was_stopped = arm.standings.board.arms[arm.arm].state == "stopped_early"
+    no_call: Gap = "not_reached" if was_stopped else "absent"
     for place in np.flatnonzero(np.isnan(values)).tolist():
-        failure = GAP_WORDS["absent" if failures.get(place) == "not run" else "error"]
+        failure = GAP_WORDS[no_call if failures.get(place) == "not run" else "error"]
         unknown[failure if place in failures else otherwise] += 1
     unknown["hidden"] = (arm.standings.board.n_items - arm.n_named) * arm.replicates
     return Values(values[~np.isnan(values)], unknown).distribution()
