@@ -36,7 +36,7 @@ from .paging import Macros
 from .prose import markdown
 from .site import Site
 from .terms import explained, term_link
-from .theme import OWN_STYLE, Theme, data_address, inline_style
+from .theme import MACROS, OWN_STYLE, Theme, data_address, inline_style, with_our_macros
 
 _INDENT = re.compile("^ +", re.MULTILINE)
 _CODE = re.compile(r"`([^`]+)`")
@@ -90,6 +90,8 @@ class Renderer:
         ours = {n: _INDENT.sub("", data.decode()) for n, data in packaged("templates").items()}
         self._own, self._base_url = theme.templates, base_url
         sources = ours | {f"default/{name}": text for name, text in ours.items()} | self._own
+        if MACROS in self._own:
+            sources[MACROS] = with_our_macros(self._own[MACROS], ours[MACROS])
         self._jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(lambda n: (sources[n], n, None) if n in sources else None),
             autoescape=True,

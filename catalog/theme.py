@@ -10,9 +10,11 @@ from pathlib import PurePath
 from evaluation_harness.store.theme import IMAGE_TYPES, STYLE_SHEET, THEME_FOLDER
 
 OWN_STYLE = "theme.css"
+MACROS = "macros.html"
 _MOST_LOGO_BYTES = 20_000
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*")
 _COMMENT = re.compile(rb"/\*.*?\*/", re.DOTALL)
+_MACRO = re.compile(r"^{%[-+]?\s*macro\s+(\w+)", re.MULTILINE)
 _EXTENDS_OURS = re.compile(r"""{%[-+]?\s*extends\s+["']default/base\.html["']""")
 
 # In XYZ, y is the luminance that contrast is defined by. On light pages the colour is dimmed to a
@@ -72,6 +74,14 @@ class Theme:
 
     def _image(self, stem: str) -> str | None:
         return next((stem + end for end in IMAGE_TYPES if stem + end in self.assets), None)
+
+
+def with_our_macros(own: str, ours: str) -> str:
+    """A theme's macros, with those of ours that it lacks, as one from an earlier release would."""
+    lacking = sorted(set(_MACRO.findall(ours)) - set(re.findall(r"macro\s+(\w+)", own)))
+    taken = "".join(f"{{% set {name} = _ours.{name} %}}" for name in lacking)
+    # All on its first line, so that an error names the right one.
+    return f'{{% import "default/{MACROS}" as _ours with context %}}{taken}{own}'
 
 
 def data_address(name: str, image: bytes) -> str:

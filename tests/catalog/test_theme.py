@@ -60,6 +60,16 @@ def test_a_footer_that_kept_the_downloads_itself_has_them_once(small, footer):
     assert pages_of(small)["site/runs.html"].count("csv/runs.csv") == 1
 
 
+def test_a_theme_may_replace_one_macro_and_keeps_the_others(small):
+    small.write(
+        "data/theme/macros.html",
+        "{% macro goal_card(g, h) %}Ours: {{ badge(g.goal) }}{% endmacro %}",
+    )
+    pages = pages_of(small)
+    assert 'Ours: <span class="badge ">g</span>' in pages["site/goals.html"]
+    assert 'class="term"' in pages["site/runs.html"]
+
+
 @pytest.mark.parametrize("accent", ["teal", "#ff0", "black", "white", "light-dark(navy, navy)"])
 def test_one_colour_gives_a_readable_site_in_both_modes(small, browser, accent):
     small.write("data/theme/style.css", f":root {{ --accent: {accent} }}")

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, repeat
 
 from pydantic import JsonValue
 
+from evaluation_harness.decisions.board import CODE
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.text.graphemes import shortened
 from evaluation_harness.views.goals.goal import GoalView
@@ -190,8 +192,12 @@ def _counted(
     step, texts = arm.replicates, read.texts
     passed = _passed(read, arm, goal) if _is_match(goal, read.measure) else [False] * len(texts)
     counts: Counter[tuple[tuple[str, ...], str, bool]] = Counter()
+    column = next(iter(arm.columns.values()), None)
     for at in range(step):
-        counts.update(zip(read.labels, texts[at::step], passed[at::step], strict=False))
+        answers = zip(read.labels, texts[at::step], passed[at::step], strict=False)
+        # An item that a stopped run never reached was not answered wrongly.
+        reached = (column.gaps[:, at] != CODE["not_reached"]).tolist() if column else repeat(True)
+        counts.update(compress(answers, reached))
     return counts, {given: own[0] for own, given, is_right in counts if is_right and len(own) == 1}
 
 
