@@ -26,7 +26,7 @@ _USAGE = {
 def score_charts(goal: GoalView, found: ArmDistributions) -> Iterator[Chart]:
     for name in sorted(found.scores, key=lambda name: name != goal.primary):
         measure, spread = goal.measures[name], found.scores[name]
-        title, unit = f"Score: {measure.name}", measure.notation.unit or "Score"
+        title, unit = measure.name, measure.notation.unit or "Score"
         if measure.pass_fail:
             names = {one: "✓ pass" if passes(measure, one) else "✗ fail" for one in (0.0, 1.0)}
             yield number_chart(title, spread, "answer", measure.notation, "Result", names=names)

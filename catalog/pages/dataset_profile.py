@@ -38,7 +38,7 @@ def profile_charts(profile: Profile, items: Items, parent: str | None) -> Charts
         chart = _chart("Gold labels", "Label", profile.labels.value, numbers, parent)
         lacking = {"no label": shown_or(profile.n_unlabelled, 0), "hidden": profile.n_hidden}
         notes = [f"Not counted: {count(n, 'item')} ({why})." for why, n in lacking.items() if n]
-        texts = label_texts(items)
+        texts: Iterable[str] = label_texts(items)
         chart = replace(chart, notes=chart.notes + notes)
         path = paths.values_csv(profile.dataset, None)
         charts += yield from _with_every_value(chart, texts, path)

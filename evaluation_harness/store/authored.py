@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Generic
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.prompt_files import with_prompt_files
-from evaluation_harness.store.stored import entries_of
 from evaluation_harness.store.yamlfile import A, Location, line_of, read_yaml
 from evaluation_harness.text.spelling import suggest
 
@@ -57,16 +58,25 @@ class AuthoredFolder(Generic[A]):
     def _line(self, project: Project, name: str, key: Location) -> int | None:
         return line_of(self.path(project, name), *key)
 
-    def _paths(self, project: Project) -> dict[str, Path]:
-        paths: dict[str, Path] = {}
-        for path in entries_of(project.data / self.folder):
-            if (
-                path.suffix.lower() in (".yaml", ".yml")
-                and paths.setdefault(path.stem, path) != path
-            ):
-                raise EvhError(
-                    f"the {self.kind} `{path.stem}` is also defined in {paths[path.stem].name}",
-                    "Keep one of the two files.",
-                    file=project.relative(path),
-                )
+    def _paths(self, project: Project) -> Mapping[str, Path]:
+        folder, entries = project.data / self.folder, []
+        with suppress(OSError):
+            entries = os.listdir(folder)  # noqa: PTH208
+        paths, clash = _by_stem(folder, frozenset(entries))
+        if clash:
+            raise EvhError(
+                f"the {self.kind} `{clash.stem}` is also defined in {paths[clash.stem].name}",
+                "Keep one of the two files.",
+                file=project.relative(clash),
+            )
         return paths
+
+
+@lru_cache(maxsize=16)
+def _by_stem(folder: Path, entries: frozenset[str]) -> tuple[Mapping[str, Path], Path | None]:
+    """A folder's YAML files, and the first whose stem is taken. Each look-up lists them anew."""
+    paths: dict[str, Path] = {}
+    for path in sorted(folder / name for name in entries if not name.startswith(".")):
+        if path.suffix.lower() in (".yaml", ".yml") and paths.setdefault(path.stem, path) != path:
+            return paths, path
+    return paths, None

@@ -41,7 +41,7 @@ def test_an_arms_answers_are_drawn_and_the_unknown_are_named(project):
         {"call failed": 4},
     )
     for part in (
-        "Score: Right answers",
+        "Right answers 36 answers",
         "✓ pass 18 50.0%",
         "30 answers: all $0.00200",
         "Input tokens",

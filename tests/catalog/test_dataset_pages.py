@@ -197,3 +197,13 @@ def test_numbers_and_dates_are_drawn_beside_the_parents_with_the_unknown_named(p
         97,
         {"no value": 3},
     )
+
+
+def test_the_remark_on_one_persons_sets_is_as_wide_as_a_phone(project, browser):
+    project.create("d", rows(6))
+    project.write_csv("labels.csv", [{"item": f"i{k}", "label": "ab"[k % 2]} for k in range(6)])
+    for name in ("mon", "tue"):
+        project.evh(f"label-import labels.csv --dataset-id d --set {name} --by ann")
+    with opened(browser, project, viewport={"width": 375, "height": 700}) as page:
+        page.goto("datasets/d.html")
+        assert page.get_by_text("mon and tue are one person’s").bounding_box()["width"] > 300

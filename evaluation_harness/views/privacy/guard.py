@@ -55,6 +55,7 @@ class Guard:
         self._has_wall = public and self.hiding.hides_anything
         self._goal = cache(partial(GOALS.read, project))
         self.named = cache(self._named)
+        self._has_unnamed_scores = cache(self._shows_scores_unnamed)
         self._may_tell_of_arm = cache(lambda name: not public or bool(self.about_arm(name, dict)))
         self._reasons = ReasonRules(self, self._cells)
         self._prose: dict[tuple[str, str], None] = {}
@@ -301,7 +302,7 @@ class Guard:
         changed = sum(then.get(item, sha256) != sha256 for item, sha256 in now.items())
         return Changes(len(now.keys() - then), len(then.keys() - now), changed)
 
-    def _has_unnamed_scores(self, dataset: str) -> bool:
+    def _shows_scores_unnamed(self, dataset: str) -> bool:
         """Whether a goal shows the items' rows unnamed, so that a latency would name its row."""
         goals = self._goals_on(dataset)
         return self.public and any(self.scores_tell_text(goal, dataset) for goal in goals)
