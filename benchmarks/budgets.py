@@ -39,6 +39,7 @@ SHORT = Shape(10_000, 50, 24, most_files=2000, most_file_kb=5000)
 LONG = Shape(2000, 10, 8000, most_files=5000)
 WIDE = Shape(400, 65, 1000)
 N_LISTED = 1000
+CROWDED, CROWDED_FIELDS = Shape(400, 200, 8), 40
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,14 @@ def sizes(folder: Path, _rounds: int) -> Iterator[Size]:
         projects.writers(project, shape.n_items, shape.n_arms, shape.output_bytes)
         once(evh(project, "run --goal g", "catalog"))
         yield from sizes_of(project / "site", shape)
+    yield from crowded_sizes(folder / "crowded")
+
+
+def crowded_sizes(project: Path) -> Iterator[Size]:
+    """A goal whose page cannot hold all its arms and slices."""
+    projects.crowded(project, CROWDED.n_items, CROWDED.n_arms, CROWDED_FIELDS)
+    once(evh(project, "import-run results.csv --dataset-id d", "catalog"))
+    yield from sizes_of(project / "site", CROWDED)
 
 
 def lists(folder: Path, _rounds: int) -> Iterator[Size]:

@@ -79,6 +79,23 @@ def results(folder: Path, n_items: int, n_arms: int, *, continuous: bool) -> Pat
     return folder
 
 
+def crowded(folder: Path, n_items: int, n_arms: int, n_fields: int) -> Path:
+    """Results to import, with long names, a policy, and fields of 100 values down to 2."""
+    results(folder, n_items, n_arms, continuous=False)
+    stem, table = "customer-support-triage-with-the-large-model", folder / "results.csv"
+    table.write_text(table.read_text().replace("\narm-", f"\n{stem}-"))
+    goal = folder / "data/goals/g.yaml"
+    goal.write_text(goal.read_text().replace("arm-0", f"{stem}-0"))
+    write(folder / "data/policies/p.yaml", "goal: g\nrules: [{id: r, metric: ok, min: 0.6}]\n")
+    fields = {f"field-{n}": max(100 // n, 2) for n in range(1, n_fields + 1)}
+    values = ((f"{stem}-{n % size}" for size in fields.values()) for n in range(n_items))
+    rows = "".join(f"i{n},{TEXT.format(n)},{','.join(own)}\n" for n, own in enumerate(values))
+    write(folder / "items.csv", f"id,text,{','.join(fields)}\n{rows}")
+    public = " ".join(f"--public-field {name}" for name in fields)
+    once(evh(folder, f"dataset-create --dataset-id d --table items.csv --input text {public}"))
+    return folder
+
+
 def traces(folder: Path, n_traces: int) -> Path:
     """Synthetic OTLP JSON: each trace is a root span and two model calls, on a line each."""
     with (empty(folder) / "traces.jsonl").open("w") as lines:

@@ -255,6 +255,18 @@ def test_distributions_count_the_shown_twins_text_and_none_of_the_hidden_twins(t
         assert found["withheld"] == {"output_length": "raw_outputs"}
 
 
+def test_confusions_name_only_what_may_be_shown(twins):
+    shown, hidden = (twins.json(f"goals --goal {side}", env=PUBLIC) for side in SIDES)
+    named = markers("shown", "label", "output")
+    assert markers_in(json.dumps(shown["confusions"]).encode()) == named
+    assert ("confusions" in hidden, hidden["withheld"]) == (False, {"confusions": "raw_inputs"})
+    assert "zqhiddenoutput" in twins.evh("goals --goal hidden").stdout
+    twins.evh("catalog")
+    pages = {side: (twins.root / f"site/goals/{side}.html").read_bytes() for side in SIDES}
+    assert markers_in(pages["shown"]) >= named
+    assert not markers_in(pages["hidden"])
+
+
 def test_a_trial_withholds_the_reasons_that_the_site_does(twins):
     said = twins.evh("run --goal shown --arm shown-arm --limit 8", env=PUBLIC).stdout.encode()
     assert "zqshownartifactreason" in markers_in(said)
