@@ -33,7 +33,7 @@ def _print_confusions(view: GoalView) -> None:
         say(f"  Its confusions: {withheld_words(view.confusions.category)}")
     elif view.confusions:
         found = view.confusions.value
-        say(f"  {weak_wording.on_confusions(found)}")
+        say(f"  {weak_wording.on_confusions(view, found)}")
         lines = [_mistake(view, one) for one in found.rows[:_MOST_NAMED]]
         _print_some(lines, len(found.rows), "confusion")
 

@@ -172,6 +172,7 @@ def test_a_leader_without_contenders_meets_the_runner_up(project):
     project.scores({"top": [1] * 40, "next": [1, 0] * 20, "last": [0] * 40})
     (pair,) = project.json("goals --goal g")["head_to_head"]
     assert (pair["other"], pair["apart"]) == ("next", "clearly")
+    assert "`evh label-import` adds labels" in project.evh("goals --goal g").stdout
 
 
 @pytest.mark.parametrize("replicates", [1, 2])
@@ -224,7 +225,8 @@ def test_with_no_slices_and_no_classes_it_says_what_would_fill_it(project):
     project.evh("run --goal g")
     said = project.evh("goals --goal g").stdout
     assert "--public-field" in said
-    assert "evh label-import" in said
+    assert "need outputs that choose among a fixed set of labels" in said
+    assert "label-import" not in said
 
 
 def test_the_terminal_works_out_no_interval_of_a_slice_and_no_pair(project, monkeypatch):

@@ -14,8 +14,9 @@ from evaluation_harness.decisions.metrics import (
     LOSS,
     TIE,
     WIN,
-    estimate_of_difference,
+    finite,
     outcomes_of,
+    settled,
 )
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.law import p_value
@@ -74,5 +75,7 @@ def _pair(standings: Standings, arm: str, other: str, level: float) -> Pair:
     wins, losses, ties = (
         counts[outcome] if first.scale.scores_each_item else None for outcome in (WIN, LOSS, TIE)
     )
-    difference = estimate_of_difference(first.minus(second), first, second, as_gain=False)
+    # Of the figures that every table shows, so that a reader can check it.
+    ours, theirs = first.estimate, second.estimate
+    difference = None if ours is None or theirs is None else finite(settled(ours) - settled(theirs))
     return Pair(arm, other, difference, wins, losses, ties, apart)

@@ -67,13 +67,13 @@ def no_slices(view: GoalView) -> str:
     )
 
 
-def on_confusions(found: Mistakes) -> str:
+def on_confusions(view: GoalView, found: Mistakes) -> str:
     """How many kinds of wrong answer there are, or what would let them be counted."""
     if not found.has_classes:
         return (
-            "Confusions (expected one answer, gave another) need outputs that choose among labels, "
-            "and a measure such as `exact_match`. `evh label-import` adds labels."
-        )
+            "Confusions (expected one answer, gave another) need outputs that choose among a fixed "
+            "set of labels, and a measure such as `exact_match`."
+        ) + " `evh label-import` adds labels." * (view.reference is None)
     said = "It confuses no label with another."
     if found.rows:
         said = f"It gives a wrong answer in {count(len(found.rows), 'way')}, the commonest first."

@@ -31,6 +31,7 @@ def goal_in_full(facts: Facts, name: str) -> GoalView:
     if found.value is None:
         return replace(view, confusions=Shown(Mistakes([], has_classes=False)))
     rows = list(_mistakes(board.standings, arm, found.value))
+    rows.sort(key=lambda one: (-one.n_items, -(one.n_lost_to_baseline or 0), -one.n_lost_to_best))
     n_hidden = view.n_items - board.n_named
     mistakes = Mistakes(rows, True, n_hidden, found.value.measure, found.value.member)
     return replace(view, confusions=Shown(mistakes))
