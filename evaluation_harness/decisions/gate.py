@@ -106,7 +106,9 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
         if board.arms[name].is_raced_out:
             raise EvhError(
                 f"a race stopped the run of `{name}`, and a gate needs a whole one",
-                f"To finish it, run {evh_command('run', '--goal', policy.goal, '--arm', name)}.",
+                "Name a whole run."
+                if "@" in name
+                else f"To finish it, run {evh_command('run', '--goal', policy.goal, '--arm', name)}.",
             )
     if baseline:
         # Naming an old run as the baseline is how a change is held to the last release.

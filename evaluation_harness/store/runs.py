@@ -125,6 +125,10 @@ class Run(Stored):
         """A trial decides nothing. It is kept so that later runs can reuse its outputs."""
         return self.run.startswith(TRIAL)
 
+    @property
+    def is_raced_out(self) -> bool:
+        return self.raced and self.status == "DECIDED_EARLY"
+
     def kept_in(self, project: Project) -> Project:
         """The project that has the run's files, which is mostly the one at hand."""
         return project

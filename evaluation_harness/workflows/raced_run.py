@@ -24,6 +24,7 @@ class RacedRun(ArmRun):
     header: Run = field(init=False)
     n_called: int = 0
     _is_begun: bool = False
+    _n_wanted: int = 0
     _turns: dict[str, int] = field(default_factory=dict)
     """Each item's place in the order."""
 
@@ -48,7 +49,7 @@ class RacedRun(ArmRun):
         if not calls or self.budget.has_stopped:
             return not calls
         calls.sort(key=lambda call: self._turns[call.item])
-        n_before = len(self.rows)
+        n_before, self._n_wanted = len(self.rows), n_items
         assert self.hosting is not None
         with self.hosting() as host, unwatched():
             try:
@@ -73,6 +74,10 @@ class RacedRun(ArmRun):
         return self._seal(self._marked, status) if self._is_begun else None
 
     @property
+    def _task(self) -> str:
+        return f"{self.plan.title}, up to item {self._n_wanted:,}"
+
+    @property
     def _marked(self) -> Run:
         return self.header.model_copy(update={"raced": True})
 
@@ -83,7 +88,7 @@ class RacedRun(ArmRun):
         return begin_run(self.project, begun, self._config(begun))
 
     def _is_further(self, latest: Run, status: RunStatus) -> bool:
-        if latest.raced and latest.status == status == "DECIDED_EARLY":
+        if latest.is_raced_out and status == "DECIDED_EARLY":
             n_before = len(read_numbers(self.project, latest).order or ())
             return len(self.rows) != n_before * latest.replicates
         return super()._is_further(latest, status)

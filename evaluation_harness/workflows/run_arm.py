@@ -124,6 +124,10 @@ class ArmRun:
             replies = count(run.n_cut_short, "reply", "replies")
             note(f"{replies} cut short at the token limit. Raise it in the arm's `params`.")
 
+    @property
+    def _task(self) -> str:
+        return self.plan.title
+
     def _start(self, earlier: Sequence[Run], *, fresh: bool) -> Run:
         """Take up the outputs that are paid for, and give the new run's header."""
         plan, self._earlier = self.plan, earlier
@@ -150,7 +154,7 @@ class ArmRun:
             self.has_abandoned_calls |= row["status"] == "TIMEOUT"
             self.rows[call.item, call.replicate] = row
             self.budget.charge(row.get("cost_usd"), succeeded=row["status"] == "OK")
-            self.progress.update(self.plan.title, len(self.rows) - n_reused, len(calls))
+            self.progress.update(self._task, len(self.rows) - n_reused, len(calls))
             if stop:
                 stop.look(self.rows)
 

@@ -293,9 +293,8 @@ class GoalRun:
     def _is_settled(self, plan: Plan) -> bool:
         """Whether the latest run stopped early, and today's policy would stop it there too."""
         gating = self._gating(Evidence(self.project, FreeScores(self.project)))
-        if not (
-            gating and plan.is_current and plan.latest and plan.latest.status == "DECIDED_EARLY"
-        ):
+        is_early = plan.latest and plan.latest.status == "DECIDED_EARLY" and not plan.latest.raced
+        if not (gating and plan.is_current and is_early):
             return False
         self.scoring.score([plan.name])
         return early_stop.is_settled(gating.decide(plan.name, gating.baseline_of(plan.name)))

@@ -62,15 +62,16 @@ class RacedGoalRun(GoalRun):
         return [plan for plan in plans if plan.name not in beaten]
 
     def gated(self) -> list[str]:
-        arms = super().gated()
-        self.not_gated = [arm for arm in arms if arm in self.stopped]
+        arms, evidence = super().gated(), Evidence(self.project)
+        latest = ((arm, evidence.runs_of(arm, self.goal.dataset)[-1:]) for arm in arms)
+        self.not_gated = [arm for arm, runs in latest if runs and runs[0].is_raced_out]
         if self.not_gated:
             self.progress.note(
                 f"Not gated, since a gate needs a whole run: {some_of(self.not_gated)}. "
                 f"{evh_command('run', '--goal', self.name, '--policy', str(self.options.policy))} "
                 "finishes and gates every arm."
             )
-        return [arm for arm in arms if arm not in self.stopped]
+        return [arm for arm in arms if arm not in self.not_gated]
 
     @cached_property
     def _standings(self) -> Standings:
@@ -112,6 +113,8 @@ class RacedGoalRun(GoalRun):
                 self.progress.note("No arm is left to race.")
             super()._run_all(plans, loaded, client, checkout)
             return
+        if (gating := self._gating(self.evidence)) and gating.policy.early_stopping:
+            self.progress.note("A race needs its leaders whole, so `early_stopping` is not used.")
         deciding = [plan for plan in plans if plan.items.dataset.dataset == self.goal.dataset]
         for plan in deciding:
             if plan.name in self._baselines and plan.calls:
@@ -180,7 +183,7 @@ class RacedGoalRun(GoalRun):
 
     def _stopped_before(self, plan: Plan) -> int:
         latest = plan.latest
-        if not (plan.is_current and latest and latest.raced and latest.status == "DECIDED_EARLY"):
+        if not (plan.is_current and latest and latest.is_raced_out):
             return 0
         return len(self.evidence.numbers(latest).order or ())
 

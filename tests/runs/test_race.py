@@ -280,6 +280,8 @@ def test_a_stopped_arm_passes_no_gate(project):
     assert "a gate needs a whole one" in project.refused("gate p --arm fair")
     (policy,) = project.json("goals --goal g")["policies"]
     assert set(policy["not_gated"]) == {"fair", "poor"}
+    gates = project.json("run --goal g --policy p", code=1)["gates"]
+    assert [gate["action"] for gate in gates] == ["ALLOW", "ALLOW", "BLOCK"]
 
 
 def test_the_python_api_races(project):
