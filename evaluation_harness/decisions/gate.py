@@ -104,11 +104,10 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
     require_current(board, arm, policy.goal, [rule.metric for rule in policy.rules], False)
     for name in filter(None, [arm, baseline]):
         if board.arms[name].is_raced_out:
+            finish = evh_command("run", "--goal", policy.goal, "--arm", name)
             raise EvhError(
                 f"a race stopped the run of `{name}`, and a gate needs a whole one",
-                "Name a whole run."
-                if "@" in name
-                else f"To finish it, run {evh_command('run', '--goal', policy.goal, '--arm', name)}.",
+                "Name a whole run." if "@" in name else f"To finish it, run {finish}.",
             )
     if baseline:
         # Naming an old run as the baseline is how a change is held to the last release.

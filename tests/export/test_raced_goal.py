@@ -153,3 +153,15 @@ def test_every_kind_of_measure_may_stand_beside_the_primary_one(tmp_path):
     project.evh("goals --goal g")
     project.evh("catalog")
     project.evh("verify site")
+
+
+def test_a_silver_board_does_not_ask_for_another_race(tmp_path):
+    project = race_in(tmp_path)
+    project.write_csv("silver.csv", [{"item": f"zq{k}", "label": "wrong"} for k in range(N)])
+    project.evh("label-import silver.csv --dataset-id d --set cheap --by m --source model")
+    project.evh("reference-promote --dataset-id d --labels cheap --tier silver --by m --reason x")
+    project.evh("run --goal g --race")
+    (beside,) = project.json("goals --goal g")["beside"]
+    (poor,) = (arm for arm in beside["arms"] if arm["arm"] == "poor")
+    assert poor["figures"]["ok"]["estimate"] == 1
+    assert poor["ruled_out"].endswith("`evh run --goal g` finishes it.")

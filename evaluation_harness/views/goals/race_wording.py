@@ -33,6 +33,14 @@ def why_lapsed(record: GoalRecord, arm: str, out: RuledOut) -> str:
     return f"A race stopped the run, and that stop no longer holds: {why}. {cure}"
 
 
+def why_unranked_beside(record: GoalRecord, n_items: int) -> str:
+    """On a board that does not decide, where no race would resume the arm."""
+    return (
+        f"A race stopped it after {count(n_items, 'item')}, and its figures are on those only. "
+        f"{evh_command('run', '--goal', record.goal)} finishes it."
+    )
+
+
 def what_the_race_did(out: Mapping[str, RuledOut]) -> Iterator[str]:
     if stops := {arm: one.stop for arm, one in out.items() if one.stop}:
         least, most = (end(one.n_items for one in stops.values()) for end in (min, max))

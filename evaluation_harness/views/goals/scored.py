@@ -15,7 +15,7 @@ from evaluation_harness.decisions.recommendation import Choice
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.decisions.verdict import RuledOut, Verdict, ruled_out_of, verdict_of
 from evaluation_harness.text.phrasing import evh_command, some_of
-from evaluation_harness.views.goals import wording
+from evaluation_harness.views.goals import race_wording, wording
 from evaluation_harness.views.goals.answer import Answer
 from evaluation_harness.views.goals.arm_figures import ArmFigures, ConfidenceLevels, SliceView
 from evaluation_harness.views.goals.cautions import cautions_of
@@ -182,11 +182,14 @@ def _arms(
         baseline = judged.get(record.baseline or "") if arm != record.baseline else None
         compares = is_deciding and arm in judged
         limits = standings.limits(arm) if arm in judged else {}
+        why_out = wording.why_out(record, arm, out[arm]) if arm in out else None
+        if (n_reached := standings.stopped_after(arm)) and not is_deciding:
+            why_out = race_wording.why_unranked_beside(record, n_reached)
         arms[arm] = ArmStanding(
             arm=arm,
             run=board.arms[arm].run,
             rank=standings.ranks.get(arm),
-            ruled_out=wording.why_out(record, arm, out[arm]) if arm in out else None,
+            ruled_out=why_out,
             ruled_out_code=standings.ruled_out.get(arm),
             figures=figures,
             metrics={name: one for name, one in metrics.items() if levels[name]},
@@ -209,7 +212,7 @@ def _arms(
                 if one.order_effect and one.order_effect.n_compared
             },
             corrections=corrections_of(record, standings, arm, figures) if is_deciding else {},
-            stopped_after=standings.stopped_after(arm),
+            stopped_after=n_reached,
             stopped_by=standings.stops[arm].rival if arm in standings.stops else None,
         )
     return arms
