@@ -78,7 +78,7 @@ def _print_arms(view: GoalView) -> None:
                 arm.rank,
                 arm.arm,
                 view.measures[view.primary].show_metric(figure) if figure and is_known else "",
-                figure and f"{figure.n_scored:,}/{figure.n_eligible:,}",
+                figure and f"{figure.n_scored:,}/{_n_wanted(view, arm):,}",
                 *(view.measures[n].show_figure(own[n]) if n in own else "" for n in names[1:]),
                 ", ".join(_notes(view, arm)),
             ]
@@ -96,6 +96,10 @@ def _print_arms(view: GoalView) -> None:
     for arm in view.arms:
         if arm.ruled_out and (arm.arm not in cautioned or len(cautioned) > 1):
             _wrap(f"{arm.arm} is out. {arm.ruled_out}")
+
+
+def _n_wanted(view: GoalView, arm: ArmStanding) -> int:
+    return view.n_counted if arm.stopped_after else arm.figures[view.primary].n_eligible
 
 
 def _print_corrections(view: GoalView) -> None:
