@@ -55,6 +55,16 @@ class RunOptions:
     scheduler: str | None = None
 
 
+@dataclass(frozen=True)
+class Ready:
+    """What a command's calls are made with."""
+
+    arms: dict[str, LoadedArm]
+    """By the title of each plan that has calls. One is taken out as its plan begins."""
+    client: cluster.Client
+    checkout: Checkout | None
+
+
 class GoalRun:
     """Making one writes nothing and calls nothing."""
 
@@ -113,9 +123,8 @@ class GoalRun:
             self._refresh.save()
             if self._refresh.goes_on(self._work()):
                 self.progress.note("Going on with the --fresh that was stopped before its end.")
-            checkout = Checkout.of(self.project)
             try:
-                self._run_all(plans, loaded, client, checkout)
+                self._run_all(plans, Ready(loaded, client, Checkout.of(self.project)))
             except KeyboardInterrupt:
                 self.scoring.score(self.arms, pays=False)
                 raise
@@ -196,15 +205,9 @@ class GoalRun:
             )
         return loaded
 
-    def _run_all(
-        self,
-        plans: Sequence[Plan],
-        loaded: dict[str, LoadedArm],
-        client: cluster.Client,
-        checkout: Checkout | None,
-    ) -> None:
+    def _run_all(self, plans: Sequence[Plan], ready: Ready) -> None:
         for plan in plans:
-            self._run_one(plan, loaded.pop(plan.title, None), client, checkout)
+            self._run_one(plan, ready.arms.pop(plan.title, None), ready.client, ready.checkout)
 
     def _run_one(
         self, plan: Plan, arm: LoadedArm | None, client: cluster.Client, checkout: Checkout | None

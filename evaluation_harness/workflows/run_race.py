@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
-from evaluation_harness import cluster
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.runs.checkout import Checkout
-from evaluation_harness.runs.hosts import LoadedArm, kept_on_cluster
+from evaluation_harness.runs.hosts import kept_on_cluster
 from evaluation_harness.runs.refresh import Pair
 from evaluation_harness.runs.threads import stop_waiting_for_pools
 from evaluation_harness.store.runs import list_runs
@@ -22,7 +20,7 @@ from evaluation_harness.workflows.race import Entrant, Race
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle, race_order, standings_of
 from evaluation_harness.workflows.race_savings import Savings, savings_of
 from evaluation_harness.workflows.raced_run import RacedRun
-from evaluation_harness.workflows.run_goal import GoalRun
+from evaluation_harness.workflows.run_goal import GoalRun, Ready
 from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
 
@@ -99,19 +97,13 @@ class RacedGoalRun(GoalRun):
         is_free = plan.arm.system.recorded or not (plan.calls or on_board.raced)
         return not (is_whole or is_free or on_board.wrote_reference or plan.name in self._baselines)
 
-    def _run_all(
-        self,
-        plans: Sequence[Plan],
-        loaded: dict[str, LoadedArm],
-        client: cluster.Client,
-        checkout: Checkout | None,
-    ) -> None:
+    def _run_all(self, plans: Sequence[Plan], ready: Ready) -> None:
         if self.obstacle:
             self.progress.note(NO_RACE.format(self.obstacle))
         if not (entered := {plan.title: plan for plan in self.entered(plans)}):
             if not self.obstacle:
                 self.progress.note("No arm is left to race.")
-            super()._run_all(plans, loaded, client, checkout)
+            super()._run_all(plans, ready)
             return
         if (gating := self._gating(self.evidence)) and gating.policy.early_stopping:
             self.progress.note("A race needs its leaders whole, so `early_stopping` is not used.")
@@ -120,18 +112,12 @@ class RacedGoalRun(GoalRun):
             if plan.name in self._baselines and plan.calls:
                 self.progress.note(f"`{plan.name}` is the baseline, so it runs on every item.")
         whole = [plan for plan in deciding if plan.title not in entered]
-        super()._run_all(whole, loaded, client, checkout)
-        self._race(list(entered.values()), loaded, client, checkout)
+        super()._run_all(whole, ready)
+        self._race(list(entered.values()), ready)
         beside = [plan for plan in plans[len(deciding) :] if plan.name not in self.stopped]
-        super()._run_all(beside, loaded, client, checkout)
+        super()._run_all(beside, ready)
 
-    def _race(
-        self,
-        plans: Sequence[Plan],
-        loaded: dict[str, LoadedArm],
-        client: cluster.Client,
-        checkout: Checkout | None,
-    ) -> None:
+    def _race(self, plans: Sequence[Plan], ready: Ready) -> None:
         unscored = {plan.name for plan in plans if not self._stopped_before(plan)}
         self.scoring.score([arm for arm in self.arms if arm not in unscored])
         if self.budget.has_stopped:
@@ -139,19 +125,20 @@ class RacedGoalRun(GoalRun):
             return
         evidence, order = Evidence(self.project), race_order(plans[0].entries)
         earlier, threads, entrants = list_runs(self.project), threading.enumerate(), []
+        client = ready.client
         try:
             with ExitStack() as kept:
                 on_cluster = client and kept.enter_context(kept_on_cluster(client, self.project))
                 for plan in plans:
                     hosting = None
-                    if arm := loaded.pop(plan.title, None):
+                    if arm := ready.arms.pop(plan.title, None):
                         hosting = on_cluster(plan.arm) if client else kept.enter_context(arm.kept())
                     work = RacedRun(
                         self.project,
                         plan,
                         self.budget,
                         self.progress,
-                        checkout,
+                        ready.checkout,
                         order=order,
                         hosting=hosting,
                         concurrency=self.options.concurrency or plan.arm.concurrency,

@@ -1,12 +1,10 @@
-import json
-import re
 import shutil
 import subprocess
 
 import pytest
 
-from evaluation_harness.store.hashing import digest_bytes
 from support.data_project import DataProject
+from support.tampering import first_finding_after
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +74,7 @@ def test_verify_fails_on_one_edited_figure_even_if_its_hash_is_made_to_fit(
     starter, path, pattern, replacement
 ):
     starter.evh("verify site")
-    edited, n_edits = re.subn(
-        pattern, replacement, (starter.root / "site" / path).read_text(), count=1
-    )
-    assert n_edits == 1
-    starter.write(f"site/{path}", edited.encode())
-    manifest = json.loads((starter.root / "site/api/manifest.json").read_bytes())
-    manifest["files"][path] = digest_bytes(edited.encode())
-    starter.write("site/api/manifest.json", json.dumps(manifest))
-    assert "scores" in starter.json("verify site", code=1)["findings"][0]["problem"]
+    assert "scores" in first_finding_after(starter, path, pattern, replacement)
 
 
 def test_verify_needs_no_project_and_notices_any_changed_file(starter, tmp_path):

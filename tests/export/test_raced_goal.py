@@ -11,11 +11,11 @@ from playwright.sync_api import expect
 
 from evaluation_harness.mcp_server import build_server
 from evaluation_harness.store.content import read_entries
-from evaluation_harness.store.hashing import digest_bytes
 from support.browser import chromium
 from support.data_project import DataProject
 from support.racers import N, enter, stops, verdict
 from support.sheets import hand_in, hand_out
+from support.tampering import first_finding_after
 
 
 def race_in(folder, flags="", **goal):
@@ -69,15 +69,7 @@ def test_verify_tests_each_stop_again(raced, tmp_path, path, pattern, replacemen
     site = DataProject(tmp_path)
     for name, data in raced.files("site").items():
         site.write(name, data)
-    edited, n_edits = re.subn(
-        pattern, replacement, (site.root / "site" / path).read_text(), count=1
-    )
-    assert n_edits == 1
-    site.write(f"site/{path}", edited.encode())
-    manifest = json.loads((site.root / "site/api/manifest.json").read_bytes())
-    manifest["files"][path] = digest_bytes(edited.encode())
-    site.write("site/api/manifest.json", json.dumps(manifest))
-    assert "scores" in site.json("verify site", code=1)["findings"][0]["problem"]
+    assert "scores" in first_finding_after(site, path, pattern, replacement)
 
 
 def test_reading_commands_say_that_the_run_was_stopped(raced):
