@@ -95,4 +95,4 @@ def test_an_install_runs_the_starter_to_a_goal_page(source, wheel, tmp_path, kin
     base = (tmp_path / "mine/site").as_uri()
     with chromium() as browser, watched_page(browser, base) as page:
         page.goto(f"{base}/goals/starter.html")
-        assert "[0.774, 0.952]" in page.locator("[data-recommendation=keywords]").inner_text()
+        assert "[77.4%, 95.2%]" in page.locator("[data-recommendation=keywords]").inner_text()

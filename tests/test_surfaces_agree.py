@@ -14,10 +14,8 @@ from hypothesis import Phase, given, settings
 from support.data_project import DataProject
 from support.generated_goals import generated_goals
 
-NUMBER = r"[−+]?\$?[\d,]*\.?\d+"
-SHOWN = re.compile(
-    rf"({NUMBER})(?: ms| on ok, with a 95% interval of)? ≈?\[({NUMBER})[^,]*, ({NUMBER})"
-)
+NUMBER = r"[−+]?\$?[\d,]*\.?\d+%?"
+SHOWN = re.compile(rf"({NUMBER})(?: ms| points)? ≈?\[({NUMBER})[^,]*, ({NUMBER})")
 
 
 def text_of(page):
@@ -25,7 +23,8 @@ def text_of(page):
 
 
 def value(text):
-    return float(text.replace("−", "-").replace("$", "").replace(",", ""))
+    number = float(re.sub("[$,%]", "", text.replace("−", "-")))
+    return number / 100 if text.endswith("%") else number
 
 
 def one(pattern, text):
@@ -66,7 +65,7 @@ class Surfaces:
             found["frontier"] = one(rf"<title>{arm}: ({NUMBER}) at", self.page)
         if self.api["recommendation"]["arm"] == arm:
             for name in ("index.html", "goals.html", "goals/g.html"):
-                found[name] = one(rf"{arm} scores ({NUMBER})", self.site[name])
+                found[name] = one(rf"It (?:scores|gets) ({NUMBER})", self.site[name])
         return {place: value(str(shown)) for place, shown in found.items()}
 
     def slice_figures(self, arm, team):
@@ -142,10 +141,14 @@ def check_cautions(goal, surfaces, seen):
     is_blocked = surfaces.project.evh(f"gate p --arm {found['arm']}", code=None).returncode
     seen["blocked"] += is_blocked in (1, 3)
     seen["absent"] += bool(goal.absent)
-    assert not goal.absent or found["evidence"] == "provisional"
+    assert not goal.absent or (found["evidence"], found["shortfall"]) == ("provisional", None)
+    if found["shortfall"] is not None:
+        (step,) = (own for own in surfaces.api["margins"]["steps"] if own["current"])
+        assert (step["arm"], step["evidence"]) == (found["arm"], found["evidence"])
+        assert (found["shortfall"] <= goal.margin) == (found["evidence"] == "established")
     for text in surfaces.beside_the_answer():
         # Where the gate cannot compare, a floor may still block.
-        assert is_blocked == 2 or ("BLOCK: the policy p" in text) == bool(is_blocked), text
+        assert is_blocked == 2 or ("The policy p blocks" in text) == bool(is_blocked), text
         named = " ".join(re.findall(r"([\w, ]+) ha(?:s|ve) no current evidence", text))
         assert [arm for arm in goal.absent if arm not in named] == [], text
         assert not goal.absent or "evh run --goal g" in text

@@ -10,7 +10,7 @@ from evaluation_harness.cli.context import (
     read_facts,
     read_facts_with_free_scores,
 )
-from evaluation_harness.cli.goal_report import print_answer, print_in_full
+from evaluation_harness.cli.goal_report import print_answer, print_in_full, print_margins
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import print_json, print_table, say
 from evaluation_harness.cli.weak_spots_report import print_weak_spots
@@ -30,7 +30,7 @@ from evaluation_harness.views.sources.opening import open_facts
 def goals(goal: str | None, as_json: bool) -> None:
     """Show each goal's recommendation, or one goal with every arm."""
     if goal is not None:
-        print_goal(open_project(), goal, as_json, with_weak_spots=True)
+        print_goal(open_project(), goal, as_json, with_analysis=True)
         return
     facts = read_facts()
     names = facts.overview().goals
@@ -79,13 +79,12 @@ def _difference(measure: MeasureView, one: Comparison) -> list[str]:
     return [measure.show_metric(one), p, *counts]
 
 
-def print_goal(
-    project: Project, name: str, as_json: bool, *, with_weak_spots: bool = False
-) -> None:
+def print_goal(project: Project, name: str, as_json: bool, *, with_analysis: bool = False) -> None:
     facts = open_facts(project, public=is_public())
     if as_json:
         print_json(to_json(goal_in_full(facts, name)))
         return
     print_in_full(facts.goal(name).view)
-    if with_weak_spots:
+    if with_analysis:
+        print_margins(facts.goal(name).view)
         print_weak_spots(goal_in_full(facts, name))

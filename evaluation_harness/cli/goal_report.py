@@ -37,7 +37,6 @@ def print_in_full(view: GoalView) -> None:
     print_answer(view)
     if found := view.recommendation:
         _wrap(f"{found.evidence.capitalize()}: {TERMS[found.evidence]}", "  ")
-        _print_margins(view)
     if view.arms:
         say()
         _print_arms(view)
@@ -48,7 +47,8 @@ def print_in_full(view: GoalView) -> None:
         _wrap(f"On {beside.dataset}{reference}: {beside.leader or 'no arm'} leads. {beside.caveat}")
 
 
-def _print_margins(view: GoalView) -> None:
+def print_margins(view: GoalView) -> None:
+    """The answer at each margin."""
     if not (margins := view.margins) or not (steps := margins.near_current):
         return
     notation = view.measures[view.primary].notation

@@ -10,12 +10,12 @@ from evaluation_harness.store.runs import Run
 
 
 def count_other_versions(evidence: Evidence, goal: Goal) -> int:
-    """The versions of any arm with a run or a trial there, but for those that the goal counts.
+    """The versions of any arm that were run there, but for those that the goal counts.
 
     A retry, a resumption or a `--fresh` of the same code and settings is no new version.
     """
     counted = (evidence.run_for_goal(arm, goal.dataset) for arm in evidence.arms_of(goal))
-    runs = [r for r in evidence.runs_and_trials if r.dataset == goal.dataset and r.outputs_sha256]
+    runs = [r for r in evidence.runs if r.dataset == goal.dataset and r.outputs_sha256]
     retried = {run.parent for run in runs}
     tried = {_version(run) for run in runs if run.run not in retried}
     return len(tried - {_version(run) for run in counted if run})

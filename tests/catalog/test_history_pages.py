@@ -66,7 +66,9 @@ def test_a_chart_draws_each_run_at_its_figure_with_its_interval_and_commit(edite
         chart = page.locator(".timeline")
         grid = [line.get_attribute("y1") for line in chart.locator("line.grid").all()]
         ticks = chart.locator("line.grid + text").all_text_contents()
-        (y0, v0), *_, (y1, v1) = ((float(y), float(v)) for y, v in zip(grid, ticks, strict=True))
+        (y0, v0), *_, (y1, v1) = (
+            (float(y), float(v.removesuffix("%")) / 100) for y, v in zip(grid, ticks, strict=True)
+        )
 
         def drawn(part, pattern):
             found = re.findall(pattern, chart.locator(part).get_attribute("d"))
@@ -106,7 +108,7 @@ def test_a_runs_page_has_its_figures_and_settings_and_a_diff_that_stays_text(edi
     with watched_page(browser, base) as page:
         page.goto(f"{base}runs/{latest}.html")
         row = page.locator("tr", has_text="primary").inner_text()
-        assert re.search(r"0\.950.*0\.567.*1 unanswered.*60/60", row, re.S)
+        assert re.search(r"95\.0%.*56\.7%.*1 unanswered.*60/60", row, re.S)
         assert page.locator(".changes ins").all_inner_texts() == [f"Answer. {MARKUP}", "t30"]
         assert page.locator(".changes ins mark").first.inner_text() == MARKUP
         assert "!t40" in page.locator(".changes del").all_inner_texts()
@@ -206,10 +208,10 @@ def test_verify_recomputes_every_run(edited):
         ("api/runs/{run}.json", "0.5666", "0.9666"),
         ("api/scores/g/history/0.json", '"counts":[25,34,1]', '"counts":[5,54,1]'),
         ("api/scores/g/history/0.json", '"counts":[25,34,1]', '"counts":[25,340,1]'),
-        ("history/g/1.html", ">0.567 ", ">0.967 "),
-        ("goals/g.html", ">0.567 ", ">0.967 "),
-        ("arms/a.html", ">0.567 ", ">0.967 "),
-        ("runs/{run}.html", ">0.567 ", ">0.967 "),
+        ("history/g/1.html", ">56.7% ", ">96.7% "),
+        ("goals/g.html", ">56.7% ", ">96.7% "),
+        ("arms/a.html", ">56.7% ", ">96.7% "),
+        ("runs/{run}.html", ">56.7% ", ">96.7% "),
     ],
 )
 def test_verify_finds_a_forged_figure_of_an_earlier_run(spare, path, old, new):

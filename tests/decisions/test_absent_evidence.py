@@ -117,4 +117,4 @@ def test_a_figure_that_leaves_out_unscored_outputs_says_so_everywhere(three):
     everywhere(three, "ok could not score 30 items of best")
     page = three.files("site")["site/goals/g.html"]
     assert b"leads, on incomplete evidence" in page
-    assert b"1.000 (30 not scored)" in page
+    assert b"100.0% (30 not scored)" in page

@@ -15,15 +15,15 @@ def test_a_block_stands_beside_the_recommendation_however_many_arms_lead_it(proj
     project.policy({"min": 0.98})
     found = project.json("goals --goal g")["recommendation"]
     assert (found["arm"], found["evidence"], found["blocked_by"]) == ("cheap", "established", ["p"])
-    everywhere(project, "BLOCK: the policy p blocks cheap, which fails the rule r0")
-    assert b"BLOCK" in project.files("site")["site/arms/cheap.html"]
+    everywhere(project, "The policy p blocks cheap, which fails the rule r0")
+    assert b"blocks cheap" in project.files("site")["site/arms/cheap.html"]
 
 
 @pytest.mark.parametrize("baseline", ["a", None])
 def test_a_floor_blocks_an_arm_that_cannot_be_compared_with_a_baseline(project, baseline):
     project.scores({"a": [1, 0] * N, "b": [0, 0] * N}, baseline=baseline)
     project.policy({"kind": "superiority"}, {"min": 0.9})
-    everywhere(project, "BLOCK: the policy p blocks a, which fails the rule r1")
+    everywhere(project, "The policy p blocks a, which fails the rule r1")
 
 
 def test_a_stale_baseline_is_named_as_what_keeps_the_others_from_a_gate(three):
@@ -70,5 +70,5 @@ def test_an_arm_cannot_pass_a_comparison_by_declining_items(project, n_declined,
     project.policy({"kind": "non_inferiority", "margin": 0.1})
     (decision,) = project.json("gate p --arm a", code=code)["decisions"]
     assert ("exclusions_could_change_outcome" in decision["reason_codes"]) == bool(code)
-    assert not code or "0.390 against the baseline's 1.000" in decision["observed"]
+    assert not code or "39.0% against the baseline's 100.0%" in decision["observed"]
     assert project.json("inspect --goal g --arm a --failed")["n_matching"] == n_declined

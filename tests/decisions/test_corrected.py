@@ -242,7 +242,7 @@ def test_on_groups_whole_groups_are_drawn_and_the_interval_is_approximate(projec
     assert answer(project) == ("plain", "provisional")
     assert gate(project, {"min": 0.5}, 4)["reason_codes"] == ["approximate_method_not_permitted"]
     decision = gate(project, {"kind": "superiority"}, 4)
-    assert f"; {metric['estimate']:.3f} against the baseline's" in decision["observed"]
+    assert f"; {metric['estimate']:.1%} against the baseline's" in decision["observed"]
     corrected_goal(project, decide={"allow_approximate_methods": True})
     assert answer(project) == ("plain", "established")
 
@@ -326,9 +326,9 @@ def test_a_site_and_a_copy_give_the_same_figures_and_verify_checks_them(project,
     copied = type(project)(project.root / "copy")
     assert goal_of(copied)["arms"] == published["arms"]
     page = project.root / "site/goals/g.html"
-    bias = f"{published['arms'][1]['corrections']['ok']['bias']:+.3f}"
-    page.write_text(page.read_text().replace(f'bias">{bias}', 'bias">+0.000'))
-    assert "the page shows '+0.000'" in project.evh("verify site", code=1).stdout
+    bias = f"{100 * published['arms'][1]['corrections']['ok']['bias']:+.1f}"
+    page.write_text(page.read_text().replace(f'bias">{bias}', 'bias">+0.0'))
+    assert "the page shows '+0.0 points'" in project.evh("verify site", code=1).stdout
 
 
 def test_the_paired_test_overrules_a_figure_that_the_correction_raised(project):

@@ -111,7 +111,7 @@ def test_failures_can_take_a_quantile_past_its_limit(three):
         decide={"primary": "ok", "limits": {"slow": {"max": 60_000}}},
     )
     three.evh("run --goal g")
-    assert "∞ ms is above 60000, with its failures" in three.standings()["best"]["ruled_out"]
+    assert "∞ is above 60,000 ms, with its failures" in three.standings()["best"]["ruled_out"]
 
 
 def test_time_outs_never_make_an_arm_look_fast(project):

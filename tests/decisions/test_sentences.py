@@ -23,7 +23,7 @@ def test_a_gate_on_a_failing_arm_asks_for_a_fix_and_keeps_its_estimate_in_its_in
     project.scores({"a": [1] * 40 + [""] * 20, "b": [1] * 6 + [0] * 34 + [1] * 20}, baseline="b")
     project.policy({"kind": "non_inferiority", "margin": 0.02})
     found = explanation(project)
-    assert found["observed"].startswith("a gain of +0.233 [−0.023, +0.694] on 60 items")
+    assert found["observed"].startswith("a gain of +23.3 points [−2.3, +69.4] on 60 items")
     assert found["figure"] == pytest.approx(14 / 60)
     assert (found["more_items"], "more items" in found["explanation"]) == (None, False)
     assert "Fix what left 20 items without a score" in found["explanation"]
@@ -67,7 +67,7 @@ def test_a_cost_says_whether_it_is_a_total_and_whether_it_is_all_known(project):
     listing = project.evh("runs").stdout
     assert "Total cost" in listing
     assert "at least $6.00" in listing
-    assert "cost_usd per call" in project.evh("goals --goal g").stdout
+    assert "cost per call" in project.evh("goals --goal g").stdout
 
 
 def test_a_hint_names_the_real_goal(project):
@@ -99,8 +99,8 @@ def test_a_bound_that_rounds_to_its_threshold_is_given_in_full(project):
     project.scores({"a": [1] * 88 + [0] * 12})
     project.policy({"min": 0.8})
     found = explanation(project)
-    assert "[0.800, " in found["observed"]
-    assert "Before rounding, the bound is 0.79976" in found["explanation"]
+    assert "[80.0%, " in found["observed"]
+    assert "Before rounding, the bound is 79.976" in found["explanation"]
 
 
 def test_an_import_says_how_many_items_a_mean_is_over(project):

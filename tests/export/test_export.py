@@ -65,9 +65,9 @@ def test_in_a_checkout_untracked_runs_and_references_are_refused(starter):
         ("api/goals/starter.json", '"BLOCK"', '"ALLOW"'),
         ("api/goals.json", '"leader":"keywords"', '"leader":"first-word"'),
         ("api/scores/starter/0-keywords.json", r"1\.0,", "0.0,"),
-        ("goals/starter.html", r">0\.433 <", ">0.533 <"),
+        ("goals/starter.html", r">43\.3% <", ">53.3% <"),
         ("goals/starter.html", 'recommendation="keywords"', 'recommendation="first-word"'),
-        ("index.html", r"0\.883", "0.983"),
+        ("index.html", r"88\.3%", "98.3%"),
     ],
 )
 def test_verify_fails_on_one_edited_figure_even_if_its_hash_is_made_to_fit(

@@ -18,8 +18,8 @@ def test_a_run_says_what_changed_since_the_previous_one(repo):
     said = repo.try_prompt(range(1, 22)).stdout
     low, high = repo.json("compare a a@previous --goal g")["metrics"]["ok"]["interval"]
     assert (
-        f"a: ok 0.967 → 0.650, -0.317 [{low:.3f}, {high:.3f}]: worse. 20 broken, 1 fixed."
-        in said.replace("−", "-")
+        f"a: ok 96.7% → 65.0%, -31.7 points [{100 * low:.1f}, {100 * high:.1f}]: worse. "
+        "20 broken, 1 fixed." in said.replace("−", "-")
     )
     assert "Changed: prompts/a.txt." in said
     assert "Without these changes, the recommendation would be a." in said
@@ -272,8 +272,8 @@ def test_a_dearer_run_is_called_worse_and_a_slower_one_is_not(project):
         project.scores({"m": [1] * 40}, columns=columns)
     lines = project.evh("diff --goal g").stdout.splitlines()
     assert {line.split()[0]: "worse" in line for line in lines if "per call" in line} == {
-        "cost_usd": True,
-        "latency_ms": False,
+        "cost": True,
+        "latency": False,
     }
     assert "**worse** in `cost_usd` |" in project.evh("diff --goal g --markdown").stdout
 

@@ -61,7 +61,7 @@ def test_every_whole_run_is_listed_oldest_first_with_its_commit_and_change(repo)
     assert own[-1]["metrics"] == repo.standings()["a"]["metrics"]
     said = repo.evh("history --goal g --arm a").stdout
     (row,) = (line for line in said.splitlines() if own[1]["run"] in line)
-    assert all(word in row for word in (commit[:8], "0.833 [0.715, 0.917]", "prompts/a.txt"))
+    assert all(word in row for word in (commit[:8], "83.3% [71.5%, 91.7%]", "prompts/a.txt"))
     assert "3 whole runs on d" in said
 
 
@@ -212,7 +212,7 @@ def test_one_run_is_shown_with_its_figures_settings_and_diff(repo):
     first = repo.latest_run()
     repo.try_prompt([1, 7])
     said = repo.evh(f"runs --run {repo.latest_run()}").stdout
-    parts = ["0.967 [", f"Since {first}:", "-t0\n", "+t7\n", 'params.prompt: "prompts/a.txt"']
+    parts = ["96.7% [", f"Since {first}:", "-t0\n", "+t7\n", 'params.prompt: "prompts/a.txt"']
     assert sorted(parts, key=said.index) == parts
     repo.write("data/project.yaml", {"egress": []})
     public = repo.evh(f"runs --run {repo.latest_run()}", env=PUBLIC).stdout

@@ -85,7 +85,7 @@ def test_a_log_reaches_a_verified_catalog_with_its_figures(project, shared_data,
     figures = {arm["arm"]: arm["metrics"][measure]["estimate"] for arm in published}
     assert figures == pytest.approx(dict.fromkeys(arms, figure))
     if project.json("runs")[0]["completeness"] == "COMPLETE":
-        assert f"{figure:.3f}" in (project.root / "site/goals/g.html").read_text()
+        assert f"{figure:.1%}" in (project.root / "site/goals/g.html").read_text()
     project.evh("verify site")
     assert "Imported 0 runs" in project.evh(IMPORT, path).stdout
 

@@ -184,13 +184,13 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
     )
     level, n_others = percent(record.decide.confidence_level), verdict.n_compared - 1
     if n_others == 1:
-        yield f"It is the best so far, but it is not shown to be {claim} at {level} confidence."
+        yield f"It is not shown to be {claim} at {level} confidence."
     else:
         stricter = percent(round(1 - 2 * verdict.level_of_each_test, 6))
         yield (
-            f"It is the best so far. For {n_others:,} comparisons to hold together at {level}, "
-            f"each is tested at the stricter level of {stricter}, whose intervals are wider than "
-            f"those shown. At that level it is not shown to be {claim}."
+            f"It is not shown to be {claim}. Among many arms one can lead by luck, so each of its "
+            f"{n_others:,} comparisons is tested at the stricter level of {stricter}, whose "
+            "intervals are wider than those shown."
         )
     yield from what_would_settle(record, verdict)
 

@@ -4,4 +4,4 @@ statement: |
   An item's score is its mean correctness over both orders of presentation.
 dataset: llmbar
 measures:
-  score: {type: imported, range: [0, 1]}
+  score: {type: imported, label: agreement with people, range: [0, 1]}
