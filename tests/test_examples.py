@@ -100,9 +100,17 @@ def test_the_triage_fleet_demo(tmp_path, serve):
     assert [goal["recommendation"]["evidence"] for goal in project.json("goals")] == [
         "provisional",
         "established",
+        "provisional",
     ]
+    assert (tmp_path / "data/arms/adaptive.yaml").read_bytes() == (
+        REPOSITORY / "data/arms/adaptive.yaml"
+    ).read_bytes()
+    assert len(project.json("history --goal triage --arm adaptive")) == 3
+    assert any(arm["stopped_after"] for arm in project.standings("probes").values())
+    item = project.json("inspect --goal triage --arm thorough --limit 1")["items"][0]["item"]
+    assert "traces" in project.evh("inspect --goal triage --arm thorough --item", item).stdout
     arms = project.standings("triage")
-    assert "false_alarm" in arms["jumpy"]["ruled_out"]
+    assert "false alarms" in arms["jumpy"]["ruled_out"]
     costs = {name: arm["metrics"]["triage_cost"]["estimate"] for name, arm in arms.items()}
     assert costs["adaptive"] < costs["strict"] < costs["production"] < costs["always-dismiss"]
     published = b"".join(project.files("site").values())
@@ -249,11 +257,11 @@ def test_people_overturn_the_cheap_measure_on_evouna(shared_data, tmp_path):
     for arm in correct["arms"]:
         own, truth = arm["corrections"]["correct"], truths[arm["arm"]]
         people, corrected = (
-            "{:.3f} [{:.3f}, {:.3f}]".format(own[key]["estimate"], *own[key]["interval"])
+            "{:.1%} [{:.1%}, {:.1%}]".format(own[key]["estimate"], *own[key]["interval"])
             for key in ("people", "corrected")
         )
         cheap = own["cheap"]["estimate"]
-        assert f"| {arm['arm']} | {cheap:.3f} | {people} | {corrected} | {truth:.3f} |" in readme
+        assert f"| {arm['arm']} | {cheap:.1%} | {people} | {corrected} | {truth:.1%} |" in readme
         assert own["corrected"]["interval"][0] < truth < own["corrected"]["interval"][1]
     site = (folder / "site").as_uri()
     with chromium() as browser, watched_page(browser, site) as page:

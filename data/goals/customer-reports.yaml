@@ -6,6 +6,8 @@ arms: [always-dismiss, keywords, thorough]
 baseline: keywords
 measures:
   triage_cost:
+    label: cost of mistakes
+    unit: false alarms per report
     description: 5 for a missed problem, 1 for a false alarm.
     type: python
     function: examples/triage-fleet/scorers.py:triage_cost

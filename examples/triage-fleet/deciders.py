@@ -49,6 +49,11 @@ def adaptive(signal: Facts, probe: Probe, enough: float) -> str:
     return _verdict(total)
 
 
+def weigh(signal: Facts, probe: Probe, probes: list[str], raise_above: float) -> str:
+    """Asks each of `probes`, and raises the signal if their evidence passes the threshold."""
+    return "file" if sum(_evidence(probe, name) for name in probes) > raise_above else "dismiss"
+
+
 # For each probe, cheapest first: its reading, the value that says nothing, and that of one unit.
 _WEIGHTS = {
     "metrics": ("error_rate_ratio", 1.7, 0.3),

@@ -24,6 +24,20 @@ gold() {
     --by "the simulated owner" --reason "Synthetic close comments and review."
 }
 
+# Edit, run, edit again: the arm's history. Its file is put back, however this ends.
+earlier_versions_of_adaptive() (
+  [ "$(evh runs --json | grep -c '"arm": *"adaptive"')" = 0 ] || return 0
+  arm=data/arms/adaptive.yaml
+  today=$(cat $arm)
+  trap 'printf "%s\n" "$today" > $arm' EXIT
+  trap 'exit 130' INT TERM HUP
+  for enough in "$@"; do
+    printf '%s\n' "$today" | sed "s/enough: [0-9.]*/enough: $enough/" > $arm
+    printf '\n$ evh run --goal triage --arm adaptive   # with enough: %s\n' "$enough"
+    evh run --goal triage --arm adaptive > /dev/null
+  done
+)
+
 show python $code/simulate.py $export_dir
 show evh importer-check ledger --query '{"sources": ["errors", "alerts"]}'
 
@@ -50,7 +64,16 @@ show evh dataset-from-capture support --dataset-id customer_reports --fieldset t
   --description "Synthetic reports from customers. They stand for text that must not be published."
 gold customer_reports
 
+capture staging staging --query '{"sources": ["staging"]}'
+show evh dataset-from-capture staging --dataset-id staging --fieldset triage \
+  --one-per fingerprint --tag source=synthetic --tag lane=telemetry \
+  --description "Synthetic signals from staging, one for each cause, so that they are independent."
+gold staging
+
+earlier_versions_of_adaptive 0.2 0.8
 show evh run --goal triage
+show evh diff --goal triage --arm adaptive --limit 1
+show evh run --goal probes --race
 show evh run --goal customer-reports
 show evh gate release --arm adaptive || [ $? -ne 2 ]
 show evh validate

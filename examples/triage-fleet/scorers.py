@@ -14,6 +14,10 @@ def triage_cost(case: Case, miss: float, stage: str = "decision") -> float:
     return miss if _is_real(case) else 1.0
 
 
+def correct(case: Case) -> bool:
+    return _is_right(case, "decision")
+
+
 def false_alarm(case: Case) -> bool | None:
     """Of the signals that were noise."""
     return None if _is_real(case) else not _is_right(case, "decision")

@@ -19,7 +19,7 @@ from fleet import investigate
 Row = dict[str, Any]
 
 START, DAYS = datetime(2025, 9, 1, tzinfo=UTC), 61
-FINGERPRINTS = {"errors": 230, "alerts": 130, "support": 30, "test": 2}
+FINGERPRINTS = {"errors": 230, "alerts": 130, "support": 30, "test": 2, "staging": 600}
 SERVICES = ("checkout", "search", "billing", "ingest", "accounts")
 MESSAGES = {
     "errors": (
@@ -41,6 +41,7 @@ MESSAGES = {
     ),
     "test": ("Test signal {n}, please ignore",),
 }
+MESSAGES["staging"] = MESSAGES["errors"]
 CLOSE_COMMENTS = {
     True: ("Fixed in the last deploy.", "Real regression, fixed by a rollback.", "Fixed the leak."),
     False: ("Noise: the retry covers it.", "Just noise from a crawler.", "Noise, nothing to do."),
