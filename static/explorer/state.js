@@ -6,6 +6,7 @@ evh.explorer = { config: JSON.parse(document.getElementById("config").textConten
 evh.explorer.state = (() => {
   const { explorer } = evh;
   const { config } = explorer;
+  config.arms = config.arms.map((row) => Object.fromEntries(config.armKeys.map((key, at) => [key, row[at]])));
   const arms = new Map(config.arms.map((one) => [one.arm, one]));
   const measures = new Map(config.measures.map((one) => [one.measure, one]));
   const leftOut = new Map(config.leftOut);
