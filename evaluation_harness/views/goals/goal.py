@@ -17,7 +17,7 @@ from evaluation_harness.views.goals.arm_figures import SliceView
 from evaluation_harness.views.goals.class_table import ClassTable
 from evaluation_harness.views.goals.corrections import Correction
 from evaluation_harness.views.goals.head_to_head import Pair
-from evaluation_harness.views.goals.margins import Margins
+from evaluation_harness.views.goals.margin_steps import Margins
 from evaluation_harness.views.goals.mistakes import Mistakes
 from evaluation_harness.views.goals.shapes import (
     GateView,

@@ -3,51 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
 
 from evaluation_harness.decisions.verdict import Verdict
 from evaluation_harness.text.figures import calls_to_price, dollars
 from evaluation_harness.text.phrasing import count, listed
+from evaluation_harness.views.goals.goal import ArmStanding
+from evaluation_harness.views.goals.margin_steps import Margins, MarginStep
 from evaluation_harness.views.goals.race_wording import left_out_of_margins
 from evaluation_harness.views.goals.shapes import GoalRecord
-from evaluation_harness.views.privacy.text import Name, Phrase
-
-if TYPE_CHECKING:
-    from evaluation_harness.views.goals.goal import ArmStanding
-
-_SHOWN = 8
-
-
-@dataclass(frozen=True)
-class MarginStep:
-    margin: float
-    """The least margin that gives this answer. It holds up to the next step's."""
-    arm: Name
-    evidence: Literal["established", "provisional"]
-    current: bool
-    """Whether the goal's own margin gives it."""
-    cost_usd: float | None
-    """The arm's mean cost of a call, if every call's is known."""
-    margins: Phrase
-    """The range of margins, in words."""
-    figures: list[Phrase]
-    """The arm's primary figure, its cost, and whatever else breaks ties."""
-
-
-@dataclass(frozen=True)
-class Margins:
-    steps: list[MarginStep]
-    n_beyond: int
-    """The arms that the tie-break prefers to the last step's, and that need a wider margin."""
-    notes: list[Phrase]
-
-    @property
-    def near_current(self) -> list[MarginStep]:
-        """The steps that a page or a terminal has room for."""
-        current = next((n for n, step in enumerate(self.steps) if step.current), 0)
-        start = max(min(current - _SHOWN // 2, len(self.steps) - _SHOWN), 0)
-        return self.steps[start : start + _SHOWN]
 
 
 def margins_of(record: GoalRecord, verdict: Verdict, arms: Mapping[str, ArmStanding]) -> Margins:
