@@ -166,6 +166,11 @@ def test_a_goal_too_large_for_one_page_loses_nothing_and_keeps_to_the_budget(pro
     assert len(set(re.findall(r'<g class="\w+"><title>([^<]+)', text))) == 100
     assert len(set(re.findall(r'data-figure="h(\d+)\.0"', text))) == 99
 
+    grid = (
+        pages[site / "goals/g.html"].partition('aria-label="Head to head"')[2].split("</table")[0]
+    )
+    assert 2 < grid.count("<abbr") == grid.count('<th scope="row">') < 12
+
     base = f"{site.as_uri()}/"
     with watched_page(browser, base, **PHONE) as page:
         for name in ("arms", "forest", "policy-p"):
