@@ -28,11 +28,12 @@ class ListPage(Page):
 
     @property
     def firmest_goals(self) -> list[GoalView]:
-        """The established answers first, and then those that rest on the most items."""
+        """The established answers with no caution first, and then those on the most items."""
 
         def firmness(goal: GoalView) -> tuple[bool, bool, int]:
             found = goal.recommendation
-            return bool(found and found.evidence == "established"), bool(found), goal.n_counted
+            is_firm = bool(found and found.evidence == "established" and not goal.cautions)
+            return is_firm, bool(found), goal.n_counted
 
         return sorted(self.goals, key=firmness, reverse=True)
 

@@ -44,6 +44,8 @@ class Dissent:
     """The rival's, and the chosen arm's."""
     wins: int
     losses: int
+    is_share: bool
+    """Whether every grade is from 0 to 1."""
 
     @property
     def strength(self) -> float:
@@ -70,4 +72,5 @@ def _dissent(grades: PeoplesGrades, chosen: str, rival: str) -> Dissent | None:
     if sign * (settled(theirs) - settled(ours)) <= 0:
         return None
     wins, losses = (sum(way * (a - b) > 0 for a, b in pairs) for way in (sign, -sign))
-    return Dissent(grades.label_sets, rival, len(pairs), (theirs, ours), wins, losses)
+    is_share = all(0 <= grade <= 1 for pair in pairs for grade in pair)
+    return Dissent(grades.label_sets, rival, len(pairs), (theirs, ours), wins, losses, is_share)

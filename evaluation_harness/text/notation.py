@@ -78,3 +78,6 @@ class Notation:
             bare = digits.lstrip("+−")
             return f"{digits.removesuffix(bare)}{self.sign}{bare}"
         return digits + self.sign if self.sign == PERCENT else f"{digits} {self.sign}".strip()
+
+
+SHARE = Notation(PERCENT, factor=100)

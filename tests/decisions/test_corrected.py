@@ -94,6 +94,8 @@ def test_a_goal_on_the_cheap_measure_says_that_people_disagree(sampled):
     (caution,) = view["cautions"]
     assert (caution["kind"], caution["arms"]) == ("people_disagree", ["smooth", "plain"])
     assert caution["text"] == view["recommendation"]["reasons"][0]
+    assert view["recommendation"]["headline"].endswith("but people's grades disagree")
+    assert "people's grades put plain ahead" in view["recommendation"]["risk"]
     sampled.evh("catalog")
     sampled.evh("verify site")
     sampled.goal(measures={"cheap": {"type": "regex", "pattern": "good"}})

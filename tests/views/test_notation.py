@@ -2,9 +2,7 @@
 
 import pytest
 
-from evaluation_harness.text.notation import Notation
-
-SHARE = Notation("%", factor=100)
+from evaluation_harness.text.notation import SHARE, Notation
 
 
 @pytest.mark.parametrize(

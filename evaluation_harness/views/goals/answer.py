@@ -46,10 +46,12 @@ class Answer:
         arm = self.verdict.arm
         if self.blocked_by:
             return f"{arm} would be the choice, but cannot ship yet"
+        if self.verdict.obstacle and self._cautioned(*_LACK_OF_EVIDENCE):
+            return f"{arm} leads, on incomplete evidence"
+        if self.verdict.dissents:
+            return f"{arm} would be the choice, but people's grades disagree"
         if self.verdict.obstacle is None:
             return f"{'Keep' if arm == self.record.baseline else 'Use'} {arm}"
-        if self._cautioned(*_LACK_OF_EVIDENCE):
-            return f"{arm} leads, on incomplete evidence"
         return f"{arm} is the best so far"
 
     @property
@@ -90,7 +92,7 @@ class Answer:
         if self.verdict.obstacle == "measure_may_not_decide":
             why = wording.why_not_deciding(record, record.primary)
             return f"Do not decide yet. {self._measure.name} may not decide: {why}."
-        if self._cautioned("people_disagree"):
+        if self.verdict.dissents:
             return "Before you ship it, find out why people's grades prefer another arm."
         if self._cautioned("warned", "not_gated"):
             return "Before you ship it, look into the warning from its release policy."
@@ -185,6 +187,8 @@ class Answer:
         if verdict.obstacle is None and verdict.shortfall:
             margin = self._measure.notation.exact(record.decide.margin, is_gap=True)
             yield f"That is within the goal's margin of {margin}."
+        if rivals := [one.rival for one in verdict.dissents]:
+            yield f"But people's grades put {some_of(rivals)} ahead of it."
         if chosen.against_baseline and not verdict.beats_baseline and verdict.shortfall is not None:
             yield f"It is not shown to be better than {record.baseline}."
         doubts = {"unchecked": "cannot be checked", "unconfirmed": "may not hold on new items"}

@@ -8,7 +8,7 @@ from evaluation_harness.decisions.board import GradesFault
 from evaluation_harness.decisions.dissent import Dissent
 from evaluation_harness.decisions.metrics import Metric
 from evaluation_harness.store.measures import UNIT_RANGE
-from evaluation_harness.text import figures
+from evaluation_harness.text.notation import SHARE, Notation
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
 from evaluation_harness.views.goals.goal import ArmStanding, Caution
 from evaluation_harness.views.goals.shapes import GoalRecord, GradingView, MeasureView
@@ -102,7 +102,7 @@ def what_was_corrected(
     primary, measure = record.primary, record.measures[record.primary]
     if not (grading := measure.grading) or grading.fault:
         return
-    yield f"{primary} estimates what people would score. {grading.in_words}"
+    yield f"The measure “{measure.name}” estimates what people would score. {grading.in_words}"
     sign = 1 if record.measures[grading.of].better == "higher" else -1
     ranked = {a: one.corrections[primary] for a, one in arms.items() if one.rank}
     if any(one.corrected.lacks_many for one in ranked.values()):
@@ -145,10 +145,11 @@ def dissent_cautions(
     if not found:
         return
     first, others = found[0], [one.rival for one in found[1:]]
-    theirs, ours = (figures.number(mean, 3) for mean in first.means)
+    theirs, ours = map((SHARE if first.is_share else Notation(decimals=3)).level, first.means)
+    name = record.measures[record.primary].name
     sets = f"{'sets' if first.label_sets[1:] else 'set'} {listed(first.label_sets)}"
     text = (
-        f"People's grades order the leading arms differently from {record.primary}. On the "
+        f"People's grades order the leading arms differently from {name}. On the "
         f"{count(first.n_items, 'item')} graded for both in the label {sets}, "
         f"{first.rival} scores {theirs} and {chosen} {ours}: better on {first.wins:,}, worse on "
         f"{first.losses:,}."

@@ -16,7 +16,7 @@ from evaluation_harness.store.goals import Decide
 from evaluation_harness.store.measures import UNIT_RANGE, Better
 from evaluation_harness.store.policies import Policy, State
 from evaluation_harness.text import figures
-from evaluation_harness.text.notation import CURRENCIES, PERCENT, Notation
+from evaluation_harness.text.notation import CURRENCIES, PERCENT, SHARE, Notation
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.goals.slicing import Slicing, Unsliced
 from evaluation_harness.views.privacy.text import Guarded, Name, Phrase, Prose, Shown
@@ -155,7 +155,7 @@ class MeasureView:
     def notation(self) -> Notation:
         unit = _UNIT_SIGNS.get((self.unit_label or self.unit or "").lower(), self.unit_label)
         if self.range == UNIT_RANGE and (unit == PERCENT or not (unit or self.unit)):
-            return Notation(PERCENT, factor=100)
+            return SHARE
         is_small = self.range and 0.5 <= self.range[1] - self.range[0] <= 10
         decimals = 1 if unit == PERCENT else _UNIT_DECIMALS if is_small else None
         if unit in (PERCENT, "ms", *CURRENCIES):
