@@ -7,13 +7,15 @@ from collections.abc import Mapping, Sequence
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.shapes import DatasetView
 
+from .name_order import in_order
+
 
 class Families:
     def __init__(self, datasets: Mapping[str, DatasetView], goals: Sequence[GoalView]) -> None:
         self.datasets = datasets
         self.children: dict[str, list[str]] = {name: [] for name in datasets}
-        for name, one in datasets.items():
-            self.children.get(one.made_from.parent or "", []).append(name)
+        for name in in_order(datasets):
+            self.children.get(datasets[name].made_from.parent or "", []).append(name)
         self.goals: dict[str, list[GoalView]] = {name: [] for name in datasets}
         for goal in goals:
             for name in dict.fromkeys([goal.dataset, *(one.dataset for one in goal.beside)]):

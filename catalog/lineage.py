@@ -16,6 +16,7 @@ from .families import Families
 from .site import Site
 
 MOST_ROWS = 24
+_MOST_ROWS_OF_A_PART = 12
 _GOALS_COLUMN = 99
 _WIDTH, _HEIGHT, _GUTTER, _ROW, _INDENT = 212, 46, 48, 66, 36
 _LANES = 3
@@ -116,7 +117,8 @@ def lineage_of(name: str, site: Site, families: Families) -> Lineage:
     for most in _TRIES:
         chosen = families.nearest(name, most.datasets)
         graph = _Drawing(site, families, chosen, most).graph(next(n for n in family if n in chosen))
-        if graph.n_rows <= MOST_ROWS:
+        is_whole = most is _TRIES[0] and len(chosen) == len(family)
+        if graph.n_rows <= (MOST_ROWS if is_whole else _MOST_ROWS_OF_A_PART):
             break
     drawn = [node for node in graph.nodes if node.column > 0]
     goals = {goal.goal for member in family for goal in families.goals[member]}

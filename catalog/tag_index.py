@@ -9,6 +9,7 @@ from pydantic_core import to_json as encode
 
 from . import paths
 from .files import Files, script_file
+from .name_order import in_order
 from .origins import Part, origin_parts
 from .site import Site
 
@@ -18,14 +19,15 @@ _OFFERED_BYTES = 8_000
 
 def tag_files(site: Site) -> Files:
     """The menus, which every visit loads, and the table of datasets, which loads on demand."""
-    datasets = site.datasets.values()
+    by_name = {name: site.datasets[name] for name in in_order(site.datasets)}
+    datasets = by_name.values()
     tags = Counter(tag for one in datasets for tag in one.tags.items())
     keys = _menu(key for one in datasets for key in one.tags)
     pairs = _menu("=".join(tag) for tag in tags.elements())
     yield script_file("search/tags.js", {"group": keys, "tag": pairs})
 
     tag_numbers = {tag: number for number, tag in enumerate(tags)}
-    row_numbers = {name: number for number, name in enumerate(site.datasets)}
+    row_numbers = {name: number for number, name in enumerate(by_name)}
     rows = [
         [
             one.dataset,
@@ -35,7 +37,7 @@ def tag_files(site: Site) -> Files:
             [_origin_part(site, row_numbers, part) for part in origin_parts(one)],
             [tag_numbers[tag] for tag in one.tags.items()],
         ]
-        for name, one in site.datasets.items()
+        for name, one in by_name.items()
     ]
     yield script_file("search/datasets.js", {"tags": list(tags), "rows": rows})
 

@@ -14,6 +14,7 @@ from evaluation_harness.views.shapes import ArmView, RunView
 from .. import paths
 from ..downloads import listing_csv
 from ..files import File, Files, Page, json_file
+from ..name_order import in_order
 from ..paging import MacrosOf, Sheet, sheets_of
 from ..site import Site
 
@@ -76,7 +77,7 @@ def listing_files(site: Site, macros_of: MacrosOf) -> Files:
     cards = [write("goal_card", goal) for goal in site.goals]
     for sheet in sheets_of(cards, partial(paths.listing, "goals")):
         yield GoalsPage(sheet.path, site.goals, site.runs, sheet)
-    rows = [write("dataset_row", dataset) for dataset in site.datasets.values()]
+    rows = [write("dataset_row", site.datasets[name]) for name in in_order(site.datasets)]
     for sheet in sheets_of(rows, partial(paths.listing, "datasets")):
         yield DatasetsPage(sheet.path, site.goals, site.runs, sheet)
     entries = [write("arm_entry", arm) for arm in site.arms]

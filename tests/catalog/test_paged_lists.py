@@ -82,6 +82,7 @@ def test_an_arm_in_many_goals_has_them_all(plain_page):
     plain_page.goto(f"arms/{name('arm', 0)}.html")
     first = plain_page.locator("main h2 a").all_text_contents()
     plain_page.get_by_role("link", name="Next").click()
+    plain_page.wait_for_url("**/more/*")
     rest, _ = through_pages(plain_page, "main h2 a[href*='/goals/']", "Pages of this part")
     assert len(set(first + rest)) == len(first + rest) == N
 
@@ -89,7 +90,7 @@ def test_an_arm_in_many_goals_has_them_all(plain_page):
 def test_a_tag_finds_datasets_of_every_page(page):
     page.goto("datasets.html")
     page.get_by_label("Only the tag").select_option("team=team-3")
-    wanted = sorted(name("dataset", n) for n in range(3, N, 7))
+    wanted = [name("dataset", n) for n in range(3, N, 7)]
     expect(page.locator("tbody th a")).to_have_text(wanted)
     expect(page.locator("main")).to_contain_text(f"{len(wanted)} of all {N} datasets have this tag")
     expect(page.locator(".pager:visible")).to_have_count(0)
@@ -111,8 +112,9 @@ def test_groups_are_counted_over_all_datasets_and_paged(page):
 
 def test_sorting_covers_all_datasets(page):
     page.goto("datasets.html")
-    page.get_by_role("button", name="Dataset").click()
-    expect(page.locator("tbody th a")).to_have_text([name("dataset", n) for n in range(100)])
+    page.get_by_role("button", name="Dataset").dblclick()
+    newest = [name("dataset", N - 1 - n) for n in range(100)]
+    expect(page.locator("tbody th a")).to_have_text(newest)
 
 
 def test_a_row_that_a_script_draws_is_the_row_that_the_build_wrote(page):
@@ -132,13 +134,13 @@ def test_a_row_that_a_script_draws_is_the_row_that_the_build_wrote(page):
 def test_an_old_address_leads_to_its_capture_with_or_without_scripts(page, plain_page):
     oldest = name("capture", 0)
     page.goto(f"captures.html#{oldest}")
-    expect(page.locator("tr:target th")).to_have_text(oldest)
+    assert page.text_content("tr:target th").strip() == oldest
     plain_page.goto(f"captures.html#{oldest}")
     plain_page.locator(".notice:visible a").click()
     expect(plain_page.locator(f"tr#{oldest}")).to_be_visible()
     newest = name("capture", N - 1)
     page.goto(f"captures-2.html#{newest}")
-    expect(page.locator("tr:target th")).to_have_text(newest)
+    assert page.text_content("tr:target th").strip() == newest
     page.goto("captures.html#nothing")
     expect(page.locator(".notice:visible")).to_have_text("No capture is named “nothing”.")
 
@@ -153,6 +155,7 @@ def test_a_large_family_counts_what_is_not_drawn_and_lists_it(plain_page):
     folded = [int(n) for one in drawn for n in re.findall(r"^captures (\d+) earlier", one)]
     assert sum(folded) + sum(one.startswith("capture ") for one in drawn) == 40
     plain_page.get_by_role("link", name="See the whole family").click()
+    plain_page.wait_for_url("**/more/*")
     found, _ = through_pages(plain_page, ".entries li > a", "Pages of this part")
     assert len(set(found)) == 40 + N
 
