@@ -143,9 +143,9 @@ def sizes_of(site: Path, shape: Shape) -> Iterator[Size]:
 
 
 def _largest_of_each_kind(files: dict[str, float]) -> list[str]:
-    """Pages are of one kind if their paths differ only in their numbers."""
+    """Pages are of one kind if their paths differ only in their numbers and hashes."""
     pages = sorted((path for path in files if path.endswith(".html")), key=files.__getitem__)
-    return list({re.sub(r"\d+", "", path): path for path in pages}.values())
+    return list({re.sub(r"[0-9a-f]{8,}|\d+", "", path): path for path in pages}.values())
 
 
 def _links_from_goal(browser: Browser, site: Path) -> list[str]:
