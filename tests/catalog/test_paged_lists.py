@@ -87,6 +87,13 @@ def test_an_arm_in_many_goals_has_them_all(plain_page):
     assert len(set(first + rest)) == len(first + rest) == N
 
 
+def test_an_explorer_counts_the_goals_on_its_dataset_that_it_does_not_name(plain_page):
+    plain_page.goto(f"explore/{name('goal', 99)}/1.html")
+    links = plain_page.locator("#boards a")
+    expect(links).to_have_count(10)
+    expect(links.last).to_have_text(f"{N - 9} more goals")
+
+
 def test_a_tag_finds_datasets_of_every_page(page):
     page.goto("datasets.html")
     page.get_by_label("Only the tag").select_option("team=team-3")
