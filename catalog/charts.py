@@ -72,7 +72,7 @@ def forest_of(
     for arm, metric, point in shown:
         low, high = metric.interval or (point, point)
         start, end = 0 if low is None else axis.at(low), 100 if high is None else axis.at(high)
-        failures = metric.shortfall if name else view.unanswered_by(arm)
+        failures = metric.gaps_in_words if name else view.unanswered_by(arm)
         text = measure.show(point) + (f" ({failures})" if failures else "")
         bar = Bar(arm.arm, names[arm.arm], role_of(view, arm), text, axis.at(point), start, end)
         if (other := beside.get(arm.arm)) is not None:

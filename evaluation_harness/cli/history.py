@@ -79,8 +79,8 @@ def _has(run: HistoryRun, measure: str) -> bool:
 
 def _changed(run: HistoryRun, primary: str) -> str:
     """`[current, 2 failed] prompts/a.txt`."""
-    shortfall = run.figures[primary].shortfall if primary in run.figures else ""
-    marks = ["current" * run.current, "imported" * bool(run.imported_from), shortfall]
+    gaps = run.figures[primary].gaps_in_words if primary in run.figures else ""
+    marks = ["current" * run.current, "imported" * bool(run.imported_from), gaps]
     said = ", ".join(filter(None, marks))
     return f"[{said}] " * bool(said) + run.change.value
 

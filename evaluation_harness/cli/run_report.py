@@ -47,7 +47,7 @@ def _print_figures(facts: Facts, run: RunDetail) -> None:
                 rows.append([own.goal, name, "–", own.unscored[name].text])
             elif (figure := own.figures.get(name)) and figure.estimate is not None:
                 shown = measure.show_metric(figure)
-                rows.append([own.goal, measure.heading, shown, figure.shortfall])
+                rows.append([own.goal, measure.heading, shown, figure.gaps_in_words])
     if rows:
         say()
         print_table(["Goal", "Measure", "Figure", "Notes"], rows, right=["Figure"])

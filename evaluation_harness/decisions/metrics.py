@@ -56,7 +56,7 @@ class Figure(Metric):
         return sum(self.unanswered.values())
 
     @property
-    def shortfall(self) -> str:
+    def gaps_in_words(self) -> str:
         """What stands beside the figure: `20 failed`, `3 unanswered, 2 not scored`."""
         word = "failed" if set(self.unanswered) == {"error"} else "unanswered"
         counts = {word: self.n_unanswered, "not scored": self.n_missing}

@@ -238,14 +238,14 @@ def _unscored_items(
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
         run, n = evh_command("run", "--goal", record.goal), sum(own[arm].n_missing for arm in arms)
         lack, cure = (
-            f"could not score {count(n, 'item')}",
+            f"could not score {count(n, 'answer' if arms[1:] else 'item')}",
             f"{inspect} shows why; mend that, and run {run}.",
         )
         if (measure := record.measures[record.primary]).grading:
             lack = f"has no grade for {count(n, 'output')}"
             cure = lack_of_grades(record.goal, measure, [own[arm].missing for arm in arms])
         text = (
-            f"{record.primary} {lack} of {_named(arms)}, and a figure that leaves those out may "
+            f"{measure.name} {lack} of {_named(arms)}, and a figure that leaves those out may "
             f"mislead. {cure}"
         )
         yield Caution("unscored_items", arms, text)

@@ -211,7 +211,7 @@ class GoalView:
     def unanswered_by(self, arm: ArmStanding) -> str:
         """What stands beside an arm's primary figure."""
         stopped = arm.stopped_after and f"stopped after {count(arm.stopped_after, 'item')}"
-        lacking = arm.figures[self.primary].shortfall if self.primary in arm.figures else ""
+        lacking = arm.figures[self.primary].gaps_in_words if self.primary in arm.figures else ""
         return ", ".join(filter(None, [stopped or "", lacking]))
 
     @property
