@@ -6,7 +6,7 @@ arms: [always-dismiss, keywords, thorough]
 baseline: keywords
 measures:
   triage_cost:
-    label: cost of mistakes
+    label: harm from mistakes
     unit: false alarms per report
     description: 5 for a missed problem, 1 for a false alarm.
     type: python

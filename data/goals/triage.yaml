@@ -10,7 +10,7 @@ arms: [production, always-dismiss, keywords, jumpy, strict, thorough, adaptive]
 baseline: production
 measures:
   triage_cost:
-    label: cost of mistakes
+    label: harm from mistakes
     unit: false alarms per signal
     description: 5 for a missed problem, 1 for a false alarm.
     type: python
@@ -31,7 +31,7 @@ measures:
     function: examples/triage-fleet/scorers.py:missed
     better: lower
   triage_cost_p3:
-    label: cost with a miss at 3
+    label: harm with a miss at 3
     description: The same, with a miss at 3.
     type: python
     function: *cost
@@ -39,7 +39,7 @@ measures:
     range: [0, 3]
     better: lower
   triage_cost_p10:
-    label: cost with a miss at 10
+    label: harm with a miss at 10
     description: The same, with a miss at 10.
     type: python
     function: *cost
@@ -47,7 +47,7 @@ measures:
     range: [0, 10]
     better: lower
   model_triage_cost:
-    label: cost before the gates
+    label: harm before the gates
     description: The decider's own decision, before the fleet's gates.
     type: python
     function: *cost

@@ -54,7 +54,7 @@ def print_margins(view: GoalView) -> None:
     notation = view.measures[view.primary].notation
     own = f"this goal: {notation.exact(view.decide.margin, is_gap=True)}"
     rows = [
-        [one.margins, one.arm, one.evidence, ", ".join(one.figures), own * one.current]
+        [one.margins, one.arm, one.status, ", ".join(one.figures), own * one.current]
         for one in steps
     ]
     say()

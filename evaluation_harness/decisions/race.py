@@ -7,8 +7,9 @@ the looks. So each of those tests gets an equal part of what the looks may spend
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -33,6 +34,8 @@ class Stop:
     rival: str
     behind: float
     """How far behind the rival it was on those items, with each missing score in its favour."""
+    widest_margin: Callable[[], float] = field(compare=False, repr=False)
+    """Up to which margin this rival holds the stop. Finding it is a search."""
 
 
 def looks(n_items: int) -> list[int]:
@@ -120,7 +123,7 @@ class Look:
         gain = self.samples[rival].gain_over(self.samples[arm])
         if gain.law is None or gain.has_no_range or gain.law.p_above(margin) > self._level:
             return None
-        return Stop(self.n_items, rival, lead)
+        return Stop(self.n_items, rival, lead, partial(gain.law.lower, self._level))
 
 
 def stops_that_hold(

@@ -13,7 +13,7 @@ from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.cluster import ClusteredMean
 
 # Each step costs a test against every arm, so those far past the goal's margin are only counted.
-_STEPS = 6
+_STEPS = 7
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Shortfalls:
         while n_preferred and not self._are_enough(steps):
             margin, place = heapq.heappop(waiting)
             if math.isinf(margin):
-                break
+                return steps, 0
             if place >= n_preferred:
                 continue
             if (wider := next(bounds[place], None)) is not None:
@@ -65,7 +65,7 @@ class Shortfalls:
                 continue
             self._known[arms[place]], n_preferred = margin, place
             steps.append(Step(arms[place], margin))
-        return steps, n_preferred if steps else 0
+        return steps, n_preferred
 
     def beats(self, arm: str, other: str) -> bool:
         """Whether the arm is shown to be better, allowing for its being picked among many."""

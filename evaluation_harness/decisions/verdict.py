@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -72,6 +73,8 @@ class Verdict(Choice):
     beats_baseline: bool
     steps: list[Step]
     n_beyond_steps: int
+    stops_hold_to: float
+    """The margin up to which every stop of a race is sure to hold."""
 
 
 def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Verdict | None:
@@ -107,6 +110,7 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
         beats_baseline=shortfalls.beats(chosen, standings.baseline or ""),
         steps=steps,
         n_beyond_steps=n_beyond_steps,
+        stops_hold_to=min((s.widest_margin() for s in standings.stops.values()), default=math.inf),
     )
 
 

@@ -62,7 +62,7 @@ def figure_texts(view: GoalView) -> dict[str, str]:
     if found := view.recommendation:
         said |= {key: getattr(found, key) for key in ("headline", "gain", "risk", "next_step")}
     for n, step in enumerate(view.margins.steps if view.margins else ()):
-        parts = {"margins": step.margins, "arm": step.arm, "evidence": step.evidence}
+        parts = {"margins": step.margins, "arm": step.arm, "evidence": step.status}
         parts["figures"] = " ".join(step.figures)
         said |= {f"step.{n}.{part}": text for part, text in parts.items()}
     texts = table_texts(view, lambda arm: arm.figures) | breakdown_texts(view)

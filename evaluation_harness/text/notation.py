@@ -38,10 +38,10 @@ class Notation:
         decimals = self._decimals_apart_from(value, 0) if self.factor > 1 else self.decimals
         return self._gap(self._digits(value, decimals, signed=signed), short=short)
 
-    def bound(self, value: float) -> str:
+    def bound(self, value: float, more_digits: int = 0) -> str:
         """The most that a gap can be. It is rounded up, so that it stays true."""
         nearest = self.difference(value, signed=False, short=True)
-        places = sum(map(str.isdigit, nearest.partition(".")[2]))
+        places = sum(map(str.isdigit, nearest.partition(".")[2])) + more_digits
         exact = Decimal(f"{value * self.factor:.12g}")
         return self._gap(f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_CEILING):,f}")
 

@@ -30,7 +30,7 @@ def test_an_established_answer_says_what_to_ship_and_how_much_better_it_is(proje
     ("baseline", "margin", "headline", "next_step"),
     [
         ("poor", 0, "good is the best so far", "Ship it if you can accept that risk. About"),
-        ("fair", 0, "good is the best so far", "Keep fair for now"),
+        ("fair", 0, "good leads, but is not yet shown to beat fair", "Keep fair for now"),
         ("good", 0, "good is the best so far", "Keep it for now."),
         ("good", 0.1, "Keep good", "Change nothing."),
     ],
@@ -54,11 +54,51 @@ def test_nothing_says_to_ship_an_arm_that_a_policy_blocks(project):
     assert found["next_step"].startswith("Hold the release until it passes the policy “p”.")
 
 
+def test_a_blocked_answer_names_an_arm_that_may_ship_and_the_strip_marks_the_block(project):
+    costs = {"cost_usd": lambda arm, _: 2 if arm == "good" else 1}
+    project.scores({"good": GOOD, "poor": POOR}, columns=costs, decide={"margin": 0.8})
+    project.policy({"min": 0.7})
+    view = project.json("goals --goal g")
+    assert view["recommendation"]["next_step"].endswith("may ship is good, which scores 90.0%.")
+    assert [step["blocked"] for step in view["margins"]["steps"]] == [False, True]
+
+
+def test_a_worse_arm_is_advised_only_with_the_limit_that_todays_breaks(project):
+    latencies = {"latency_ms": lambda arm, _: 900 if arm == "good" else 100}
+    scores = {"good": GOOD, "poor": POOR, "none": [0] * 100}
+    limits = {"limits": {"latency_ms": {"max": 500}}}
+    project.scores(scores, columns=latencies, baseline="good", decide=limits)
+    found = answer(project)
+    assert "good is ruled out, since it breaks the limit on latency per call." in found["gain"]
+    assert found["risk"].endswith("It scores clearly worse than good.")
+
+
+@pytest.mark.parametrize(
+    ("scores", "next_step"),
+    [
+        (
+            {"a": [1] * 60 + [""] * 40, "b": POOR},
+            "Before you act on this, look into the failures of a.",
+        ),
+        (
+            {"a": GOOD, "b": [1] * 20 + [""] * 80},
+            "Before you act on this, look into the failures of b.",
+        ),
+        ({"a": [0] * 100, "b": [0] * 100}, "Do not decide yet. Read some answers"),
+    ],
+)
+def test_a_wide_margin_does_not_make_it_safe_to_ship(project, scores, next_step):
+    project.scores(scores, decide={"margin": 0.2})
+    found = answer(project)
+    assert found["evidence"] == "established"
+    assert found["next_step"].startswith(next_step)
+
+
 def test_an_amount_is_given_in_its_unit_and_as_a_share_of_the_baselines(project):
     measure = {"range": [0, 10], "better": "lower", "label": "wait", "unit": "minutes"}
     project.scores({"new": [1] * 50, "old": [4] * 50}, measure=measure, baseline="old")
     assert answer(project)["gain"] == (
-        "Its wait is 1.000 minutes (lower is better), 3.000 (75%) less than old, "
+        "Its wait is 1.000 minutes (lower is better), 75% less than the 4.000 of old, "
         "which you use today."
     )
 

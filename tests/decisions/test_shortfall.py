@@ -11,6 +11,7 @@ from evaluation_harness.decisions.recommendation import choose
 from evaluation_harness.decisions.shortfall import Shortfalls
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.store.goals import Decide
+from support import racers
 
 LEVEL = [1] * 80 + [0] * 20
 
@@ -66,7 +67,7 @@ def test_steps_far_past_the_goals_margin_are_counted():
     board = replace(random_board(0, grouped=False), n_items=100, arms=arms)
     board = replace(board, scales={**board.scales, "ok": Scale("ok", low=0, high=1)})
     steps, n_beyond = Shortfalls(standings(board, 0)).steps()
-    assert ([step.arm for step in steps], n_beyond) == ([f"a{n}" for n in range(6)], 4)
+    assert ([step.arm for step in steps], n_beyond) == ([f"a{n}" for n in range(7)], 3)
     assert len(Shortfalls(standings(board, 1)).steps()[0]) == 10
 
 
@@ -128,6 +129,26 @@ def test_the_strip_gives_each_margins_arm_with_its_cost(project):
     assert "dear scores 25.0 points better, but" in found["gain"]
 
 
+def test_a_strip_that_is_cut_ends_where_the_next_step_begins(project):
+    scores = {f"a{n}": [1] * (100 - 5 * n) + [0] * 5 * n for n in range(10)}
+    project.scores(scores, columns={"cost_usd": lambda arm, _: 20 - int(arm[1:])})
+    margins = project.json("goals --goal g")["margins"]
+    assert (margins["steps"][-1]["arm"], margins["n_beyond"]) == ("a5", 4)
+    assert "or more" not in margins["steps"][-1]["margins"]
+
+
+def test_after_a_race_no_step_is_established_where_a_stop_could_lapse(project):
+    project.echo_items(racers.N)
+    for name, rate in {"best": 1.0, "fair": 0.7}.items():
+        racers.enter(project, name, rate)
+    safe, *wider = project.json("run --goal g --race")["margins"]["steps"]
+    assert [(one["evidence"], one["needs_more_calls"]) for one in wider] == [("provisional", True)]
+    for change, evidence in [(-1e-7, safe["evidence"]), (1e-7, "provisional")]:
+        project.goal(decide={"margin": wider[0]["margin"] + change})
+        assert project.json("goals --goal g")["recommendation"]["evidence"] == evidence
+    assert safe["evidence"] == "established"
+
+
 def test_an_arm_whose_limit_is_unchecked_is_established_at_no_margin(project):
     scores = {"dear": [1] * 95 + [0] * 5, "cheap": [1] * 70 + [0] * 30}
     columns = {
@@ -148,4 +169,4 @@ def test_versions_that_were_tried_on_the_same_items_are_counted_once_each(projec
         project.arm("a", f"def answer(text): return '{code}'")
         view = project.json(f"run --goal g {flags}")
         assert view["n_other_versions"] == n_others
-    assert "2 other versions were tried" in view["recommendation"]["risk"]
+    assert "2 other arms or versions were tried" in view["recommendation"]["risk"]

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from evaluation_harness.decisions.gate import Action
+from evaluation_harness.decisions.recommendation import Obstacle
 from evaluation_harness.decisions.verdict import RuledOut, Verdict
 from evaluation_harness.store.policies import MIN_CLUSTERS
-from evaluation_harness.text.figures import calls_to_price, dollars, percent
-from evaluation_harness.text.notation import PERCENT
+from evaluation_harness.text.figures import percent
 from evaluation_harness.text.phrasing import count, evh_command, listed, some_of
 from evaluation_harness.views.goals import wording
+from evaluation_harness.views.goals.gain_wording import Gain
 from evaluation_harness.views.goals.goal import ArmStanding, Caution, CautionKind
-from evaluation_harness.views.goals.shapes import GateView, GoalRecord, MeasureView
+from evaluation_harness.views.goals.shapes import GoalRecord, MeasureView, PolicyRecord
 
 _LACK_OF_EVIDENCE: tuple[CautionKind, ...] = ("absent_arm", "unchecked_limit", "unscored_items")
-_RIGHT_OR_WRONG = ("exact_match", "numeric")
-_RIGHT_OR_WRONG_NAMES = ("correct", "right", "accuracy")
-_CURES = {
+_CURES: dict[Obstacle, str] = {
     "no_paired_method": "To tell the arms apart, make a mean the goal's primary measure.",
     "no_range": "To tell the arms apart, give the primary measure a `range`.",
     "approximate_method_not_permitted": (
@@ -34,30 +34,34 @@ class Answer:
     arms: Mapping[str, ArmStanding]
     out: Mapping[str, RuledOut]
     cautions: Sequence[Caution]
-    gates: Sequence[GateView]
-    """What each policy says of the chosen arm."""
+    policies: Sequence[PolicyRecord]
 
     @property
     def blocked_by(self) -> list[str]:
-        return [gate.policy for gate in self.gates if gate.action == "BLOCK"]
+        return self._policies_that("BLOCK", self.verdict.arm)
 
     @property
     def headline(self) -> str:
-        arm = self.verdict.arm
+        arm, baseline = self.verdict.arm, self.record.baseline
+        if self.blocked_by and self._is_in_use:
+            return f"{arm} is still the choice, but a policy blocks it"
         if self.blocked_by:
             return f"{arm} would be the choice, but cannot ship yet"
         if self.verdict.obstacle and self._cautioned(*_LACK_OF_EVIDENCE):
             return f"{arm} leads, on incomplete evidence"
+        if self._scores_the_worst:
+            return f"{arm} would be the choice, but has the worst possible score"
         if self.verdict.dissents:
             return f"{arm} would be the choice, but people's grades disagree"
         if self.verdict.obstacle is None:
-            return f"{'Keep' if arm == self.record.baseline else 'Use'} {arm}"
+            return f"{'Keep' if self._is_in_use else 'Use'} {arm}"
+        if self._may_be_no_gain:
+            return f"{arm} leads, but is not yet shown to beat {baseline}"
         return f"{arm} is the best so far"
 
     @property
     def gain(self) -> str:
-        """How good the arm is, and how much better than what the reader would otherwise use."""
-        return " ".join([self._score(), *self._gaps(), *self._trade()])
+        return Gain(self.record, self.verdict, self.arms).in_words
 
     @property
     def claim(self) -> str:
@@ -81,22 +85,42 @@ class Answer:
 
     @property
     def next_step(self) -> str:
-        record, arm = self.record, self.verdict.arm
+        record = self.record
         if self.blocked_by:
-            gate = evh_command("gate", self.blocked_by[0], "--arm", arm)
-            policies = _policies(self.blocked_by)
-            return f"Hold the release until it passes {policies}. {gate} says what it lacks."
-        if self.verdict.obstacle and (lacking := self._cautioned(*_LACK_OF_EVIDENCE)):
-            names = some_of(list(dict.fromkeys(arm for one in lacking for arm in one.arms)))
+            return " ".join(self._way_past_the_block())
+        if self.verdict.obstacle and (lacking := self._named_by(*_LACK_OF_EVIDENCE)):
+            names = some_of(lacking)
             return f"Do not decide yet. Get the missing results for {names}, as the warning says."
         if self.verdict.obstacle == "measure_may_not_decide":
             why = wording.why_not_deciding(record, record.primary)
             return f"Do not decide yet. {self._measure.name} may not decide: {why}."
-        if self.verdict.dissents:
-            return "Before you ship it, find out why people's grades prefer another arm."
-        if self._cautioned("warned", "not_gated"):
-            return "Before you ship it, look into the warning from its release policy."
+        if self._scores_the_worst:
+            return "Do not decide yet. Read some answers, and check the measure and the labels."
         return " ".join(self._way_forward())
+
+    @property
+    def _is_in_use(self) -> bool:
+        return self.verdict.arm == self.record.baseline
+
+    @property
+    def _may_be_no_gain(self) -> bool:
+        """Whether the arm in use is still a rival that the leader is too close to."""
+        verdict = self.verdict
+        has_rival = self.record.baseline in verdict.order and not self._is_in_use
+        return verdict.obstacle == "too_close" and has_rival and not verdict.beats_baseline
+
+    @property
+    def _scores_the_worst(self) -> bool:
+        """As every arm would under a broken scorer."""
+        measure, value = self._measure, self._chosen.figures[self.record.primary].estimate
+        return measure.range is not None and value == measure.range[measure.better == "lower"]
+
+    @property
+    def _failing_rivals(self) -> list[str]:
+        """The arms that are behind or out because their calls failed."""
+        # A preference holds its baseline's failures against no arm.
+        spared = self.record.baseline if self._measure.type == "preference" else None
+        return [arm for arm in self._named_by("failures") if arm not in (self.verdict.arm, spared)]
 
     @property
     def _chosen(self) -> ArmStanding:
@@ -109,68 +133,17 @@ class Answer:
     def _cautioned(self, *kinds: CautionKind) -> list[Caution]:
         return [one for one in self.cautions if one.kind in kinds]
 
-    def _value(self, arm: str, measure: str) -> float | None:
-        """An arm's figure, unless it is only partly known."""
-        figure = self.arms[arm].figures.get(measure)
-        is_known = figure and (measure == self.record.primary or not figure.n_missing)
-        return figure.estimate if figure and is_known else None
+    def _named_by(self, *kinds: CautionKind) -> list[str]:
+        return list(dict.fromkeys(arm for one in self._cautioned(*kinds) for arm in one.arms))
 
-    def _score(self) -> str:
-        measure, chosen, baseline = self._measure, self._chosen, self.record.baseline
-        value = chosen.figures[self.record.primary].estimate
-        said = _scores(measure, value)
-        if (versus := chosen.against_baseline) and versus.estimate is not None:
-            role = "an earlier run" if "@" in str(baseline) else "which you use today"
-            return f"{said}, {_compared(measure, value, versus.estimate)} {baseline}, {role}."
-        others = [arm for arm in self.verdict.order if arm != chosen.arm]
-        if others and chosen.rank == 1 and (gap := self._lead_over(others[0])) is not None:
-            said += f", {_compared(measure, value, gap)} the next best, {others[0]}"
-        if chosen.arm == baseline:
-            return f"{said}. It is what you use today."
-        return f"{said}." + f" There is no current figure for {baseline}." * bool(baseline)
-
-    def _lead_over(self, other: str) -> float | None:
-        ours, theirs = (self._value(arm, self.record.primary) for arm in (self.verdict.arm, other))
-        return None if ours is None or theirs is None else ours - theirs
-
-    def _gaps(self) -> Iterator[str]:
-        measure, figure = self._measure, self._chosen.figures[self.record.primary]
-        if figure.n_unanswered:
-            verb = "failed on" if set(figure.unanswered) == {"error"} else "did not answer"
-            is_right_or_wrong = measure.pass_fail and measure.better == "higher"
-            worst = "wrong" if is_right_or_wrong else "the worst value"
-            items = f"{figure.n_unanswered:,} of {count(figure.n_eligible, 'item')}"
-            yield f"It {verb} {items}, and each failure counts as {worst}."
-        if figure.n_missing:
-            yield f"That leaves out {count(figure.n_missing, 'item')} that could not be scored."
-
-    def _trade(self) -> Iterator[str]:
-        """What choosing it over the leader buys, or else what it costs."""
-        verdict, record = self.verdict, self.record
-        leader = verdict.order[0]
-        if self._chosen.rank != 1 and (gap := self._lead_over(leader)) is not None:
-            said = f"{leader} scores {self._measure.say_gap(gap)} better"
-            if leader == record.baseline:
-                said = f"{leader} scores better"
-            figures = [self._value(arm, verdict.tie_breaker or "") for arm in (leader, verdict.arm)]
-            if verdict.tie_breaker and None not in figures:
-                measure = record.measures[verdict.tie_breaker]
-                theirs, ours = map(measure.say, figures)
-                said += f", but its {measure.name} is {theirs} against {ours}"
-            yield f"{said}."
-        elif record.primary != "cost_usd" and (cost := self._value(verdict.arm, "cost_usd")):
-            baseline, n_calls = record.baseline or "", calls_to_price(cost)
-            has_baseline = baseline in self.arms and baseline != verdict.arm
-            today = self._value(baseline, "cost_usd") if has_baseline else None
-            against = "" if today is None else f", against {dollars(today * n_calls)} today"
-            calls = "A call costs" if n_calls == 1 else f"{n_calls:,} calls cost"
-            yield f"{calls} {dollars(cost * n_calls)}{against}."
+    def _policies_that(self, action: Action, arm: str) -> list[str]:
+        gates = (gate for one in self.policies for gate in one.gates if gate.arm == arm)
+        return [gate.policy for gate in gates if gate.action == action]
 
     def _why_no_claim(self) -> str:
         verdict = self.verdict
-        if absent := self._cautioned("absent_arm"):
-            arms = list(dict.fromkeys(arm for one in absent for arm in one.arms))
-            others = [arm for arm in arms if arm != verdict.arm]
+        if absent := self._named_by("absent_arm"):
+            others = [arm for arm in absent if arm != verdict.arm]
             if not others:
                 return "Its own results are incomplete, so it cannot be held against the others."
             has = "have" if others[1:] else "has"
@@ -184,72 +157,89 @@ class Answer:
 
     def _further_risks(self) -> Iterator[str]:
         record, verdict, chosen = self.record, self.verdict, self._chosen
-        if verdict.obstacle is None and verdict.shortfall:
+        if verdict.shortfall and record.decide.margin and verdict.obstacle in (None, "too_close"):
             margin = self._measure.notation.exact(record.decide.margin, is_gap=True)
-            yield f"That is within the goal's margin of {margin}."
+            where = "more than" if verdict.obstacle else "within"
+            yield f"That is {where} the goal's margin of {margin}."
         if rivals := [one.rival for one in verdict.dissents]:
             yield f"But people's grades put {some_of(rivals)} ahead of it."
-        if chosen.against_baseline and not verdict.beats_baseline and verdict.shortfall is not None:
-            yield f"It is not shown to be better than {record.baseline}."
+        if rivals := self._failing_rivals:
+            yield f"But {some_of(rivals)} had failed calls, and could be better without them."
+        yield from self._against_the_baseline()
+        # A cost or a latency has no ceiling, so no number of items could confirm its limit.
         doubts = {"unchecked": "cannot be checked", "unconfirmed": "may not hold on new items"}
-        for state, doubt in doubts.items():
-            if names := [record.measures[n].name for n, s in chosen.limits.items() if s == state]:
-                yield f"Its limit on {listed(names)} {doubt}."
+        for name, state in chosen.limits.items():
+            measure = record.measures[name]
+            if state == "unchecked" or (state == "unconfirmed" and measure.type != "usage"):
+                yield f"Its limit on {measure.name} {doubts[state]}."
         if n := record.n_other_versions:
-            were = "was" if n == 1 else "were"
-            yield (
-                f"{count(n, 'other version')} {were} tried on the same items, "
-                "and tuning on them flatters the score."
-            )
+            others = count(n, "other arm or version was", "other arms or versions were")
+            yield f"{others} tried on the same items, so on new ones it may score a little worse."
+
+    def _against_the_baseline(self) -> Iterator[str]:
+        versus, baseline = self._chosen.against_baseline, self.record.baseline
+        if not versus or self.verdict.beats_baseline or self.verdict.shortfall is None:
+            return
+        low, high = versus.interval or (None, None)
+        is_above, is_below = low is not None and low > 0, high is not None and high < 0
+        is_higher = self._measure.better == "higher"
+        if is_below if is_higher else is_above:
+            yield f"It scores clearly worse than {baseline}."
+        elif is_above or is_below:
+            yield f"Its lead over {baseline} could be luck, since it was picked among several."
+        else:
+            yield f"It is not shown to be better than {baseline}."
+
+    def _way_past_the_block(self) -> Iterator[str]:
+        arm, policies = self.verdict.arm, _policies(self.blocked_by)
+        if self._is_in_use:
+            yield f"What you use today does not pass {policies}."
+        else:
+            yield f"Hold the release until it passes {policies}."
+        yield f"{evh_command('gate', self.blocked_by[0], '--arm', arm)} says what it lacks."
+        for other in self.verdict.order:
+            if len(self._policies_that("ALLOW", other)) == len(self.policies):
+                figure = self._measure.say(self.arms[other].figures[self.record.primary].estimate)
+                yield f"The best arm that may ship is {other}, which scores {figure}."
+                return
+
+    def _reservations(self) -> Iterator[str]:
+        """What to do before acting on the answer."""
+        if self.verdict.dissents:
+            yield "find out why people's grades prefer another arm"
+        if self._cautioned("warned", "not_gated"):
+            yield "look into the warning from its release policy"
+        if unscored := self._named_by("unscored_items"):
+            yield f"get the missing scores of {some_of(unscored)}"
+        has_failures = self._chosen.figures[self.record.primary].n_unanswered
+        if failing := [*[self.verdict.arm] * bool(has_failures), *self._failing_rivals]:
+            yield f"look into the failures of {some_of(failing)}"
 
     def _way_forward(self) -> Iterator[str]:
         record, verdict = self.record, self.verdict
-        is_in_use = verdict.arm == record.baseline
-        if (passed := [gate.policy for gate in self.gates]) and not is_in_use:
-            yield f"It passes {_policies(passed)}."
-        if verdict.obstacle is None:
-            yield "Change nothing." if is_in_use else "Ship it."
-        elif verdict.obstacle == "lone_arm":
-            yield "Judge it by its score, or add an arm to compare it with."
-        elif verdict.obstacle != "too_close":
-            yield "Treat the ranking as a hint."
-            yield _CURES.get(verdict.obstacle, "")
+        if reservations := list(self._reservations()):
+            yield f"Before you act on this, {listed(reservations)}."
         else:
-            if is_in_use:
-                yield "Keep it for now."
-            elif record.baseline in verdict.order and not verdict.beats_baseline:
-                yield f"Keep {record.baseline} for now, unless you have another reason to change."
-            else:
-                yield "Ship it if you can accept that risk."
+            if (passed := self._policies_that("ALLOW", verdict.arm)) and not self._is_in_use:
+                yield f"It passes {_policies(passed)}."
+            yield self._action()
+        if verdict.obstacle == "too_close":
             yield from wording.what_would_settle(record, verdict)
-        if self._chosen.figures[record.primary].n_unanswered:
-            yield "Look into its failures first." if not is_in_use else "Look into its failures."
+        elif verdict.obstacle in _CURES:
+            yield _CURES[verdict.obstacle]
+
+    def _action(self) -> str:
+        obstacle = self.verdict.obstacle
+        if obstacle is None:
+            return "Change nothing." if self._is_in_use else "Ship it."
+        if obstacle == "lone_arm":
+            return "Judge it by its score, or add an arm to compare it with."
+        if obstacle != "too_close":
+            return "Treat the ranking as a hint."
+        if self._may_be_no_gain:
+            return f"Keep {self.record.baseline} for now, unless you have another reason to change."
+        return "Keep it for now." if self._is_in_use else "Ship it if you can accept that risk."
 
 
 def _policies(names: Sequence[str]) -> str:
     return f"the {'policies' if names[1:] else 'policy'} {listed(f'“{name}”' for name in names)}"
-
-
-def _scores(measure: MeasureView, value: float | None) -> str:
-    """`It gets 89.1% right`, `It scores 64.2% on token_f1`, or `Its rating is 4.2 stars`."""
-    is_rightness = measure.type in _RIGHT_OR_WRONG or measure.measure in _RIGHT_OR_WRONG_NAMES
-    is_plain = not (measure.label or measure.unit_label) and measure.better == "higher"
-    if is_rightness and is_plain and measure.pass_fail:
-        return f"It gets {measure.show(value)} right"
-    said = f"It scores {measure.say(value)}" + f" on {measure.name}" * (measure.name != "score")
-    if measure.label and measure.notation.sign != PERCENT:
-        said = f"Its {measure.label} is {measure.say(value)}"
-    if measure.type == "preference":
-        return f"{said} (50% is a draw)"
-    return said + " (lower is better)" * (measure.better == "lower")
-
-
-def _compared(measure: MeasureView, value: float | None, difference: float) -> str:
-    """`3.3 points more than`, or for a cost or the like, `0.420 (72%) less than`."""
-    if not round(difference, 12):
-        return "the same as"
-    gap = measure.notation.difference(abs(difference), signed=False)
-    is_amount = measure.notation.sign != PERCENT and measure.range and measure.range[0] == 0
-    if is_amount and value and (other := value - difference) > 0:
-        gap += f" ({abs(difference) / other:.0%})" * (abs(difference) >= other / 100)
-    return f"{gap} {'more' if difference > 0 else 'less'} than"

@@ -18,12 +18,21 @@ class MarginStep:
     evidence: Literal["established", "provisional"]
     current: bool
     """Whether the goal's own margin gives it."""
+    blocked: bool
+    """Whether a release policy blocks the arm."""
+    needs_more_calls: bool
+    """So wide a margin may lift a race's stops. The arm is the choice among those that finished."""
     cost_usd: float | None
     """The arm's mean cost of a call, if every call's is known."""
     margins: Phrase
     """The range of margins, in words."""
     figures: list[Phrase]
     """The arm's primary figure, its cost, and whatever else breaks ties."""
+
+    @property
+    def status(self) -> str:
+        said = "needs more calls" if self.needs_more_calls else self.evidence
+        return said + ", blocked" * self.blocked
 
 
 @dataclass(frozen=True)

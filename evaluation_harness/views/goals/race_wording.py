@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from evaluation_harness.decisions.verdict import RuledOut
 from evaluation_harness.text.phrasing import count, evh_command, some_of
@@ -47,14 +47,6 @@ def what_the_race_did(out: Mapping[str, RuledOut]) -> Iterator[str]:
         items = f"{least:,} to " * (least < most) + count(most, "item")
         arms = next(iter(stops)) if len(stops) == 1 else count(len(stops), "arm")
         yield f"A race stopped {arms} after {items}, once shown to be too far behind to win."
-
-
-def left_out_of_margins(record: GoalRecord, beaten: Sequence[str]) -> str:
-    race = evh_command("run", "--goal", record.goal, "--race")
-    return (
-        f"This leaves out {count(len(beaten), 'arm')} that a race stopped at today's margin. "
-        f"A wider one can lift a stop. The answer is then provisional until {race} has run."
-    )
 
 
 def stopped_by_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> tuple[list[str], str]:

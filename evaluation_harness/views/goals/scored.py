@@ -100,6 +100,7 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
     cautions = cautions_of(record, policies, verdict, out, arms)
     whole = (arm for arm in arms.values() if arm.stopped_after is None)
     primaries = (arm.figures[record.primary] for arm in whole if record.primary in arm.figures)
+    blocked = {gate.arm for one in policies for gate in one.gates if gate.action == "BLOCK"}
     recommendation = None
     if verdict:
         recommendation = _recommendation(record, policies, verdict, arms, out, cautions)
@@ -125,7 +126,7 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
         slices=Later(lambda: _slices(record, figures, [a for a in arms if arms[a].metrics])),
         beside=[_side_board(scored, board) for board in range(1, len(scored.boards))],
         policies=[_policy(one, list(arms)) for one in policies],
-        margins=margins_of(record, verdict, arms) if verdict else None,
+        margins=margins_of(record, verdict, arms, blocked) if verdict else None,
         n_other_versions=record.n_other_versions,
         slice_map=(maps := Later(lambda: slice_map(standings, slicings, list(arms)))),
         unsliced=record.settings[0].unsliced,
@@ -142,8 +143,7 @@ def _recommendation(
     out: Mapping[str, RuledOut],
     cautions: list[Caution],
 ) -> Recommendation:
-    gates = [gate for one in policies for gate in one.gates if gate.arm == verdict.arm]
-    answer = Answer(record, verdict, arms, out, cautions, gates)
+    answer = Answer(record, verdict, arms, out, cautions, policies)
     return Recommendation(
         arm=verdict.arm,
         evidence=Recommended.of(verdict).evidence,

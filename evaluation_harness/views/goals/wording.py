@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, GAPS, OBSERVED, BoardArm
@@ -186,7 +187,8 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
     if n_others == 1:
         yield f"It is not shown to be {claim} at {level} confidence."
     else:
-        stricter = percent(round(1 - 2 * verdict.level_of_each_test, 6))
+        doubt = 2 * verdict.level_of_each_test
+        stricter = percent(round(1 - doubt, max(4, -math.floor(math.log10(doubt)))))
         yield (
             f"It is not shown to be {claim}. Among many arms one can lead by luck, so each of its "
             f"{n_others:,} comparisons is tested at the stricter level of {stricter}, whose "
@@ -198,12 +200,13 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
 def what_would_settle(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
     """For an answer that is provisional because the arms are too close."""
     margin, grading = record.decide.margin, record.measures[record.primary].grading
-    give_a_margin = "If so small a difference does not matter, give the goal a `margin`."
+    give_a_margin = "Giving the goal a margin says how much risk you accept, and can settle it."
     if grading and verdict.lacks_scores and verdict.more_items == "none":
         yield "It is the missing grades that stand in the way, and not too small a sample."
     elif verdict.more_items == "none":
         yield "At these scores, no number of further items would settle it."
         if not (margin or verdict.lacks_scores):
+            yield "They would narrow the risk, though."
             yield give_a_margin
     elif verdict.more_items and grading:
         yield grade_wording.more_grades(record.goal, grading, verdict.more_items, "establishing it")
