@@ -40,6 +40,13 @@ class Heats(ABC):
         """False where the scores so far show that no valid test applies."""
         return True
 
+    def try_again(self, arm: str, stop: Stop) -> bool:
+        """Have the next `advance` repeat the failed calls behind this stop. False if none is due.
+
+        No call may be due twice, so that the race ends.
+        """
+        return False
+
     def on_look(self, look: Look, standings: Standings, stopped: list[str]) -> None:  # noqa: B027
         """A look has been taken, and has stopped these arms."""
 
@@ -48,7 +55,7 @@ class Heats(ABC):
 
     def until_every_stop_holds(self, standings: Standings) -> None:
         """A leader is held to the limits only once it is whole, so its rivals may have to go on."""
-        while live := [arm for arm in self.floors if arm not in {*self.stops, *self._whole}]:
+        while live := self._unfinished() or self._tried_again():
             if not self._heat(live, standings):
                 return
             standings, has_new_rival = self.standings(), not self._whole.isdisjoint(live)
@@ -58,6 +65,19 @@ class Heats(ABC):
                 # With no new rival, the same look would only end the same way.
                 self.floors[arm] = self.stops[arm].n_items + (not has_new_rival)
             self.stops = {arm: standings.stops[arm] for arm in self.stops if arm not in resumed}
+
+    def _unfinished(self) -> list[str]:
+        return [arm for arm in self.floors if arm not in {*self.stops, *self._whole}]
+
+    def _tried_again(self) -> list[str]:
+        """These take their last look again. It comes last, to give an outage the time to pass."""
+        stops, self.stops = self.stops, {}
+        for arm, stop in stops.items():
+            if self.try_again(arm, stop):
+                self.floors[arm] = stop.n_items
+            else:
+                self.stops[arm] = stop
+        return self._unfinished()
 
     def _heat(self, live: list[str], standings: Standings) -> bool:
         """Take these arms on until each is stopped or whole."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from evaluation_harness.decisions.board import CODE, Board, Bools, Column, Scale
 from evaluation_harness.decisions.denominators import ranked
+from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.store.goals import Decide
 
 FIRST_LOOK = 25
@@ -36,6 +37,8 @@ class Stop:
     """How far behind the rival it was on those items, with each missing score in its favour."""
     widest_margin: Callable[[], float] = field(compare=False, repr=False)
     """Up to which margin this rival holds the stop. Finding it is a search."""
+    rests_on_failures: bool = False
+    """No rival would hold it, were the arm's failed calls counted in its favour."""
 
 
 def looks(n_items: int) -> list[int]:
@@ -82,14 +85,12 @@ class Look:
             for arm, column in columns.items()
             if column.fault is None and column.cheap is None and reached(column)[rows].all()
         }
-        self.samples = ranked(seen, scale, groups=None)
+        self._seen, self.samples = seen, ranked(seen, scale, groups=None)
         self.scale, self.n_items, self._decide, self._level = scale, len(places), decide, level
         self._least, self._most = {}, {}
         for arm, sample in self.samples.items():
-            turned = sample if scale.sign > 0 else sample.negated()
             if sample.n_eligible:
-                self._least[arm] = _mean(turned.lows[sample.eligible].tolist())
-                self._most[arm] = _mean(turned.highs[sample.eligible].tolist())
+                self._least[arm], self._most[arm] = _least_and_most(sample)
 
     def best_first(self, arms: Iterable[str]) -> list[str]:
         """No arm can be shown ahead of one that comes before it."""
@@ -108,19 +109,36 @@ class Look:
         still_in, out = list(eligible), list(beaten)
         for arm in self.best_first(arms):
             rivals = [*self.best_first(still_in), *self.best_first(out) * (not self._decide.limits)]
-            if stop := next(filter(None, (self._stop_by(one, arm) for one in rivals)), None):
+            if stop := self._stop_of(arm, rivals):
                 found[arm] = stop
                 out.append(arm)
             elif is_live:
                 still_in.append(arm)
         return found
 
-    def _stop_by(self, rival: str, arm: str) -> Stop | None:
+    def _stop_of(self, arm: str, rivals: Sequence[str]) -> Stop | None:
+        def first_stop(sample: Sample, most: float) -> Stop | None:
+            return next(filter(None, (self._stop_by(one, sample, most) for one in rivals)), None)
+
+        stop = first_stop(self.samples[arm], self._most[arm]) if arm in self._most else None
+        if stop is None or not self._seen[arm].n_failed:
+            return stop
+        excused = self._with_failures_missing(arm)
+        return replace(stop, rests_on_failures=not first_stop(excused, _least_and_most(excused)[1]))
+
+    def _with_failures_missing(self, arm: str) -> Sample:
+        """The arm on the same items. A test counts what is missing in its favour."""
+        column, counts = self._seen[arm], self.samples[arm].eligible[:, None]
+        excused = column.without((column.gaps == CODE["error"]) & counts, "unknown")
+        worst = {arm: self.scale.worst_cell}
+        return ranked(self._seen | {arm: excused}, self.scale, None, worst, only=[arm])[arm]
+
+    def _stop_by(self, rival: str, sample: Sample, most: float) -> Stop | None:
         margin = self._decide.margin
-        lead = self._least.get(rival, -math.inf) - self._most.get(arm, math.inf)
+        lead = self._least.get(rival, -math.inf) - most
         if not lead > margin:
             return None
-        gain = self.samples[rival].gain_over(self.samples[arm])
+        gain = self.samples[rival].gain_over(sample)
         if gain.law is None or gain.has_no_range or gain.law.p_above(margin) > self._level:
             return None
         return Stop(self.n_items, rival, lead, partial(gain.law.lower, self._level))
@@ -154,6 +172,13 @@ def stops_that_hold(
             look = Look(columns, scale, rows, decide, level)
             found |= look.stops(arms, eligible, list(found), is_live=False)
     return found
+
+
+def _least_and_most(sample: Sample) -> tuple[float, float]:
+    """What its mean could be, whatever the missing scores are, turned so that more is better."""
+    turned = sample if sample.scale.sign > 0 else sample.negated()
+    lows, highs = turned.lows[sample.eligible], turned.highs[sample.eligible]
+    return _mean(lows.tolist()), _mean(highs.tolist())
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from evaluation_harness.decisions.board import OBSERVED, Board, BoardArm, Column, Scale
 from evaluation_harness.decisions.heats import Heats
-from evaluation_harness.decisions.race import Look
+from evaluation_harness.decisions.race import Look, Stop
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.scales import scales_of
+from evaluation_harness.runs.journal import Slot
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.runs import Run, RunStatus
-from evaluation_harness.text.phrasing import some_of
+from evaluation_harness.text.phrasing import count, some_of
 from evaluation_harness.workflows.progress import Lane, RaceTable
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle_in_scores, standings_of
 from evaluation_harness.workflows.raced_run import RacedRun
@@ -30,6 +31,13 @@ class Entrant:
     stopped_before: int
     """After how many items an earlier race stopped its current run, or 0."""
     sealed: Run | None = None
+    tried_again: set[Slot] = field(default_factory=set)
+    """The failed calls that this race has already repeated."""
+
+    def owed(self, stop: Stop) -> set[Slot]:
+        """The failed calls to repeat before the stop may stand. An outage is no random sample."""
+        failed = self.work.failed(stop.n_items) if stop.rests_on_failures else set()
+        return failed - self.tried_again
 
     @property
     def name(self) -> str:
@@ -49,8 +57,16 @@ class Entrant:
 class Race(Heats):
     """The caller holds the write lock, and has run and scored the arms that are not entered."""
 
-    def __init__(self, scoring: Scoring, entrants: Sequence[Entrant], order: list[int]) -> None:
+    def __init__(
+        self,
+        scoring: Scoring,
+        entrants: Sequence[Entrant],
+        order: list[int],
+        enter_again: Callable[[Entrant], Entrant],
+    ) -> None:
+        """`enter_again` sets an entrant's run aside, and gives it one that goes on from there."""
         super().__init__(order, [one.name for one in entrants])
+        self._enter_again = enter_again
         self._scoring, self._goal, self._progress = scoring, scoring.goal, scoring.progress
         self.entrants = {one.name: one for one in entrants}
         self.has_looked = any((run := one.work.plan.latest) and run.raced for one in entrants)
@@ -100,6 +116,19 @@ class Race(Heats):
             self._progress.note(NO_RACE.format(obstacle))
         self._obstacle = obstacle
         return obstacle is None
+
+    def try_again(self, arm: str, stop: Stop) -> bool:
+        """The retry is a run of its own, so the failures stay on record as after any retry."""
+        one = self.entrants[arm]
+        if not (owed := one.owed(stop)):
+            return False
+        self._progress.note(
+            f"Trying {count(len(owed), 'failed call')} of {arm} again, on which its stop rests."
+        )
+        self.entrants[arm] = again = self._enter_again(one)
+        again.work.rows = {slot: one.work.rows[slot] for slot in one.tried_again} | again.work.rows
+        again.tried_again = one.tried_again | owed
+        return True
 
     def on_look(self, look: Look, standings: Standings, stopped: list[str]) -> None:
         measure = self._goal.measures.get(self._goal.primary)
@@ -174,6 +203,8 @@ class Race(Heats):
         return {**board.scales, primary: scales_of(self._goal, [key] * is_bools)[primary]}
 
     def _seal(self, status: RunStatus) -> None:
+        # Stored as a stop, one that is owed a retry could leave another arm established.
+        self.stops = {a: stop for a, stop in self.stops.items() if not self.entrants[a].owed(stop)}
         for arm, one in self.entrants.items():
             stop = self.stops.get(arm)
             if one.sealed or (stop and one.is_as_stored):

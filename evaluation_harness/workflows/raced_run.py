@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evaluation_harness.runs.hosts import Hosting
-from evaluation_harness.runs.journal import Journal, begin_run, discard_run, open_journal
+from evaluation_harness.runs.journal import Journal, Slot, begin_run, discard_run, open_journal
+from evaluation_harness.runs.reuse import Reusable
 from evaluation_harness.store.runs import Run, RunStatus, read_numbers
 from evaluation_harness.usercode.watch import unwatched
+from evaluation_harness.workflows.planning import Plan
 from evaluation_harness.workflows.run_arm import ArmRun
 
 
@@ -38,6 +40,11 @@ class RacedRun(ArmRun):
         """How many items, from the start of the order, have a result for every replicate."""
         waiting = (call for call in self.plan.calls if (call.item, call.replicate) not in self.rows)
         return min((self._turns[call.item] for call in waiting), default=len(self.order))
+
+    def failed(self, n_items: int) -> set[Slot]:
+        """The calls for the first items that ended in an error or a time-out."""
+        slots = (slot for slot, row in self.rows.items() if row["status"] in ("ERROR", "TIMEOUT"))
+        return {slot for slot in slots if self._turns[slot[0]] < n_items}
 
     def reach(self, n_items: int) -> bool:
         """Make the calls that the first items still need. False if --max-cost came first."""
@@ -72,6 +79,18 @@ class RacedRun(ArmRun):
 
     def give_up(self, status: RunStatus) -> Run | None:
         return self._seal(self._marked, status) if self._is_begun else None
+
+    def set_aside(self) -> Plan:
+        """Seal the run as partial, and plan the rest for the arm as it was loaded."""
+        run, plan = self._seal(self._marked, "CANCELLED"), self.plan
+        answered = Reusable(runs=[run])
+        for slot, row in self.rows.items():
+            if row["status"] == "OK":
+                answered.rows[slot] = {"reused_from": run.run, **row}
+        calls = [call for call in plan.calls if (call.item, call.replicate) not in answered.rows]
+        plan = replace(plan, version=answered.joined_to(plan.version), calls=calls)
+        self._is_begun = False
+        return replace(plan, latest=run, is_current=True, reusable=answered)
 
     @property
     def _task(self) -> str:

@@ -9,13 +9,12 @@ from functools import cached_property
 
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.runs.hosts import kept_on_cluster
-from evaluation_harness.runs.refresh import Pair
+from evaluation_harness.runs.hosts import Hosting, kept_on_cluster
+from evaluation_harness.runs.refresh import Pair, Refresh
 from evaluation_harness.runs.threads import stop_waiting_for_pools
-from evaluation_harness.store.runs import list_runs
 from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.workflows.early_stop import EarlyStop
-from evaluation_harness.workflows.planning import Plan
+from evaluation_harness.workflows.planning import Plan, plan_run
 from evaluation_harness.workflows.race import Entrant, Race
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle, race_order, standings_of
 from evaluation_harness.workflows.race_savings import Savings, savings_of
@@ -41,7 +40,13 @@ class RacedGoalRun(GoalRun):
         super().run()
         if (self._has_raced or self.stopped) and not self.budget.has_stopped:
             evidence = Evidence(self.project)
-            left = [self._plan(evidence, *pair) for pair in self._work() if pair[0] in self.stopped]
+            # Read again, since what a `--fresh` has called by now is no longer to be called.
+            is_owed = Refresh(self.project, self.name, evidence.runs).is_waiting
+            left = [
+                plan_run(evidence, name, plan.items, fresh=is_owed((name, dataset)))
+                for plan, (name, dataset) in zip(self._planned, self._work(), strict=True)
+                if name in self.stopped
+            ]
             self.savings = savings_of(self.scoring, left, self._planned)
 
     def entered(self, plans: Sequence[Plan]) -> list[Plan]:
@@ -118,14 +123,35 @@ class RacedGoalRun(GoalRun):
         super()._run_all(beside, ready)
 
     def _race(self, plans: Sequence[Plan], ready: Ready) -> None:
-        unscored = {plan.name for plan in plans if not self._stopped_before(plan)}
+        unscored = {plan.name for plan in plans if not _stopped_before(self.evidence, plan)}
         self.scoring.score([arm for arm in self.arms if arm not in unscored])
         if self.budget.has_stopped:
             self.progress.note("The race was not started, because of --max-cost.")
             return
-        evidence, order = Evidence(self.project), race_order(plans[0].entries)
-        earlier, threads, entrants = list_runs(self.project), threading.enumerate(), []
-        client = ready.client
+        order, threads, client = race_order(plans[0].entries), threading.enumerate(), ready.client
+        entrants: list[Entrant] = []
+
+        def enter(plan: Plan, hosting: Hosting | None, known: Evidence, *, fresh: bool) -> Entrant:
+            work = RacedRun(
+                self.project,
+                plan,
+                self.budget,
+                self.progress,
+                ready.checkout,
+                order=order,
+                hosting=hosting,
+                concurrency=self.options.concurrency or plan.arm.concurrency,
+            )
+            work.enter(known.runs, fresh=fresh)
+            scores = ScoresSoFar(known, self.scoring, plan, order, [self.goal.primary])
+            entrants.append(Entrant(work, scores, _stopped_before(known, plan)))
+            return entrants[-1]
+
+        def enter_again(one: Entrant) -> Entrant:
+            plan = one.work.set_aside()
+            return enter(plan, one.work.hosting, Evidence(self.project), fresh=False)
+
+        evidence = Evidence(self.project)
         try:
             with ExitStack() as kept:
                 on_cluster = client and kept.enter_context(kept_on_cluster(client, self.project))
@@ -133,29 +159,17 @@ class RacedGoalRun(GoalRun):
                     hosting = None
                     if arm := ready.arms.pop(plan.title, None):
                         hosting = on_cluster(plan.arm) if client else kept.enter_context(arm.kept())
-                    work = RacedRun(
-                        self.project,
-                        plan,
-                        self.budget,
-                        self.progress,
-                        ready.checkout,
-                        order=order,
-                        hosting=hosting,
-                        concurrency=self.options.concurrency or plan.arm.concurrency,
-                    )
                     is_fresh = self._refresh.is_waiting((plan.name, self.goal.dataset))
-                    work.enter(earlier, fresh=is_fresh)
-                    scores = ScoresSoFar(evidence, self.scoring, plan, order, [self.goal.primary])
-                    entrants.append(Entrant(work, scores, self._stopped_before(plan)))
-                race = Race(self.scoring, entrants, order)
+                    enter(plan, hosting, evidence, fresh=is_fresh)
+                race = Race(self.scoring, entrants, order, enter_again)
                 race.run()
         finally:
             if any(one.work.has_abandoned_calls for one in entrants):
                 self.has_abandoned_calls = True
                 stop_waiting_for_pools(threads)
-        self.stopped = [one.name for one in entrants if one.name in race.stops]
+        self.stopped = [arm for arm in race.entrants if arm in race.stops]
         self._has_raced = race.has_looked
-        for one in entrants:
+        for one in race.entrants.values():
             self._report(one)
 
     def _report(self, one: Entrant) -> None:
@@ -165,14 +179,8 @@ class RacedGoalRun(GoalRun):
             one.work.report_calls(one.sealed)
         one.work.report_faults(one.sealed, self.name, ["--race"], is_titled=is_stopped)
         is_new = one.sealed.run not in self.evidence.runs_by_id
-        if is_new and one.is_whole and one.work.plan.latest:
+        if is_new and one.is_whole and self.evidence.runs_of(one.name, self.goal.dataset):
             self.run_again.append(one.name)
-
-    def _stopped_before(self, plan: Plan) -> int:
-        latest = plan.latest
-        if not (plan.is_current and latest and latest.is_raced_out):
-            return 0
-        return len(self.evidence.numbers(latest).order or ())
 
     def _finished_work(self) -> list[Pair]:
         """A stopped arm is not run on `also_on`, so a `--fresh` is still owed there."""
@@ -182,3 +190,10 @@ class RacedGoalRun(GoalRun):
     def _early_stop(self, plan: Plan) -> EarlyStop | None:
         """A policy's `early_stopping` would leave the race no whole arm to recommend."""
         return super()._early_stop(plan) if self.obstacle else None
+
+
+def _stopped_before(evidence: Evidence, plan: Plan) -> int:
+    latest = plan.latest
+    if not (plan.is_current and latest and latest.is_raced_out):
+        return 0
+    return len(evidence.numbers(latest).order or ())

@@ -92,6 +92,22 @@ def test_a_failure_counts_as_worst_and_an_unlabelled_item_not_at_all():
     assert standings(best=best, loser=loser).stops["loser"].behind == 1
 
 
+@pytest.mark.parametrize(
+    ("n_wrong", "n_failed", "rests"), [(0, 13, True), (8, 5, True), (13, 5, False), (13, 0, False)]
+)
+def test_a_stop_rests_on_failures_if_the_test_would_not_pass_without_them(n_wrong, n_failed, rests):
+    loser = arm(["error"] * n_failed + [0.0] * n_wrong + [1.0] * (25 - n_failed - n_wrong))
+    assert standings(best=BEST, loser=loser).stops["loser"].rests_on_failures is rests
+
+
+def test_a_rival_whose_limit_is_unchecked_holds_its_stops_but_establishes_nothing():
+    limits = {"limits": {"cost": Bounds(max=1)}}
+    found = standings(decide=limits, best=arm([1.0] * N, cost=None), loser=losing(25))
+    assert found.beaten == ["loser"]
+    assert found.unchecked("best")
+    assert choose(found).obstacle
+
+
 def test_lower_is_better_turns_the_test():
     scales = SCALES | {"ok": Scale("ok", better="lower", low=0, high=1)}
     assert standings(scales, best=arm([0.0] * N), loser=losing(0)).beaten == ["loser"]

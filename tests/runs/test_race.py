@@ -54,7 +54,7 @@ def test_losers_are_stopped_at_a_look_and_the_last_arm_is_established(project):
     assert "After 25 of 200 items: stopped poor; 2 arms still in: best (100.0%)" in done.stderr
     assert f"stopped 2 of 3 arms, and saved {saved} of 600 calls" in done.stderr
     assert f"an estimated ${saved / 100:.2f}" in done.stderr
-    assert "after 25 items, when it was 100.0 points behind best" in done.stdout
+    assert "after 25 items. On those it is 100.0 points behind best" in done.stdout
     figure = project.standings()["poor"]["figures"]["ok"]
     assert (figure["n_eligible"], figure["n_missing"], figure["unanswered"]) == (25, 0, {})
     project.evh("validate")
@@ -165,8 +165,11 @@ def test_only_the_named_arms_are_called(project):
 def test_fresh_races_again_and_old_runs_are_no_rivals(project):
     field(project).evh("run --goal g")
     project.calls()
-    project.evh(f"{RACE} --fresh")
-    assert by_arm(project.calls()) == {"best": N} | {a: n for a, (n, _) in stops(project).items()}
+    said, calls = project.evh(f"{RACE} --fresh").stderr, project.calls()
+    assert by_arm(calls) == {"best": N} | {a: n for a, (n, _) in stops(project).items()}
+    saved = 3 * N - len(calls)
+    assert f"saved {saved} of 600 calls" in said
+    assert f"an estimated ${saved / 100:.2f}" in said
     assert set(stops(project)) == {"fair", "poor"}
 
 

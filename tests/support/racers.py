@@ -17,6 +17,10 @@ RACER = """
             print(f"{name}:{text}", file=log)
         if os.environ.get("DOWN") == name:
             raise ConnectionError(text)
+        for outage in os.environ.get("OUTAGE", "").split():
+            arm, first, last = outage.split(":")
+            if arm == name and int(first) <= open("calls.log").read().count(f"{arm}:") <= int(last):
+                raise ConnectionError(text)
         if os.environ.get("STALL") == name and open("calls.log").read().count(f"{name}:") > 30:
             time.sleep(600)
         is_right = random.Random(name + text).random() < rate

@@ -14,7 +14,7 @@ def why_beaten(record: GoalRecord, out: RuledOut) -> str:
     assert stop is not None
     behind = measure.say_gap(stop.behind)
     said = (
-        f"The race stopped it after {count(stop.n_items, 'item')}, when it was {behind} behind "
+        f"The race stopped it after {count(stop.n_items, 'item')}. On those it is {behind} behind "
         f"{stop.rival}: too far to win. Its figures are on those items only."
     )
     if out.n_failed:
@@ -51,24 +51,10 @@ def what_the_race_did(out: Mapping[str, RuledOut]) -> Iterator[str]:
 
 def stopped_by_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> tuple[list[str], str]:
     """The arms, and what to say. An outage can stop an arm that would otherwise lead."""
-    arms = [
-        arm
-        for arm, one in out.items()
-        if one.stop
-        and one.n_failed
-        and _worth_of_failures(record, one) >= one.stop.behind - record.decide.margin
-    ]
+    arms = [arm for arm, one in out.items() if one.stop and one.stop.rests_on_failures]
     inspect = evh_command("inspect", "--goal", record.goal, "--failed")
     race = evh_command("run", "--goal", record.goal, "--race")
     return arms, (
         f"The race stopped {some_of(arms)} because of failed calls, which count as worst. "
         f"{inspect} lists the failures, and {race} tries them again."
     )
-
-
-def _worth_of_failures(record: GoalRecord, out: RuledOut) -> float:
-    """The most that the arm's figure would gain, had its failed calls all gone well."""
-    low, high = record.measures[record.primary].range or (0.0, 0.0)
-    replicates: int = next(iter(out.board_arm.columns.values())).gaps.shape[1]
-    assert out.stop is not None
-    return (high - low) * out.n_failed / (replicates * out.stop.n_items) * (1 + 1e-9)
