@@ -47,7 +47,12 @@ def _print_some(lines: Sequence[str], n_all: int, noun: str) -> None:
 
 def _weak_slice(view: GoalView, one: WeakSlice) -> str:
     measure = view.measures[view.primary]
-    said = [f"{measure.show(one.figure)} on {count(one.n_items, 'item')}{' (few)' * one.is_thin}"]
+    figure = "not scored" if one.figure is None else measure.show(one.figure)
+    said = [f"{figure} on {count(one.n_items, 'item')}{' (few)' * one.is_thin}"]
+    if one.figure is not None and one.missing_in_words:
+        said.append(one.missing_in_words)
+    if one.lacks_scores and one.best:
+        said.append(f"{one.best} counts as the best there")
     leads = {"the best there": one.behind_best, "the baseline": one.behind_baseline}
     if one.behind_best == one.behind_baseline:
         leads = {"the baseline and the best there": one.behind_best}

@@ -37,7 +37,7 @@ def breakdown_texts(view: GoalView) -> dict[str, str]:
     for pair in (one for own in view.head_to_head for one in (own, own.turned())):
         texts[pair_key(view, pair)] = " ".join(pair_texts(measure, pair))
     for number, weak in enumerate(view.weak_slices):
-        texts[f"w{number}"] = measure.show(weak.figure)
+        texts[f"w{number}"] = "not scored" if weak.figure is None else measure.show(weak.figure)
         for role, lead in {"best": weak.behind_best, "baseline": weak.behind_baseline}.items():
             if lead:
                 texts[f"w{number}.{role}"] = measure.notation.difference(lead.gap, signed=False)

@@ -147,6 +147,39 @@ def test_a_weak_slice_names_who_is_ahead_and_on_how_many_items(project):
     assert "50.0 points behind other, the best there; 25.0 points behind old, the baseline" in said
 
 
+@pytest.mark.parametrize(
+    ("marks", "figure", "line"),
+    [
+        ("????", None, "f: a: not scored on 4 items (few); old counts as the best there."),
+        ("1???", 1, "f: a: 100.0% on 4 items (few); 3 not scored; old counts as the best there."),
+    ],
+)
+def test_a_slice_on_which_it_lacks_scores_comes_first(project, marks, figure, line):
+    project.write("data/project.yaml", TEXT)
+    rows = [{"text": f"t{k}", "f": "abcccc"[k // 4]} for k in range(24)]
+    project.create("d", rows, "--public-field f")
+    for name, own in {"new": f"{marks}1100{'1' * 16}", "old": f"11101110{'0' * 16}"}.items():
+        project.arm(name, f"def answer(text):\n    return {own!r}[int(text[1:])]")
+    project.write("s.py", SCORERS)
+    ok = {"type": "python", "function": "s.py:ok", "range": [0, 1]}
+    project.goal(measures={"ok": ok}, baseline="old")
+    project.evh("run --goal g", code=None)
+    weak = project.json("goals --goal g")["weak_slices"]
+    found = [(one["value"], one["figure"], one["lacks_scores"]) for one in weak]
+    assert found == [("a", figure, True), ("b", 0.5, False)]
+    lede = "It lacks scores on 1 of 3 slices, and may be behind there. Another arm is ahead"
+    said = project.evh("goals --goal g").stdout
+    assert lede in said
+    assert line in said
+    project.evh("catalog")
+    project.evh("verify site")
+    page = (project.root / "site/goals/g.html").read_text()
+    row = page.partition('aria-label="Weak slices"')[2].split("</tr>")[1]
+    assert lede in page
+    assert "not scored" in row
+    assert "not behind" not in row
+
+
 def test_a_pair_that_only_its_own_test_tells_apart_is_not_called_clear(project):
     by_arm = {"top": [1] * 60, "next": [0] * 7 + [1] * 53}
     by_arm |= {f"like{n}": [int(k != n) for k in range(60)] for n in range(14)}
@@ -166,6 +199,16 @@ def test_a_pair_that_only_its_own_test_tells_apart_is_not_called_clear(project):
         "apart": "alone",
     }
     assert {one["apart"] for one in pairs.values()} == {"alone", "no"}
+
+
+@pytest.mark.parametrize(("n_lost", "apart"), [(7, "alone"), (12, "clearly")])
+def test_the_grid_is_clear_only_where_the_answer_is(project, n_lost, apart):
+    by_arm = {"top": [1] * 60, "old": [0] * n_lost + [1] * (60 - n_lost)}
+    project.scores(by_arm | {f"poor{n}": [0] * 60 for n in range(9)}, baseline="old")
+    goal = project.json("goals --goal g")
+    (pair,) = goal["head_to_head"]
+    assert (goal["contenders"], pair["other"], pair["apart"]) == (["top"], "old", apart)
+    assert ("could be luck" in goal["recommendation"]["risk"]) == (apart == "alone")
 
 
 def test_a_leader_without_contenders_meets_the_runner_up(project):

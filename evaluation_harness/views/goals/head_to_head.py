@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -18,6 +17,7 @@ from evaluation_harness.decisions.metrics import (
     outcomes_of,
     settled,
 )
+from evaluation_harness.decisions.shortfall import Shortfalls
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.stats.law import p_value
 from evaluation_harness.views.privacy.text import Name
@@ -25,7 +25,7 @@ from evaluation_harness.views.privacy.text import Name
 MOST_IN_GRID = 12
 
 Apart = Literal["clearly", "alone", "no", "untested"]
-"""`alone`: the pair's own test tells them apart, but not once all the pairs are allowed for."""
+"""`alone`: the pair's own test tells them apart, but the goal rule's stricter one does not."""
 
 
 @dataclass(frozen=True)
@@ -56,21 +56,19 @@ def head_to_head(standings: Standings, recommended: str | None) -> Iterator[Pair
     in_grid = list(first)[:MOST_IN_GRID] if len(first) > 1 else order[:2]
     pairs = list(combinations((arm for arm in order if arm in in_grid), 2))
     pairs += [(order[0], arm) for arm in contenders if arm not in in_grid]
-    # Stricter than any step of the leader's own tests, so the grid cannot go against those.
-    level = standings.alpha / max(math.comb(standings.n_compared, 2), 1)
     for arm, other in pairs:
-        yield _pair(standings, arm, other, level)
+        yield _pair(standings, arm, other)
 
 
-def _pair(standings: Standings, arm: str, other: str, level: float) -> Pair:
+def _pair(standings: Standings, arm: str, other: str) -> Pair:
     samples, gain = standings.samples(standings.primary), standings.gain(arm, other)
     first, second = samples[arm], samples[other]
     apart: Apart = "untested"
-    is_of_leader = arm == standings.order[0]
     if gain.law and gain.has_test:
-        p = p_value(gain.law)
-        is_clear = other not in standings.contenders if is_of_leader else p <= level
-        apart = "clearly" if is_clear else "alone" if p <= standings.alpha else "no"
+        apart = "no"
+        if p_value(gain.law) <= standings.alpha:
+            # The test behind the answer's words on the baseline, so the two cannot disagree.
+            apart = "clearly" if Shortfalls(standings).beats(arm, other) else "alone"
     counts = np.bincount(outcomes_of(first, second), minlength=LOSS + 1).tolist()
     wins, losses, ties = (
         counts[outcome] if first.scale.scores_each_item else None for outcome in (WIN, LOSS, TIE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -35,13 +36,25 @@ class WeakSlice:
     n_items: int
     n_excluded: int
     is_thin: bool
-    figure: float
+    figure: float | None
     behind_best: Lead | None
     behind_baseline: Lead | None
+    n_missing: int
+    """The items without a score, which its figure leaves out."""
+    lacks_scores: bool
+    """It has no score here, or only its missing scores keep it from being the best."""
+    best: Name | None
+    """The first of the slice's best arms."""
 
     @property
     def name(self) -> str:
         return f"{self.field}: {self.value.value or '(none)'}"
+
+    @property
+    def missing_in_words(self) -> str:
+        if self.n_missing:
+            return f"{self.n_missing:,} not scored"
+        return "some replicates not scored" * self.lacks_scores
 
     @property
     def gap(self) -> float:
@@ -59,15 +72,21 @@ def losses_to(standings: Standings, arm: str, rival: str) -> Bools | None:
 def weak_slices(
     standings: Standings, arm: str, slicings: Sequence[Slicing], maps: Sequence[FieldMap]
 ) -> list[WeakSlice]:
-    """Those on which it trails another arm, by how far; then those below its own figure."""
+    """Those where it lacks scores; those where it trails, by how far; those below its figure."""
     sign = standings.board.scales[standings.primary].sign
     overall = standings.value(arm, standings.primary)
-    found = [
-        one
-        for one in _every_slice(standings, arm, slicings, maps)
-        if one.gap or (overall is not None and sign * settled(one.figure) < sign * settled(overall))
-    ]
-    return sorted(found, key=lambda one: (not one.gap, one.is_thin, -one.gap, sign * one.figure))
+
+    def merit(figure: float | None) -> float:
+        return -math.inf if figure is None else sign * settled(figure)
+
+    def place(one: WeakSlice) -> tuple[float, ...]:
+        if one.lacks_scores:
+            return 0, one.figure is not None, -one.n_missing
+        return 1, not one.gap, one.is_thin, -one.gap, merit(one.figure)
+
+    every = _every_slice(standings, arm, slicings, maps)
+    found = (w for w in every if w.lacks_scores or w.gap or merit(w.figure) < merit(overall))
+    return sorted(found, key=place)
 
 
 def _every_slice(
@@ -77,8 +96,12 @@ def _every_slice(
     losses = cache(lambda rival: losses_to(standings, arm, rival))
     is_compared = standings.baseline in standings.samples(standings.primary)
 
-    def lead(rival: str | None, ours: float, theirs: float | None, kept: Bools) -> Lead | None:
-        if rival is None or theirs is None or sign * settled(theirs) <= sign * settled(ours):
+    def lead(
+        rival: str | None, ours: float | None, theirs: float | None, kept: Bools
+    ) -> Lead | None:
+        if rival is None or ours is None or theirs is None:
+            return None
+        if sign * settled(theirs) <= sign * settled(ours):
             return None
         n_lost = None if (lost := losses(rival)) is None else int((lost & kept).sum())
         return Lead(rival, theirs, settled(abs(theirs - ours)), n_lost)
@@ -86,9 +109,14 @@ def _every_slice(
     for slicing, field in zip(slicings, maps, strict=False):
         codes = np.array(slicing.codes)
         for code, part in enumerate(field.slices):
-            if (ours := field.figure(part, arm)) is None:
+            ours, n_missing = field.figure(part, arm), part.n_missing.get(arm, 0)
+            if ours is None and not (n_missing and (part.best or n_missing == part.n_items)):
+                # The measure has no figure on such a slice, as ROC-AUC has none on one class.
                 continue
             rivals = (next(iter(part.best), None), standings.baseline if is_compared else None)
             best, baseline = (lead(a, ours, field.figure(part, a), codes == code) for a in rivals)
+            is_passed_over = bool(part.best) and arm not in (*part.best, *standings.partly_run)
+            lacks_scores = ours is None or (is_passed_over and best is None)
             sizes = part.n_items, part.n_excluded, part.is_thin
-            yield WeakSlice(field.field, part.value, *sizes, ours, best, baseline)
+            gaps = n_missing, lacks_scores, rivals[0]
+            yield WeakSlice(field.field, part.value, *sizes, ours, best, baseline, *gaps)

@@ -29,18 +29,23 @@ def on_slices(view: GoalView) -> str:
         return no_slices(view)
     n_behind = sum(bool(one.behind_best) for one in view.weak_slices)
     n_regressed = sum(bool(one.behind_baseline) for one in view.weak_slices)
-    every = count(n_slices, "slice")
+    n_unscored = sum(one.lacks_scores for one in view.weak_slices)
+    every, n_others, said = count(n_slices, "slice"), n_slices - n_unscored, []
+    if n_unscored:
+        said.append(f"It lacks scores on {n_unscored:,} of {every}, and may be behind there.")
+        every = count(n_others, "other slice")
     if n_behind:
-        said = f"Another arm is ahead of it on {n_behind:,} of {every}."
-    else:
-        said = f"No remaining arm is ahead of it on any of {every}."
+        said.append(f"Another arm is ahead of it on {n_behind:,} of {every}.")
+    elif n_others:
+        said.append(f"No remaining arm is ahead of it on any of {every}.")
     chosen = next(a for a in view.arms if view.recommendation and a.arm == view.recommendation.arm)
     if n_regressed:
-        said += f" The baseline is ahead of it on {n_regressed:,}."
-    elif chosen.against_baseline:
-        said += " The baseline is ahead of it on none."
-    is_lower = any(not one.gap for one in view.weak_slices)
-    return said + " Slices below its own overall figure are listed too." * is_lower
+        said.append(f"The baseline is ahead of it on {n_regressed:,}.")
+    elif chosen.against_baseline and n_others:
+        said.append(f"The baseline is ahead of it on none{' of those' * bool(n_unscored)}.")
+    if any(not (one.gap or one.lacks_scores) for one in view.weak_slices):
+        said.append("Slices below its own overall figure are listed too.")
+    return " ".join(said)
 
 
 def not_on_slices(view: GoalView) -> str:
