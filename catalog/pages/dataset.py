@@ -11,7 +11,7 @@ from evaluation_harness.views.items.answers import readable
 from evaluation_harness.views.items.item import cell, item_view
 from evaluation_harness.views.items.profile import Profile, label_text, profile_of
 from evaluation_harness.views.privacy.columns import Items
-from evaluation_harness.views.privacy.text import Shown, Withheld, WithheldAs, shown_or
+from evaluation_harness.views.privacy.text import Shown, shown_or
 from evaluation_harness.views.shapes import DatasetView, LabelsView
 
 from .. import paths
@@ -22,6 +22,7 @@ from ..lineage import Lineage, lineage_of
 from ..paging import MacrosOf, Sequel, Sheet, sequel_pages, sheets_of
 from ..site import Site
 from .dataset_profile import profile_charts
+from .withholding import Withholding, withholding_of
 
 _MOST_COLUMNS = 40
 _PROFILE_ROOM = 60_000
@@ -54,7 +55,7 @@ class ItemColumns:
     input: bool
     label: bool
     fields: list[str]
-    withheld: list[WithheldAs]
+    withheld: Withholding
     n_more_fields: int
 
 
@@ -153,14 +154,13 @@ def _dataset_files(
 
 
 def _columns(items: Items) -> ItemColumns:
-    parts = [items.inputs, items.labels, *items.fields.values()]
     public = [name for name, own in items.fields.items() if isinstance(own, Shown)]
     return ItemColumns(
         input=isinstance(items.inputs, Shown) and any(map(readable, items.inputs.value)),
         label=isinstance(items.labels, Shown) and any(map(label_text, items.labels.value)),
         fields=public[:_MOST_COLUMNS],
         n_more_fields=len(public[_MOST_COLUMNS:]),
-        withheld=sorted({part.category for part in parts if isinstance(part, Withheld)}),
+        withheld=withholding_of(items),
     )
 
 

@@ -13,7 +13,7 @@ from evaluation_harness.views.items.answers import ArmAnswers
 from evaluation_harness.views.items.board_items import BoardItems
 from evaluation_harness.views.items.wording import GAP_WORDS
 from evaluation_harness.views.privacy.columns import Items
-from evaluation_harness.views.privacy.text import Shown, Withheld, WithheldAs, shown_or
+from evaluation_harness.views.privacy.text import Shown, Withheld, shown_or
 from evaluation_harness.views.shapes import DatasetView
 
 from .. import answer_tables
@@ -27,6 +27,7 @@ from ..places import ExplorerPlace
 from ..site import Site
 from .explorer_rows import ExplorerRow, explorer_rows
 from .goal import foremost
+from .withholding import Withholding, withholding_of
 
 _PAGE_SIZES = (PAGE_ROWS_LIVE, 25, 10, 5)
 
@@ -40,7 +41,7 @@ class ExplorerPage(Page):
     goal: GoalView | None
     dataset: DatasetView
     config: dict[str, object]
-    withheld: list[WithheldAs]
+    withheld: Withholding
     rows: list[ExplorerRow]
     span: range
     number: int
@@ -218,7 +219,6 @@ def _keeps_text_back(arm: ArmAnswers) -> bool:
     return any(isinstance(part, Withheld) for part in parts)
 
 
-def _withheld(items: Items, arms: Sequence[ArmAnswers]) -> list[WithheldAs]:
-    parts: list[object] = [items.inputs, items.labels, *items.fields.values()]
-    parts += [part for arm in arms for part in (arm.outputs.outputs, arm.outputs.transcripts)]
-    return sorted({part.category for part in parts if isinstance(part, Withheld)})
+def _withheld(items: Items, arms: Sequence[ArmAnswers]) -> Withholding:
+    parts = [part for arm in arms for part in (arm.outputs.outputs, arm.outputs.transcripts)]
+    return withholding_of(items, parts)

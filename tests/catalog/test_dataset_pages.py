@@ -207,3 +207,17 @@ def test_the_remark_on_one_persons_sets_is_as_wide_as_a_phone(project, browser):
     with opened(browser, project, viewport={"width": 375, "height": 700}) as page:
         page.goto("datasets/d.html")
         assert page.get_by_text("mon and tue are one person’s").bounding_box()["width"] > 300
+
+
+def test_a_partly_hidden_dataset_does_not_call_the_inputs_that_it_shows_withheld(project):
+    project.write("data/project.yaml", {"egress": ["raw_inputs", "raw_outputs"]})
+    items = [{"id": f"i{k}", "text": f"ticket {k}", "lang": "ab"[k % 2]} for k in range(8)]
+    project.create("d", items, "--public-field lang")
+    project.create("secret", items[:2], "--hide-text")
+    project.evh("catalog")
+    for path in ("datasets/d.html", "items/d/1.html"):
+        notice = (project.root / "site" / path).read_text().split('<p class="notice')[-1]
+        notice = notice.partition("</p>")[0]
+        assert "Since some items are hidden, fields of text are withheld: lang." in notice
+        assert "inputs and labels" not in notice
+    assert "ticket 7" in (project.root / "site/datasets/d.html").read_text()
