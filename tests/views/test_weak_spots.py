@@ -272,6 +272,40 @@ def test_with_no_slices_and_no_classes_it_says_what_would_fill_it(project):
     assert "label-import" not in said
 
 
+@pytest.mark.parametrize(
+    ("egress", "flags", "remedy"),
+    [
+        ([], "--public-field f", "egress"),
+        ([], "", "field_set"),
+        (["raw_inputs"], "--public-field f --hide-text", "field_set"),
+        (["raw_inputs"], "--hide-text", "field_set"),
+        (["raw_inputs"], "", "public_field"),
+    ],
+)
+def test_the_remedy_for_having_no_slices_works(project, egress, flags, remedy):
+    project.write("data/project.yaml", {"egress": egress})
+    rows = [{"id": f"i{k}", "text": f"t{k}", "label": f"t{k}", "f": half(k)} for k in range(8)]
+    project.create("d", rows, flags)
+    project.arm("x", "def answer(text):\n    return text")
+    project.goal()
+    project.evh("run --goal g")
+    said = project.evh("goals --goal g", env=PUBLIC).stdout
+    assert ("`raw_inputs` under `egress`" in said) == (remedy == "egress")
+    assert ("`evh dataset-edit d --public-field f`" in said) == (remedy == "public_field")
+    assert ("--fieldset FS" in said) == (remedy != "public_field")
+    if remedy == "egress":
+        project.write("data/project.yaml", {"egress": ["raw_inputs"]})
+    elif remedy == "public_field":
+        project.evh("dataset-edit d --public-field f")
+    else:
+        choice = {"type": "choice", "values": ["a", "b"], "public": True}
+        project.write("data/fields/fs.yaml", {"fields": {"f": choice}})
+        project.create("typed", rows, f"{flags} --fieldset fs")
+        project.goal(dataset="typed")
+        project.evh("run --goal g")
+    assert list(bests(project.json("goals --goal g", env=PUBLIC))) == ["a", "b"]
+
+
 def test_the_terminal_works_out_no_interval_of_a_slice_and_no_pair(project, monkeypatch):
     scored_by_field(project, {"x": [1, 0] * 4, "y": [1, 1, 0, 0] * 2}, {"f": half})
     for name in ("_slices", "head_to_head"):

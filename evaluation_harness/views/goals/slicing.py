@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +20,8 @@ _FEW_FIELDS = 8
 _MOST_DETAILED_FIGURES = 3000
 
 WhyUnsliced = Literal["private", "withheld", "one_value", "many_values", "long_values", "traceable"]
+Remedy = Literal["public_field", "egress", "field_set"]
+"""What would publish a field: marking it public, allowing inputs, or only another type."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Unsliced:
     field: Name
     why: WhyUnsliced
     n_values: int | None = None
+    remedy: Remedy | None = None
 
     @property
     def in_words(self) -> str:
@@ -49,7 +52,10 @@ class Unsliced:
 
 
 def slicings_of(
-    fields: Mapping[str, Guarded[list[JsonValue]]], *, is_traceable: bool
+    fields: Mapping[str, Guarded[list[JsonValue]]],
+    remedy_for: Callable[[str], Remedy],
+    *,
+    is_traceable: bool,
 ) -> tuple[list[Slicing], list[Unsliced]]:
     """Each field is in one of the lists.
 
@@ -60,8 +66,8 @@ def slicings_of(
     unsliced = []
     for field, column in fields.items():
         if isinstance(column, Withheld):
-            is_private = column.category == "private_field"
-            unsliced.append(Unsliced(field, "private" if is_private else "withheld"))
+            kept: WhyUnsliced = "private" if column.category == "private_field" else "withheld"
+            unsliced.append(Unsliced(field, kept, remedy=remedy_for(field)))
             continue
         texts = list(map(value_text, column.value))
         values = sorted(set(texts))

@@ -65,10 +65,30 @@ def not_on_slices(view: GoalView) -> str:
 
 def no_slices(view: GoalView) -> str:
     reasons = some_of([f"{one.field} {one.in_words}" for one in view.unsliced])
+    return f"There are no slices{f', since {reasons}' * bool(reasons)}. {_way_to_slices(view)}"
+
+
+def _way_to_slices(view: GoalView) -> str:
+    """A field that was marked public is the one that its owner wants slices by."""
+    typed = (
+        "make the dataset anew with `--fieldset FS`, where `data/fields/FS.yaml` gives the field "
+        "`{type: choice, values: [...], public: true}`"
+    )
+    remedies = {(one.why, one.remedy) for one in view.unsliced}
+    if ("withheld", "egress") in remedies:
+        return (
+            f"A public field of text counts as input. To publish it alone, {typed}. Or list "
+            "`raw_inputs` under `egress` in `data/project.yaml`, which publishes inputs and labels."
+        )
+    if ("withheld", "field_set") in remedies:
+        return f"A dataset with hidden items publishes no field of text. To slice by one, {typed}."
+    if any(one.remedy == "public_field" for one in view.unsliced):
+        fields = [one.field for one in view.unsliced if one.remedy == "public_field"]
+        command = evh_command("dataset-edit", view.dataset, "--public-field", fields[0])
+        return f"{command} publishes {'that field' if len(view.unsliced) == 1 else 'one'}."
     return (
-        f"There are no slices{f', since {reasons}' * bool(reasons)}. They come from a field of the "
-        "items, such as a language or a channel: `--public-field COLUMN` keeps one when the "
-        "dataset is made."
+        "They come from a field of the items, such as a language or a channel. `--public-field` "
+        f"is enough only where inputs are published and no item is hidden. Otherwise, {typed}."
     )
 
 

@@ -155,6 +155,12 @@ class Guard:
         kinds = {one.statistic for one in goal.measures.values()}
         return "macro_f1" in kinds or ("auc" in kinds and self.shows_items_and_outputs(dataset))
 
+    def would_show_if_public(self, name: str, field: str) -> bool:
+        """A field of text counts as input, and may quote a hidden item."""
+        if self.dataset(name).fields[field].type not in ("text", "url"):
+            return True
+        return self.may_show("raw_inputs", name) and not self.keeps_back(name)
+
     def about_fields(self, dataset: str, fields: Iterable[str], value: T) -> Guarded[T]:
         """`value` tells of these fields: it is their values, or a count of the items with one."""
         return next(
@@ -383,10 +389,7 @@ class Guard:
         spec = self.dataset(name).fields.get(field)
         if spec is None or not spec.public:
             return Withheld("private_field")
-        if spec.type not in ("text", "url"):
-            return None
-        is_allowed = self.may_show("raw_inputs", name) and not self.keeps_back(name)
-        return None if is_allowed else Withheld("raw_inputs")
+        return None if self.would_show_if_public(name, field) else Withheld("raw_inputs")
 
     @cached_property
     def _wall(self) -> Wall:

@@ -31,7 +31,7 @@ from evaluation_harness.views.goals import shapes
 from evaluation_harness.views.goals.earlier_runs import EarlierRuns
 from evaluation_harness.views.goals.gate import Gatekeeper, is_on_board
 from evaluation_harness.views.goals.scored import ScoredGoal
-from evaluation_harness.views.goals.slicing import Slicing, Unsliced, slicings_of
+from evaluation_harness.views.goals.slicing import Remedy, Slicing, Unsliced, slicings_of
 from evaluation_harness.views.privacy.anonymous import published_order, reordered
 from evaluation_harness.views.privacy.columns import Items, Notes
 from evaluation_harness.views.privacy.guard import Guard
@@ -176,7 +176,15 @@ class LiveGoal:
     def _slicings(self, dataset: Dataset, rows: Codes) -> tuple[list[Slicing], list[Unsliced]]:
         guard, name = self._guard, dataset.dataset
         is_traceable = guard.scores_tell_text(self._goal, name)
-        return slicings_of(guard.fields(name, rows.tolist()), is_traceable=is_traceable)
+
+        def remedy_for(field: str) -> Remedy:
+            if guard.would_show_if_public(name, field):
+                return "public_field"
+            is_allowable = dataset.fields[field].public and not guard.keeps_back(name)
+            return "egress" if is_allowable else "field_set"
+
+        fields = guard.fields(name, rows.tolist())
+        return slicings_of(fields, remedy_for, is_traceable=is_traceable)
 
     def _measures(self, board: Board) -> dict[str, shapes.MeasureView]:
         return {key: self._measure(key, scale) for key, scale in board.scales.items()}
