@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from evaluation_harness.cli.context import (
@@ -79,10 +81,17 @@ def _difference(measure: MeasureView, one: Comparison) -> list[str]:
     return [measure.show_metric(one), p, *counts]
 
 
-def print_goal(project: Project, name: str, as_json: bool, *, with_analysis: bool = False) -> None:
+def print_goal(
+    project: Project,
+    name: str,
+    as_json: bool,
+    *,
+    with_analysis: bool = False,
+    more_json: dict[str, Any] | None = None,
+) -> None:
     facts = open_facts(project, public=is_public())
     if as_json:
-        print_json(to_json(goal_in_full(facts, name)))
+        print_json(to_json(goal_in_full(facts, name)) | (more_json or {}))
         return
     print_in_full(facts.goal(name).view)
     if with_analysis:

@@ -65,7 +65,12 @@ def gate(
 
 
 def print_gates(
-    facts: Facts, policy: str, arms: Sequence[str], as_json: bool, stopped: Sequence[str] = ()
+    facts: Facts,
+    policy: str,
+    arms: Sequence[str],
+    as_json: bool,
+    stopped: Sequence[str] = (),
+    more_json: dict[str, Any] | None = None,
 ) -> int:
     """Gate each arm, and return the exit code that goes first.
 
@@ -77,7 +82,7 @@ def print_gates(
         warn(note)
     if as_json:
         blocked = {"action": "BLOCK", "exit_code": exit_code, "stopped": stopped} if stopped else {}
-        print_json(_worst_json(views) | {"gates": to_json(views)} | blocked)
+        print_json(_worst_json(views) | {"gates": to_json(views)} | blocked | (more_json or {}))
     else:
         print_answer(facts.goal(facts.goal_of_policy(policy)).view)
         for view in views:

@@ -99,7 +99,7 @@ def _print_arms(view: GoalView) -> None:
 
 
 def _n_wanted(view: GoalView, arm: ArmStanding) -> int:
-    return view.n_counted if arm.stopped_after else arm.figures[view.primary].n_eligible
+    return view.n_counted if arm.n_reached else arm.figures[view.primary].n_eligible
 
 
 def _print_corrections(view: GoalView) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evaluation_harness.cli.progress import BETWEEN_FRAMES_S, TerminalProgress
 from evaluation_harness.cli.terminal import printable, warn
@@ -79,17 +79,40 @@ def report_savings(savings: Savings, goal: str) -> None:
         warn("The race stopped no arm, so it saved nothing: none was shown far enough behind.")
         return
     share = percent(round(savings.n_calls / savings.n_in_all, 2))
+    arms = f"{savings.n_stopped:,} of {count(savings.n_arms, 'arm')}"
+    calls = f"{savings.n_calls:,} of {count(savings.n_in_all, 'call')} ({share})"
     said = (
-        f"The race stopped {savings.n_stopped:,} of {count(savings.n_arms, 'arm')}, and saved "
-        f"{savings.n_calls:,} of {count(savings.n_in_all, 'call')} ({share})"
+        f"The race stopped {arms}, and saved {calls}"
+        if savings.is_new
+        else f"Nothing more was saved. An earlier race stopped {arms}, which saved {calls}"
     )
     if savings.n_questions:
         said += f", and up to {count(savings.n_questions, 'call')} to a judge"
     if savings.cost_usd is None:
         warn(f"{said}. What they would have cost is unknown.")
+    elif savings.n_questions:
+        warn(f"{said}. That is up to {dollars(savings.cost_usd)}: equal outputs share a verdict.")
     else:
         warn(f"{said}. That is an estimated {dollars(savings.cost_usd)}.")
     warn(f"{evh_command('run', '--goal', goal)} finishes the stopped arms, reusing their calls.")
+    if near := savings.nearly_whole:
+        finish = evh_command("run", "--goal", goal, *(w for arm in near for w in ("--arm", arm)))
+        warn(
+            f"Earlier runs hold most of the other outputs of {some_of(list(near))}, so {finish} "
+            f"needs only {count(sum(near.values()), 'call')}."
+        )
+
+
+def savings_json(savings: Savings) -> dict[str, Any]:
+    return {
+        "n_stopped": savings.n_stopped,
+        "n_arms": savings.n_arms,
+        "calls_saved": savings.n_calls,
+        "calls_without_race": savings.n_in_all,
+        "most_judge_calls_saved": savings.n_questions,
+        "estimated_saving_usd": savings.cost_usd,
+        "is_new": savings.is_new,
+    }
 
 
 def _measure_of(table: RaceTable) -> MeasureView:
@@ -129,4 +152,6 @@ def _drawn(table: RaceTable, doing: str, room: int) -> rich.console.Group:
         )
     n_more = len(table.still_in) - room
     below = f"{n_more:,} more still in; " * (n_more > 0) + f"{table.n_stopped:,} stopped"
+    if spent := table.budget.spent_usd:
+        below += f"; {dollars(spent)} spent so far"
     return console.Group(grid, line(below), line(doing))

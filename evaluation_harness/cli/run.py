@@ -18,7 +18,7 @@ from evaluation_harness.cli.decide import print_goal
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.process import note_abandoned_calls
 from evaluation_harness.cli.progress import TerminalProgress
-from evaluation_harness.cli.race_report import RaceProgress, report_savings
+from evaluation_harness.cli.race_report import RaceProgress, report_savings, savings_json
 from evaluation_harness.cli.score import report_scoring
 from evaluation_harness.cli.terminal import print_json, print_table, say, warn
 from evaluation_harness.decisions.gate import PARTIAL_RUN
@@ -28,7 +28,7 @@ from evaluation_harness.scoring.scorer import total_cost
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.figures import dollars
-from evaluation_harness.text.phrasing import count
+from evaluation_harness.text.phrasing import count, some_of
 from evaluation_harness.views.privacy.guard import Guard
 from evaluation_harness.workflows.planning import (
     Plan,
@@ -38,7 +38,7 @@ from evaluation_harness.workflows.planning import (
     new_pairs,
 )
 from evaluation_harness.workflows.race_entry import NO_RACE
-from evaluation_harness.workflows.race_savings import least_calls
+from evaluation_harness.workflows.race_savings import calls_if_stops_hold, least_calls
 from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
 from evaluation_harness.workflows.run_race import RacedGoalRun
 from evaluation_harness.workflows.trial import Trial, Tried
@@ -122,20 +122,22 @@ def _print_outcome(work: GoalRun, as_json: bool) -> None:
     """The goal's answer, and last, where it stays in sight, what has changed or what blocks."""
     policy, facts = work.options.policy, read_facts_with_free_scores()
     in_goal = [arm for arm in work.run_again if arm in facts.goal(work.name).boards[0].arms]
+    savings = work.savings if isinstance(work, RacedGoalRun) else None
+    race = {"race": savings_json(savings)} if savings else {}
     if not policy:
-        print_goal(work.project, work.name, as_json)
+        print_goal(work.project, work.name, as_json, more_json=race)
     if in_goal:
         from evaluation_harness.cli.diff import report_changes
 
         report_changes(facts, work.name, in_goal, warn if as_json else say)
         if policy and not as_json:
             say()
-    if isinstance(work, RacedGoalRun) and work.savings:
-        report_savings(work.savings, work.name)
+    if savings:
+        report_savings(savings, work.name)
     if policy:
         from evaluation_harness.cli.gate import print_gates
 
-        code = print_gates(facts, policy, work.gated(), as_json, work.not_gated)
+        code = print_gates(facts, policy, work.gated(), as_json, work.not_gated, more_json=race)
         # The gates have then read runs that were to be replaced.
         click.get_current_context().exit(code or (PARTIAL_RUN if work.is_left_unrefreshed() else 0))
 
@@ -219,13 +221,21 @@ def _print_plans(work: GoalRun, as_json: bool) -> None:
             f"{FIRST_LOOK} items at the soonest, so it makes at least "
             f"{count(race['least_calls'], 'call')}."
         )
+    if race and (held := race["stay_stopped"]):
+        say(
+            f"Unless a stop lapses, {some_of(held)} {'stay' if held[1:] else 'stays'} stopped, so "
+            f"the race is likely to make no more than {count(race['likely_calls'], 'call')}."
+        )
 
 
 def _race_plan(work: RacedGoalRun, plans: Sequence[Plan]) -> dict[str, Any]:
     entered, n_items = work.entered(plans), work.evidence.dataset(work.goal.dataset).n_items
+    held = work.held_stops()
     return {
         "obstacle": work.obstacle,
         "looks": [] if work.obstacle else looks(n_items),
         "arms": [plan.name for plan in entered],
         "least_calls": least_calls(plans, entered),
+        "stay_stopped": sorted(held),
+        "likely_calls": calls_if_stops_hold(plans, held, work.goal.dataset),
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
@@ -217,9 +217,9 @@ class BoardArm:
     raced: bool = False
     """A race stopped the run or left it unfinished; or it is whole, and the race stopped no arm."""
 
-    def cure(self, goal: str) -> str:
-        """How to get a whole, current run of this arm."""
-        run = evh_command("run", "--goal", goal, *["--race"] * self.raced)
+    def cure(self, goal: str, beside: Iterable[BoardArm] = ()) -> str:
+        """How to get a whole, current run of this arm, `beside` the goal's others."""
+        run = run_command(goal, [self, *beside])
         if self.source == "import":
             return "Bring new, whole results with `evh import-run`."
         if self.source == "deleted_file":
@@ -236,9 +236,19 @@ class BoardArm:
         return self.raced and self.state == "stopped_early"
 
     @property
+    def is_paused(self) -> bool:
+        """Whether a race left the run unfinished, and the next one would go on with it."""
+        return self.raced and self.state == "partial" and not self.stale
+
+    @property
     def is_old_by_choice(self) -> bool:
         """A stale run keeps its scores only when it is named on purpose, as `ARM@RUN`."""
         return bool(self.stale and self.columns)
+
+
+def run_command(goal: str, arms: Iterable[BoardArm]) -> str:
+    """It races if any of the goal's arms did, since a plain run would finish the stopped ones."""
+    return evh_command("run", "--goal", goal, *["--race"] * any(arm.raced for arm in arms))
 
 
 @dataclass(frozen=True)

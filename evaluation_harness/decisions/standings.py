@@ -51,7 +51,7 @@ class Standings:
     def _counted(self, arm: str, measure: str) -> Sample | None:
         """The sample behind an arm's figure, in or out. A run that stopped for a gate has none.
 
-        That of a run which a race stopped is on the items that it reached.
+        That of a run which a race stopped or paused is on the items that it reached.
         """
         if arm in self._judged:
             return self.samples(measure).get(arm)
@@ -59,6 +59,8 @@ class Standings:
         is_cut = self.board.arms[arm].state == "stopped_early"
         if column is None or (is_cut and (arm not in self._stopped or column.cheap is not None)):
             return None
+        if (uncalled := self._uncalled(arm)) is not None and column.cheap is None:
+            column, is_cut = column.without(uncalled, "not_reached"), True
         columns, scale = self.columns(measure) | {arm: column}, self.board.scales[measure]
         sample = ranked(columns, scale, self.board.groups, only=[arm])[arm]
         return replace(sample, sequential=True) if is_cut else sample
@@ -114,6 +116,19 @@ class Standings:
         """How many items the arm had been given when a race stopped it, if one did."""
         column = self.board.column(arm, self.primary) if arm in self._stopped else None
         return int(reached(column).sum()) if column else None
+
+    def paused_after(self, arm: str) -> int | None:
+        """How many items the arm has been given, if a race has begun its run and is to go on."""
+        uncalled = self._uncalled(arm)
+        return None if uncalled is None else int((~uncalled).any(axis=1).sum())
+
+    def _uncalled(self, arm: str) -> Bools | None:
+        """The calls that a paused run has yet to make, if it has made any. Each has a cost cell."""
+        is_paused = self.board.arms[arm].is_paused and "cost_usd" in self.board.scales
+        if (cost := self.board.column(arm, "cost_usd") if is_paused else None) is None:
+            return None
+        cells: Bools = cost.gaps == CODE["absent"]
+        return None if cells.all() else cells
 
     @cached_property
     def _causes(self) -> dict[str, Cause]:

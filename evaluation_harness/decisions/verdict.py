@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evaluation_harness.decisions.board import BoardArm
@@ -39,6 +39,8 @@ class RuledOut:
     broken: list[BrokenLimit]
     stop: Stop | None = None
     """For an arm that a race has beaten."""
+    beside: Collection[BoardArm] = ()
+    """All the goal's arms."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +128,7 @@ def ruled_out_of(standings: Standings) -> dict[str, RuledOut]:
             n_failed=column.n_failed if column else 0,
             broken=_broken_limits(standings, arm) if cause == "limit" else [],
             stop=standings.stops.get(arm),
+            beside=standings.board.arms.values(),
         )
     return found
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from evaluation_harness.decisions.board import Scale
+    from evaluation_harness.runs.budget import Budget
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class RaceTable:
     just_stopped: list[str]
     n_stopped: int
     """At this look or before."""
+    budget: Budget
+    """The command's own, so it keeps up between looks."""
 
 
 class Progress:

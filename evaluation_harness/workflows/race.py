@@ -7,7 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from evaluation_harness.decisions.board import OBSERVED, Board, BoardArm, Column, Scale
+from evaluation_harness.decisions.denominators import measured
 from evaluation_harness.decisions.heats import Heats
+from evaluation_harness.decisions.metrics import settled
 from evaluation_harness.decisions.race import Look, Stop
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.errors import EvhError
@@ -15,6 +17,7 @@ from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.runs.journal import Slot
 from evaluation_harness.store.arms import ARMS
+from evaluation_harness.store.goals import Bounds
 from evaluation_harness.store.runs import Run, RunStatus
 from evaluation_harness.text.phrasing import count, some_of
 from evaluation_harness.workflows.progress import Lane, RaceTable
@@ -71,6 +74,7 @@ class Race(Heats):
         self.entrants = {one.name: one for one in entrants}
         self.has_looked = any((run := one.work.plan.latest) and run.raced for one in entrants)
         self._obstacle: str | None = None
+        self._warned: set[tuple[str, str]] = set()
 
     def run(self) -> None:
         """However it ends, what was paid for is sealed."""
@@ -148,12 +152,33 @@ class Race(Heats):
             lanes,
             stopped,
             n_stopped=len({*self.stops, *standings.beaten} - still_in),
+            budget=next(iter(self.entrants.values())).work.budget,
         )
         self._progress.race(table)
+        for rival in sorted({self.stops[arm].rival for arm in stopped} & unsealed):
+            self._warn_of_limits(self.entrants[rival], standings.board)
 
     def on_resume(self, arms: list[str]) -> None:
         why = "no arm that is still in is shown to be far enough ahead"
         self._progress.note(f"Going on with {some_of(arms)}: {why}.")
+
+    def _warn_of_limits(self, one: Entrant, board: Board) -> None:
+        """A leader is held to the limits only once it is whole, and by then it is paid for."""
+        limits = {n: lim for n, lim in self._goal.decide.limits.items() if isinstance(lim, Bounds)}
+        scales = {name: board.scales[name] for name in (self._goal.primary, *limits)}
+        columns = one.scores.columns(scales, one.work.rows) if limits else {}
+        for name, limit in limits.items():
+            column = columns.get(scales[name].column)
+            value = measured(column, scales[name], None).estimate if column else None
+            if value is None or (one.name, name) in self._warned:
+                continue
+            value, least, most = settled(value), limit.min, limit.max
+            if (least is not None and value < least) or (most is not None and value > most):
+                self._warned.add((one.name, name))
+                self._progress.note(
+                    f"{one.name} is stopping other arms, but so far it breaks the limit on "
+                    f"`{name}`. If its whole run does too, it is ruled out and they go on."
+                )
 
     def _start(self) -> Standings:
         """Take up where earlier commands left off."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evaluation_harness.decisions.race import FIRST_LOOK
+from evaluation_harness.decisions.race import FIRST_LOOK, Stop
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.scoring.scorer import total_cost
 from evaluation_harness.store.judge_measure import Judge
@@ -25,12 +25,19 @@ class Savings:
     n_questions: int
     """The most that judges would have been asked about those answers."""
     cost_usd: float | None
-    """An estimate, of both. None if any part of it is unknown."""
+    """An estimate of both, and so a ceiling if there are questions. None if a part is unknown."""
+    is_new: bool
+    """Whether this command made any of the stops."""
+    nearly_whole: dict[str, int]
+    """The calls that finish each stopped arm which has stored outputs beyond its stop."""
 
 
-def savings_of(scoring: Scoring, left: Sequence[Plan], plans: Sequence[Plan]) -> Savings:
+def savings_of(
+    scoring: Scoring, left: Sequence[Plan], plans: Sequence[Plan], *, is_new: bool
+) -> Savings:
     """`left` has what the stopped arms have still to do, and `plans` all that there was."""
     evidence, n_questions = Evidence(scoring.project), 0
+    nearly_whole = {plan.name: len(plan.calls) for plan in left if _is_nearly_whole(evidence, plan)}
     left = [_without_retries(evidence, plan) for plan in left]
     calls = [call for plan in left for call in plan.calls]
     costs = [estimate_cost(evidence, plan)[0] for plan in left]
@@ -49,6 +56,8 @@ def savings_of(scoring: Scoring, left: Sequence[Plan], plans: Sequence[Plan]) ->
         n_in_all=sum(plan.n_answers for plan in plans if not plan.arm.system.recorded),
         n_questions=n_questions,
         cost_usd=total_cost(costs),
+        is_new=is_new,
+        nearly_whole=nearly_whole,
     )
 
 
@@ -58,6 +67,25 @@ def least_calls(plans: Sequence[Plan], entered: Sequence[Plan]) -> int:
     first = {entries[at]["item"] for at in race_order(entries)[:FIRST_LOOK]}
     n_certain = sum(len(plan.calls) for plan in plans if plan.name not in names)
     return n_certain + sum(call.item in first for plan in entered for call in plan.calls)
+
+
+def calls_if_stops_hold(plans: Sequence[Plan], stops: Mapping[str, Stop], dataset: str) -> int:
+    """The most calls that a race makes if these arms stay stopped. Their failures are retried."""
+    n_calls = sum(len(plan.calls) for plan in plans if plan.name not in stops)
+    for plan in plans:
+        if plan.name in stops and plan.items.dataset.dataset == dataset:
+            entries, n_items = plan.entries, stops[plan.name].n_items
+            first = {entries[at]["item"] for at in race_order(entries)[:n_items]}
+            n_calls += sum(call.item in first for call in plan.calls)
+    return n_calls
+
+
+def _is_nearly_whole(evidence: Evidence, plan: Plan) -> bool:
+    """Whether most of what a stopped run lacks is stored, as after a dataset's new version."""
+    if not (plan.latest and plan.latest.is_raced_out):
+        return False
+    n_reached = len(evidence.numbers(plan.latest).order or ()) * plan.arm.replicates
+    return 2 * len(plan.calls) < plan.n_answers - n_reached
 
 
 def _without_retries(evidence: Evidence, plan: Plan) -> Plan:

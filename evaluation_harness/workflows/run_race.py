@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
+from evaluation_harness.decisions.race import Stop
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.runs.hosts import Hosting, kept_on_cluster
@@ -30,6 +31,7 @@ class RacedGoalRun(GoalRun):
     """None if there was no race."""
     _planned: Sequence[Plan] = ()
     _has_raced = False
+    _has_new_stop = False
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -47,7 +49,7 @@ class RacedGoalRun(GoalRun):
                 for plan, (name, dataset) in zip(self._planned, self._work(), strict=True)
                 if name in self.stopped
             ]
-            self.savings = savings_of(self.scoring, left, self._planned)
+            self.savings = savings_of(self.scoring, left, self._planned, is_new=self._has_new_stop)
 
     def entered(self, plans: Sequence[Plan]) -> list[Plan]:
         """The plans that a stop may cut short."""
@@ -63,6 +65,16 @@ class RacedGoalRun(GoalRun):
             return plans
         self.stopped = beaten
         return [plan for plan in plans if plan.name not in beaten]
+
+    def held_stops(self) -> dict[str, Stop]:
+        """The stops that this race would keep unless they lapse, once `plans` has been asked."""
+        kept = {
+            plan.name
+            for plan in self._planned
+            if plan.is_current and plan.items.dataset.dataset == self.goal.dataset
+        } - self._baselines
+        stops = self._standings.stops.items()
+        return {arm: stop for arm, stop in stops if arm in kept and not stop.rests_on_failures}
 
     def gated(self) -> list[str]:
         arms, evidence = super().gated(), Evidence(self.project)
@@ -179,6 +191,7 @@ class RacedGoalRun(GoalRun):
             one.work.report_calls(one.sealed)
         one.work.report_faults(one.sealed, self.name, ["--race"], is_titled=is_stopped)
         is_new = one.sealed.run not in self.evidence.runs_by_id
+        self._has_new_stop |= is_new and is_stopped
         if is_new and one.is_whole and self.evidence.runs_of(one.name, self.goal.dataset):
             self.run_again.append(one.name)
 

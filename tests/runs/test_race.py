@@ -63,7 +63,10 @@ def test_losers_are_stopped_at_a_look_and_the_last_arm_is_established(project):
 def test_a_repeat_makes_no_call_and_stores_nothing(raced):
     before = raced.files()
     assert raced.json(f"{RACE} --dry-run")["calls"] == 0
-    assert raced.json(RACE) == raced.json("goals --goal g")
+    found = raced.json(RACE)
+    assert not found.pop("race")["is_new"]
+    assert found == raced.json("goals --goal g")
+    assert "Nothing more was saved. An earlier race stopped 2 of 3 arms" in raced.evh(RACE).stderr
     assert (raced.calls(), raced.files()) == ([], before)
 
 
@@ -117,7 +120,10 @@ def test_the_same_race_resumes_the_arms_of_a_leader_that_breaks_a_limit(project)
     field(project, fair=0.6, poor=0.0)
     enter(project, "dear", 1.0, cost=1)
     project.goal(decide={"limits": {"cost_usd": {"max": 0.5}}})
-    assert "Going on with poor and fair" in project.evh(RACE).stderr
+    said = project.evh(RACE).stderr
+    assert "Going on with poor and fair" in said
+    assert said.count("dear is stopping other arms, but so far it breaks the limit") == 1
+    assert "fair is stopping" not in said
     calls = project.calls()
     assert len(set(calls)) == len(calls)
     assert by_arm(calls)["fair"] == N
@@ -316,5 +322,5 @@ def test_a_terminal_gets_a_table_that_fits_and_stdout_only_json(project):
     os.close(ours)
     assert process.wait(60) == 0
     assert b"Still in" in drawn
-    assert b"7 more still in; 1 stopped" in drawn
+    assert b"7 more still in; 1 stopped; $3.25 spent so far" in drawn
     assert json.loads((project.root / "out.json").read_text())["goal"] == "g"

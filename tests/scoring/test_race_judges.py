@@ -53,11 +53,13 @@ def validate(project, judge, labels=("fail", "pass")):
 
 def test_a_stopped_arms_outputs_are_not_judged_and_none_is_judged_twice(project, judge):
     validate(project, judge)
+    priced = "def answer(text): return Result('really awful ' + text, cost_usd=0.01)"
+    project.arm("poor", f"from evaluation_harness import Result\n{priced}")
     said = project.evh(RACE).stderr
     assert stops(project) == {"poor": (25, "best")}
     assert len(judge.requests) == len(set(map(prompt_of, judge.requests))) == N + 25
     assert f"{N + 25} verdicts asked for, 0 reused" in said
-    assert "and up to 55 calls to a judge" in said
+    assert "and up to 55 calls to a judge. That is up to $" in said
     project.evh("run --goal g")
     assert len(judge.requests) == 2 * N
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from evaluation_harness.decisions.board import run_command
 from evaluation_harness.decisions.limits import Hindrance
 from evaluation_harness.decisions.order_effect import OrderEffect
 from evaluation_harness.decisions.verdict import RuledOut, Verdict
@@ -110,15 +111,15 @@ def _unchecked_limits(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]
     for measure in dict.fromkeys(measure for _, measure, _ in verdict.unchecked):
         hindrances = ((arm, why) for arm, limit, why in verdict.unchecked if limit == measure)
         for hindrance, own in grouped(hindrances).items():
-            why = _why_unchecked(record, measure)[hindrance]
+            why = _why_unchecked(record, verdict, measure)[hindrance]
             names = _named(own)
             limit = f"The limit on {record.measures[measure].name}"
             text = f"{limit} cannot be checked for {names}, so it is not met: {why}"
             yield Caution("unchecked_limit", own, text)
 
 
-def _why_unchecked(record: GoalRecord, measure: str) -> dict[Hindrance, str]:
-    run, baseline = evh_command("run", "--goal", record.goal), record.baseline
+def _why_unchecked(record: GoalRecord, verdict: Verdict, measure: str) -> dict[Hindrance, str]:
+    run, baseline = run_command(record.goal, verdict.arms.values()), record.baseline
     inspect = evh_command("inspect", "--goal", record.goal, "--failed")
     is_usage = record.measures[measure].unit is not None
     reasons: dict[Hindrance, str] = {
@@ -212,7 +213,7 @@ def _total_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Iterator
         if one.cause == "no_scores" and one.n_failed and not one.is_absent
     }
     if arms := list(failed):
-        cure = wording.cure_for_failures(record.goal, arms, failed)
+        cure = wording.cure_for_failures(record.goal, arms, failed, out[arms[0]].beside)
         yield Caution("failures", arms, f"{_named(arms)} failed on every item. {cure}")
 
 
@@ -236,7 +237,8 @@ def _unscored_items(
     own = {arm: standings[arm].figures[record.primary] for arm in verdict.order}
     if arms := [a for a in own if own[a].lacks_many or (a == verdict.arm and own[a].n_missing)]:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
-        run, n = evh_command("run", "--goal", record.goal), sum(own[arm].n_missing for arm in arms)
+        run = run_command(record.goal, verdict.arms.values())
+        n = sum(own[arm].n_missing for arm in arms)
         lack, cure = (
             f"could not score {count(n, 'answer' if arms[1:] else 'item')}",
             f"{inspect} shows why; mend that, and run {run}.",

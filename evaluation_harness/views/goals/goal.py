@@ -121,6 +121,13 @@ class ArmStanding:
     """If a race stopped it: after how many items. Its figures are then on those alone."""
     stopped_by: Name | None = None
     """The rival that is shown to be ahead of it, while that stop holds."""
+    paused_after: int | None = None
+    """If its race is paused: how many items it has reached. Its figures are then on those alone."""
+
+    @property
+    def n_reached(self) -> int | None:
+        """How many items its figures are on, if a race has left it with fewer than all."""
+        return self.stopped_after or self.paused_after
 
 
 @dataclass(frozen=True)
@@ -210,7 +217,8 @@ class GoalView:
 
     def unanswered_by(self, arm: ArmStanding) -> str:
         """What stands beside an arm's primary figure."""
-        stopped = arm.stopped_after and f"stopped after {count(arm.stopped_after, 'item')}"
+        how = "stopped" if arm.stopped_after else "paused"
+        stopped = arm.n_reached and f"{how} after {count(arm.n_reached, 'item')}"
         lacking = arm.figures[self.primary].gaps_in_words if self.primary in arm.figures else ""
         return ", ".join(filter(None, [stopped or "", lacking]))
 

@@ -24,13 +24,20 @@ def why_beaten(record: GoalRecord, out: RuledOut) -> str:
 
 def why_lapsed(record: GoalRecord, arm: str, out: RuledOut) -> str:
     """Arms with one cause get the same words, so these hold no count of the arm's own."""
+    cure = out.board_arm.cure(record.goal)
+    if arm != record.baseline and any(one.is_paused for one in out.beside):
+        return f"A race stopped the run, and is paused. A stop counts once a rival finishes. {cure}"
     why = (
         "the baseline is needed whole"
         if arm == record.baseline
         else "no arm that is still in is shown to be far enough ahead"
     )
-    cure = out.board_arm.cure(record.goal)
     return f"A race stopped the run, and that stop no longer holds: {why}. {cure}"
+
+
+def why_paused(record: GoalRecord, out: RuledOut) -> str:
+    cure = out.board_arm.cure(record.goal)
+    return f"The race is paused, and any figures are on the items reached so far. {cure}"
 
 
 def why_unranked_beside(record: GoalRecord, n_items: int) -> str:

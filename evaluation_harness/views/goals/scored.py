@@ -98,7 +98,7 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
     )
     arms = _arms(record, standings, figures, out, is_deciding=True)
     cautions = cautions_of(record, policies, verdict, out, arms)
-    whole = (arm for arm in arms.values() if arm.stopped_after is None)
+    whole = (arm for arm in arms.values() if arm.n_reached is None)
     primaries = (arm.figures[record.primary] for arm in whole if record.primary in arm.figures)
     blocked = {gate.arm for one in policies for gate in one.gates if gate.action == "BLOCK"}
     recommendation = None
@@ -213,6 +213,7 @@ def _arms(
             },
             corrections=corrections_of(record, standings, arm, figures) if is_deciding else {},
             stopped_after=n_reached,
+            paused_after=standings.paused_after(arm),
             stopped_by=standings.stops[arm].rival if arm in standings.stops else None,
         )
     return arms

@@ -53,7 +53,8 @@ class FieldMap:
 def slice_map(
     standings: Standings, slicings: Sequence[Slicing], arms: Sequence[str]
 ) -> Iterator[FieldMap]:
-    whole = (arm for arm in arms if standings.board.arms[arm].state != "stopped_early")
+    uncut = (arm for arm in arms if standings.board.arms[arm].state != "stopped_early")
+    whole = (arm for arm in uncut if not standings.paused_after(arm))
     samples = {arm: one for arm in whole if (one := standings.counted(arm, standings.primary))}
     for slicing in slicings if samples else ():
         yield _field_map(standings, slicing, samples)

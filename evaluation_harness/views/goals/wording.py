@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from evaluation_harness.decisions.board import CODE, FIRST_UNANSWERED, GAPS, OBSERVED, BoardArm
+from evaluation_harness.decisions.board import (
+    CODE,
+    FIRST_UNANSWERED,
+    GAPS,
+    OBSERVED,
+    BoardArm,
+    run_command,
+)
 from evaluation_harness.decisions.recommendation import Obstacle
 from evaluation_harness.decisions.verdict import BrokenLimit, RuledOut, Verdict
 from evaluation_harness.store.goals import Bounds
@@ -75,7 +82,7 @@ def why_not_deciding(record: GoalRecord, measure: str) -> str:
 
 def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
     """Why an arm is ruled out, and what mends that. Arms with one cause get the same words."""
-    board_arm, cure = out.board_arm, out.board_arm.cure(record.goal)
+    board_arm, cure = out.board_arm, out.board_arm.cure(record.goal, out.beside)
     match out.cause:
         case "not_run" if board_arm.source == "earlier_run":
             return "There is no such earlier run yet."
@@ -85,6 +92,8 @@ def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
             return "It names an old run, which is shown for comparison and is never recommended."
         case "stale":
             return f"The run is stale, since {board_arm.stale}. {cure}"
+        case "partial" if board_arm.is_paused:
+            return race_wording.why_paused(record, out)
         case "partial":
             return f"The run is partial, and only a finished one counts. {cure}"
         case "stopped_early":
@@ -96,7 +105,8 @@ def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
         case "stale_scores":
             # A preference also goes stale with its baseline, which rescoring does not run.
             compares = any(one.type == "preference" for one in record.measures.values())
-            command = evh_command("run" if compares else "rescore", "--goal", record.goal)
+            rescore = evh_command("rescore", "--goal", record.goal)
+            command = run_command(record.goal, out.beside) if compares else rescore
             return f"The scores are stale, or were never made. Run {command}."
         case "no_scores":
             return _why_no_scores(record, arm, out)
@@ -113,14 +123,20 @@ def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
             return " ".join(_why_broken(record, one) for one in out.broken)
 
 
-def cure_for_failures(goal: str, arms: Sequence[str], board_arms: Mapping[str, BoardArm]) -> str:
+def cure_for_failures(
+    goal: str,
+    arms: Sequence[str],
+    board_arms: Mapping[str, BoardArm],
+    beside: Iterable[BoardArm] = (),
+) -> str:
     only = ["--arm", arms[0]] if len(arms) == 1 else []
     said = f"{evh_command('inspect', '--goal', goal, *only, '--failed')} lists the failures."
     if all(board_arms[arm].source == "import" for arm in arms):
         return f"{said} Fix the system, and import its results again."
     if all(board_arms[arm].is_recorded for arm in arms):
         return f"{said} They come from the capture, so another run gives the same."
-    return f"{said} Fix the arm, and run {evh_command('run', '--goal', goal)} again."
+    run = run_command(goal, [*board_arms.values(), *beside])
+    return f"{said} Fix the arm, and run {run} again."
 
 
 def advice(record: GoalRecord, out: Mapping[str, RuledOut]) -> str:
@@ -148,7 +164,8 @@ def advice(record: GoalRecord, out: Mapping[str, RuledOut]) -> str:
     if not (absent := [one.board_arm for one in out.values() if one.is_absent]):
         return "Every arm is ruled out. Add an arm, or reconsider the goal's limits."
     rescore = f"Run {evh_command('rescore', '--goal', record.goal)}."
-    cure = next((arm.cure(record.goal) for arm in absent if arm.needs_a_run), rescore)
+    beside = next(iter(out.values())).beside
+    cure = next((arm.cure(record.goal, beside) for arm in absent if arm.needs_a_run), rescore)
     if len(absent) == len(out):
         return f"No arm has current evidence. {cure}"
     return f"Every arm with current evidence is ruled out, and the others lack it. {cure}"
@@ -222,7 +239,7 @@ def what_would_settle(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
 def _why_no_scores(record: GoalRecord, arm: str, out: RuledOut) -> str:
     primary, least_gap = record.primary, min(out.gaps)
     if least_gap == CODE["error"]:
-        cure = cure_for_failures(record.goal, [arm], {arm: out.board_arm})
+        cure = cure_for_failures(record.goal, [arm], {arm: out.board_arm}, out.beside)
         return f"It failed on all {count(out.n_failed, 'call')} that count. {cure}"
     if least_gap > CODE["error"]:
         cure = " Mend that, or take the arm out of the goal." * out.is_absent
@@ -235,7 +252,7 @@ def _why_no_scores(record: GoalRecord, arm: str, out: RuledOut) -> str:
         return f"None of its outputs has a grade that {primary} can use. {cure}"
     if least_gap < FIRST_UNANSWERED:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
-        run = evh_command("run", "--goal", record.goal)
+        run = run_command(record.goal, out.beside)
         return f"{primary} could score no output. {inspect} shows why; mend that, and run {run}."
     if record.measures[primary].reads_context:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
