@@ -14,6 +14,8 @@ from evaluation_harness.text.notation import Notation
 NARROWEST_PLOT = 260
 """In pixels: what a screen of 375 leaves beside an upright axis."""
 _PIXELS_A_LETTER = 7.2
+_NAME_PIXELS = 13
+_BOLDER = 1.15
 _BETWEEN_LABELS = 6
 _EDGE = 3
 
@@ -65,6 +67,17 @@ def text_width(text: str) -> float:
     """About as many pixels as it takes in a chart, and seldom fewer."""
     n_wide = sum(unicodedata.east_asian_width(one) in ("W", "F") for one in text)
     return _PIXELS_A_LETTER * (len(text) + n_wide + sum(map(str.isupper, text)) / 5)
+
+
+def name_width(text: str, *, is_bold: bool) -> float:
+    """The same for a row's name, letter by letter, in the widest of the common system fonts."""
+    return sum(map(_ems, text)) * _NAME_PIXELS * (_BOLDER if is_bold else 1)
+
+
+def _ems(letter: str) -> float:
+    if letter in "mwMW%@…→" or unicodedata.east_asian_width(letter) in ("W", "F"):
+        return 1
+    return 0.38 if letter in "fijlrtI.,:()/- " else 0.75 if letter.isupper() else 0.63
 
 
 def axis_for(values: Sequence[float], ends: tuple[float, float] | None = None) -> Axis:

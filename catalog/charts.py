@@ -9,12 +9,13 @@ from typing import Literal
 from evaluation_harness.text.short_names import short_names
 from evaluation_harness.views.goals.goal import ArmStanding, GoalView
 
-from .axes import Axis, axis_for, text_width
+from .axes import Axis, axis_for, name_width
 
 Role = Literal["recommended", "contender", "ranked", "out"]
 
-_LONGEST_NAME = 40
-_NARROWEST_FOREST = 335
+_NAME_LENGTHS = (40, 34, 28, 22)
+_NARROWEST_FOREST = 343
+_BESIDE_A_NAME = 10
 _ROW_HEIGHT = 38
 _LINE_HEIGHT = 15
 
@@ -47,7 +48,8 @@ class Forest:
         y = -12
         for bar in self.bars:
             name_y = y + _ROW_HEIGHT - 11
-            is_crowded = text_width(f"{bar.name} {bar.text}") > _NARROWEST_FOREST
+            width = name_width(bar.name + bar.text, is_bold=bar.role == "recommended")
+            is_crowded = width + _BESIDE_A_NAME > _NARROWEST_FOREST
             y += _ROW_HEIGHT + _LINE_HEIGHT * is_crowded
             yield bar, name_y, y
 
@@ -67,7 +69,7 @@ def forest_of(
     if not shown:
         return None
     values = [v for _, m, point in shown for v in (point, *(m.interval or ())) if v is not None]
-    beside, names = beside or {}, short_names((arm.arm for arm in view.arms), _LONGEST_NAME)
+    beside, names = beside or {}, _names(view)
     axis, bars = axis_for([*values, *beside.values()], measure.range), []
     for arm, metric, point in shown:
         low, high = metric.interval or (point, point)
@@ -79,6 +81,19 @@ def forest_of(
             bar = replace(bar, text=f"{measure.show(other)} → {text}", beside=axis.at(other))
         bars.append(bar)
     return Forest(axis, bars, next((bar.point for bar in bars if bar.arm == view.baseline), None))
+
+
+def _names(view: GoalView) -> dict[str, str]:
+    """As long as a phone has room for. A name may reach a little into the page's margin."""
+    bold = view.recommendation.arm if view.recommendation else None
+    for most in _NAME_LENGTHS:
+        names = short_names((arm.arm for arm in view.arms), most)
+        # A name that stays whole, since it cannot be told apart in less, would not get narrower.
+        cut = ((arm, name) for arm, name in names.items() if len(name) <= most)
+        widest = max((name_width(name, is_bold=arm == bold) for arm, name in cut), default=0)
+        if widest <= _NARROWEST_FOREST + _BESIDE_A_NAME:
+            break
+    return names
 
 
 def role_of(view: GoalView, arm: ArmStanding) -> Role:

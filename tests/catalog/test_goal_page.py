@@ -196,5 +196,33 @@ def test_an_arm_that_a_race_stopped_is_said_to_be_and_is_the_best_nowhere(projec
     project.evh("verify site")
     page = (project.root / "site/goals/g.html").read_text()
     assert left_out in page
-    assert f'{n_items}/200<small class="under">stopped after {n_items} items' in page
+    assert re.search(f"{n_items}/200<small [^>]*>stopped after {n_items} items", page)
     assert f"(stopped after {n_items} items)</text>" in page
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [
+            "acme-support-router-gpt-4o-mini-2024-07-18-temp0.9-v1",
+            "mmm-2024-08-06-temp0.12-www-20240",
+        ],
+        ["ACME_SUPPORT_ROUTER_WITH_MEMORY_WARM_V1", "claude_sonnet_45"],
+        ["summarizer_large", "gpt4o_mini_cot"],
+    ],
+)
+def test_on_a_phone_names_keep_clear_of_figures_and_short_ones_stay_whole(project, browser, names):
+    project.scores({names[0]: [1] * 900 + [0] * 100, names[1]: [1] * 895 + [0] * 105})
+    project.evh("catalog")
+    base = f"{(project.root / 'site').as_uri()}/"
+    with watched_page(browser, base, **PHONE) as page:
+        page.goto(f"{base}goals/g.html")
+        boxes = page.locator(".figures .chart").first.evaluate(BOXES)[:4]
+        assert all(right <= 375 for _, _, right, _, _ in boxes)
+        for name, figure in (boxes[:2], boxes[2:]):
+            assert name[2] + 4 <= figure[1] or name[4] <= figure[3], (name, figure)
+        table = page.get_by_role("region", name="Arms", exact=True)
+        assert table.evaluate("one => one.scrollWidth <= one.clientWidth")
+        for name in (one for one in names if len(one) <= 16):
+            link = table.get_by_role("link", name=name)
+            assert link.evaluate("one => one.getClientRects().length") == 1
