@@ -28,7 +28,15 @@ from .shards import Cells, Table, Writing, table_files
 
 FIRST_ARMS = 3
 PREVIEWED_REPLICATES = 8
-FLAGS = {"improvements": 1, "regressions": 2, "errors": 4, "failures": 8, "mixed": 16, "graded": 32}
+FLAGS = {
+    "improvements": 1,
+    "regressions": 2,
+    "errors": 4,
+    "failures": 8,
+    "mixed": 16,
+    "graded": 32,
+    "unreached": 64,
+}
 """A bit for each of the explorer's filters that one arm's scores on an item decide."""
 
 # Opening an item loads a shard of each of these, and one of the dataset's items.
@@ -234,6 +242,7 @@ def _flags(arm: ArmAnswers, measure: str) -> list[int]:
         and (column.values == scale.worst_cell).any(axis=1),
         "mixed": arm.replicates_differ(measure),
         "graded": arm.is_graded,
+        "unreached": ~arm.was_reached,
     }
     flags = np.zeros(len(column.values), dtype=int)
     for name, own in holds.items():

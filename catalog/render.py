@@ -18,7 +18,8 @@ import jinja2
 from markupsafe import Markup, escape
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.export.site_files import run_figure_key
+from evaluation_harness.export.breakdown_figures import arm_slice
+from evaluation_harness.export.site_files import arm_key, run_figure_key
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.theme import THEME_FOLDER
 from evaluation_harness.text import figures
@@ -121,6 +122,8 @@ class Renderer:
             run_words=run_words,
             origin_parts=origin_parts,
             capture_path=site.capture_path,
+            arm_key=arm_key,
+            arm_slice=arm_slice,
             run_figure_key=run_figure_key,
             count=count,
             terms=TERMS,

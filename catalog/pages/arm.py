@@ -119,7 +119,7 @@ def _parts(
     """One goal's share of the page, in pieces between which a page may end."""
     write, goal = macros_of("arm-goal.html", paths.arm(arm.arm)), standing[0]
     maps = (one for one in goal.slice_map if arm.arm in one.arms)
-    slices = [(one, part) for one in maps for part in one.slices]
+    slices = [(one, at) for one in maps for at in range(len(one.slices))]
     yield write("standing_in", arm, *standing, slices)
     if found := counted.distributions.get((goal.goal, arm.arm)):
         scores, usage = list(score_charts(goal, found)), list(usage_charts(found))

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+from evaluation_harness.decisions.metrics import Metric
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.goals.head_to_head import Pair
 from evaluation_harness.views.goals.shapes import MeasureView
+from evaluation_harness.views.goals.slice_map import FieldMap
 
 
 def slice_key(field: int, part: int, arm: int) -> str:
     return f"s{field}.{part}.{arm}"
+
+
+def arm_slice(view: GoalView, arm: str, field: FieldMap, at: int) -> tuple[str, Metric | None]:
+    """The key of an arm's figure on a slice, and the figure with its interval if it has one."""
+    value = field.slices[at].value
+    for number, one in enumerate(view.slices):
+        if (one.field, one.value) == (field.field, value):
+            row = [own.arm for own in one.arms].index(arm)
+            return f"d{number}.{row}", one.arms[row].figures[view.primary]
+    number = [one.field for one in view.slice_map].index(field.field)
+    return slice_key(number, at, field.arms.index(arm)), None
 
 
 def pair_key(view: GoalView, pair: Pair) -> str:
@@ -34,6 +47,10 @@ def breakdown_texts(view: GoalView) -> dict[str, str]:
         for at, part in enumerate(field.slices)
         for arm, figure in enumerate(part.figures)
     }
+    for number, detail in enumerate(view.slices):
+        for row, own in enumerate(detail.arms):
+            if metric := own.figures.get(view.primary):
+                texts[f"d{number}.{row}"] = measure.show_metric(metric)
     for pair in (one for own in view.head_to_head for one in (own, own.turned())):
         texts[pair_key(view, pair)] = " ".join(pair_texts(measure, pair))
     for number, weak in enumerate(view.weak_slices):

@@ -66,7 +66,15 @@ def figure_texts(view: GoalView) -> dict[str, str]:
         parts["figures"] = " ".join(step.figures)
         said |= {f"step.{n}.{part}": text for part, text in parts.items()}
     texts = table_texts(view, lambda arm: arm.figures) | breakdown_texts(view)
+    for row, arm in enumerate(view.arms):
+        said |= {f"0.{row}.out": arm.ruled_out or "", f"0.{row}.gaps": view.unanswered_by(arm)}
+        said |= {f"0.{row}.rank": f"{arm.rank}", f"0.{row}.reached": f"{arm.stopped_after or 0:,}"}
     return texts | {key: text.replace("`", "") for key, text in said.items()}
+
+
+def arm_key(view: GoalView, arm: str, part: str | int) -> str:
+    """Of a part of an arm's standing on the deciding board. A measure goes by its number."""
+    return f"0.{[one.arm for one in view.arms].index(arm)}.{part}"
 
 
 def run_figure_key(view: GoalView, run: str, measure: str) -> str:

@@ -25,6 +25,7 @@ evh.explorer.select = (() => {
       return (row) => others.some((other) => sign * rounded(own(row)) < sign * rounded(other(row)));
     }
     const flags = await Promise.all(arms.map((arm) => column(data.figuresOf(arm, measure), "flags", measure)));
+    if (show === "reached") return (row) => !flags.some((own) => own[row] & config.flags.unreached);
     // An arm that a measure has not scored at all lacks every score.
     const none = config.flags.errors;
     return (row) => flags.some((own) => (own[row] ?? none) & config.flags[show]);

@@ -23,6 +23,7 @@ evh.explorer.state = (() => {
     ["failures", (measure) => (measures.get(measure)?.passFail || measures.get(measure)?.of ? null : `${measure} is not a pass or fail measure`)],
     ["mixed", () => null],
     ["errors", () => null],
+    ["reached", () => null],
     ["graded", () => (document.querySelector("#show [value=graded]") ? null : "this goal has no corrected measure")],
   ]);
 

@@ -72,6 +72,25 @@ def test_verify_tests_each_stop_again(raced, tmp_path, path, pattern, replacemen
     assert "scores" in first_finding_after(site, path, pattern, replacement)
 
 
+@pytest.mark.parametrize(
+    ("path", "pattern"),
+    [
+        ("arms/fair.html", r"(?s)(<dl class=.stats.>.*?<dd>.*?>)\d+"),
+        ("arms/fair.html", r"(stopped it after )\d+"),
+        ("arms/fair.html", r"(It answered <[^>]*>)\d+"),
+        ("arms/best.html", r"(Ranks <[^>]*>)\d+"),
+        ("arms/best.html", r"(?s)(team: <bdi>.*?<span[^>]*>)\d+"),
+        ("goals/g.html", r"(under why[^<]*stopped it after )\d+"),
+        ("goals/g.html", r"(<small[^>]*>stopped after )\d+"),
+    ],
+)
+def test_verify_checks_what_pages_say_of_each_arm(raced, tmp_path, path, pattern):
+    site = DataProject(tmp_path)
+    for name, data in raced.files("site").items():
+        site.write(name, data)
+    assert "the page shows" in first_finding_after(site, path, pattern, r"\g<1>987")
+
+
 def test_reading_commands_say_that_the_run_was_stopped(raced):
     assert raced.evh("runs").stdout.count("stopped by a race") == 2
     compared = raced.json("compare best poor --goal g")
@@ -112,6 +131,13 @@ def test_the_pages_say_so_in_words(raced):
         expect(page.locator("main")).to_contain_text("Stopped by a race")
         page.goto(f"{site}/explore/g/1.html#arm=best&arm=poor&show=disagree")
         expect(page.locator("main")).to_contain_text(f"25 of {N}")
+        page.goto(f"{site}/arms/poor.html")
+        page.get_by_text("Explore its items").click()
+        expect(page.locator("main")).to_contain_text(f"25 of {N}")
+        expect(page.locator("#show")).to_have_value("reached")
+        page.goto(f"{site}/explore/g/1.html#arm=best&arm=poor&show=reached")
+        expect(page.locator("#results th", has_text="best")).to_be_visible()
+        expect(page.locator("#results")).not_to_contain_text("not reached")
 
 
 def test_renaming_keeps_a_stop_and_removing_its_rival_lifts_it(tmp_path):
