@@ -71,8 +71,8 @@ def no_slices(view: GoalView) -> str:
 def _way_to_slices(view: GoalView) -> str:
     """A field that was marked public is the one that its owner wants slices by."""
     typed = (
-        "make the dataset anew with `--fieldset FS`, where `data/fields/FS.yaml` gives the field "
-        "`{type: choice, values: [...], public: true}`"
+        "make the dataset again, under a new id, with `--fieldset FS`, where `data/fields/FS.yaml` "
+        "gives the field `{type: choice, values: [...], public: true}`"
     )
     remedies = {(one.why, one.remedy) for one in view.unsliced}
     if ("withheld", "egress") in remedies:
