@@ -59,7 +59,7 @@ class Surfaces:
             "table": one(rf'data-figure="0\.\d+\.0">({NUMBER})', row),
             "sort order": re.findall(r'data-sort="(.*?)"', row)[0],
             "interval chart": one(rf">{arm}</text><text [^>]*>({NUMBER})", self.page),
-            "own page": one(rf"<dt>ok</dt><dd><span>({NUMBER})", self.site[f"arms/{arm}.html"]),
+            "own page": one(rf"<dt>ok</dt><dd><span.*?>({NUMBER})", self.site[f"arms/{arm}.html"]),
         }
         if "Quality against" in self.page:
             found["frontier"] = one(rf"<title>{arm}: ({NUMBER}) at", self.page)
