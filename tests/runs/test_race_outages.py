@@ -40,6 +40,9 @@ def test_an_arm_that_keeps_failing_is_tried_twice_and_stays_stopped(project):
     assert by_arm(project.calls())["best"] == 50
     assert stops(project)["best"] == (25, "fair")
     assert failure_cautions(project) == [["best"]]
+    found = project.json("goals --goal g")["recommendation"]
+    assert found["headline"].endswith("but a rival was stopped for failing")
+    assert found["next_step"].startswith("Before you act on this, look into the failures of best")
 
 
 def test_a_second_outage_is_retried_too_and_no_call_more_than_once(project):

@@ -51,6 +51,8 @@ class Answer:
             return f"{arm} leads, on incomplete evidence"
         if self._scores_the_worst:
             return f"{arm} would be the choice, but has the worst possible score"
+        if any(one.stop and one.stop.rests_on_failures for one in self.out.values()):
+            return f"{arm} would be the choice, but a rival was stopped for failing"
         if self.verdict.dissents:
             return f"{arm} would be the choice, but people's grades disagree"
         if self.verdict.obstacle is None:
