@@ -14,17 +14,8 @@ from evaluation_harness.decisions.race import looks
 from evaluation_harness.views.sources.opening import open_facts
 from support.cluster import dask_cluster, wait_until
 from support.data_project import DataProject
-from support.racers import N, by_arm, enter, field, stops, verdict
+from support.racers import RACE, N, by_arm, enter, field, stops, verdict
 from support.workspace import EVH
-
-RACE = "run --goal g --race"
-
-
-@pytest.fixture
-def raced(project):
-    field(project).evh(RACE)
-    project.calls()
-    return project
 
 
 def is_raced(project):

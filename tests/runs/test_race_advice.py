@@ -4,16 +4,7 @@ import re
 
 import pytest
 
-from support.racers import N, enter, field, stops
-
-RACE = "run --goal g --race"
-
-
-@pytest.fixture
-def raced(project):
-    field(project).evh(RACE)
-    project.calls()
-    return project
+from support.racers import RACE, N, enter, field, stops
 
 
 def commands(project):

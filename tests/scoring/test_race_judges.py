@@ -5,11 +5,10 @@ import re
 
 import pytest
 
-from support.racers import stops, verdict
+from support.racers import RACE, stops, verdict
 from support.servers import completion, prompt_of
 
 N = 80
-RACE = "run --goal g --race"
 CODE = "def answer(text): return '{} ' + text"
 
 

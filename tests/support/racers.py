@@ -3,6 +3,7 @@
 from collections import Counter
 
 N = 200
+RACE = "run --goal g --race"
 
 RACER = """
     import os, random, time
