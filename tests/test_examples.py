@@ -268,5 +268,5 @@ def test_people_overturn_the_cheap_measure_on_evouna(shared_data, tmp_path):
         page.goto(f"{site}/goals/correct.html")
         expect(page.locator(".answer")).to_contain_text("token_f1 would put fid first")
         expect(page.locator(".corrections .beside")).to_have_count(5)
-        page.locator(".answer .stats a").first.click()
+        page.locator(".answer .stats dd a").first.click()
         expect(page.get_by_text("300 of 3,019 items match")).to_be_visible()

@@ -114,6 +114,6 @@ def test_an_edit_never_unhides(project):
 def test_one_edit_corrects_a_link_that_splits_inherited(project):
     assert "relative link" in project.create("e", ROWS, "--description [notes](notes.md)").stderr
     project.evh("dataset-split e --test 0.5 --seed 1")
-    assert "leads nowhere" in project.refused("catalog")
+    assert "notes.md" in project.evh("catalog").stderr
     assert not project.evh("dataset-edit e --description [notes](https://example.org)").stderr
-    project.evh("catalog")
+    assert "notes.md" not in project.evh("catalog").stderr

@@ -40,6 +40,7 @@ def item_page(folder):
     shutil.copytree(str(files("evaluation_harness.static")), folder / "static")
     base = files("evaluation_harness.templates").joinpath("base.html").read_text("utf-8")
     policy = re.search(r'<meta http-equiv="Content-Security-Policy"[^>]*>', base)[0]
+    policy = re.sub(r"\{% if is_lost %\}.*?\{% endif %\}|\{\{.*?\}\}", "", policy)
     scripts = ["static/site", *(f"static/explorer/{name}" for name in SCRIPTS), "context"]
     sentences = json.dumps([_withheld_sentences(is_hidden) for is_hidden in (False, True)])
     (folder / "context.js").write_text(f"const sentences = {sentences};{CONTEXT}", "utf-8")
