@@ -105,7 +105,7 @@ def test_the_triage_fleet_demo(tmp_path, serve):
     assert (tmp_path / "data/arms/adaptive.yaml").read_bytes() == (
         REPOSITORY / "data/arms/adaptive.yaml"
     ).read_bytes()
-    assert len(project.json("history --goal triage --arm adaptive")) == 3
+    assert len(project.json("history --goal triage --arm adaptive")) == 2
     assert any(arm["stopped_after"] for arm in project.standings("probes").values())
     item = project.json("inspect --goal triage --arm thorough --limit 1")["items"][0]["item"]
     assert "traces" in project.evh("inspect --goal triage --arm thorough --item", item).stdout

@@ -24,18 +24,16 @@ gold() {
     --by "the simulated owner" --reason "Synthetic close comments and review."
 }
 
-# Edit, run, edit again: the arm's history. Its file is put back, however this ends.
-earlier_versions_of_adaptive() (
+# The arm's history: it once stopped probing far sooner. Its file is put back, however this ends.
+earlier_version_of_adaptive() (
   [ "$(evh runs --json | grep -c '"arm": *"adaptive"')" = 0 ] || return 0
   arm=data/arms/adaptive.yaml
   today=$(cat $arm)
   trap 'printf "%s\n" "$today" > $arm' EXIT
   trap 'exit 130' INT TERM HUP
-  for enough in "$@"; do
-    printf '%s\n' "$today" | sed "s/enough: [0-9.]*/enough: $enough/" > $arm
-    printf '\n$ evh run --goal triage --arm adaptive   # with enough: %s\n' "$enough"
-    evh run --goal triage --arm adaptive > /dev/null
-  done
+  printf '%s\n' "$today" | sed 's/enough: [0-9.]*/enough: 0.2/' > $arm
+  printf '\n$ evh run --goal triage --arm adaptive   # with enough: 0.2\n'
+  evh run --goal triage --arm adaptive > /dev/null
 )
 
 show python $code/simulate.py $export_dir
@@ -70,9 +68,8 @@ show evh dataset-from-capture staging --dataset-id staging --fieldset triage \
   --description "Synthetic signals from staging, one for each cause, so that they are independent."
 gold staging
 
-earlier_versions_of_adaptive 0.2 0.8
+earlier_version_of_adaptive
 show evh run --goal triage
-show evh diff --goal triage --arm adaptive --limit 1
 show evh run --goal probes --race
 show evh run --goal customer-reports
 show evh gate release --arm adaptive || [ $? -ne 2 ]
