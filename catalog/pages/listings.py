@@ -29,12 +29,12 @@ class ListPage(Page):
 
     @property
     def firmest_goals(self) -> list[GoalView]:
-        """The established answers with no caution first, and then those on the most items."""
+        """Answers with no caution first, then the established, then those on the most items."""
 
-        def firmness(goal: GoalView) -> tuple[bool, bool, int]:
+        def firmness(goal: GoalView) -> tuple[bool, bool, bool, int]:
             found = goal.recommendation
-            is_firm = bool(found and found.evidence == "established" and not goal.cautions)
-            return is_firm, bool(found), goal.n_counted
+            is_established = bool(found and found.evidence == "established")
+            return bool(found), not goal.cautions, is_established, goal.n_counted
 
         return sorted(self.goals, key=firmness, reverse=True)
 

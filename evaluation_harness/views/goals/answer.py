@@ -176,7 +176,7 @@ class Answer:
                 yield f"Its limit on {measure.name} {doubts[state]}."
         if n := record.n_other_versions:
             others = count(n, "other arm or version was", "other arms or versions were")
-            yield f"{others} tried on the same items, so on new ones it may score a little worse."
+            yield f"Since {others} tried on the same items, it may score worse on new ones."
 
     def _against_the_baseline(self) -> Iterator[str]:
         versus, baseline = self._chosen.against_baseline, self.record.baseline
