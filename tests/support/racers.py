@@ -6,23 +6,27 @@ N = 200
 RACE = "run --goal g --race"
 
 RACER = """
-    import os, random, time
+    import os, random, threading, time
     from evaluation_harness import Result
+
+    COUNTING = threading.Lock()
 
     def prepare(name, **params):
         with open("setups.log", "a") as log:
             print(name, file=log)
 
     def answer(text, name, rate, cost=0.01, state=None):
-        with open("calls.log", "a") as log:
+        with COUNTING, open("calls.log", "a+") as log:
             print(f"{name}:{text}", file=log)
+            log.seek(0)
+            n_calls = log.read().count(f"{name}:")
         if os.environ.get("DOWN") == name:
             raise ConnectionError(text)
         for outage in os.environ.get("OUTAGE", "").split():
             arm, first, last = outage.split(":")
-            if arm == name and int(first) <= open("calls.log").read().count(f"{arm}:") <= int(last):
+            if arm == name and int(first) <= n_calls <= int(last):
                 raise ConnectionError(text)
-        if os.environ.get("STALL") == name and open("calls.log").read().count(f"{name}:") > 30:
+        if os.environ.get("STALL") == name and n_calls > 30:
             time.sleep(600)
         is_right = random.Random(name + text).random() < rate
         return Result(text if is_right else "wrong", cost_usd=cost)
