@@ -36,7 +36,7 @@ class Stop:
     behind: float
     """How far behind the rival it was on those items, with each missing score in its favour."""
     widest_margin: Callable[[], float] = field(compare=False, repr=False)
-    """Up to which margin this rival holds the stop. Finding it is a search."""
+    """Up to which margin some rival holds the stop. Finding it is a search."""
     rests_on_failures: bool = False
     """No rival would hold it, were the arm's failed calls counted in its favour."""
 
@@ -117,8 +117,14 @@ class Look:
         return found
 
     def _stop_of(self, arm: str, rivals: Sequence[str]) -> Stop | None:
+        margin = self._decide.margin
+
         def first_stop(sample: Sample, most: float) -> Stop | None:
-            return next(filter(None, (self._stop_by(one, sample, most) for one in rivals)), None)
+            holding = (one for one in rivals if self._is_ahead(one, sample, most, margin))
+            if (rival := next(holding, None)) is None:
+                return None
+            widest = partial(self._widest_margin, rivals, sample, most)
+            return Stop(self.n_items, rival, self._least[rival] - most, widest)
 
         stop = first_stop(self.samples[arm], self._most[arm]) if arm in self._most else None
         if stop is None or not self._seen[arm].n_failed:
@@ -133,15 +139,23 @@ class Look:
         worst = {arm: self.scale.worst_cell}
         return ranked(self._seen | {arm: excused}, self.scale, None, worst, only=[arm])[arm]
 
-    def _stop_by(self, rival: str, sample: Sample, most: float) -> Stop | None:
-        margin = self._decide.margin
-        lead = self._least.get(rival, -math.inf) - most
-        if not lead > margin:
-            return None
+    def _is_ahead(self, rival: str, sample: Sample, most: float, margin: float) -> bool:
+        """Whether the rival is shown to be ahead of the sample by more than this margin."""
+        if not self._least.get(rival, -math.inf) - most > margin:
+            return False
         gain = self.samples[rival].gain_over(sample)
-        if gain.law is None or gain.has_no_range or gain.law.p_above(margin) > self._level:
-            return None
-        return Stop(self.n_items, rival, lead, partial(gain.law.lower, self._level))
+        if gain.law is None or gain.has_no_range:
+            return False
+        return gain.law.p_above(margin) <= self._level
+
+    def _widest_margin(self, rivals: Sequence[str], sample: Sample, most: float) -> float:
+        widest = self._decide.margin
+        for rival in rivals:
+            # A test is much quicker than the search for a bound.
+            if self._is_ahead(rival, sample, most, widest):
+                law = self.samples[rival].gain_over(sample).law
+                widest = max(widest, law.lower(self._level)) if law else widest
+        return widest
 
 
 def stops_that_hold(

@@ -113,6 +113,20 @@ def test_lower_is_better_turns_the_test():
     assert standings(scales, best=arm([0.0] * N), loser=losing(0)).beaten == ["loser"]
 
 
+def test_a_stop_holds_up_to_the_widest_margin_that_any_rival_allows():
+    """`erratic` scores more, and `steady` is the surer to be ahead."""
+    arms = {
+        "erratic": arm([0.0] * 4 + [1.0] * 96),
+        "steady": arm([0.8] * N),
+        "poor": losing(25, gap=0.0),
+    }
+    stop = standings(**arms).stops["poor"]
+    widest = stop.widest_margin()
+    assert stop.rival == "erratic"
+    assert standings(decide={"margin": widest - 1e-6}, **arms).stops["poor"].rival == "steady"
+    assert standings(decide={"margin": widest + 1e-6}, **arms).beaten == []
+
+
 def test_a_beaten_rival_holds_a_stop_only_in_a_goal_without_limits():
     arms = {
         "late": arm([0.0] * 17 + [1.0] * 83),
