@@ -75,11 +75,10 @@ class GoalPage(Page):
     def badges(self, arm: ArmStanding) -> list[tuple[str, str]]:
         """Each one's text and class."""
         goal, name = self.goal, arm.arm
-        role = "leader" if name == goal.leader else "contender"
         is_chosen = role_of(goal, arm) == "recommended"
         holds = {
             ("recommended", "established"): is_chosen,
-            (role, ""): name in goal.contenders and not is_chosen,
+            (goal.role(name), ""): name in goal.contenders and not is_chosen,
             ("baseline", ""): name == goal.baseline,
             ("blocked", "bad"): goal.is_blocked(name),
             ("stopped in a race", ""): arm.stopped_after,

@@ -145,7 +145,7 @@ def _print_classes(view: GoalView) -> None:
 def _notes(view: GoalView, arm: ArmStanding) -> list[str]:
     notes = {
         "baseline": arm.arm == view.baseline,
-        "contender": arm.arm in view.contenders[1:],
+        view.role(arm.arm): arm.arm in view.contenders[1:],
         "out": arm.ruled_out,
         "blocked": view.is_blocked(arm.arm),
         view.unanswered_by(arm): True,

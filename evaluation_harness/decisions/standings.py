@@ -195,6 +195,11 @@ class Standings:
         told_apart = holm([p_value(law) if law else 1.0 for law in laws], self.alpha)
         return [leader, *(arm for arm, apart in zip(others, told_apart, strict=True) if not apart)]
 
+    @property
+    def untested(self) -> list[str]:
+        """The contenders that no test can compare with the leader, however far behind they are."""
+        return [arm for arm in self.contenders[1:] if not self.gain(self.order[0], arm).has_test]
+
     def preference(self, arm: str) -> tuple[float | str, ...]:
         """Less is preferred: by `tie_break`, then merit, then the baseline, then the name."""
         by_measure = (part for name in self.tie_break for part in self.tie_key(arm, name))

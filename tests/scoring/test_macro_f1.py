@@ -259,3 +259,15 @@ def test_with_no_labels_there_is_no_figure_and_no_table(project):
     project.goal(measures={"ok": {"type": "macro_f1"}})
     arm = project.json("run --goal g", code=None)["arms"][0]
     assert (arm["metrics"]["ok"]["estimate"], arm["classes"]) == (None, {})
+
+
+def test_an_arm_that_was_never_tested_is_not_called_too_close(project):
+    view = classify(project, LABELS, {"good": GOOD, "poor": POOR})
+    assert (view["contenders"], view["untested"]) == (["good", "poor"], ["poor"])
+    said = project.evh("goals --goal g").stdout
+    assert "untested" in said
+    assert "contender" not in said
+    project.evh("catalog")
+    page = (project.root / "site/goals/g.html").read_text()
+    assert "cannot be tested against it" in page
+    assert "too close to" not in page

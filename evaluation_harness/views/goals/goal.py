@@ -177,6 +177,8 @@ class GoalView:
     margins: Margins | None
     """The recommendation at each margin. None with no recommendation."""
     n_other_versions: int
+    untested: Sequence[Name] = ()
+    """The contenders that no test can compare with the leader."""
     slice_map: Sequence[FieldMap] = ()
     """The primary figures alone, for every field that makes slices."""
     unsliced: Sequence[Unsliced] = ()
@@ -210,6 +212,11 @@ class GoalView:
         """For a preference, a sentence on each arm that it has compared."""
         effects = ((arm.arm, arm.order_effects.get(measure)) for arm in self.arms)
         return [f"For {arm}, {effect.in_words}." for arm, effect in effects if effect]
+
+    def role(self, arm: str) -> str:
+        """What to call one of the contenders."""
+        rival = "untested" if arm in self.untested else "contender"
+        return "leader" if arm == self.leader else rival
 
     def is_blocked(self, arm: str) -> bool:
         gates = (gate for policy in self.policies for gate in policy.gates)

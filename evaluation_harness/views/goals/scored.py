@@ -128,6 +128,7 @@ def _goal_view(scored: ScoredGoal) -> GoalView:
         policies=[_policy(one, list(arms)) for one in policies],
         margins=margins_of(record, verdict, arms, blocked) if verdict else None,
         n_other_versions=record.n_other_versions,
+        untested=standings.untested,
         slice_map=(maps := Later(lambda: slice_map(standings, slicings, list(arms)))),
         unsliced=record.settings[0].unsliced,
         weak_slices=Later(lambda: weak_slices(standings, choice, slicings, maps) if choice else ()),
