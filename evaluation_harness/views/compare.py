@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from evaluation_harness.decisions.board import Board
 from evaluation_harness.decisions.denominators import ranked
 from evaluation_harness.decisions.gate import require_current
-from evaluation_harness.decisions.metrics import Comparison, comparison_of, finite
+from evaluation_harness.decisions.metrics import Comparison, comparison_of, finite, settled
 from evaluation_harness.decisions.race import reached
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.goals.arm_figures import measured_samples
@@ -75,6 +75,12 @@ def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
         note for name in metrics for note in comparison_notes(goal, measures[name], metrics[name])
     )
     notes += (
+        f"The difference in {name} has a correction of its own, so it is not quite one figure "
+        "less the other."
+        for name in metrics
+        if measures[name].grading and not _adds_up(metrics[name].estimate, *estimates[name])
+    )
+    notes += (
         f"The run of {arm} stopped early, so the difference is on the "
         f"{count(int(reached(column).sum()), 'item')} that it reached, and so is its own figure."
         for arm in dict.fromkeys([a, b])
@@ -84,3 +90,7 @@ def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
     return CompareView(
         goal, a, b, runs, level, metrics, as_ranked, estimates, figures, measures, notes
     )
+
+
+def _adds_up(gap: float | None, first: float | None, second: float | None) -> bool:
+    return gap is None or first is None or second is None or settled(second + gap) == settled(first)

@@ -348,6 +348,8 @@ def test_the_paired_test_overrules_a_figure_that_the_correction_raised(project):
     assert (goal_of(project)["leader"], answer(project)) == ("smooth", ("plain", "established"))
     assert "smooth has the better figure, but item by item" in said(project)
     assert "tie-break" not in said(project)
+    (note,) = project.json("compare plain smooth --goal g")["notes"]
+    assert "not quite one figure less the other" in note
 
 
 @pytest.mark.parametrize("better", [None, "lower", "higher"])
