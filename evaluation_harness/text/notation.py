@@ -35,7 +35,11 @@ class Notation:
         """A gap between two figures. `short` leaves out the word `points`."""
         if value is None or math.isinf(value):
             return figures.number(value)
-        decimals = self._decimals_apart_from(value, 0) if self.factor > 1 else self.decimals
+        decimals = self.decimals
+        if self.factor > 1:
+            # Two ways to one gap differ in their last bits, which must not round a half two ways.
+            value = round(value, 12)
+            decimals = self._decimals_apart_from(value, 0)
         return self._gap(self._digits(value, decimals, signed=signed), short=short)
 
     def bound(self, value: float, more_digits: int = 0) -> str:

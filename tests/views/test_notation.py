@@ -15,6 +15,7 @@ from evaluation_harness.text.notation import SHARE, Notation
         (SHARE.difference(-0.0326), "−3.3 points"),
         (SHARE.difference(0.0003, short=True), "+0.03"),
         (SHARE.difference(1e-17), "0.0 points"),
+        (SHARE.difference(0.94 - 0.6225), SHARE.difference(127 / 400)),
         (SHARE.bound(0.0321), "3.3 points"),
         (SHARE.bound(0.07), "7.0 points"),
         (SHARE.exact(0.07), "7%"),
