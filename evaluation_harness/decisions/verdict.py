@@ -54,8 +54,8 @@ class Verdict(Choice):
     """The other arms of the first rank."""
     tie_breaker: str | None
     """The measure that prefers the chosen arm to the first of those, if one does."""
-    tie_break_prefers: list[str]
-    """The arms that would win the tie-break against the chosen one, were they good enough."""
+    tie_break_prefers: dict[str, str]
+    """The arms that would win the tie-break were they good enough, and on which measure."""
     outscored_by: list[str]
     """The arms that would rank above the chosen one, but for a limit."""
     could_lead: list[str]
@@ -96,7 +96,9 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
         beaten=standings.beaten,
         preferred_over=best,
         tie_breaker=_tie_breaker(standings, chosen, best[0]) if best else None,
-        tie_break_prefers=[arm for arm in choice.not_shown if _tie_breaker(standings, arm, chosen)],
+        tie_break_prefers={
+            arm: on for arm in choice.not_shown if (on := _tie_breaker(standings, arm, chosen))
+        },
         outscored_by=[arm for arm in limited if standings.merit(arm) < standings.merit(chosen)],
         could_lead=[arm for arm in others if _could_lead(standings, arm, chosen)],
         met_indirectly=[

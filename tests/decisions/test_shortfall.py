@@ -170,3 +170,12 @@ def test_versions_that_were_tried_on_the_same_items_are_counted_once_each(projec
         view = project.json(f"run --goal g {flags}")
         assert view["n_other_versions"] == n_others
     assert "2 other arms or versions were tried" in view["recommendation"]["risk"]
+
+
+def test_an_unproven_gain_over_a_cheaper_baseline_is_not_shipped_without_a_word(project):
+    scores = {"dear": [1] * 84 + [0] * 16, "cheap": LEVEL}
+    columns = {"cost_usd": lambda arm, _: 4 if arm == "dear" else 1}
+    project.scores(scores, columns=columns, baseline="cheap", decide={"margin": 0.05})
+    found = project.json("goals --goal g")["recommendation"]
+    assert (found["arm"], found["evidence"]) == ("dear", "established")
+    assert found["next_step"].endswith("on cost per call alone, you would keep cheap.")

@@ -73,7 +73,8 @@ class Answer:
             return self._why_no_claim()
         arms = f"the {count(verdict.n_compared, 'arm')}"
         if any(one.cause == "limit" for one in self.out.values()):
-            arms += " within the limits"
+            # A stopped arm is not held to the limits, so it may be beyond them.
+            arms += " that no limit has ruled out" if verdict.beaten else " within the limits"
         about = "about " * self._chosen.figures[self.record.primary].approximate
         level = f"({about}{percent(self.record.decide.confidence_level)} confidence)"
         if not verdict.shortfall:
@@ -231,7 +232,13 @@ class Answer:
             yield _CURES[verdict.obstacle]
 
     def _action(self) -> str:
-        obstacle = self.verdict.obstacle
+        obstacle, baseline = self.verdict.obstacle, self.record.baseline or ""
+        keeps = not self.verdict.beats_baseline and self.verdict.tie_break_prefers.get(baseline)
+        if obstacle is None and keeps:
+            return (
+                "Ship it if an unproven gain is worth it: "
+                f"on {self.record.measures[keeps].name} alone, you would keep {baseline}."
+            )
         if obstacle is None:
             return "Change nothing." if self._is_in_use else "Ship it."
         if obstacle == "lone_arm":
@@ -239,7 +246,7 @@ class Answer:
         if obstacle != "too_close":
             return "Treat the ranking as a hint."
         if self._may_be_no_gain:
-            return f"Keep {self.record.baseline} for now, unless you have another reason to change."
+            return f"Keep {baseline} for now, unless you have another reason to change."
         return "Keep it for now." if self._is_in_use else "Ship it if you can accept that risk."
 
 

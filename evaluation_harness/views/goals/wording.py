@@ -178,7 +178,8 @@ def _why_established(
     others = count(verdict.n_compared - 1, "other arm")
     level = f"{percent(record.decide.confidence_level)} confidence"
     claim = f"within {_margin(record)} of the best" if record.decide.margin else "the best"
-    among = " among the arms that meet the limits" * any(o.cause == "limit" for o in out.values())
+    which = "no limit has ruled out" if verdict.beaten else "meet the limits"
+    among = f" among the arms that {which}" * any(o.cause == "limit" for o in out.values())
     yield f"Tested against {others}, it is shown at {level} to be {claim} on {measure.name}{among}."
     if leader in verdict.not_shown and leader not in verdict.tie_break_prefers:
         # Arms are tested pair by pair, so the best figure need not have the narrowest bound.
@@ -186,7 +187,7 @@ def _why_established(
     elif verdict.arm != leader and leader not in verdict.not_shown:
         why = _why_preferred(record, verdict)
         yield f"{leader} leads on {measure.name}, but {verdict.arm} is good enough and {why}."
-    if preferred := verdict.tie_break_prefers:
+    if preferred := list(verdict.tie_break_prefers):
         names, verb = some_of(preferred), "is" if len(preferred) == 1 else "are"
         yield f"{names} would win the tie-break, but {verb} not shown to be good enough."
 
