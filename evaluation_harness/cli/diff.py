@@ -149,7 +149,7 @@ def _print_diff(view: DiffView) -> None:
         state = "No previous run" if view.against == PREVIOUS else "The same run"
         say(f"{state}: {some_of(view.unchanged, _MOST_NAMED)}.")
     if view.arms or not view.not_compared:
-        say(wording.basis(view) if view.arms else "No run has changed.")
+        say(wording.basis(view) if view.arms else "There is nothing to compare.")
 
 
 def _print_arm(view: DiffView, diff: ArmDiff, printed: dict[tuple[str, ...], str]) -> None:

@@ -114,10 +114,10 @@ class RunsByName:
                 raise fault
         return expand_globs(written, among, self.known_arms)
 
-    def before(self, run: Run) -> list[Run]:
-        """The arm's whole runs before this one, newest first, passing over its own retries."""
+    def before(self, run: Run, *, raced_out: bool = False) -> list[Run]:
+        """The arm's whole (or `raced_out`) runs before this one and its retries, newest first."""
         own = self._runs_by_pair[run.arm, run.dataset]
-        return earlier_runs(own[: [one.run for one in own].index(run.run) + 1])
+        return earlier_runs(own[: [one.run for one in own].index(run.run) + 1], raced_out=raced_out)
 
     def pick(self, name: str, dataset: str, goal: str | None = None) -> Run:
         """The arm's latest run, or the one that its `@previous`, `@RUN` or `@REV` names.

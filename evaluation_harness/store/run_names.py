@@ -72,10 +72,11 @@ def runs_with_id(runs: Sequence[Run], part: str) -> list[Run]:
     return [run for run in holding if part not in "-".join(run.run.split("-")[2:-1])]
 
 
-def earlier_runs(own: Sequence[Run]) -> list[Run]:
+def earlier_runs(own: Sequence[Run], *, raced_out: bool = False) -> list[Run]:
     """The whole runs before the last of `own`, newest first. The first is `ARM@previous`.
 
     `own` is one arm's runs on one dataset. A run and those that retry or resume it count as one.
+    With `raced_out`, they are the runs that a race stopped instead.
     """
     by_id = {run.run: run for run in own}
     first_attempts: dict[str, str] = {}
@@ -85,7 +86,8 @@ def earlier_runs(own: Sequence[Run]) -> list[Run]:
         first_attempts[run.run] = first_attempts.get(run.parent or "", "") if goes_on else run.run
     latest: dict[str, Run] = {}
     for run in reversed(own):
-        if run.status == "DECIDED" and first_attempts[run.run] != first_attempts[own[-1].run]:
+        is_wanted = run.is_raced_out if raced_out else run.status == "DECIDED"
+        if is_wanted and first_attempts[run.run] != first_attempts[own[-1].run]:
             latest.setdefault(first_attempts[run.run], run)
     return list(latest.values())
 

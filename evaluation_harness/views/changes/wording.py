@@ -47,6 +47,10 @@ def recommendation(view: DiffView, quote: Quote = str) -> str:
         return f"The recommendation changes from {before} to {after}.{claim}"
     if found.after is None:
         return "There is no recommendation."
+    if view.against == PREVIOUS and found.after in view.unchanged:
+        # It may be a new arm, so what was recommended before it came is not known.
+        anyway = ", as it would be without these changes" * bool(view.arms)
+        return f"The recommendation is {after}{anyway}.{claim}"
     return f"The recommendation is still {after}.{claim}"
 
 

@@ -89,7 +89,7 @@ def _earlier_run(evidence: Evidence, goal: Goal, arm: str, revision: Revision | 
     if revision:
         run = evidence.pick(f"{arm}@{revision.name}", goal.dataset)
     elif current := evidence.run_for_goal(arm, goal.dataset):
-        if not (earlier := evidence.before(current)):
+        if not (earlier := evidence.before(current) or evidence.before(current, raced_out=True)):
             return None
         run = earlier[0]
     else:
