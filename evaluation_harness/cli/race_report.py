@@ -84,7 +84,7 @@ def report_savings(savings: Savings, goal: str) -> None:
     said = (
         f"The race stopped {arms}, and saved {calls}"
         if savings.is_new
-        else f"Nothing more was saved. An earlier race stopped {arms}, which saved {calls}"
+        else f"No further arm was stopped. In all, racing has stopped {arms}, and saved {calls}"
     )
     if savings.n_questions:
         said += f", and up to {count(savings.n_questions, 'call')} to a judge"

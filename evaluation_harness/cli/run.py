@@ -102,7 +102,9 @@ def run(
                 else:
                     work.run()
             except KeyboardInterrupt:
-                progress.note("Interrupted. What was finished is kept: run it again to go on.")
+                progress.note(
+                    "Interrupted. What was finished is kept: repeat the command to go on."
+                )
                 context.exit(PARTIAL_RUN if options.policy else INTERRUPTED)
             finally:
                 if work.has_abandoned_calls:
@@ -146,7 +148,7 @@ def _report_spending(budget: Budget) -> None:
     if budget.spent_usd:
         warn(f"These calls reported a cost of {dollars(budget.spent_usd)}.")
     if budget.has_stopped:
-        warn("Stopped at --max-cost. What was paid for is kept: run it again to go on.")
+        warn("Stopped at --max-cost. What was paid for is kept: repeat the command to go on.")
     if budget.cap_usd is not None and budget.n_unpriced:
         warn(f"{count(budget.n_unpriced, 'call')} reported no cost, which --max-cost cannot count.")
 

@@ -85,8 +85,9 @@ def _check_header(report: Report, run: Run, dataset: SoundDataset | None) -> Non
     if hashed != {is_sealed} or is_whole != (run.completeness == "COMPLETE"):
         raise EvhError("its status does not fit its hashes and completeness", RESTORE)
     if not is_sealed:
+        again = "`evh run --race`" if run.raced else "`evh run`"
         report.notes.append(
-            f"The run `{run.run}` has not finished. If it was stopped, `evh run` resumes it."
+            f"The run `{run.run}` has not finished. If it was stopped, {again} resumes it."
         )
     if run.parent is not None and is_leftover(run_folder(report.project, run.parent)):
         # A run holds every output that it reused, so clearing old runs away loses nothing.

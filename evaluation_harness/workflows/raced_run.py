@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
-from evaluation_harness.runs.hosts import Hosting
+from evaluation_harness.runs.hosts import Host, Hosting
 from evaluation_harness.runs.journal import Journal, Slot, begin_run, discard_run, open_journal
 from evaluation_harness.runs.reuse import Reusable
 from evaluation_harness.store.runs import Run, RunStatus, read_numbers
+from evaluation_harness.systems.system import Call
 from evaluation_harness.usercode.watch import unwatched
 from evaluation_harness.workflows.planning import Plan
+from evaluation_harness.workflows.race_entry import race_order
 from evaluation_harness.workflows.run_arm import ArmRun
 
 
@@ -115,3 +117,19 @@ class RacedRun(ArmRun):
     def _discard(self, run: Run) -> None:
         if self._is_begun:
             discard_run(self.project, run)
+
+
+class BaselineRun(ArmRun):
+    """The baseline's run in a race: never stopped, but paused like any other if it is cut off."""
+
+    def _start(self, earlier: Sequence[Run], *, fresh: bool) -> Run:
+        return super()._start(earlier, fresh=fresh).model_copy(update={"raced": True})
+
+    def _call(self, host: Host, journal: Journal, concurrency: int, calls: Sequence[Call]) -> bool:
+        """In the race's order, so that the items that it reaches are a random sample."""
+        entries = self.plan.entries
+        turns = {entries[at]["item"]: turn for turn, at in enumerate(race_order(entries))}
+        return super()._call(host, journal, concurrency, sorted(calls, key=lambda c: turns[c.item]))
+
+    def _seal(self, run: Run, status: RunStatus, order: list[int] | None = None) -> Run:
+        return super()._seal(run.model_copy(update={"raced": status != "DECIDED"}), status, order)

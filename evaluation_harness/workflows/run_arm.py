@@ -87,11 +87,6 @@ class ArmRun:
                 return self._seal(run, "CANCELLED")
             return self._seal(run, "DECIDED", self.stop.order if self.stop else None)
 
-    def report(self, run: Run, goal: str) -> None:
-        """Say what was done, and what is wrong with the outcome."""
-        self.report_calls(run)
-        self.report_faults(run, goal)
-
     def report_calls(self, run: Run) -> None:
         n_reused = len(self.plan.reusable.rows)
         said = f"{self.plan.title}: {count(len(self.rows) - n_reused, 'call')}"

@@ -68,6 +68,9 @@ class Ready:
 class GoalRun:
     """Making one writes nothing and calls nothing."""
 
+    _flags_to_repeat: Sequence[str] = ()
+    """What the advice to run again must keep of this command."""
+
     def __init__(
         self, project: Project, name: str, options: RunOptions, progress: Progress
     ) -> None:
@@ -243,7 +246,7 @@ class GoalRun:
             is_remote = client and not plan.arm.system.recorded
             hosting = on_cluster(client, self.project, plan.arm) if is_remote else arm.on_threads()
         threads = threading.enumerate()
-        work = ArmRun(self.project, plan, self.budget, self.progress, checkout, stop)
+        work = self._arm_run(plan, checkout, stop)
         concurrency = self.options.concurrency or plan.arm.concurrency
         try:
             run = work.carry_out(
@@ -255,8 +258,12 @@ class GoalRun:
             if work.has_abandoned_calls:
                 self.has_abandoned_calls = True
                 stop_waiting_for_pools(threads)
-        work.report(run, self.name)
+        work.report_calls(run)
+        work.report_faults(run, self.name, self._flags_to_repeat)
         return run
+
+    def _arm_run(self, plan: Plan, checkout: Checkout | None, stop: EarlyStop | None) -> ArmRun:
+        return ArmRun(self.project, plan, self.budget, self.progress, checkout, stop)
 
     def _report_stale(self, plans: Sequence[Plan]) -> None:
         """This comes after the last arm, which may have changed a file that the first one used."""

@@ -10,6 +10,7 @@ from functools import cached_property
 from evaluation_harness.decisions.race import Stop
 from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.runs.checkout import Checkout
 from evaluation_harness.runs.hosts import Hosting, kept_on_cluster
 from evaluation_harness.runs.refresh import Pair, Refresh
 from evaluation_harness.runs.threads import stop_waiting_for_pools
@@ -19,7 +20,8 @@ from evaluation_harness.workflows.planning import Plan, plan_run
 from evaluation_harness.workflows.race import Entrant, Race
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle, race_order, standings_of
 from evaluation_harness.workflows.race_savings import Savings, savings_of
-from evaluation_harness.workflows.raced_run import RacedRun
+from evaluation_harness.workflows.raced_run import BaselineRun, RacedRun
+from evaluation_harness.workflows.run_arm import ArmRun
 from evaluation_harness.workflows.run_goal import GoalRun, Ready
 from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
@@ -29,6 +31,7 @@ class RacedGoalRun(GoalRun):
     """The arms that are stopped at its end, by this race or an earlier one."""
     savings: Savings | None = None
     """None if there was no race."""
+    _flags_to_repeat = ("--race",)
     _planned: Sequence[Plan] = ()
     _has_raced = False
     _has_new_stop = False
@@ -134,6 +137,12 @@ class RacedGoalRun(GoalRun):
         beside = [plan for plan in plans[len(deciding) :] if plan.name not in self.stopped]
         super()._run_all(beside, ready)
 
+    def _arm_run(self, plan: Plan, checkout: Checkout | None, stop: EarlyStop | None) -> ArmRun:
+        is_deciding = plan.items.dataset.dataset == self.goal.dataset
+        if is_deciding and plan.name in self._baselines and not self.obstacle:
+            return BaselineRun(self.project, plan, self.budget, self.progress, checkout)
+        return super()._arm_run(plan, checkout, stop)
+
     def _race(self, plans: Sequence[Plan], ready: Ready) -> None:
         unscored = {plan.name for plan in plans if not _stopped_before(self.evidence, plan)}
         self.scoring.score([arm for arm in self.arms if arm not in unscored])
@@ -189,7 +198,7 @@ class RacedGoalRun(GoalRun):
             return
         if not (is_stopped := one.name in self.stopped):
             one.work.report_calls(one.sealed)
-        one.work.report_faults(one.sealed, self.name, ["--race"], is_titled=is_stopped)
+        one.work.report_faults(one.sealed, self.name, self._flags_to_repeat, is_titled=is_stopped)
         is_new = one.sealed.run not in self.evidence.runs_by_id
         self._has_new_stop |= is_new and is_stopped
         if is_new and one.is_whole and self.evidence.runs_of(one.name, self.goal.dataset):

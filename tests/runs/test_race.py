@@ -57,7 +57,8 @@ def test_a_repeat_makes_no_call_and_stores_nothing(raced):
     found = raced.json(RACE)
     assert not found.pop("race")["is_new"]
     assert found == raced.json("goals --goal g")
-    assert "Nothing more was saved. An earlier race stopped 2 of 3 arms" in raced.evh(RACE).stderr
+    said = raced.evh(RACE).stderr
+    assert "No further arm was stopped. In all, racing has stopped 2 of 3 arms" in said
     assert (raced.calls(), raced.files()) == ([], before)
 
 

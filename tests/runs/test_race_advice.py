@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.racers import RACE, N, enter, field, stops
+from support.racers import RACE, N, by_arm, enter, field, stops
 
 
 def commands(project):
@@ -78,3 +78,51 @@ def test_a_stopped_arm_that_few_calls_would_finish_is_named(project):
     project.calls()
     project.evh("run --goal g --arm poor")
     assert f"`evh run --goal g --arm poor` needs only {len(project.calls())} calls" in said
+
+
+def test_a_race_that_is_cut_off_in_its_baseline_is_paused_like_any_other(project):
+    field(project).goal(baseline="fair")
+    project.evh(f"{RACE} --max-cost 0.4")
+    called = project.calls()
+    assert commands(project) == {RACE}
+    assert project.standings()["fair"]["paused_after"] == len(called) < N
+    assert set(called) != {f"fair:t{k}" for k in range(len(called))}
+    project.evh(RACE)
+    assert by_arm([*called, *project.calls()]) == {"best": N, "fair": N, "poor": 25}
+    project.evh("run --goal g")
+    enter(project, "new", 0.5)
+    assert commands(project) == {"run --goal g"}
+
+
+def test_a_baseline_with_failures_is_told_to_race(project):
+    field(project).goal(baseline="fair")
+    said = " ".join(project.evh(RACE, env={"OUTAGE": "fair:5:7"}).stderr.split())
+    assert f"Fix the arm `fair`, and run `evh {RACE}` again" in said
+
+
+def test_a_stopped_arm_is_not_said_to_meet_the_limits(project):
+    field(project, best=1.0, dear=1.0)
+    enter(project, "dear", 1.0, cost=1)
+    enter(project, "poor", 0.0, cost=1)
+    project.goal(decide={"limits": {"cost_usd": {"max": 0.5}}})
+    found = project.json(RACE)["recommendation"]
+    assert "the best of the 2 arms that no limit has ruled out" in found["risk"]
+    assert "meet the limits" not in " ".join(found["reasons"])
+
+
+def test_a_diff_compares_an_edited_arm_with_the_run_that_was_stopped(project):
+    field(project, best=0.8, poor=0.0).evh(RACE)
+    enter(project, "poor", 1.0)
+    project.evh(RACE)
+    diff = project.json("diff --goal g")
+    assert [diff["recommendation"][side] for side in ("before", "after")] == ["best", "poor"]
+    (arm,) = diff["arms"]
+    assert (arm["figures"]["ok"], arm["n_fixed"], arm["n_broken"]) == ([0, 1], 25, 0)
+    assert "on the 25 items that it reached" in " ".join(arm["notes"])
+
+
+def test_a_diff_does_not_say_that_a_new_arm_is_still_recommended(project):
+    field(project, fair=0.7, poor=0.0).evh(RACE)
+    enter(project, "new", 1.0)
+    project.evh(RACE)
+    assert "The recommendation is new (established)." in project.evh("diff --goal g").stdout
