@@ -119,6 +119,8 @@ def test_a_diff_compares_an_edited_arm_with_the_run_that_was_stopped(project):
     (arm,) = diff["arms"]
     assert (arm["figures"]["ok"], arm["n_fixed"], arm["n_broken"]) == ([0, 1], 25, 0)
     assert "on the 25 items that it reached" in " ".join(arm["notes"])
+    (hint,) = re.findall("`evh (inspect [^`]*)`", project.evh("diff --goal g").stdout)
+    assert "wrong" in project.evh(hint).stdout
 
 
 def test_a_diff_does_not_say_that_a_new_arm_is_still_recommended(project):

@@ -53,6 +53,7 @@ class ArmDiffer:
             arm=arm,
             before=before,
             after=after,
+            before_as_typed=self._as_typed(arm, earlier),
             changed=config.changed,
             changes=config.changes,
             notes=list(filter(None, [config.note, *view.notes, *self._caveats(arm, earlier)])),
@@ -66,6 +67,10 @@ class ArmDiffer:
         if change is None or primary not in view.metrics:
             return diff
         return self._with_items(diff, earlier, change)
+
+    def _as_typed(self, arm: str, earlier: str) -> str:
+        """`ARM@previous` names only whole runs, so one that a race stopped goes by its id."""
+        return earlier if self._board.arms[earlier].is_raced_out else f"{arm}@{self._against}"
 
     def _with_items(self, diff: ArmDiff, earlier: str, change: ScoreChange) -> ArmDiff:
         broken, fixed = change.broken, change.fixed
@@ -111,7 +116,7 @@ class ArmDiffer:
         board, goal, said = self._board, self._record.goal, []
         columns = {name: board.column(arm, name) for name in board.scales}
         if unscored := [n for n, own in columns.items() if own and not board.column(earlier, n)]:
-            pin, names = f"{arm}@{self._against}", listed(f"`{name}`" for name in unscored)
+            pin, names = self._as_typed(arm, earlier), listed(f"`{name}`" for name in unscored)
             said.append(
                 f"The earlier run has no scores under today's {names}. "
                 f"{evh_command('rescore', '--goal', goal, '--arm', pin)} makes them."

@@ -48,6 +48,8 @@ class ArmDiff:
     """The earlier run's id; None for a new arm."""
     after: Name | None
     """None for an arm that the goal no longer has."""
+    before_as_typed: Name = ""
+    """How other commands name the earlier run, such as `ARM@previous`."""
     changed: Shown[list[str]] = field(default_factory=_nothing)
     """The settings and files that differ; where those are withheld, what kinds of thing do."""
     changes: Guarded[list[Change]] = field(default_factory=_nothing)
