@@ -7,7 +7,7 @@ baseline: keywords
 measures:
   triage_cost:
     label: harm from mistakes
-    unit: false alarms per report
+    unit: per report
     description: 5 for a missed problem, 1 for a false alarm.
     type: python
     function: examples/triage-fleet/scorers.py:triage_cost

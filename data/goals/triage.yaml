@@ -1,9 +1,9 @@
 title: Which decider should triage the fleet's signals?
 statement: |
-  A missed problem costs five false alarms, and no decision at all is wrong either way. A decider
-  may raise no more false alarms than production does. The fleet sends about 100 signals a week,
-  and its owner accepts one more false alarm each working day for a cheaper decider: that is the
-  margin, 0.05 for each signal. The data is synthetic.
+  A false alarm counts 1 towards the harm, and a missed problem 5. Giving no decision is wrong
+  either way. A decider may raise no more false alarms than production does. The fleet sends about
+  100 signals a week, and its owner accepts one more false alarm each working day for a cheaper
+  decider: that is the margin, 0.05 for each signal. The data is synthetic.
 dataset: decisions_v2_test
 also_on: [decisions_v2_validation]
 arms: [production, always-dismiss, keywords, jumpy, strict, thorough, adaptive]
@@ -11,7 +11,7 @@ baseline: production
 measures:
   triage_cost:
     label: harm from mistakes
-    unit: false alarms per signal
+    unit: per signal
     description: 5 for a missed problem, 1 for a false alarm.
     type: python
     function: &cost examples/triage-fleet/scorers.py:triage_cost

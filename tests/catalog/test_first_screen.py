@@ -103,6 +103,14 @@ def test_an_amount_is_given_in_its_unit_and_as_a_share_of_the_baselines(project)
     )
 
 
+def test_an_axis_leaves_out_a_unit_that_has_no_room_and_keeps_the_name_whole(project):
+    measure = {"range": [0, 10], "label": "time in the queue", "unit": "minutes for each caller"}
+    project.scores({"new": [1] * 50, "old": [4] * 50}, measure=measure)
+    project.evh("catalog")
+    page = (project.root / "site/goals/g.html").read_text()
+    assert ">time in the queue (higher is better)</text>" in page
+
+
 def test_a_word_in_a_name_or_a_command_is_not_taken_for_a_term():
     said = explained("my-arm and arm.v2 <b> beat 2 arms and more arms: `evh --arm x`", "", set())
     assert said.count('class="term"') == 1
