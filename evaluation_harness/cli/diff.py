@@ -172,7 +172,7 @@ def _print_arm(view: DiffView, diff: ArmDiff, printed: dict[tuple[str, ...], str
     _print_items(view, "Broken", diff.n_broken, diff.broken.value, diff.broken_items)
     _print_items(view, "Fixed", diff.n_fixed, diff.fixed.value, diff.fixed_items)
     if first_item := next(iter([*diff.broken.value, *diff.fixed.value]), None):
-        earlier = diff.before_as_typed
+        earlier = diff.earlier_name(view.against)
         flags = ("--goal", view.goal, "--arm", earlier, "--arm", diff.arm, "--item", first_item)
         say(f"  To read an item whole: {evh_command('inspect', *flags)}")
 

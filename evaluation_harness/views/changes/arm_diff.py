@@ -53,24 +53,20 @@ class ArmDiffer:
             arm=arm,
             before=before,
             after=after,
-            before_as_typed=self._as_typed(arm, earlier),
+            before_was_stopped=board.arms[earlier].is_raced_out,
             changed=config.changed,
             changes=config.changes,
-            notes=list(filter(None, [config.note, *view.notes, *self._caveats(arm, earlier)])),
             metrics=view.metrics,
             ranked=view.ranked,
             figures={name: (then, now) for name, (now, then) in view.figures.items()},
         )
         directions = {n: _direction(diff.difference(n), view.measures[n]) for n in view.metrics}
-        diff = replace(diff, directions=directions)
+        notes = filter(None, [config.note, *view.notes, *self._caveats(diff, earlier)])
+        diff = replace(diff, directions=directions, notes=list(notes))
         change = score_change(board, primary, earlier, arm, names)
         if change is None or primary not in view.metrics:
             return diff
         return self._with_items(diff, earlier, change)
-
-    def _as_typed(self, arm: str, earlier: str) -> str:
-        """`ARM@previous` names only whole runs, so one that a race stopped goes by its id."""
-        return earlier if self._board.arms[earlier].is_raced_out else f"{arm}@{self._against}"
 
     def _with_items(self, diff: ArmDiff, earlier: str, change: ScoreChange) -> ArmDiff:
         broken, fixed = change.broken, change.fixed
@@ -112,11 +108,11 @@ class ArmDiffer:
         reason = answer.rationales.get(scale.column, Shown(None))
         return Answer(finite(float(figures[row])), answer.output, answer.error, reason)
 
-    def _caveats(self, arm: str, earlier: str) -> list[str]:
-        board, goal, said = self._board, self._record.goal, []
+    def _caveats(self, diff: ArmDiff, earlier: str) -> list[str]:
+        arm, board, goal, said = diff.arm, self._board, self._record.goal, []
         columns = {name: board.column(arm, name) for name in board.scales}
         if unscored := [n for n, own in columns.items() if own and not board.column(earlier, n)]:
-            pin, names = self._as_typed(arm, earlier), listed(f"`{name}`" for name in unscored)
+            pin, names = diff.earlier_name(self._against), listed(f"`{name}`" for name in unscored)
             said.append(
                 f"The earlier run has no scores under today's {names}. "
                 f"{evh_command('rescore', '--goal', goal, '--arm', pin)} makes them."

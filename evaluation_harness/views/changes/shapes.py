@@ -48,8 +48,8 @@ class ArmDiff:
     """The earlier run's id; None for a new arm."""
     after: Name | None
     """None for an arm that the goal no longer has."""
-    before_as_typed: Name = ""
-    """How other commands name the earlier run, such as `ARM@previous`."""
+    before_was_stopped: bool = False
+    """Whether a race stopped the earlier run."""
     changed: Shown[list[str]] = field(default_factory=_nothing)
     """The settings and files that differ; where those are withheld, what kinds of thing do."""
     changes: Guarded[list[Change]] = field(default_factory=_nothing)
@@ -73,6 +73,10 @@ class ArmDiff:
     broken_items: list[ChangedItem] = field(default_factory=list)
     fixed_items: list[ChangedItem] = field(default_factory=list)
     """The first few of each, with their text."""
+
+    def earlier_name(self, against: str) -> str:
+        """The earlier run in a command. `ARM@previous` names only whole runs."""
+        return f"{self.arm}@{self.before if self.before_was_stopped else against}"
 
     def difference(self, measure: str) -> Comparison:
         """The one that matches `figures`."""
