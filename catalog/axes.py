@@ -13,7 +13,7 @@ from evaluation_harness.text.notation import Notation
 
 NARROWEST_PLOT = 260
 """In pixels: what a screen of 375 leaves beside an upright axis."""
-_PIXELS_A_LETTER = 7.2
+PIXELS_A_LETTER = 7.2
 _NAME_PIXELS = 13
 _BOLDER = 1.15
 _BETWEEN_LABELS = 6
@@ -66,7 +66,7 @@ class Axis:
 def text_width(text: str) -> float:
     """About as many pixels as it takes in a chart, and seldom fewer."""
     n_wide = sum(unicodedata.east_asian_width(one) in ("W", "F") for one in text)
-    return _PIXELS_A_LETTER * (len(text) + n_wide + sum(map(str.isupper, text)) / 5)
+    return PIXELS_A_LETTER * (len(text) + n_wide + sum(map(str.isupper, text)) / 5)
 
 
 def name_width(text: str, *, is_bold: bool) -> float:

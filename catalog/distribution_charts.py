@@ -8,15 +8,15 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from evaluation_harness.text.notation import PERCENT, Notation
+from evaluation_harness.text.notation import SHARE, Notation
 from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.views.items.distribution import Bin, Compared, Distribution, Point
 from evaluation_harness.views.items.profile import Histogram
 
+from .axes import NARROWEST_PLOT, PIXELS_A_LETTER
+
 _TOPS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
-_NARROWEST_PIXELS, _LETTER_PIXELS = 260, 7.2
 _OPEN_END_GAP = 0.6
-_SHARE = Notation(PERCENT, factor=100)
 
 
 class Row(NamedTuple):
@@ -42,7 +42,7 @@ class Tick(NamedTuple):
 
     @property
     def _width(self) -> float:
-        return 100 * (_LETTER_PIXELS * len(self.text) + 8) / _NARROWEST_PIXELS
+        return 100 * (PIXELS_A_LETTER * len(self.text) + 8) / NARROWEST_PLOT
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Chart:
 
     @staticmethod
     def percent(share: float) -> str:
-        return _SHARE.level(share)
+        return SHARE.level(share)
 
 
 def category_chart(title: str, found: Histogram, parent: str | None) -> Chart:

@@ -28,10 +28,13 @@ class CapturesPage(PagedList):
 def place_captures(site: Site, macros_of: MacrosOf) -> None:
     """Tell the site which page has each capture, before anything links to one."""
     names = list(reversed(site.captures))
-    sheets = _sheets(site, macros_of, ROOM)
+    path_of = partial(paths.listing, "captures")
+    write = macros_of("lists.html", path_of(1))
+    rows = [write("capture_row", site.captures[name], _DATASETS_IN_A_ROW) for name in names]
+    sheets = sheets_of(rows, path_of)
     if len(sheets) > 1:
         signposts = sum(weight(name) + _SIGNPOST_BYTES for name in _signposted(names))
-        sheets = _sheets(site, macros_of, max(ROOM - signposts, _LEAST_ROOM))
+        sheets = sheets_of(rows, path_of, max(ROOM - signposts, _LEAST_ROOM))
     site.capture_pages.update({names[at]: one.number for one in sheets for at in one.span})
 
 
@@ -57,12 +60,6 @@ def capture_files(site: Site, macros_of: MacrosOf) -> Files:
             rows = [entry(site.datasets[one]) for one in capture.datasets]
             about = Sequel(name, site.capture_path(name), "captures", "datasets", "dataset", "list")
             yield from sequel_pages(about, sheets_of(rows, path_of))
-
-
-def _sheets(site: Site, macros_of: MacrosOf, first_room: int) -> list[Sheet]:
-    write = macros_of("lists.html", paths.listing("captures"))
-    rows = [write("capture_row", c, _DATASETS_IN_A_ROW) for c in reversed(site.captures.values())]
-    return sheets_of(rows, partial(paths.listing, "captures"), first_room)
 
 
 def _signposted(names: list[str]) -> list[str]:

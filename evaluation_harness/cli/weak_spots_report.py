@@ -58,7 +58,7 @@ def _weak_slice(view: GoalView, one: WeakSlice) -> str:
         leads = {"the baseline and the best there": one.behind_best}
     for role, lead in leads.items():
         if lead:
-            gap = measure.notation.with_unit(measure.notation.difference(lead.gap, signed=False))
+            gap = measure.say_gap(lead.gap)
             said.append(f"{gap} behind {lead.arm}, {role}")
     return f"{brief(Shown(one.name), 120)}: {'; '.join(said)}."
 

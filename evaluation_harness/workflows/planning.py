@@ -53,6 +53,11 @@ class Plan:
     def arm(self) -> Arm:
         return self.today.arm
 
+    def turns(self, order: Sequence[int]) -> dict[str, int]:
+        """Each item's place in an order of the dataset's rows."""
+        items = list(self.items.entries)
+        return {items[at]: turn for turn, at in enumerate(order)}
+
     @property
     def entries(self) -> list[Entry]:
         return list(self.items.entries.values())

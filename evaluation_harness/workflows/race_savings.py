@@ -63,8 +63,8 @@ def savings_of(
 
 def least_calls(plans: Sequence[Plan], entered: Sequence[Plan]) -> int:
     """The calls that a race makes even if it stops every entered arm at its first look."""
-    entries, names = entered[0].entries if entered else [], {plan.name for plan in entered}
-    first = {entries[at]["item"] for at in race_order(entries)[:FIRST_LOOK]}
+    names = {plan.name for plan in entered}
+    first = _first_items(entered[0], FIRST_LOOK) if entered else set()
     n_certain = sum(len(plan.calls) for plan in plans if plan.name not in names)
     return n_certain + sum(call.item in first for plan in entered for call in plan.calls)
 
@@ -74,10 +74,13 @@ def calls_if_stops_hold(plans: Sequence[Plan], stops: Mapping[str, Stop], datase
     n_calls = sum(len(plan.calls) for plan in plans if plan.name not in stops)
     for plan in plans:
         if plan.name in stops and plan.items.dataset.dataset == dataset:
-            entries, n_items = plan.entries, stops[plan.name].n_items
-            first = {entries[at]["item"] for at in race_order(entries)[:n_items]}
+            first = _first_items(plan, stops[plan.name].n_items)
             n_calls += sum(call.item in first for call in plan.calls)
     return n_calls
+
+
+def _first_items(plan: Plan, n_items: int) -> set[str]:
+    return set(plan.turns(race_order(plan.entries)[:n_items]))
 
 
 def _is_nearly_whole(evidence: Evidence, plan: Plan) -> bool:

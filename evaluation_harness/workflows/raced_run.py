@@ -34,8 +34,7 @@ class RacedRun(ArmRun):
 
     def enter(self, earlier: Sequence[Run], *, fresh: bool) -> None:
         self.header = self._start(earlier, fresh=fresh)
-        items = list(self.plan.items.entries)
-        self._turns = {items[at]: turn for turn, at in enumerate(self.order)}
+        self._turns = self.plan.turns(self.order)
 
     @property
     def n_answered(self) -> int:
@@ -127,8 +126,7 @@ class BaselineRun(ArmRun):
 
     def _call(self, host: Host, journal: Journal, concurrency: int, calls: Sequence[Call]) -> bool:
         """In the race's order, so that the items that it reaches are a random sample."""
-        entries = self.plan.entries
-        turns = {entries[at]["item"]: turn for turn, at in enumerate(race_order(entries))}
+        turns = self.plan.turns(race_order(self.plan.entries))
         return super()._call(host, journal, concurrency, sorted(calls, key=lambda c: turns[c.item]))
 
     def _seal(self, run: Run, status: RunStatus, order: list[int] | None = None) -> Run:

@@ -157,9 +157,8 @@ class ArmRun:
             return not (stop and stop.is_decided) and self.budget.admits(n_in_flight)
 
         if stop:
-            items = list(self.plan.items.entries)
-            turn = {items[at]: turn for turn, at in enumerate(stop.order)}
-            calls = sorted(calls, key=lambda call: turn[call.item])
+            turns = self.plan.turns(stop.order)
+            calls = sorted(calls, key=lambda call: turns[call.item])
             stop.look(self.rows)
         self.budget.expect_prices_of(self.plan.title)
         runner = Runner(
