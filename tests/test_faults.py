@@ -81,7 +81,7 @@ def whole(tmp_path_factory):
 
 def struck(whole, folder, command, after, how):
     project = DataProject(shutil.copytree(whole.root, folder))
-    words = [sys.executable, "-P", "-c", STRIKE, str(after), how, *command.split()]
+    words = [sys.executable, "-P", "-B", "-c", STRIKE, str(after), how, *command.split()]
     return project, subprocess.run(
         words, cwd=project.root, capture_output=True, text=True, check=False
     )
