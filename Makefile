@@ -39,7 +39,7 @@ bench: .venv/dev
 
 # The files that are generated from the code. Tests fail when they are out of date.
 docs: .venv/core
-	"$(BIN)/python" docs/generate_commands.py > docs/commands.md
+	"$(BIN)/python" docs/generate_commands.py > docs/reference/commands.md
 	"$(BIN)/evh" schemas
 
 .venv/pyvenv.cfg:

@@ -1,7 +1,8 @@
 """The corrected measure beside ppi_py, on the same resamples of EVOUNA. Exits 1 on a missed target.
 
 Each resample draws as many questions as there are, with replacement, and people grade the first
-few. The truth is the people's figure on the whole data. docs/benchmarks.md explains the table.
+few. The truth is the people's figure on the whole data.
+docs/reference/benchmarks.md explains the table.
 """
 
 import argparse

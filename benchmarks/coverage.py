@@ -1,7 +1,7 @@
 """Audit every interval method: how often is a bound on the wrong side of the truth?
 
 Prints a Markdown table, and exits 1 if a method errs more often than it claims to.
-docs/statistics.md explains the table.
+docs/reference/statistics.md explains the table.
 """
 
 import argparse

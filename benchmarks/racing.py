@@ -1,6 +1,7 @@
 """What share of the calls does `run --race` make, replaying the scores of LLMBar and EVOUNA?
 
-The data is read from EVH_TEST_DATA, or else ../shared/data. docs/benchmarks.md explains the table.
+The data is read from EVH_TEST_DATA, or else ../shared/data.
+docs/reference/benchmarks.md explains the table.
 """
 
 import csv

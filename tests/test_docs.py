@@ -16,7 +16,7 @@ from support.actions import AUTHOR
 from support.workspace import REPOSITORY, shell
 
 DOCS = REPOSITORY / "docs"
-PAGES = [REPOSITORY / "README.md", *DOCS.glob("*.md"), *REPOSITORY.glob("examples/*/README.md")]
+PAGES = [REPOSITORY / "README.md", *DOCS.rglob("*.md"), *REPOSITORY.glob("examples/*/README.md")]
 NEXT = "THE-NEXT-BLOCK"
 
 
@@ -31,7 +31,8 @@ def schema(kind):
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial.md", "existing-results.md", "capturing.md", "traces.md"]
+    "page",
+    ["guides/tutorial.md", "guides/existing-results.md", "guides/capturing.md", "guides/traces.md"],
 )
 def test_a_tutorials_commands_print_what_it_says(tmp_path, page):
     printed = shell("".join(blocks(page, "sh")), tmp_path)
@@ -41,7 +42,7 @@ def test_a_tutorials_commands_print_what_it_says(tmp_path, page):
 
 def test_the_prompt_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
     """What a text block shows is printed by the commands before it. `…` stands for anything."""
-    page = (DOCS / "tutorial-prompts.md").read_text()
+    page = (DOCS / "guides/tutorial-prompts.md").read_text()
     found = re.findall(r"^(`{3,})(sh|text)\n(.*?)^\1$", page, re.DOTALL | re.MULTILINE)
     script = "".join(f"echo {NEXT}\n{text}" for _, kind, text in found if kind == "sh")
     toy = [sys.executable, REPOSITORY / "examples/toy-chat/server.py", "--port", "0"]
@@ -70,7 +71,7 @@ def test_the_api_example_runs(tmp_path):
 def test_the_command_reference_is_current():
     assert (
         shell(f"'{sys.executable}' generate_commands.py", DOCS)
-        == (DOCS / "commands.md").read_text()
+        == (DOCS / "reference/commands.md").read_text()
     )
 
 
@@ -91,10 +92,10 @@ def test_the_schemas_are_current(project):
 @pytest.mark.parametrize(
     ("kind", "folder", "page"),
     [
-        ("arm", "arms", "arms.md"),
-        ("goal", "goals", "decisions.md"),
-        ("policy", "policies", "gating.md"),
-        ("outcome-rules", "rules", "labels.md"),
+        ("arm", "arms", "reference/arms.md"),
+        ("goal", "goals", "reference/decisions.md"),
+        ("policy", "policies", "guides/gating.md"),
+        ("outcome-rules", "rules", "reference/labels.md"),
     ],
 )
 def test_the_schemas_accept_the_demos_files_and_the_manuals(kind, folder, page):
@@ -108,7 +109,8 @@ def test_the_schemas_accept_the_demos_files_and_the_manuals(kind, folder, page):
 def test_the_schemas_accept_the_short_spellings():
     rule = {"when": {"state": "closed", "votes": [1, 2]}, "exists": "team", "label": "billing"}
     validate(
-        {**yaml.safe_load(blocks("labels.md", "yaml")[0]), "rules": [rule]}, schema("outcome-rules")
+        {**yaml.safe_load(blocks("reference/labels.md", "yaml")[0]), "rules": [rule]},
+        schema("outcome-rules"),
     )
     validate({"system": {"http": {"url": "http://127.0.0.1/", "method": "get"}}}, schema("arm"))
 

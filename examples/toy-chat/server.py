@@ -1,4 +1,4 @@
-"""A synthetic OpenAI-compatible server, for following docs/tutorial-prompts.md with no model.
+"""A synthetic OpenAI-compatible server, to follow docs/guides/tutorial-prompts.md with no model.
 
 It calls a review positive or negative by counting words. Its answers depend on the model and on
 the prompt, so that a sweep and an edit have something to show. They say nothing of real models.

@@ -68,4 +68,4 @@ def test_a_race_of_evouna_saves_what_the_docs_say(audit, shared_data, tmp_path):
     racing = importlib.import_module("racing")
     found = racing.saving("EVOUNA", racing.evouna(shared_data), 0.6, tmp_path, n_orders=2)
     assert found.is_met
-    assert f"| {found.n_calls:,} |" in (REPOSITORY / "docs/benchmarks.md").read_text()
+    assert f"| {found.n_calls:,} |" in (REPOSITORY / "docs/reference/benchmarks.md").read_text()

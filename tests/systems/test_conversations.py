@@ -259,7 +259,9 @@ def test_the_agents_loop_in_the_manual(project, serve):
         message = said("assistant", last["content"]) if last["role"] == "tool" else asks
         return reply | {"choices": [{"message": message, "finish_reason": "stop", "index": 0}]}
 
-    section = (REPOSITORY / "docs/arms.md").read_text().partition("### An agent's loop")[2]
+    section = (
+        (REPOSITORY / "docs/reference/arms.md").read_text().partition("### An agent's loop")[2]
+    )
     project.arm(
         "a", re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], params={"model": "m"}
     )
