@@ -1,4 +1,8 @@
-"""What the built-in importers share, and tell a capture beyond their records."""
+"""The base class and query parsing that the built-in importers share.
+
+Besides its records, a built-in importer gives the capture its warnings, the number of records that
+it sampled out, and the file and line that it is reading.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +18,12 @@ from evaluation_harness.store.yamlfile import Authored
 from evaluation_harness.text.spelling import suggest
 
 Several = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-"""A key of a query that takes one text, or a list."""
+"""The type of a query key that takes either one string or a list of strings."""
 
 
 class Query(Authored):
+    """The keys that every built-in importer's query accepts: the ends of the time window."""
+
     since: JsonValue = None
     until: JsonValue = None
 
@@ -26,8 +32,10 @@ Q = TypeVar("Q", bound=Query)
 
 
 class BuiltIn:
+    """The base class of the importers that ship with evh."""
+
     can_spread: ClassVar[bool] = False
-    """It can share its files out to the cluster that `options["scheduler"]` names."""
+    """Whether the importer can read its files on the cluster that `options["scheduler"]` names."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = options
@@ -35,7 +43,7 @@ class BuiltIn:
         self.rate: float = sample["rate"] if sample else 1.0
         self.position = sample_position(sample["seed"] if sample else 0)
         self.n_unsampled = 0
-        """Records that were read, and left out by the sample's rule."""
+        """How many records were read and left out of the sample."""
         self.place: tuple[str, int | None] = ("", None)
         """The file and line of the record that was yielded last."""
         self.warnings: list[str] = []
@@ -44,16 +52,21 @@ class BuiltIn:
         raise NotImplementedError
 
     def reads_files(self, query: dict[str, Any]) -> bool:
-        """Whether it reads everything whatever the window, so late records cost little to find."""
+        """Return whether this query reads the whole source, whatever the time window.
+
+        If it does, finding late records costs little, so a continuation always looks for them.
+        """
         return False
 
     def draws(self, record_id: str) -> bool:
+        """Return whether the record is in the sample, and count it in `n_unsampled` if not."""
         is_drawn = self.position(record_id) < self.rate
         self.n_unsampled += not is_drawn
         return is_drawn
 
 
 def read_query(query: Mapping[str, Any], model: type[Q]) -> Q:
+    """Validate a query against an importer's model, raising `EvhError` for the first fault."""
     try:
         return model.model_validate(query)
     except ValidationError as error:

@@ -1,4 +1,8 @@
-"""Making a capture: records stream through the sample and the window into a staged folder."""
+"""Make a capture: read an importer's records, and store those in the sample and time window.
+
+Records are streamed into a staging folder, which becomes the capture only if the whole read
+succeeds.
+"""
 
 from __future__ import annotations
 
@@ -35,12 +39,15 @@ _BLANK = digest("")
 
 @dataclass(frozen=True)
 class Request:
+    """The settings of the capture to make, as given to `evh capture`."""
+
     name: str
     importer: str | None
     query: dict[str, Any] | None
-    """With `importer`, None to take that of the capture continued."""
+    """The importer's query. If this or `importer` is None, the continued capture's is used."""
     continues: str | None = None
     late: bool = False
+    """Whether to keep records from before the window that no earlier capture holds."""
     rate: float | None = None
     seed: int | None = None
     force: bool = False
@@ -49,15 +56,20 @@ class Request:
 
 @dataclass
 class Tally:
+    """The records that a capture kept, with counts and warnings for its report."""
+
     entries: dict[str, RecordEntry] = field(default_factory=dict)
     late: list[str] = field(default_factory=list)
+    """The ids of the kept records that are older than the window."""
     outside: list[str] = field(default_factory=list)
     n_read: int = 0
     n_held: int = 0
+    """How many records were skipped because an earlier capture in the chain holds them."""
     warnings: list[str] = field(default_factory=list)
 
 
 def make_capture(project: Project, request: Request) -> tuple[Capture, Tally]:
+    """Run the importer, write the capture's folder, and return its manifest and tally."""
     chain = _chain(project, request)
     query = request.query
     if query is None:
@@ -73,7 +85,7 @@ def make_capture(project: Project, request: Request) -> tuple[Capture, Tally]:
         reads_files = source.built_in is not None and source.built_in.reads_files(query)
         if request.scheduler and not (source.built_in and source.built_in.can_spread):
             raise EvhError("--scheduler spreads only jsonl and tsv captures", "Leave it out.")
-        # Late records lie before the window, where only a wider question finds them.
+        # Late records are older than the window, so finding them takes a wider query.
         looks_back = bool(chain) and (request.late or reads_files)
         reach = Window(chain[-1].since, window.until) if looks_back else window
         intake = _Intake(request, chain, rule, window, asked.is_bounded, folder)
@@ -97,6 +109,8 @@ def make_capture(project: Project, request: Request) -> tuple[Capture, Tally]:
 
 @dataclass(frozen=True)
 class _Intake:
+    """Checks an importer's records, and writes those that the capture keeps into `folder`."""
+
     request: Request
     chain: Sequence[Capture]
     rule: dict[str, Any] | None
@@ -168,6 +182,7 @@ class _Intake:
 
 
 def _chain(project: Project, request: Request) -> list[Capture]:
+    """Return the captures that the request continues, newest first, after checking its name."""
     name = check_name(request.name, "capture")
     chain = capture_chain(project, request.continues) if request.continues else []
     if any(capture.capture == name for capture in chain):
@@ -181,6 +196,10 @@ def _chain(project: Project, request: Request) -> list[Capture]:
 
 
 def _sample_rule(request: Request, chain: Sequence[Capture]) -> dict[str, Any] | None:
+    """Return the sample's rate and seed, or None to keep every record.
+
+    A continuation must use the same sample as the capture that it continues.
+    """
     if not chain:
         return None if request.rate is None else {"rate": request.rate, "seed": request.seed or 0}
     kept = chain[0].sample
@@ -194,13 +213,19 @@ def _sample_rule(request: Request, chain: Sequence[Capture]) -> dict[str, Any] |
 
 
 def _continuing_from(chain: Sequence[Capture]) -> datetime | None:
-    """Where the earlier captures stopped: at an `until` that had passed, or at their newest."""
+    """Return the time at which a continuation starts, which is where earlier captures stopped.
+
+    This is the later of their newest record's time and any `until` that had already passed when its
+    capture was made.
+    """
     ends = [c.until for c in chain if c.until and c.until <= c.captured_at]
     ends += [entry.created_at for c in chain for entry in c.records if entry.created_at]
     return max(ends, default=chain[0].since if chain else None)
 
 
 def _without_local_paths(project: Project, query: dict[str, Any]) -> dict[str, Any]:
+    """Return the query with this machine's absolute paths made relative to the project."""
+
     def local(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(local, value))

@@ -1,4 +1,4 @@
-"""From whatever an importer yields to a record that can be stored and hashed."""
+"""Validate and normalise whatever an importer yields into a record that can be stored."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _KEYS = tuple(field.name for field in fields(Record))
 
 
 def parts_of(raw: object) -> Mapping[str, Any]:
+    """Return the keys and values of a yielded record, which may be a `Record` or a dict."""
     if isinstance(raw, Record):
         return {key: getattr(raw, key) for key in _KEYS}
     if not isinstance(raw, Mapping):
@@ -31,6 +32,7 @@ def parts_of(raw: object) -> Mapping[str, Any]:
 
 
 def checked_id(value: object) -> str:
+    """Return a record's id as a string, refusing one that is invalid or looks like a path."""
     if isinstance(value, bool) or not isinstance(value, str | int | None):
         raise EvhError("a record's id is neither text nor a whole number", detail=repr(value)[:200])
     text = "" if value is None else str(value)
@@ -43,6 +45,7 @@ def checked_id(value: object) -> str:
 
 
 def checked_file(parts: Mapping[str, Any], date_format: str | None = None) -> RecordFile:
+    """Validate a whole record, and return its manifest entry and the bytes of its file."""
     record_id = checked_id(parts.get("id"))
     try:
         file = record_file(_record(record_id, parts, date_format))

@@ -1,4 +1,4 @@
-"""What depends on a capture, and so keeps it from being changed."""
+"""Refuse to change a capture that a dataset, a label set or another capture depends on."""
 
 from __future__ import annotations
 
@@ -11,7 +11,11 @@ from evaluation_harness.text.phrasing import listed
 
 
 def require_uncited(project: Project, name: str, remedy: str, *, keeps_ids: bool) -> None:
-    """A continuation relies only on which ids the capture holds, so `keeps_ids` lets one be."""
+    """Raise `EvhError` if anything was made from the capture `name` or from a continuation of it.
+
+    Pass `keeps_ids` for a change that keeps every record's id. A continuation relies only on which
+    ids the capture holds, so it does not block such a change.
+    """
     citations: dict[str, str | None] = {}
     for dataset in list_datasets(project):
         citations[f"the dataset `{dataset.dataset}`"] = dataset.made_from.capture

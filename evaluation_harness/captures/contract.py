@@ -1,4 +1,4 @@
-"""What an importer is, and what it yields."""
+"""The public interface for importers: the `Importer` protocol and the `Record` that it yields."""
 
 from __future__ import annotations
 
@@ -10,20 +10,23 @@ from typing import Any, Protocol
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One thing that production met. A plain dict with the same keys serves as well."""
+    """One input that a production system received, with what is known about it.
+
+    An importer may yield a plain dict with the same keys instead.
+    """
 
     id: str
     body: Any
-    """What the system was given: text, or any JSON value. It alone becomes an item's input."""
+    """The system's input, as text or any JSON value. Only this becomes an item's input."""
     fields: dict[str, Any] = field(default_factory=dict)
-    """What was known at the time, to select, group and slice by."""
+    """Metadata known when the input arrived, used to select, group and slice items."""
     created_at: datetime | None = None
     source: dict[str, str | None] = field(default_factory=dict)
-    """`system` and `url`."""
+    """Where the record came from, under the keys `system` and `url`."""
     labels: list[str] | dict[str, Any] = field(default_factory=list)
     """The source's own labels or tags."""
     outcome: dict[str, Any] = field(default_factory=dict)
-    """What production recorded afterwards."""
+    """What production recorded about this input afterwards."""
 
     @property
     def url(self) -> str | None:
@@ -31,7 +34,11 @@ class Record:
 
 
 class Importer(Protocol):
-    """Built as `Importer(options)`. `options["sample"]` is `{"rate": R, "seed": S}` or None."""
+    """A class that reads records from a source, such as a log file or a tracing service.
+
+    evh builds it as `Importer(options)`, where `options["sample"]` is `{"rate": R, "seed": S}` or
+    None.
+    """
 
     def records(self, query: dict[str, Any]) -> Iterable[Record | Mapping[str, Any]]:
-        """The records whose time is in the query's `[since, until)`, one at a time."""
+        """Yield the records whose time is in the query's `[since, until)`, one at a time."""

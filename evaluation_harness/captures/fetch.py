@@ -1,4 +1,7 @@
-"""Restoring records that are kept out of git. An archive's names never choose where one goes."""
+"""Restore a capture's records from an archive, for projects that keep records out of git.
+
+The manifest decides where each file is written. A path inside the archive never does.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +43,10 @@ class _Member(NamedTuple):
 
 
 def fetch_records(project: Project, capture: Capture, address: str) -> None:
-    """All of the capture's records, each with its hash, or else nothing."""
+    """Unpack a capture's records from the zip or tar archive at a URL or path.
+
+    Nothing is written unless the archive holds every record with the hash that the manifest gives.
+    """
     target = capture_folder(project, capture.capture) / RECORDS
     wanted = {PurePosixPath(entry.path).name: entry for entry in capture.records}
     changed = set()

@@ -1,4 +1,4 @@
-"""The contract test for an importer. It reads, and writes nothing."""
+"""Test that an importer keeps to the importer contract, without writing anything."""
 
 from __future__ import annotations
 
@@ -18,12 +18,19 @@ _MOST_MALFORMED = 20
 
 @dataclass
 class Reading:
+    """The result of reading an importer once: its valid records, faults and warnings."""
+
     entries: dict[str, RecordEntry] = field(default_factory=dict)
     findings: list[EvhError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def check_importer(project: Project, name: str, query: dict[str, Any]) -> Reading:
+    """Read the importer up to three times, and report each way in which it breaks the contract.
+
+    Records must be well formed, have unique ids, be the same on a second read, and lie inside the
+    query's time window.
+    """
     window = Window.of(query)
     first = _read(project, name, window.placed_in(query))
     entries, findings = list(first.entries.values()), first.findings

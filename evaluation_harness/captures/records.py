@@ -1,4 +1,7 @@
-"""`data/captures/<C>/records/`: one file a record, read back against the manifest's hashes."""
+"""Encode and read the record files in `data/captures/<C>/records/`.
+
+Each record has one file, which is checked against the manifest's hash whenever it is read.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +37,7 @@ class Captured(NamedTuple):
 
 
 class RecordFile(NamedTuple):
-    """A record, ready to be written."""
+    """A record encoded for writing: its manifest entry and the bytes of its file."""
 
     entry: RecordEntry
     data: bytes
@@ -43,9 +46,9 @@ class RecordFile(NamedTuple):
 def read_chain(
     project: Project, name: str, only: Collection[str] | None = None
 ) -> dict[str, Captured]:
-    """By id, the records of a capture and of those that it continues, oldest capture first.
+    """Read the records of a capture and of those that it continues, by id, oldest capture first.
 
-    With `only`, just the records with those ids are read; one that no capture holds is left out.
+    With `only`, just the records with those ids are read. An id that no capture holds is left out.
     """
     holders = {
         entry.id: (capture, entry)
@@ -62,7 +65,7 @@ def read_chain(
 
 
 def read_records(project: Project, capture: Capture) -> Iterator[Record]:
-    """One capture's own records, in the manifest's order."""
+    """Read one capture's records in manifest order, without those of captures it continues."""
     require_fetched(project, capture)
     return (read_record(project, capture, entry) for entry in capture.records)
 
@@ -86,7 +89,7 @@ def record_path(project: Project, capture: Capture, entry: RecordEntry) -> Path:
 
 
 def parse_record(data: bytes, entry: RecordEntry) -> dict[str, Any] | None:
-    """The fields in a record's file, or None unless they are the very ones that were hashed."""
+    """Parse a record's file into its fields, or return None if they do not match its hash."""
     try:
         fields = from_json(data, allow_inf_nan=False)
         is_known = isinstance(fields, dict) and fields.pop("format", None) == FORMAT
@@ -96,7 +99,10 @@ def parse_record(data: bytes, entry: RecordEntry) -> dict[str, Any] | None:
 
 
 def record_file(record: Record) -> RecordFile:
-    """A normalised record's entry and bytes. The file has a line a key, so that it diffs well."""
+    """Encode a normalised record as its manifest entry and the bytes of its file.
+
+    The file has one line for each key, so that it diffs well.
+    """
     parts = {
         b"body": canonical_json(record.body),
         b"created_at": canonical_json(record.created_at and time_text(record.created_at)),
@@ -125,7 +131,7 @@ def path_in_capture(record_id: str) -> str:
 
 
 def time_text(time: datetime) -> str:
-    """A UTC time as records and queries spell it."""
+    """Format a UTC time as records and queries write it: ISO 8601, ending in `Z`."""
     return time.isoformat().replace("+00:00", "Z")
 
 
@@ -138,7 +144,10 @@ def require_fetched(project: Project, capture: Capture) -> None:
 
 
 def require_scrubbed_alike(chain: Sequence[Capture]) -> None:
-    """Refuse a chain, newest first, in which a scrubbed capture has an unscrubbed continuation."""
+    """Refuse a chain in which a scrubbed capture has an unscrubbed continuation.
+
+    `chain` lists the captures newest first.
+    """
     scrubbed: Capture | None = None
     for capture in reversed(chain):
         if capture.scrubs:

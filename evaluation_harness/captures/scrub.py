@@ -1,4 +1,8 @@
-"""Running a project's scrubber over a copy of a capture, which replaces it only if all is well."""
+"""Run the user's scrubbing command on a capture, to remove sensitive text from its records.
+
+The command edits a copy. The copy replaces the capture only if the command succeeds and every
+record is still valid.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +38,10 @@ _FOLDERS_OF_A_PATH = re.compile(r"""(?<![^\s'"=])(/[^\s'"/]+)+/""")
 
 
 def scrub_capture(project: Project, name: str, command: str) -> Capture:
+    """Scrub the capture with a shell command, and return its updated manifest.
+
+    `{records}` in the command stands for the folder of record files to edit.
+    """
     capture = read_capture(project, name)
     if PLACEHOLDER not in command:
         remedy = f"Write {PLACEHOLDER} where your scrubber takes the folder of records to edit."
@@ -49,7 +57,7 @@ def scrub_capture(project: Project, name: str, command: str) -> Capture:
         (folder / RECORDS).mkdir()
         for entry, data in map(record_file, read_records(project, capture)):
             (copy / entry.path).write_bytes(data)
-        # From the root, the path holds nothing that a shell would read as more than a word.
+        # Relative to the project's root, the path has no character that needs shell quoting.
         _run(project, command.replace(PLACEHOLDER, project.relative(copy / RECORDS)))
         entries = []
         for before in capture.records:
@@ -68,7 +76,7 @@ def scrub_capture(project: Project, name: str, command: str) -> Capture:
 
 
 def _run(project: Project, command: str) -> None:
-    # So that `python` is the one that runs evh, even where its environment is not activated.
+    # Make `python` the interpreter that runs evh, even if its environment is not activated.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
     done = subprocess.run(
         command,
@@ -89,6 +97,7 @@ def _run(project: Project, command: str) -> None:
 
 
 def _scrubbed(copy: Path, before: RecordEntry) -> RecordFile:
+    """Read one record back after the scrubber, refusing it if it is invalid or its id changed."""
     try:
         parts = dict(parts_of(from_json((copy / before.path).read_bytes(), allow_inf_nan=False)))
         parts.pop("format", None)
@@ -107,6 +116,7 @@ def _scrubbed(copy: Path, before: RecordEntry) -> RecordFile:
 
 
 def _named_files(project: Project, command: str) -> dict[str, str]:
+    """Return the hash of each project file that the command names, by its relative path."""
     try:
         words = shlex.split(command)
     except ValueError:
@@ -120,5 +130,5 @@ def _named_files(project: Project, command: str) -> dict[str, str]:
 
 
 def _portable(project: Project, command: str) -> str:
-    """The command without this machine's folders, which written files never hold."""
+    """Return the command without this machine's folder paths, which stored files never hold."""
     return _FOLDERS_OF_A_PATH.sub("", command.replace(f"{project.root}/", ""))

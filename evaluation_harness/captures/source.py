@@ -1,4 +1,4 @@
-"""An importer, found by its name and read with its faults placed."""
+"""Load a built-in or project importer by name, and say where its errors come from."""
 
 from __future__ import annotations
 
@@ -30,9 +30,11 @@ _BUILT_IN = {
 
 @dataclass(frozen=True)
 class Source:
+    """A loaded importer, with the name and code hash that a capture records for it."""
+
     project: Project
     name: str
-    """As a capture records it."""
+    """The importer's name, as the capture's manifest records it."""
     sha256: str
     importer: Importer
 
@@ -41,6 +43,7 @@ class Source:
         return self.importer if isinstance(self.importer, BuiltIn) else None
 
     def read(self, query: dict[str, Any]) -> Iterator[object]:
+        """Yield the importer's records, turning an exception in user code into an `EvhError`."""
         try:
             yield from self.importer.records(query)
         except EvhError:
@@ -51,7 +54,7 @@ class Source:
             raise _blamed(self.project, self.name, error) from None
 
     def placed(self, error: EvhError) -> EvhError:
-        """A fault in the record that was read last, with its file and line where they are known."""
+        """Add to an error the file and line of the record that was read last, if they are known."""
         if self.built_in and not error.file:
             error.file, error.line = self.built_in.place
         return error
@@ -59,7 +62,10 @@ class Source:
 
 @contextmanager
 def open_source(project: Project, name: str, options: Mapping[str, Any]) -> Iterator[Source]:
-    """Inside the block, paths start at the project's root."""
+    """Load the importer `name` for the length of a `with` block.
+
+    Inside the block, relative paths start at the project's root.
+    """
     reference = _own_code(project, name)
     surroundings: AbstractContextManager[object] = (
         usercode.watching(project) if reference else chdir(project.root)
@@ -84,7 +90,7 @@ def open_source(project: Project, name: str, options: Mapping[str, Any]) -> Iter
 
 
 def _own_code(project: Project, name: str) -> str | None:
-    """Where the project's importer of this name is; None for a built-in one."""
+    """Return the code reference of the project's importer `name`, or None for a built-in one."""
     if ":" in name or name.endswith(".py"):
         return name if ":" in name else f"{name}:Importer"
     own = {path.stem: path for path in entries_of(project.data / "importers", "*.py")}

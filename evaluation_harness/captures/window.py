@@ -14,6 +14,8 @@ from evaluation_harness.tables.times import parse_time
 
 @dataclass(frozen=True)
 class Window:
+    """A half-open span of time. An end that is None is unbounded."""
+
     since: datetime | None = None
     until: datetime | None = None
 
@@ -32,11 +34,14 @@ class Window:
         return bool(time and self.since and time < self.since)
 
     def holds(self, time: datetime | None) -> bool:
-        """An unknown time is not known to lie outside."""
+        """Return whether the time is inside the window. An unknown time counts as inside."""
         return not self.starts_after(time) and not (time and self.until and time >= self.until)
 
     def placed_in(self, query: Mapping[str, Any]) -> dict[str, Any]:
-        """The query with this window, in the one spelling that importers need to read."""
+        """Return the query with its `since` and `until` replaced by this window's.
+
+        Both are written in ISO 8601, so that importers need to parse only one format.
+        """
         ends = {"since": self.since, "until": self.until}
         rest = {key: value for key, value in query.items() if key not in ends}
         return rest | {key: time_text(time) for key, time in ends.items() if time}
