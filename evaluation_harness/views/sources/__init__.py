@@ -1,1 +1,1 @@
-"""Where facts are read from: a live project, or a copy."""
+"""The two sources of the facts that every surface shows: a live project, or a copy of one."""

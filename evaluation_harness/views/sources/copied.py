@@ -1,4 +1,7 @@
-"""A copy of a project: its public facts, as they were when `copy-data` wrote them."""
+"""Write a copy of a project, and read facts back from one.
+
+A copy holds the project's public facts as they were when `copy-data` wrote them.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +55,7 @@ class _Listings:
 
 
 def copy_files(facts: Facts) -> Iterator[tuple[str, bytes]]:
-    """Every file of a copy, by its path from the project's root."""
+    """Yield the path and bytes of every file of a copy, with paths from the project's root."""
     hashes = {}
     for path, data in _files(facts):
         hashes[path] = digest_bytes(data)
@@ -89,6 +92,8 @@ def _files(facts: Facts) -> Iterator[tuple[str, bytes]]:
 
 
 class CopiedFacts:
+    """The `Facts` of a copy, read from the files that `copy_files` wrote."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.hashes = read_copy_manifest(project).files
@@ -97,6 +102,7 @@ class CopiedFacts:
         self._earlier = EarlierCopy(self)
 
     def read(self, path: str) -> bytes:
+        """Return the bytes of one of the copy's files, checked against the manifest's hash."""
         if path not in self.hashes:
             raise EvhError("the copy lacks a file that it needs", RESTORE, file=COPY_MANIFEST)
         return read_bytes(self._project, self._project.root / COPY_FOLDER / path, self.hashes[path])

@@ -1,4 +1,7 @@
-"""What to say of the text that an earlier release's copy lacks: all but the deciding boards'."""
+"""Stand-ins for the text that is missing from a copy made by an earlier release.
+
+Such a copy holds outputs and notes only for each goal's deciding board.
+"""
 
 from __future__ import annotations
 
@@ -17,10 +20,15 @@ from evaluation_harness.views.sources.facts import Facts
 
 @dataclass(frozen=True)
 class EarlierCopy:
+    """Rebuilds what it can of the missing facts from scores, and marks the rest as withheld."""
+
     facts: Facts
 
     def outputs(self, run: str) -> Outputs:
-        """The scores still tell which calls failed, though not how."""
+        """Return a run's outputs with all text withheld.
+
+        The scores still tell which calls failed, though not how they failed.
+        """
         for goal in map(self.facts.goal, self.facts.overview().goals):
             for setting, board in zip(goal.record.settings, goal.boards, strict=True):
                 for arm in (arm for arm in board.arms.values() if arm.run == run and arm.columns):
@@ -37,7 +45,10 @@ class EarlierCopy:
         raise EvhError(f"the copy holds no outputs of the run `{run}`, which no goal counts")
 
     def notes(self, goal: str, run: str, board: int) -> dict[str, Notes]:
-        """Those releases kept only a judge's reasons, and why an output could not be scored."""
+        """Return withheld notes for each measure that would have had notes.
+
+        Earlier releases kept only a judge's reasons and why an output could not be scored.
+        """
         scored = self.facts.goal(goal)
         dataset, arms = scored.record.settings[board].dataset, scored.boards[board].arms
         columns = next(arm.columns for arm in arms.values() if arm.run == run and arm.columns)
@@ -54,7 +65,10 @@ class EarlierCopy:
         }
 
     def earlier_runs(self, goal: str) -> EarlierRuns:
-        """It lists them, and holds nothing else of them."""
+        """Return no earlier runs, flagged as lacking if the run listing shows that some exist.
+
+        Such a copy lists the earlier runs and holds nothing else about them.
+        """
         scored = self.facts.goal(goal)
         board, dataset = scored.boards[0], scored.record.settings[0].dataset
         arms = [
@@ -65,7 +79,11 @@ class EarlierCopy:
         return EarlierRuns.none(board, is_lacking=len(set(arms)) < len(arms))
 
     def _why_lacking(self, category: Category, dataset: str) -> Withheld:
-        """Making the copy again is the cure only where the project would publish the text."""
+        """Return the reason to show in place of missing text.
+
+        Making the copy again helps only if the project would publish the text, so only then is the
+        reason `NOT_IN_COPY`.
+        """
         shown = [one.dataset for one in self.facts.datasets() if one.text == "shown"]
         is_allowed = dataset in shown and category in self.facts.overview().egress
         return NOT_IN_COPY if is_allowed else Withheld(category)

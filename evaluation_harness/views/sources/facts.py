@@ -1,4 +1,4 @@
-"""Where every surface gets its facts: from a project, or from a copy that `copy-data` made."""
+"""The `Facts` interface, through which every surface reads a project or a `copy-data` copy."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Facts(Protocol):
-    """One audience's view of a project at one moment."""
+    """Read-only access to a project at one moment, as the owner or the public may see it."""
 
     def overview(self) -> shapes.ProjectView: ...
 
@@ -34,7 +34,11 @@ class Facts(Protocol):
     def labels(self, dataset: str) -> shapes.LabelsView: ...
 
     def items(self, dataset: str, silver: str | None = None) -> Items:
-        """With gold labels, or with those of a silver reference, such as `silver/outcomes`."""
+        """Return a dataset's items with their gold labels.
+
+        If `silver` names a silver reference, such as `silver/outcomes`, its labels are used
+        instead.
+        """
 
     def runs(self) -> list[shapes.RunView]: ...
 
@@ -45,36 +49,43 @@ class Facts(Protocol):
     def outputs(self, run: str) -> Outputs: ...
 
     def run_config(self, run: str) -> RunConfig:
-        """The settings that made a run, and how they differ from its previous run's."""
+        """Return the settings that made a run, and how they differ from its previous run's."""
 
     def goal(self, name: str, also: Sequence[str] = ()) -> ScoredGoal:
-        """`also` names arms or runs to put on the boards beside the goal's own."""
+        """Return a goal with its boards of scores.
+
+        `also` names arms or runs to put on the boards beside the goal's own.
+        """
 
     def earlier_runs(self, goal: str) -> EarlierRuns:
-        """The latest few of each arm, as many as the project's `earlier_runs` says."""
+        """Return each arm's latest earlier runs, up to the project's `earlier_runs` setting."""
 
     def notes(self, goal: str, run: str, board: int = 0) -> dict[str, Notes]:
-        """The reasons behind a run's scores on one of the goal's boards, by measure."""
+        """Return the reasons behind a run's scores on one of the goal's boards, by measure."""
 
     def board(self, goal: str, arms: Sequence[str]) -> Board:
-        """These arms' latest or pinned runs on the goal's deciding dataset."""
+        """Return a board of these arms' latest or pinned runs on the goal's deciding dataset."""
 
     def history(self, goal: str, arms: Sequence[str] = ()) -> History | Withheld:
-        """The whole runs of the goal's arms, or of those named. An earlier copy has none."""
+        """Return the history of complete runs of the goal's arms, or of the arms named.
+
+        A copy made by an earlier release has no history, and returns `Withheld`.
+        """
 
     def history_tallies(self, goal: str) -> Iterator[RunTallies]:
-        """The scores behind the history's figures, as far as a site publishes them."""
+        """Yield the scores behind the history's figures, as far as a site publishes them."""
 
-    def gate(self, policy: str, arm: str, baseline: str | None) -> GateView: ...
+    def gate(self, policy: str, arm: str, baseline: str | None) -> GateView:
+        """Check an arm against a policy. Without `baseline`, the policy's or goal's is used."""
 
     def gate_new_arm(self, policy: str, arm: str) -> GateView:
-        """For an arm with no earlier version: only the rules that need no baseline."""
+        """Gate an arm that has no earlier version, using only rules that need no baseline."""
 
     def goal_of_policy(self, policy: str) -> str: ...
 
 
 def arms_named(facts: Facts, goal: str, written: Sequence[str]) -> list[str]:
-    """What `--arm` names, with the goal's matching arms in place of each pattern."""
+    """Return the arms that `--arm` names, with each pattern expanded to the goal's matches."""
     if not any(map(is_glob, written)):
         return list(written)
     known = facts.arm_names()
@@ -82,11 +93,13 @@ def arms_named(facts: Facts, goal: str, written: Sequence[str]) -> list[str]:
 
 
 def require_history(facts: Facts, goal: str, arms: Sequence[str]) -> History:
+    """Return a goal's history, or raise an error if this is a copy that holds none."""
     if isinstance(history := facts.history(goal, arms), Withheld):
         raise EvhError(f"this copy holds no history of the goal `{goal}`", NOT_IN_COPY_WORDS)
     return history
 
 
 def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    """Raise an error that suggests a spelling if `name` is not among the `known` names."""
     if name not in known:
         raise EvhError(f"there is no {kind} `{name}`", suggest(name, known))

@@ -1,4 +1,4 @@
-"""A history's published scores as files, and back: the same in a site and in a copy."""
+"""Write and read the files that hold a history's published scores, in a site or a copy."""
 
 from __future__ import annotations
 
@@ -10,18 +10,21 @@ from evaluation_harness.views.history.tallies import RunTallies
 from evaluation_harness.views.sources.packing import Read, pack, unpack
 
 _ENTRIES_A_FILE = 50_000
-# What a tally weighs before it has a row.
+# The fixed overhead of a tally, counted in entries.
 _ENTRIES_A_TALLY = 10
 
 
 def tally_files(goal: str, runs: Iterable[RunTallies]) -> Iterator[tuple[str, bytes]]:
-    """Many runs to a file, since hosts limit the number of files."""
+    """Yield the path and bytes of each file of a goal's tallies.
+
+    Each file holds many runs, because hosts limit the number of files.
+    """
     for number, batch in enumerate(_batches(runs)):
         yield _path(goal, number), pack(batch)
 
 
 def read_tallies(read: Read, files: Container[str], goal: str) -> Iterator[RunTallies]:
-    """`files` has the paths that `read` knows."""
+    """Yield the tallies that `tally_files` wrote. `files` holds the paths that `read` can open."""
     for path in takewhile(files.__contains__, (_path(goal, number) for number in count())):
         yield from unpack(read, path, list[RunTallies])
 

@@ -1,4 +1,7 @@
-"""The facts of a project itself. Each is built from an allow-list, with text from the guard."""
+"""Read facts from a live project, as opposed to a copy.
+
+Each fact is built from an allow-list of fields, and all of its text comes from the guard.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ from evaluation_harness.views.privacy.text import Shown
 from evaluation_harness.views.sources import live_datasets
 from evaluation_harness.views.sources.facts import require_known
 
-# What decides a goal is imported late, so that a listing does not wait for NumPy.
+# The modules that decide a goal are imported late, so that a listing does not wait for NumPy.
 if TYPE_CHECKING:
     from evaluation_harness.decisions.board import Board
     from evaluation_harness.evidence.gating import Gating
@@ -39,6 +42,8 @@ if TYPE_CHECKING:
 
 
 class LiveFacts:
+    """The `Facts` of a live project, for the public or for its owner."""
+
     def __init__(self, project: Project, *, public: bool, evidence: Evidence | None = None) -> None:
         self._project = project
         self._guard = Guard(project, public=public)
@@ -74,7 +79,7 @@ class LiveFacts:
         return self._items(dataset, silver)
 
     def runs(self) -> list[shapes.RunView]:
-        """Oldest first."""
+        """Return every run, oldest first."""
         return list(self._runs())
 
     def arms(self) -> list[shapes.ArmView]:
@@ -120,12 +125,16 @@ class LiveFacts:
         return self._gating(policy).policy.goal
 
     def past(self, goal: str, against: str, arms: Sequence[str]) -> Past:
-        """These arms' previous runs, or those of a git revision. A copy has no such facts."""
+        """Return the runs to compare these arms with: their previous ones, or a git revision's.
+
+        Only a live project has these facts, so this is not part of `Facts`.
+        """
         from evaluation_harness.views.sources.live_past import past_of
 
         return past_of(self._evidence, goal, against, arms)
 
     def unmerged_note(self, goal: str, names: Sequence[str]) -> list[str]:
+        """Return a warning for each revision in `names` whose runs this branch has not merged."""
         from evaluation_harness.views.sources.live_past import unmerged_note
 
         return unmerged_note(self._evidence, goal, names)
@@ -134,6 +143,7 @@ class LiveFacts:
         return self._guard.config_diff(self._run_named(before), self._run_named(after))
 
     def quotations(self) -> list[tuple[str, str]]:
+        """Return, for the owner, each file and the hidden words that its prose quotes."""
         return self._guard.quotations()
 
     def _read_gating(self, policy: str) -> Gating:

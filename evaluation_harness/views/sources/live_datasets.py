@@ -1,4 +1,4 @@
-"""The facts of a dataset, its label sets and its references."""
+"""Build the views of a live project's datasets, label sets and references."""
 
 from __future__ import annotations
 
@@ -78,7 +78,11 @@ def reference_view(guard: Guard, dataset: Dataset, reference: Reference) -> shap
 
 
 def _source(guard: Guard, name: str, made: Provenance) -> shapes.SourceView:
-    """Rules are known by their file's name, and a table's labels by a cell of its header."""
+    """Describe where a label set came from, in generic words where its maker's name is data.
+
+    Outcome rules are recorded under their file's name, and a table's labels under a cell of its
+    header.
+    """
     by = made.by
     if made.source == "rule" and made.caveat:
         by = "outcome rules"
@@ -88,7 +92,7 @@ def _source(guard: Guard, name: str, made: Provenance) -> shapes.SourceView:
 
 
 def _relatives(guard: Guard, name: str) -> list[str]:
-    """The dataset and its ancestors, whose tables it may have its labels from."""
+    """Return the dataset and its ancestors, any of whose tables may have supplied its labels."""
     return [one.dataset for one in lineage(guard.project, guard.dataset(name))]
 
 

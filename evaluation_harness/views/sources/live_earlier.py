@@ -1,4 +1,7 @@
-"""Reading a goal's earlier runs, in rows that line up with its own and give no item away."""
+"""Read the earlier runs of a goal's arms from a live project.
+
+Their rows line up with those of the goal's own board, in an order that identifies no hidden item.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,10 @@ def read_earlier_runs(
     most: int,
     rows: Callable[[], tuple[list[int], dict[int, list[str]]]],
 ) -> EarlierRuns:
-    """`rows` gives the items that are named, and the keys by which the others are sorted."""
+    """Return up to `most` earlier runs of each arm on the deciding board, with their scores.
+
+    `rows` returns the positions of the named items, and the keys by which the others are sorted.
+    """
     dataset = evidence.dataset(goal.dataset)
     own = {arm: evidence.runs_by_id.get(one.run or "") for arm, one in deciding.arms.items()}
     kept: dict[str, list[Run]] = {}

@@ -1,4 +1,4 @@
-"""Reading one of a project's goals with its scores and policies, as the audience may see them."""
+"""Read one goal of a live project, with its scores and policies, filtered for the audience."""
 
 from __future__ import annotations
 
@@ -42,6 +42,8 @@ from evaluation_harness.views.sources.parts_read import expected_of, extracted_f
 
 
 class LiveGoal:
+    """Reads one goal's boards, notes, earlier runs and gates, on behalf of `LiveFacts`."""
+
     def __init__(self, guard: Guard, evidence: Evidence, name: str) -> None:
         self._guard, self._evidence, self._project = guard, evidence, guard.project
         self._name, self._goal = name, evidence.goal(name)
@@ -102,7 +104,7 @@ class LiveGoal:
 
     @cached_property
     def _settings(self) -> list[tuple[Dataset, Reference | None]]:
-        """What each of the goal's boards is on: every dataset's gold reference, then its silver."""
+        """The dataset and reference of each board: for each dataset, gold first, then silver."""
         project, settings = self._project, []
         for dataset in map(self._evidence.dataset, self._goal.datasets):
             silver = list_silver(project, dataset) if self._label_readers else []

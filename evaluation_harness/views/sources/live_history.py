@@ -1,4 +1,7 @@
-"""Reading a goal's whole runs from a project, with one earlier run's scores in memory at a time."""
+"""Read the history of a goal's complete runs from a live project.
+
+Only one earlier run's scores are held in memory at a time.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,8 @@ from evaluation_harness.views.privacy.text import Shown
 
 
 class LiveHistory:
+    """Builds one goal's `History`, and the tallies of scores that are published with it."""
+
     def __init__(
         self, evidence: Evidence, scored: ScoredGoal, run_config: Callable[[str], RunConfig]
     ) -> None:
@@ -40,7 +45,7 @@ class LiveHistory:
         self._gold = find_gold(evidence.project, self._dataset)
         self._board = board = scored.boards[0]
         self._names = {arm.run: name for name, arm in board.arms.items() if arm.columns}
-        """What the goal calls each run whose scores it has read."""
+        """The name on the goal's board of each run whose scores the goal has read, by run id."""
         self._other_arms = cache(self._read_other_arms)
 
     def history(self, written: Sequence[str]) -> History:
@@ -53,7 +58,7 @@ class LiveHistory:
         return History(self._record.goal, self._goal.dataset, arms, runs, left_out)
 
     def tallies(self, earlier_runs: int) -> Iterator[RunTallies]:
-        """Newest first, for the runs whose scores are not published with the goal's own."""
+        """Yield tallies, newest first, for runs whose scores are not published with the goal."""
         n_later: Counter[str] = Counter()
         for run in reversed(self._whole_runs(self._arms(()))):
             is_recent = n_later[run.arm] <= earlier_runs
@@ -116,7 +121,10 @@ class LiveHistory:
         )
 
     def _figures(self, run: Run) -> tuple[dict[str, Metric], dict[str, Figure]]:
-        """The goal's own where it has them, so that no interval is searched for twice."""
+        """Return a run's metrics and figures, by measure.
+
+        The goal's own are reused where it has them, so that no interval is searched for twice.
+        """
         metrics: dict[str, Metric] = {}
         figures: dict[str, Figure] = {}
         if name := self._names.get(run.run):
@@ -141,7 +149,7 @@ class LiveHistory:
         return "not_graded" if source and source.is_judge else "not_scored"
 
     def _scores(self, run: Run) -> dict[str, SingleRun]:
-        """By measure, for those that the run has scores on."""
+        """Return a run's scores by measure, for the measures that it has been scored on."""
         name = run_name(run.arm, run.run)
         board = self._read({name: run})
         if board.scales != self._goal_board.scales:
@@ -160,7 +168,10 @@ class LiveHistory:
 
     @cached_property
     def _goal_runs(self) -> dict[str, Run]:
-        """Those that the goal reads, each named by its id, so that it is scored if that is free."""
+        """The runs that the goal reads, keyed as `ARM@RUN`.
+
+        A run that is named by its id gets scored on demand, if scoring it costs nothing.
+        """
         runs = {
             name: self._evidence.runs_by_id[arm.run]
             for name, arm in self._board.arms.items()
@@ -172,7 +183,7 @@ class LiveHistory:
 
     @cached_property
     def _goal_board(self) -> Board:
-        """In the dataset's order, which the goal's published board may not be."""
+        """The goal's board in the dataset's order, from which the published order may differ."""
         return self._read(self._goal_runs)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a goal's arms are held against: their previous runs, or their runs in a git revision."""
+"""Find the runs to compare a goal's arms with: their previous runs, or a git revision's."""
 
 from __future__ import annotations
 
@@ -25,20 +25,25 @@ from evaluation_harness.views.sources.live_goals import LiveGoal
 
 @dataclass(frozen=True)
 class Past:
-    """An arm that is in neither `runs` nor `lacking` has no earlier run: it is new."""
+    """The earlier state that a goal's arms are compared with.
+
+    An arm that is in neither `runs` nor `lacking` is new, and has no earlier run.
+    """
 
     runs: dict[Name, Name] = field(default_factory=dict)
+    """The id of each arm's earlier run."""
     lacking: dict[Name, Phrase] = field(default_factory=dict)
-    """Why an arm that is not new has no earlier run that can be compared."""
+    """For each arm that is not new and has no comparable earlier run, the reason."""
     commit: Name | None = None
     removed: list[ArmStanding] = field(default_factory=list)
     """The arms that the goal had in the revision and no longer has, as they stood there."""
     recommended: Recommended | None = None
-    """What the goal, as it then was, recommended in the revision."""
+    """The recommendation in the revision, under the goal as it was defined there."""
     notes: list[Phrase] = field(default_factory=list)
 
 
 def past_of(evidence: Evidence, name: str, against: str, arms: Sequence[str]) -> Past:
+    """Return the earlier state of the goal `name`. `against` is `PREVIOUS` or a git revision."""
     goal = evidence.goal(name)
     revision = None if against == PREVIOUS else evidence.revisions.require(against)
     runs, lacking = {}, {}
@@ -70,7 +75,7 @@ def past_of(evidence: Evidence, name: str, against: str, arms: Sequence[str]) ->
 
 
 def unmerged_note(evidence: Evidence, goal: str, names: Sequence[str]) -> list[Phrase]:
-    """A warning if some `ARM@REV` is a run that REV gained after this branch had left it."""
+    """Return a warning if some `ARM@REV` is a run that REV gained after this branch left it."""
     dataset, found = evidence.goal(goal).dataset, []
     for name in names:
         arm, version = evidence.arm_and_version(name)
@@ -100,7 +105,10 @@ def _earlier_run(evidence: Evidence, goal: Goal, arm: str, revision: Revision | 
 
 
 def _changes_to_the_question(evidence: Evidence, revision: Revision, name: str) -> Iterator[str]:
-    """An edit to the goal, its labels or its policies can move an answer with no new run."""
+    """Yield a note for each edit to the goal, its labels or its policies since the revision.
+
+    Such an edit can change the goal's answer without any new run.
+    """
     projects, where = (revision.project, evidence.project), f"`{revision.name}`"
     then, now = (GOALS.read(project, name) for project in projects)
     if then.dataset != now.dataset:

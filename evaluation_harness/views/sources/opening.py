@@ -1,4 +1,4 @@
-"""Opening a folder's facts, whether it is a project or a copy of one."""
+"""Open the facts of a folder, whether it is a live project or a copy of one."""
 
 from __future__ import annotations
 
@@ -10,7 +10,11 @@ from evaluation_harness.views.sources.live import LiveFacts
 
 
 def open_facts(project: Project, *, public: bool, score_freely: ScoreFreely | None = None) -> Facts:
-    """`score_freely` scores the earlier runs that are asked for. Views run no code themselves."""
+    """Return the project's facts, as the public or the owner may see them.
+
+    `score_freely` is called to score the earlier runs that are asked for, because views run no user
+    code themselves.
+    """
     if project.is_copy:
         # Imported late, so that a project's listings do not wait for NumPy.
         from evaluation_harness.views.sources.copied import CopiedFacts

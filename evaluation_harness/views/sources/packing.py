@@ -1,4 +1,4 @@
-"""Facts as files, and back: the form in which a site and a copy carry a goal's scores."""
+"""Serialise facts to JSON files and read them back, as sites and copies store a goal's scores."""
 
 from __future__ import annotations
 
@@ -38,8 +38,10 @@ _adapter = cache(TypeAdapter)
 
 @dataclass(frozen=True)
 class _Cells:
+    """One measure's column of scores for one arm, as it is stored."""
+
     cells: list[float | Gap] | Gap
-    """One word, where every cell has the same gap."""
+    """A score or a gap for each cell, or a single gap where every cell has the same one."""
     fault: Fault | None
     positive: list[bool] | None
     classes: tuple[list[int], list[int]] | None = None
@@ -94,10 +96,12 @@ class _EarlierIndex:
 
 
 def pack(facts: object) -> bytes:
+    """Return `facts` as JSON bytes, with the format version."""
     return to_json({"format": FORMAT, "facts": facts}) + b"\n"
 
 
 def unpack(read: Read, path: str, shape: type[T]) -> T:
+    """Read a file that `pack` wrote, and validate its facts as the type `shape`."""
     try:
         fields = from_json(read(path), allow_inf_nan=False)
         check_format(fields, path)
@@ -117,7 +121,10 @@ def scores_path(goal: str, board: int, arm: str) -> str:
 
 
 def goal_files(scored: ScoredGoal) -> Iterator[tuple[str, bytes]]:
-    """A file for the goal, and one for each arm on each board, so that none grows large."""
+    """Yield the path and bytes of each file that stores a scored goal.
+
+    There is one file for the goal and one for each arm on each board, so that none grows large.
+    """
     name, indexes = scored.record.goal, []
     for number, board in enumerate(scored.boards):
         groups = None if board.groups is None else board.groups.tolist()
@@ -129,6 +136,7 @@ def goal_files(scored: ScoredGoal) -> Iterator[tuple[str, bytes]]:
 
 
 def read_goal(read: Read, name: str) -> ScoredGoal:
+    """Rebuild a scored goal from the files that `goal_files` wrote."""
     index, boards = unpack(read, goal_path(name), _GoalIndex), []
     for number, board in enumerate(index.boards):
         arms = {
@@ -141,11 +149,15 @@ def read_goal(read: Read, name: str) -> ScoredGoal:
 
 
 def earlier_path(goal: str, run: str | None = None) -> str:
-    """The list of a goal's earlier runs, or the scores of one. Only a copy holds these."""
+    """Return the path of the list of a goal's earlier runs, or of one such run's scores.
+
+    Only a copy holds these files.
+    """
     return f"earlier/{file_name(goal)}/" + (f"runs/{file_name(run)}.json" if run else "runs.json")
 
 
 def earlier_files(goal: str, earlier: EarlierRuns) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and bytes of each file that stores a goal's earlier runs."""
     for board_arm in earlier.board.arms.values():
         yield earlier_path(goal, board_arm.run), pack(_arm_scores(board_arm))
     scales = dict(earlier.board.scales)
@@ -154,6 +166,7 @@ def earlier_files(goal: str, earlier: EarlierRuns) -> Iterator[tuple[str, bytes]
 
 
 def read_earlier(read: Read, goal: str, n_items: int) -> EarlierRuns:
+    """Rebuild a goal's earlier runs from the files that `earlier_files` wrote."""
     index = unpack(read, earlier_path(goal), _EarlierIndex)
     arms = {
         run_name(arm, run): _board_arm(read, earlier_path(goal, run), n_items)

@@ -1,6 +1,7 @@
-"""What a measure read of each output and label, found again in what the guard let through.
+"""Recompute the part of each output and label that a measure read, for display.
 
-No part is stored, so none can say more than the whole that it is shown beside.
+The parts are extracted again from the text that the guard let through. None is stored, so a part
+can reveal no more than the whole that it is shown beside.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from evaluation_harness.views.privacy.wall import NOTICE
 
 
 def extracted_from(outputs: Outputs, measure: Scored) -> Guarded[dict[int, JsonValue]]:
+    """Return the part of each output that the measure scores, where there is one."""
     if isinstance(outputs.outputs, Withheld):
         return outputs.outputs
     parts: dict[int, JsonValue] = {}
@@ -28,6 +30,7 @@ def extracted_from(outputs: Outputs, measure: Scored) -> Guarded[dict[int, JsonV
 
 
 def expected_of(items: Items, measure: Scored) -> Guarded[list[list[JsonValue]]]:
+    """Return the parts of each item's labels that the measure compares outputs with."""
     if isinstance(items.labels, Withheld):
         return items.labels
     labels, path = [own or [] for own in items.labels.value], measure.expected_path

@@ -1,4 +1,4 @@
-"""Which runs' prompts a site and a copy hold: those of an arm's latest few, and no older ones."""
+"""Choose which runs' prompts a site or a copy holds: only those of each arm's latest few runs."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ from evaluation_harness.views.sources.facts import Facts
 
 
 def published_configs(facts: Facts) -> Iterator[RunConfig]:
-    """Every run's, newest first. An older one keeps its short settings, and its edits' names."""
+    """Yield every run's configuration as it is published, newest first.
+
+    An older run keeps only its short settings and the names of its edits.
+    """
     n_more = _runs_in_use(facts)
     for run in reversed(facts.runs()):
         config = facts.run_config(run.run)
@@ -25,7 +28,10 @@ def published_configs(facts: Facts) -> Iterator[RunConfig]:
 
 
 def _runs_in_use(facts: Facts) -> dict[str, int]:
-    """Each with how many of the runs before it have their text published too."""
+    """Return the runs whose text is published: each arm's latest, and those on a board.
+
+    Each maps to the number of runs before it whose text is published too.
+    """
     overview, known = facts.overview(), facts.arm_names()
     found = dict.fromkeys(
         {run.arm: run.run for run in facts.runs()}.values(), overview.earlier_runs
