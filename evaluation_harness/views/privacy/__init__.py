@@ -1,1 +1,1 @@
-"""The guard, what it hides, and the types in which views hold text."""
+"""Privacy for views: the guard that filters text, the rules for hiding, and the text types."""

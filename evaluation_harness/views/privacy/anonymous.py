@@ -1,4 +1,7 @@
-"""Ordering a board so that no unnamed row can be traced to its item."""
+"""Order a board's rows for publication, so that no unnamed row can be traced to its item.
+
+A row is unnamed when its scores are published without its item's id.
+"""
 
 from __future__ import annotations
 
@@ -17,10 +20,13 @@ def published_order(
     unnamed: Mapping[int, list[str]],
     beside: Board | None = None,
 ) -> Codes:
-    """The named rows, then the others by their public fields, their scores and their group's.
+    """Return the order in which to publish a board's rows.
 
-    `beside` has more scores to publish in the same rows. They order only the rows that `board`
-    cannot tell apart, so it comes out the same with them as without.
+    The named rows come first. The others are sorted by their public fields, then by their scores,
+    then by their group's scores.
+
+    `beside` is a second board whose scores are published in the same rows. Its scores only break
+    the ties that `board` leaves, so `board` is published the same with or without it.
     """
     if not unnamed:
         return np.array(named, dtype=np.intp)
@@ -57,13 +63,17 @@ def _score_keys(board: Board, rows: Codes) -> Iterator[Floats]:
 
 
 def _kinds(keys: Sequence[Floats], order: Codes) -> list[int]:
-    """For each row in order, a number that it shares with the rows that have the same keys."""
+    """Return a number for each row in `order`. Rows with equal keys get the same number."""
     is_new = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
     return list(np.cumsum([0, *is_new]).tolist())
 
 
 def reordered(board: Board, rows: Codes) -> Board:
-    """Groups are numbered again by first appearance, since their numbers followed the items."""
+    """Return the board with its rows in this order.
+
+    Groups are renumbered by first appearance, because their numbers followed the order of the
+    items.
+    """
     if np.array_equal(rows, np.arange(board.n_items)):
         return board
     board = board.take(rows)

@@ -1,4 +1,4 @@
-"""A run's rows as columns, by place. The guard decides which of them an audience gets."""
+"""Turn a run's output rows into columns. The guard decides which columns an audience gets."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ _STORED_USAGE = ("cost_usd", "latency_ms", "tokens_in", "tokens_out")
 
 
 class AnswerParts:
+    """A run's output rows, read one key at a time. A row's position is called its place."""
+
     def __init__(self, rows: Sequence[Mapping[str, Any]]) -> None:
         self._rows = rows
         # Most runs lack most parts, and a run may have a million rows to look through for each.
@@ -20,11 +22,12 @@ class AnswerParts:
         return [row.get(key) for row in self._rows]
 
     def by_place(self, key: str) -> dict[int, Any]:
-        """The part, of those rows that have it."""
+        """Return the value of `key` by place, for the rows that have it."""
         rows = self._rows if key in self._keys else ()
         return {at: row[key] for at, row in enumerate(rows) if key in row}
 
     def failures(self) -> dict[int, str]:
+        """Return the kind of error by place, for the rows that did not succeed."""
         failed = ((at, row) for at, row in enumerate(self._rows) if row["status"] != "OK")
         return {at: row.get("error_kind", "not run") for at, row in failed}
 
@@ -34,7 +37,7 @@ class AnswerParts:
         return unread | self.by_place("error_detail")
 
     def usage(self) -> dict[str, list[int | float | None]]:
-        """What answers cost and how long they went on: a column for each figure that some have."""
+        """Return a column for each usage figure that some row has, such as cost or turns."""
         usage = {key: self.column(key) for key in _STORED_USAGE if key in self._keys}
         for name in COUNTED_USAGE if "transcript" in self._keys else ():
             usage[name] = [count_own(name, row) for row in self._rows]

@@ -1,4 +1,4 @@
-"""Which captures read the same source, so that a record's id means the same in each of them."""
+"""Group the captures that read the same source, within which a record's id means one record."""
 
 from __future__ import annotations
 
@@ -34,11 +34,13 @@ _CHOOSING_KEYS = (
 
 @dataclass(frozen=True)
 class _Source:
+    """What a capture read, in a form that can be compared with what another read."""
+
     importer: str
     settings_sha256: str
     paths: list[str]
     files: Sequence[Path] = ()
-    """Those of the paths that name one file, which is still there."""
+    """The paths that name a single file that still exists."""
 
     @classmethod
     def at(cls, root: Path, read: CaptureSource) -> _Source:
@@ -58,9 +60,10 @@ class _Source:
 
 
 class SourceGroups:
-    """A name for each source, which all of its captures share.
+    """Gives each source a name, which all of the captures that read it share.
 
-    A source that a removal left hidden stands as the captures that it then had.
+    A source that stays hidden after a removal is represented by the captures that it had at the
+    time.
     """
 
     def __init__(
@@ -85,6 +88,7 @@ class SourceGroups:
         self.of_traced = [groups[head] for head in heads]
 
     def read_by(self, group: str) -> list[CaptureSource]:
+        """Return the distinct descriptions of what a group's captures read."""
         own = (one for name, one in self._read.items() if self._groups[name] == group)
         return list({one.model_dump_json(): one for one in own}.values())
 

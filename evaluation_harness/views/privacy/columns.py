@@ -1,4 +1,7 @@
-"""What the guard hands out: items, outputs and notes in columns. A copy stores exactly these."""
+"""The types in which the guard returns items, outputs and notes, column by column.
+
+A copy stores exactly these.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,11 @@ from evaluation_harness.views.privacy.text import SILVER_LABEL, Guarded, Name, P
 
 @dataclass(frozen=True)
 class Items:
-    """A dataset in columns. The named items come first, and only `fields` goes on past them."""
+    """A dataset's items, in columns.
+
+    The columns cover only the named items, whose ids this audience may see. `fields` alone
+    continues past them with the unnamed items.
+    """
 
     dataset: Name
     n_items: int
@@ -25,7 +32,10 @@ class Items:
     fields: dict[Name, Guarded[list[JsonValue]]]
 
     def without_silver_labels(self) -> Items:
-        """The items as the public sees them on a silver reference. Gold must not stand in."""
+        """Return the items as the public sees them on a silver reference.
+
+        Labels and notes are withheld, because the gold ones must not stand in for them.
+        """
         return replace(self, labels=SILVER_LABEL, notes=SILVER_LABEL)
 
 
@@ -35,7 +45,10 @@ def _no_transcripts() -> Guarded[dict[int, Transcript]]:
 
 @dataclass(frozen=True)
 class Outputs:
-    """A run's answers for the named items, by place: item 0's replicates, then item 1's."""
+    """A run's answers for the named items.
+
+    They are indexed by place: item 0's replicates come first, then item 1's, and so on.
+    """
 
     run: Name
     replicates: int
@@ -44,21 +57,21 @@ class Outputs:
     artifacts: Guarded[dict[int, dict[str, JsonValue]]]
     errors: Guarded[dict[int, str]]
     transcripts: Guarded[dict[int, Transcript]] = field(default_factory=_no_transcripts)
-    """A message that may not be shown is `{"role": …, "withheld": category}`, in its place."""
+    """The transcripts. A withheld message is replaced by `{"role": …, "withheld": category}`."""
     usage: dict[Name, list[int | float | None]] = field(default_factory=dict)
-    """Those of cost, latency, tokens, `turns` and `tool_call_count` that have some value."""
+    """A column for each of cost, latency, tokens, `turns` and `tool_call_count` that has values."""
 
 
 @dataclass(frozen=True)
 class Notes:
-    """What lies behind one measure's scores for a run, by the same places."""
+    """The explanations of one measure's scores for a run, indexed by place as in `Outputs`."""
 
     rationales: Guarded[dict[int, str]]
     errors: Guarded[dict[int, str]]
     extracted: Guarded[dict[int, JsonValue]] | None = None
-    """Where the measure reads only a part of each output: that part, if it was found."""
+    """The part of each output that was scored, where found, if the measure reads only a part."""
     expected: Guarded[list[list[JsonValue]]] | None = None
-    """Where it holds a part of an output or a label to the other: each named item's labels."""
+    """Each named item's labels as compared, if the measure compares parts of outputs or labels."""
 
 
 @dataclass(frozen=True)

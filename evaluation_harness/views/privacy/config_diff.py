@@ -1,4 +1,7 @@
-"""What the guard hands out of a run's settings and prompts. A copy stores exactly these."""
+"""The types in which the guard returns a run's settings and prompts, and changes to them.
+
+A copy stores exactly these.
+"""
 
 from __future__ import annotations
 
@@ -15,21 +18,23 @@ TextPart = Literal["prompts", "diff_lines"]
 
 @dataclass(frozen=True)
 class ConfigDiff:
+    """The differences between the settings and prompts of two runs."""
+
     changed: Shown[list[str]]
-    """The names of the changes; where those are withheld, only what kinds of thing changed."""
+    """The names of the changes. If those are withheld, only the kinds of thing that changed."""
     changes: Guarded[list[Change]]
     note: Phrase
-    """What is not known, or why nothing is listed; else empty."""
+    """A note on what is not known or why nothing is listed. It is empty if none is needed."""
 
 
 @dataclass(frozen=True)
 class RunConfig:
-    """What made a run, and how that differs from the arm's previous whole run."""
+    """A run's settings and prompts, and how they differ from the arm's previous complete run."""
 
     run: Name
     system_config: Guarded[dict[str, JsonValue] | None]
-    """`settings`, `variables` and `prompts`. None where they are unknown."""
+    """The run's `settings`, `variables` and `prompts`, or None if they are unknown."""
     previous: Name | None
     since_previous: ConfigDiff | None
     left_out: list[TextPart] = field(default_factory=list)
-    """What a site or a copy does not hold, since it is an older run's text."""
+    """The text that a site or a copy omits because it belongs to an older run."""

@@ -1,4 +1,8 @@
-"""The one way from stored text to a view. What it hands out is already filtered."""
+"""The guard, through which every view gets stored text, already filtered for its audience.
+
+Text is public only if the project's `egress` setting lists its category and it belongs to no hidden
+item. `hiding` works out which items are hidden, and `wall` finds them quoted in other text.
+"""
 
 from __future__ import annotations
 
@@ -41,7 +45,7 @@ T = TypeVar("T")
 
 
 class Guard:
-    """For the owner it lets everything through; for the public, only what is allowed."""
+    """Filters a project's text: the owner sees everything, and the public only what is allowed."""
 
     def __init__(self, project: Project, *, public: bool) -> None:
         self.project, self.public = project, public
@@ -63,7 +67,7 @@ class Guard:
             self._entries(name)
 
     def may_show(self, category: Category, *datasets: str) -> bool:
-        """Whether text of this category, that has to do with these datasets, may be shown."""
+        """Whether text of this category that concerns these datasets may be shown."""
         is_listed = category in self.settings.egress
         return not self.public or (is_listed and not any(map(self.hiding.hides_dataset, datasets)))
 
@@ -71,7 +75,10 @@ class Guard:
         return self.may_show("raw_inputs", dataset) and self.may_show("raw_outputs", dataset)
 
     def text(self, category: Category, read: Callable[[], T], *datasets: str) -> Guarded[T]:
-        """Text about these datasets as a whole, and so perhaps about any hidden item in them."""
+        """Guard text that concerns these datasets as a whole.
+
+        Such text could be about any of their items, so it is withheld if one is hidden.
+        """
         if not self.may_show(category, *datasets) or self.keeps_back(*datasets):
             return Withheld(category)
         value = read()
@@ -83,17 +90,25 @@ class Guard:
         return self.public and any(map(self.hiding.holds_hidden, datasets))
 
     def knows_dataset_of(self, run: Run) -> bool:
-        """A run on a dataset that is gone, or is no longer that one, counts as hidden."""
+        """Whether the run's dataset still exists, with the same items.
+
+        A run whose dataset is gone or has changed counts as hidden.
+        """
         dataset = self.datasets.get(run.dataset)
         return dataset is not None and dataset.sha256 == run.dataset_sha256
 
     def about_capture(self, capture: str, value: T) -> Guarded[T]:
+        """Guard a capture's settings, which the public does not see if the capture is hidden."""
         if self.public and capture in self.hidden_captures:
             return Withheld("system_config")
         return self.text("system_config", lambda: value)
 
     def about_arm(self, name: str, read: Callable[[], T]) -> Guarded[T]:
-        """An arm's prompts and params are written with a dataset in mind, and so may quote it."""
+        """Guard an arm's settings.
+
+        Its prompts and params are written with a dataset in mind and may quote it, so they are
+        withheld if a dataset of the arm's runs or goals holds a hidden item.
+        """
         runs = [run for run in self._stored.runs if run.arm == name]
         datasets = {run.dataset for run in runs}
         for goal in map(self._goal, GOALS.names(self.project)):
@@ -106,12 +121,15 @@ class Guard:
         return self.text("system_config", read, *datasets)
 
     def run_config(self, run: Run) -> Guarded[dict[str, JsonValue] | None]:
-        """The settings and prompts that made a run, if it kept them."""
+        """Return the settings and prompts that made a run, if the run kept them."""
         config = content.read_system_config(self.project, run)
         return self._about_runs([run], kept_text(config)) if config else Shown(None)
 
     def config_diff(self, before: Run, after: Run) -> ConfigDiff:
-        """A line of a diff may show only where both runs' whole settings may."""
+        """Return the differences between two runs' settings and prompts.
+
+        The lines of a diff are shown only if both runs' whole settings may be shown.
+        """
         runs, read = (before, after), partial(content.read_system_config, self.project)
         configs = (read(before), read(after))
         changes, outlines = changes_between(runs, configs)
@@ -129,26 +147,35 @@ class Guard:
         return self.text("system_config", lambda: value, *(run.dataset for run in runs))
 
     def about_goal(self, name: str, read: Callable[[], T]) -> Guarded[T]:
-        """The same goes for the settings of a goal's measures."""
+        """Guard the settings of a goal's measures, which may quote the goal's datasets."""
         if self.public and name in self.hiding.traces.goals:
             return Withheld("system_config")
         return self.text("system_config", read, *self._goal(name).datasets)
 
     def scores_tell_text(self, goal: Goal, dataset: str) -> bool:
-        """Some statistics' rows are each item's class, and the rank or the class of its output."""
+        """Whether a goal's per-item scores would reveal labels or outputs that are withheld.
+
+        The rows behind ROC-AUC and macro-F1 hold each item's class, and the rank or the class of
+        its output.
+        """
         is_open = self.shows_items_and_outputs(dataset)
         statistics = {one.statistic for one in goal.measures.values()}
         return not is_open and bool(statistics & {"auc", "macro_f1"})
 
     def class_names(self, dataset: str, read: Callable[[], list[str]]) -> Guarded[list[str]]:
-        """They are labels, and beside the numbers that stand for them they tell outputs too."""
+        """Guard the names of a dataset's classes.
+
+        The names are labels. Beside the numbers that stand for them, they reveal outputs too.
+        """
         names = self.text("raw_inputs", read, dataset)
         return Withheld("raw_outputs") if names and not self.may_show("raw_outputs") else names
 
     def scores_tell_silver(self, goal: Goal, dataset: str, reference: Reference | None) -> bool:
-        """A class's number beside an output that names it would give every item's silver label.
+        """Whether a goal's per-item scores would reveal silver labels to the public.
 
-        So would the rows of ROC-AUC, which say whether each item is positive, once they are named.
+        With macro-F1, a class's number beside an output that names the class gives away every
+        item's silver label. The rows of ROC-AUC say whether each item is positive, so they give the
+        labels away too once the rows are named.
         """
         if not (self.public and reference and reference.tier == "silver"):
             return False
@@ -156,20 +183,26 @@ class Guard:
         return "macro_f1" in kinds or ("auc" in kinds and self.shows_items_and_outputs(dataset))
 
     def would_show_if_public(self, name: str, field: str) -> bool:
-        """A field of text counts as input, and may quote a hidden item."""
+        """Whether a field's values would be shown if the field were marked public.
+
+        A text or URL field counts as input, and may quote a hidden item.
+        """
         if self.dataset(name).fields[field].type not in ("text", "url"):
             return True
         return self.may_show("raw_inputs", name) and not self.keeps_back(name)
 
     def about_fields(self, dataset: str, fields: Iterable[str], value: T) -> Guarded[T]:
-        """`value` tells of these fields: it is their values, or a count of the items with one."""
+        """Guard a value that reveals these fields, such as their values or a count by value."""
         return next(
             (why for field in fields if (why := self._against_field(dataset, field)) is not None),
             Shown(value),
         )
 
     def prose(self, text: str, file: str) -> Prose:
-        """The second wall: authors paste examples into what they write."""
+        """Return an author's prose, or raise an error if it would publish a hidden item's words.
+
+        Authors paste examples into what they write, so prose is checked against the `Wall`.
+        """
         self._prose[file, text] = None
         if self._has_wall and self._wall.quotation_in(text):
             quoted = [n for n in self.hiding.datasets if self._wall_around(n).quotation_in(text)]
@@ -184,7 +217,7 @@ class Guard:
         return text
 
     def quotations(self) -> list[tuple[str, str]]:
-        """For the owner: the hidden words that the prose read so far quotes, each with its file."""
+        """Return, for the owner, the hidden words quoted by the prose read so far, with files."""
         prose = self._prose if self.hiding.hides_anything and not self.public else {}
         return [(file, words) for file, text in prose if (words := self._wall.quotation_in(text))]
 
@@ -196,7 +229,10 @@ class Guard:
         return self.hiding.hidden_captures()
 
     def unnamed_keys(self, name: str, *, every: bool = False) -> dict[int, list[str]]:
-        """For each item that is not named, by position: the public fields that it is sorted by."""
+        """Return each unnamed item's sort key, which is its public fields, by position.
+
+        With `every`, all items are treated as unnamed.
+        """
         named, entries = set(() if every else self.named(name)), self._entries(name)
         public = [f for f in self.dataset(name).fields if self._against_field(name, f) is None]
         return {
@@ -206,6 +242,7 @@ class Guard:
         }
 
     def fields(self, name: str, rows: Sequence[int]) -> dict[str, Guarded[list[JsonValue]]]:
+        """Return each of a dataset's fields as a guarded column of the values in these rows."""
         entries = self._entries(name)
         return {
             field: why
@@ -215,7 +252,7 @@ class Guard:
         }
 
     def items(self, name: str, silver: str | None = None) -> Items:
-        """With gold labels, or those of the silver reference that is named."""
+        """Return a dataset's items with gold labels, or with the named silver reference's."""
         if silver and self.public:
             return self.items(name).without_silver_labels()
         dataset, named = self.dataset(name), self.named(name)
@@ -251,6 +288,7 @@ class Guard:
         )
 
     def outputs(self, run: Run) -> Outputs:
+        """Return a run's answers for the named items, with each category of text guarded."""
         name, rows = run.dataset, self._named_rows(run)
         parts = AnswerParts(rows)
         return Outputs(
@@ -267,7 +305,7 @@ class Guard:
     def notes(
         self, run: Run, scores: Scores, measure: Scored, reference: Reference | None
     ) -> Notes:
-        """The reasons and errors behind the named items' scores."""
+        """Return the reasons and errors behind the named items' scores."""
         entries = self._entries(run.dataset)
         rows = {entries[at]["item"]: row for row, at in enumerate(self._named_in(run))}
         notes = {
@@ -278,11 +316,11 @@ class Guard:
         return self._reasons.guarded(notes, measure, run, reference)
 
     def against_reasons(self, measure: Scored, run: Run) -> Withheld | None:
-        """Why a measure's reasons for a run's scores may not be shown, or None if they may."""
+        """Return why a measure's reasons for a run's scores are withheld, or None if shown."""
         return self._reasons.against(measure, run)
 
     def imported_notes(self, run: Run) -> dict[str, Notes]:
-        """By score column, for those that came with reasons."""
+        """Return an imported run's notes by score column, for the columns that have reasons."""
         reasons: dict[str, dict[int, str]] = {}
         may_have_some = run.imported and run.format >= 3
         for at, row in enumerate(self._named_rows(run) if may_have_some else []):
@@ -304,12 +342,16 @@ class Guard:
         return dataset_agreements(self.project, self.dataset(name), self._entries(name))
 
     def changes(self, name: str, parent: str) -> Changes:
+        """Count the items that a dataset added, removed and changed, relative to its parent."""
         now, then = ({e["item"]: e["sha256"] for e in self._entries(one)} for one in (name, parent))
         changed = sum(then.get(item, sha256) != sha256 for item, sha256 in now.items())
         return Changes(len(now.keys() - then), len(then.keys() - now), changed)
 
     def _shows_scores_unnamed(self, dataset: str) -> bool:
-        """Whether a goal shows the items' rows unnamed, so that a latency would name its row."""
+        """Whether a goal publishes this dataset's rows unnamed.
+
+        If one does, usage is not shown per item, because a latency would identify its row.
+        """
         goals = self._goals_on(dataset)
         return self.public and any(self.scores_tell_text(goal, dataset) for goal in goals)
 
@@ -320,7 +362,7 @@ class Guard:
                     yield goal
 
     def _label_rows(self, name: str, reference: Reference) -> list[LabelRow]:
-        """Where a measure reads an item's labels as one list, they are shown as that list."""
+        """Read a reference's rows, with each item's labels as one list if a measure reads so."""
         measures = (one for goal in self._goals_on(name) for one in goal.measures.values())
         as_lists = any(isinstance(one, Scored) and one.reads_lists for one in measures)
         entries = self._entries(name)
@@ -348,7 +390,10 @@ class Guard:
         return Shown(shown)
 
     def _shows_settings_in(self, run: Run) -> bool:
-        """A chat arm's messages are its settings, so they show only where those would."""
+        """Whether the messages in a run's transcripts that count as settings may be shown.
+
+        A chat arm's messages are its settings, so they are shown only where those would be.
+        """
         if not run.is_chat:
             return bool(self.text("system_config", dict, run.dataset))
         with suppress(EvhError):  # A goal that cannot be read may put the arm on hidden items.
@@ -356,11 +401,14 @@ class Guard:
         return False
 
     def _of_items(self, category: Category, read: Callable[[], T], name: str) -> Guarded[T]:
-        """Text of a dataset's named items. What is withheld is not even read."""
+        """Guard the text of a dataset's named items. Text that is withheld is not even read."""
         return Shown(read()) if self.may_show(category, name) else Withheld(category)
 
     def _cells(self, category: Category, read: Callable[[], T], name: str) -> Guarded[T]:
-        """Text written about named items, which may echo a hidden one, as a retriever's does."""
+        """Guard text written about named items, and remove any hidden item that it repeats.
+
+        A retriever's output, for example, may repeat a hidden item.
+        """
         return self._of_items(category, lambda: self._cleared(read()), name)
 
     def _cleared(self, value: T) -> T:
@@ -368,7 +416,7 @@ class Guard:
         return cleared
 
     def _named(self, name: str) -> list[int]:
-        """The positions of the items that may be told apart."""
+        """Return the positions of the named items: those that this audience may identify."""
         rows = range(self.dataset(name).n_items)
         hidden = self.hidden_items(name) if self.public else [False] * len(rows)
         return [at for at in rows if not hidden[at]]
@@ -384,6 +432,7 @@ class Guard:
         return self.named(run.dataset) if self.knows_dataset_of(run) else []
 
     def _against_field(self, name: str, field: str) -> Withheld | None:
+        """Return why a field is withheld, or None if it may be shown."""
         if not self.public:
             return None
         spec = self.dataset(name).fields.get(field)

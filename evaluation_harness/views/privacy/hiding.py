@@ -1,7 +1,8 @@
-"""How far hiding reaches: from a dataset to its heirs, its captures, and its records anywhere.
+"""Work out which datasets, items and captures are hidden.
 
-All of it is derived when a project is read, so it holds whichever release wrote the files.
-What has been removed since is known by the traces that it left.
+Hiding a dataset also hides the datasets made from it, its captures, and its records in any other
+dataset. All of this is derived when a project is read, so it holds whichever release wrote the
+files. Hidden items that have since been removed are recognised by the traces that they left.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ from evaluation_harness.views.privacy.traced_items import ItemsToTrace
 from evaluation_harness.views.privacy.traces import Traces, hash_of, unpacked
 
 Mark = tuple[str | None, ...]
-"""Something by which an item is plainly the same one in another dataset. Its kind comes first."""
+"""An identifier that proves two datasets' items to be the same. Its first element is its kind."""
 
 # Unrelated datasets often share all their ids, and comparing the words of every pair is slow.
 _PAIRS_SAMPLED = 200
@@ -40,17 +41,19 @@ _PAIRS_SAMPLED = 200
 
 @dataclass(frozen=True)
 class DatasetReader:
-    """How the guard reads a dataset's text, by the dataset's name."""
+    """The functions through which `Hiding` reads a dataset's text, given the dataset's name."""
 
     entries: Callable[[str], Sequence[Entry]]
     inputs: Callable[[str], Sequence[JsonValue]]
-    """None for an input that is unknown, or is not here."""
+    """Returns each item's input, or None where the input is unknown or not in this checkout."""
     imports: Callable[[str], Sequence[ImportedAnswers]]
     said: Callable[[str, tuple[str, ...]], dict[int, Said]]
-    """By row of the dataset: what the imported runs on those other datasets say of its item."""
+    """Returns, by row, what imported runs on the other datasets named say about the row's item."""
 
 
 class Hiding:
+    """Answers which of a project's datasets, items and captures are hidden."""
+
     def __init__(
         self, project: Project, datasets: Mapping[str, Dataset], read: DatasetReader
     ) -> None:
@@ -73,15 +76,16 @@ class Hiding:
         self.texts = cache(lambda name: ItemTexts(read.entries(name), read.inputs(name)))
 
     def hides_dataset(self, name: str) -> bool:
-        """A dataset that is not known counts as hidden."""
+        """Whether the dataset or an ancestor is hidden. An unknown dataset counts as hidden."""
         family = self._family(name)
         return not family or any(member.text == "hidden" for member in family)
 
     def holds_hidden(self, name: str) -> bool:
+        """Whether the dataset is hidden, or any of its items is."""
         return self.hides_dataset(name) or any(self.hidden_items(name))
 
     def hidden_captures(self) -> set[str]:
-        """Those that a hidden item came from, and the others of a source that they name."""
+        """Return the captures that a hidden item came from, and all others of the same sources."""
         if not self.hides_anything:
             return set()
         hidden = {self._datasets[name].made_from.capture or "" for name in self.datasets}
@@ -95,7 +99,7 @@ class Hiding:
 
     @cached_property
     def followed_marks(self) -> set[Mark]:
-        """Those of every item that is hidden, in whichever dataset."""
+        """The marks of every hidden item, whichever dataset it is in."""
         return self._marks | self._marks_in(self._rows_reached)
 
     @cached_property
@@ -103,6 +107,7 @@ class Hiding:
         return SourceGroups(self._project.root, list_captures(self._project), self.traces.sources)
 
     def items_to_trace(self, name: str) -> ItemsToTrace:
+        """Return a dataset's items in the form needed to make traces or match against them."""
         read = self._read
         return ItemsToTrace(
             read.entries(name),
@@ -121,7 +126,10 @@ class Hiding:
 
     @cached_property
     def _rows_reached(self) -> dict[str, set[int]]:
-        """By shown dataset: the rows that are recognised, and those that are plainly the same."""
+        """The hidden rows of each shown dataset.
+
+        These are the rows recognised as hidden items, and all rows linked to those by marks.
+        """
         rows = {n: set(self._recognised(n)) for n in self._datasets if not self.hides_dataset(n)}
         followed = set(self._marks)
         while fresh := self._marks_in(rows) - followed:
@@ -131,7 +139,7 @@ class Hiding:
         return rows
 
     def _recognise(self, name: str) -> set[int]:
-        """The rows that are the same record as an item of a hidden dataset."""
+        """Return the rows that are the same record as an item of a hidden dataset."""
         n_items = self._datasets[name].n_items
         rows = {*self._marked(name, self._marks), *self._hidden_in_parent(name)}
         # A split has only its parent's items, whose content has been looked at there.
@@ -147,7 +155,7 @@ class Hiding:
         return rows
 
     def _traced(self, name: str) -> Iterator[int]:
-        """The rows that are the same record as a hidden item that was removed."""
+        """Yield the rows that are the same record as a hidden item that was removed."""
         records: dict[str | None, set[bytes]] = {}
         for group, source in zip(self.sources.of_traced, self.traces.sources, strict=True):
             records.setdefault(group, set()).update(unpacked(source.records))
@@ -161,7 +169,7 @@ class Hiding:
         yield from self.items_to_trace(name).rows_known_to(self.traces)
 
     def _said_alike(self, name: str, hidden: str, known: set[int]) -> Iterable[int]:
-        """The rows that have a hidden item's conversation or output, in any replicate."""
+        """Return the rows that have a hidden item's conversation or output, in any replicate."""
         if len(known) == self._datasets[name].n_items:
             return ()
         both = (*self._family(name), *self._family(hidden))
@@ -181,7 +189,7 @@ class Hiding:
         return {mark for name in rows for own in self.marks_of(name, rows[name]) for mark in own}
 
     def marks_of(self, name: str, rows: set[int] | None = None) -> Iterator[list[Mark]]:
-        """For each item, everything by which it is plainly the same item in another dataset."""
+        """Yield each item's marks: its id in its family, input hash, source record and URL."""
         root, entries = self._family(name)[-1], self._read.entries(name)
         for entry in entries if rows is None else map(entries.__getitem__, rows):
             origin, item = entry.get("origin", {}), entry["item"]
@@ -195,7 +203,7 @@ class Hiding:
             yield marks
 
     def _hidden_in_parent(self, name: str) -> list[int]:
-        """A version or a split publishes no item that its parent must not."""
+        """Return the rows of a version or a split whose items are hidden in its parent."""
         family = self._family(name)
         if len(family) == 1 or family[-1].made_from.parent in self._datasets:
             return []
@@ -203,7 +211,7 @@ class Hiding:
         return [row for row, there in self._shared_ids(name, family[1].dataset) if there in rows]
 
     def _quoting(self, name: str, known: set[int]) -> list[int]:
-        """The rows whose input holds a hidden one, as a prompt holds its question."""
+        """Return the rows whose input contains a hidden input, as a prompt contains a question."""
         return [
             row
             for row, parts in enumerate(map(leaves_of, self._read.inputs(name)))
@@ -217,7 +225,7 @@ class Hiding:
         return WholeQuotes(one for one in every if count_letters(one) >= LEAST_LETTERS_INSIDE)
 
     def _alike(self, name: str, hidden: str, known: set[int]) -> set[int]:
-        """The rows that are a hidden item's row with other columns, whatever their ids."""
+        """Return the rows that are a hidden item read with other columns, whatever their ids."""
         return {
             *self.texts(name).rows_like(self.texts(hidden), known),
             *(row for row, _ in self._widening(name, hidden)),
@@ -225,7 +233,10 @@ class Hiding:
         }
 
     def _widening(self, wide: str, narrow: str) -> Iterator[tuple[int, int]]:
-        """Pairs of rows that differ by a column, where only the hash of the narrow one is here."""
+        """Yield the pairs of rows, wide and narrow, whose inputs differ by a column.
+
+        This covers the narrow rows for which only the input's hash is available.
+        """
         pairs = zip(self._read.entries(narrow), self._read.inputs(narrow), strict=True)
         absent: dict[str, list[int]] = {}
         for row, (entry, value) in enumerate(pairs):
@@ -236,7 +247,10 @@ class Hiding:
                 yield from product([row], absent.get(sha256, ()))
 
     def _same_by_id(self, name: str, hidden: str, known: set[int]) -> list[int]:
-        """The rows with a hidden item's id, where that is more than both counting 1, 2, 3."""
+        """Return the rows that share a hidden item's id and appear to be the same record.
+
+        A shared id is not enough, since both datasets may simply number their items 1, 2, 3.
+        """
         pairs = self._shared_ids(name, hidden)
         if all(row in known for row, _ in pairs):
             return []
@@ -286,6 +300,7 @@ class Hiding:
         return made.kind == "split" and made.parent in self._datasets
 
     def _family(self, name: str | None) -> list[Dataset]:
+        """Return the dataset and its ancestors, nearest first."""
         family: dict[str, Dataset] = {}
         while name is not None and name in self._datasets and name not in family:
             family[name] = self._datasets[name]

@@ -1,4 +1,4 @@
-"""Telling from their content that items of two datasets are one record, read in two ways."""
+"""Recognise from their content that items of two datasets are one record, read in two ways."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from evaluation_harness.views.privacy.quoting import (
 # One question often holds a shorter one by chance, so only a long input is followed into another.
 LEAST_LETTERS_INSIDE = 40
 
-# What people number their items with: `7`, `q12`, `ticket-1001`, `test_007.txt`, `greeting`.
+# Limits that fit ordinary ids: `7`, `q12`, `ticket-1001`, `test_007.txt`, `greeting`.
 _LONGEST_ID_WORD = 8
 _MOST_ID_WORDS = 2
 _MOST_ID_DIGITS = 6
@@ -46,7 +46,7 @@ def is_distinctive(item_id: str) -> bool:
 
 
 class ItemTexts:
-    """A dataset's inputs and fields as plain texts, and which rows hold each of them."""
+    """An index of a dataset's inputs and fields as plain texts, and the rows that hold each."""
 
     def __init__(self, entries: Sequence[Entry], inputs: Sequence[JsonValue]) -> None:
         self.inputs = [frozenset(map(_plain, leaves_of(one))) - {""} for one in inputs]
@@ -63,22 +63,26 @@ class ItemTexts:
         return self._rows.keys()
 
     def own_texts(self, rows: Iterable[int] | None = None) -> Iterator[str]:
-        """The parts of the rows' inputs that are neither a category nor a template."""
+        """Yield the parts of the rows' inputs that are neither a category nor a template."""
         for parts in self.inputs if rows is None else map(self.inputs.__getitem__, rows):
             yield from (text for text in parts if len(parts) == 1 or not self._is_common(text))
 
     def telling_inputs(self, row: int) -> set[str]:
-        """The row's whole input, unless any table could have it, and each part that tells it."""
+        """Return the texts of a row's input that can identify it.
+
+        These are each distinctive part, and the whole input unless any table could contain it.
+        """
         whole = " ".join(sorted(self.inputs[row]))
         return {*self._telling(self.inputs[row]), *filter(is_substantial, [whole])}
 
     def telling_fields(self, row: int) -> set[str]:
+        """Return the row's field values and URL that are distinctive enough to identify it."""
         return self._telling(self._texts_of(row) - self.inputs[row])
 
     def rows_like(self, other: ItemTexts, known: set[int]) -> set[int]:
-        """The rows that hold an input of `other`, lie inside one of its rows, or share a part.
+        """Return the rows that hold an input of `other`, lie inside a row of it, or share a part.
 
-        Those that are `known` may be left out.
+        Rows in `known` may be left out of the result.
         """
         found: set[int] = set()
         for text in self._rows.keys() & other._rows.keys():
@@ -93,10 +97,11 @@ class ItemTexts:
         return found
 
     def repeats(self, row: int, other: ItemTexts, other_row: int) -> bool:
-        """Whether, of two items with one id, either holds the other's input."""
+        """Whether either of two items with the same id contains the other's input."""
         return self._is_inside(row, other, other_row) or other._is_inside(other_row, self, row)
 
     def wording(self, row: int) -> Wording:
+        """Return a row's words with those of its neighbours, for finding near copies."""
         around = {(row + step) % len(self.inputs) for step in (-2, -1, 1, 2)} - {row}
         words, *others = (words_of(" ".join(sorted(self.own_texts([at])))) for at in (row, *around))
         return Wording(words, others, words_of(self._entries[row]["item"]))
@@ -115,7 +120,10 @@ class ItemTexts:
         )
 
     def _inputs_inside(self, other: ItemTexts, text: str) -> Iterator[tuple[int, int]]:
-        """Pairs of rows: the input of the first, whose rarest part is `text`, is in the second."""
+        """Yield pairs of a row here and a row of `other` that contains its input.
+
+        Only inputs whose rarest part is `text` are considered.
+        """
         holders = other._rows[text]
         if len(holders) > _MOST_REPEATS and not is_telling(words_of(text)):
             return
@@ -132,7 +140,7 @@ class ItemTexts:
         return found
 
     def _is_common(self, text: str) -> bool:
-        """Whether it is a category (short, and repeated) or a template (long, and in many rows)."""
+        """Whether a text is a category (short, and repeated) or a template (long, in many rows)."""
         rows = self._rows[text]
         if all(self.inputs[row] == self.inputs[rows[0]] != frozenset() for row in rows):
             return False
@@ -146,14 +154,14 @@ class ItemTexts:
 
 
 def is_substantial(text: str) -> bool:
-    """Whether it is more than a letter or a small number, which any two tables have in common."""
+    """Whether a text is more than a letter or a small number, which any two tables share."""
     words = words_of(text)
     is_number = all(map(str.isdigit, words))
     return count_letters(words) >= (_LEAST_DIGITS if is_number else _LEAST_LETTERS)
 
 
 def narrower_hashes(value: JsonValue) -> Iterator[str]:
-    """The hashes that an input would have with one of its columns alone, or without one."""
+    """Yield the hashes that an input would have with only one of its columns, or all but one."""
     columns = value if isinstance(value, dict) else {}
     for name, cell in columns.items():
         for narrower in (cell, {key: other for key, other in columns.items() if key != name}):
@@ -163,18 +171,22 @@ def narrower_hashes(value: JsonValue) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class ImportedAnswers:
-    """An imported run. For items with no input, it is all that there is to know them by."""
+    """A summary of an imported run, which is the only way to recognise items with no input."""
 
     files: frozenset[str]
     """The hashes of the files that were imported."""
     outputs: dict[str, str]
-    """By item."""
+    """Each item's output as text, by item id."""
     scores: Mapping[str, object]
-    """By item, with the arm's name."""
+    """The arm's name followed by the item's scores, by item id."""
     has_transcripts: bool
 
     def items_alike(self, other: ImportedAnswers) -> set[str]:
-        """Every shared item if the two runs agree throughout, or else those with a rare output."""
+        """Return the ids under which both runs appear to hold the same item.
+
+        That is every shared id if the two runs agree throughout, and otherwise the ids that have
+        the same rare output in both.
+        """
         if self.files & other.files:
             return self.scores.keys() & other.scores.keys()
         has_outputs = self.outputs and other.outputs

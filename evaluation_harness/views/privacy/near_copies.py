@@ -1,4 +1,4 @@
-"""Telling whether two items with one id are one text, of which some words were masked or edited."""
+"""Recognise that two items with the same id are one text, with some words masked or edited."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _NEAR_COPY_SHARE = 0.75
 
 
 class Wording:
-    """An item's words. Those that the items around it have too are taken to be a template."""
+    """An item's words, for comparison with another item's.
+
+    Words that the neighbouring items have too are treated as a template.
+    """
 
     def __init__(
         self, words: Sequence[str], around: Sequence[Sequence[str]], id_words: Sequence[str]
@@ -20,14 +23,15 @@ class Wording:
         self._words, self._around, self._id_words = words, around, id_words
 
     def shares_passage(self, other: Wording) -> bool:
-        """Whether both hold a long passage that is no template. That is proof by itself."""
+        """Whether both hold a long passage outside any template, which alone proves a match."""
         shared = self._own_windows & other._own_windows
         return len(shared) > PASSAGE_WORDS - QUOTED_WORDS
 
     def is_near_copy(self, other: Wording) -> bool:
-        """Whether most words agree, inside the template and outside it.
+        """Whether most words agree, both inside the template and outside it.
 
-        Two fillings of one template can agree by chance, so this counts only if most items do.
+        Two items made from one template can agree by chance, so this counts as a match only if most
+        items of the dataset agree too.
         """
         mine, theirs = set(self._words), set(other._words)
         n_shared = len(mine & theirs)

@@ -1,4 +1,4 @@
-"""Finding hidden text inside other text, whatever its case, punctuation or script."""
+"""Find hidden text quoted inside other text, whatever its case, punctuation or script."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from urllib.parse import unquote
 from pydantic import JsonValue
 
 QUOTED_WORDS = 8
-"""So many words in a row are a quotation."""
+"""The number of consecutive shared words that counts as a quotation."""
 TELLING_LETTERS = 18
-"""A shorter text, such as "thank you very much", could be anyone's."""
+"""The fewest letters that make a text distinctive. "thank you very much" could be anyone's."""
 _TELLING_WITH_DIGITS = 12
 _LETTERS_A_WORD = 4
 # A text is looked up by its first words: by as many as it has, since a longer head is rarer.
@@ -44,16 +44,17 @@ _DIGIT = re.compile(r"\d")
 
 
 def words_of(text: str) -> list[str]:
-    """In a script without spaces, each character stands as a word."""
+    """Split a text into case-folded words. In a script without spaces, a character is a word."""
     if text.isascii():
         return text.encode().translate(_ASCII_WORDS).decode().split()
     return _word_pattern().findall(unicodedata.normalize("NFKC", text).casefold().replace("_", " "))
 
 
 def readings_of(text: str) -> Iterator[str]:
-    """The text, and what it says with its escapes undone, as for a tool's arguments or a web page.
+    """Yield the text, then each form of it with JSON, HTML or URL escapes undone.
 
-    Escaped text may hold escaped text in turn, and may be broken off.
+    Escapes turn up in a tool's arguments or a web page, for example. Escaped text may itself hold
+    escaped text, and may be cut off.
     """
     yield text
     for _ in range(_MOST_ESCAPINGS if "\\" in text or "&" in text or "%" in text else 0):
@@ -66,6 +67,7 @@ def readings_of(text: str) -> Iterator[str]:
 
 
 def count_letters(words: Sequence[str]) -> float:
+    """Count the letters in these words, where a Chinese or Japanese character counts as more."""
     text = "".join(words)
     if text.isascii():
         return len(text)
@@ -73,7 +75,7 @@ def count_letters(words: Sequence[str]) -> float:
 
 
 def is_telling(words: Sequence[str]) -> bool:
-    """Whether these words are too particular to turn up in another text by chance."""
+    """Whether these words are too distinctive to turn up in another text by chance."""
     letters = count_letters(words)
     return letters >= TELLING_LETTERS or (
         letters >= _TELLING_WITH_DIGITS and any(map(_DIGIT.search, words))
@@ -81,7 +83,7 @@ def is_telling(words: Sequence[str]) -> bool:
 
 
 def leaves_of(value: JsonValue) -> list[str]:
-    """The strings and numbers in a JSON value, all as text."""
+    """Return the strings and numbers in a JSON value, all as text."""
     if not isinstance(value, (dict, list)):
         return [] if value is None else [str(value)]
     leaves = []
@@ -94,12 +96,12 @@ def leaves_of(value: JsonValue) -> list[str]:
 
 
 class WholeQuotes:
-    """Tells whether a text holds one of many others from its first word to its last."""
+    """An index of many texts, which finds any of them quoted in full inside another text."""
 
     def __init__(self, texts: Iterable[Sequence[str]]) -> None:
         self._sorted: list[str] = []
         self._heads: dict[int, set[tuple[str, ...]]] = {}
-        # None of those kept starts with another, so only its neighbour can start a given text.
+        # No kept line is a prefix of another, so only the nearest in order can start a given text.
         for line in sorted({_line(words) for words in texts if words}):
             if not (self._sorted and line.startswith(self._sorted[-1])):
                 self._sorted.append(line)
@@ -109,7 +111,7 @@ class WholeQuotes:
         self._longest = max(map(len, self._sorted), default=0)
 
     def found_in(self, words: Sequence[str]) -> str:
-        """The words of the first that it holds, or nothing."""
+        """Return the first indexed text found in these words, or an empty string."""
         starts = [
             at
             for size, heads in self._heads.items()
@@ -128,7 +130,7 @@ class WholeQuotes:
 
 
 class PartQuotes:
-    """Tells whether a text shares `QUOTED_WORDS` words in a row with one of many others."""
+    """An index of many texts, which finds `QUOTED_WORDS` consecutive words of any of them."""
 
     def __init__(self, texts: Iterable[Sequence[str]]) -> None:
         # Imported late, so that a listing does not wait. A set would take ten times the room.
@@ -138,7 +140,7 @@ class PartQuotes:
         self._hashes = np.sort(np.fromiter(chain.from_iterable(each), dtype=np.int64))
 
     def holders_of(self, words: Sequence[str]) -> list[int]:
-        """For each run of `QUOTED_WORDS` of these words, how many of the texts have it."""
+        """For each window of `QUOTED_WORDS` words, count the indexed texts that contain it."""
         hashes = list(map(hash, windows_of(words, QUOTED_WORDS)))
         counts = self._hashes.searchsorted(hashes, "right") - self._hashes.searchsorted(hashes)
         return list(counts.tolist())
@@ -147,7 +149,10 @@ class PartQuotes:
 def first_quotation(
     words: Sequence[str], are_shared: Sequence[bool], least_words: int = QUOTED_WORDS
 ) -> Sequence[str]:
-    """The first stretch of shared runs that is long enough to be a quotation, or no words."""
+    """Return the first stretch of shared words that is long enough to be a quotation, if any.
+
+    `are_shared` has a flag for each window of `QUOTED_WORDS` words.
+    """
     for is_shared, group in groupby(range(len(are_shared)), are_shared.__getitem__):
         starts = list(group)
         stretch = words[starts[0] : starts[-1] + QUOTED_WORDS]
@@ -165,6 +170,7 @@ def _line(words: Sequence[str]) -> str:
 
 
 def windows_of(words: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+    """Yield every sequence of `size` consecutive words."""
     return zip(*[words[at:] for at in range(size)], strict=False)
 
 

@@ -1,4 +1,7 @@
-"""The guard's rules for scores' reasons and errors, which are as private as what they may quote."""
+"""The guard's rules for the reasons and errors that come with scores.
+
+A reason or an error is as private as anything that it may quote.
+"""
 
 from __future__ import annotations
 
@@ -19,13 +22,13 @@ from evaluation_harness.views.privacy.columns import Notes, Outputs
 from evaluation_harness.views.privacy.text import SILVER_LABEL, Guarded, Shown, Withheld
 
 _QUOTATION = re.compile(r"\A((?:the output|the label|a label|`extract`)[^:]*): .*", re.DOTALL)
-"""A scorer's error to which evh itself has added the output or the label."""
+"""Matches a scorer's error to which evh itself has added the output or the label."""
 
 _Texts = dict[int, str]
 
 
 class Permissions(Protocol):
-    """What these rules ask of the guard. They read no stored text themselves."""
+    """The part of the guard that these rules use. The rules read no stored text themselves."""
 
     public: bool
 
@@ -38,6 +41,8 @@ class Permissions(Protocol):
 
 @dataclass(frozen=True)
 class ReasonRules:
+    """Decides which reasons and errors an audience may see."""
+
     guard: Permissions
     cleared: Callable[[Category, Callable[[], _Texts], str], Guarded[_Texts]]
     """The guard's filter for text of a category that was written about a dataset's items."""
@@ -45,7 +50,11 @@ class ReasonRules:
     def guarded(
         self, notes: Mapping[int, ScoreNote], measure: Scored, run: Run, reference: Reference | None
     ) -> Notes:
-        """A measure may quote the reference that it was given, and what its `reasons_need`."""
+        """Return a measure's notes on a run, with what may not be shown withheld.
+
+        The notes may quote the reference that the measure was given, and any category of text in
+        its `reasons_need`.
+        """
         read = reference if measure.may_read_reference else None
         rationales = {at: note["rationale"] for at, note in notes.items() if "rationale" in note}
         errors = {at: note["error_detail"] for at, note in notes.items() if "error_detail" in note}
@@ -66,12 +75,16 @@ class ReasonRules:
         )
 
     def against(self, measure: Scored, run: Run) -> Withheld | None:
+        """Return why a measure's reasons for a run are withheld, or None if they may be shown."""
         needs: tuple[Category, ...] = ("judge_rationales", *measure.reasons_need)
         lacking = next((one for one in needs if not self.guard.may_show(one, run.dataset)), None)
         return Withheld(lacking) if lacking else self._against_quoting(measure, run)
 
     def _against_quoting(self, measure: Scored, run: Run) -> Withheld | None:
-        """A judge may quote all that it was shown, so its reasons are as private as that."""
+        """Return why some of the material that a judge saw is withheld, or None if none is.
+
+        A judge may quote all that it was shown, so its reasons are as private as that material.
+        """
         guard = self.guard
         if not guard.public:
             return None
@@ -90,7 +103,10 @@ class ReasonRules:
 
 @dataclass(frozen=True)
 class Quotable:
-    """All that a judge was shown about one run's answers. Its reasons need what these need."""
+    """The further material that a judge was shown about one run's answers.
+
+    The judge's reasons may be shown only where all of this material may.
+    """
 
     fields: list[str]
     has_artifacts: bool

@@ -1,4 +1,4 @@
-"""Telling from imported conversations and outputs that two items are one, whatever their ids."""
+"""Recognise two items as the same by their imported conversations and outputs, not their ids."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from evaluation_harness.store.transcripts import INSTRUCTING_ROLES, Message, tex
 from evaluation_harness.views.privacy.quoting import leaves_of, words_of
 from evaluation_harness.views.privacy.stock_phrases import StockPhrases
 
-# Trials that were imported as items of their own repeat a conversation, which is no greeting.
+# Trials imported as separate items repeat a conversation. A long one is not a stock phrase.
 _LONGEST_STOCK_CONVERSATION = 40
 
 SAID_PARTS = ("conversations", "asked", "outputs")
@@ -21,11 +21,11 @@ SAID_PARTS = ("conversations", "asked", "outputs")
 
 @dataclass
 class Said:
-    """What was said about one item, in every imported run and replicate."""
+    """The input, conversations and outputs of one item, over every imported run and replicate."""
 
     has_input: bool
     asked: set[str] = field(default_factory=set)
-    """Its input, or else all of the user's side of each conversation."""
+    """The item's input or, if it has none, the whole of the user's side of each conversation."""
     user_turns: set[str] = field(default_factory=set)
     conversations: set[str] = field(default_factory=set)
     outputs: set[str] = field(default_factory=set)
@@ -42,7 +42,7 @@ class Said:
 
 
 def same_rows(shown: dict[int, Said], hidden: dict[int, Said]) -> Iterator[int]:
-    """The shown rows of which the same distinctive thing was said as of a hidden one."""
+    """Yield the shown rows that share a distinctive text with a hidden row."""
     for part in SAID_PARTS:
         texts_of, is_whole = attrgetter(part), part == "conversations"
         theirs = _rows_by_text(hidden, texts_of)
@@ -75,6 +75,9 @@ def _rows_by_text(items: dict[int, Said], part: Callable[[Said], set[str]]) -> d
 
 
 def _content(message: Message) -> Sequence[str]:
-    """What it says and calls, without the ids and extra keys in which two exports can differ."""
+    """Return a message's text and tool calls.
+
+    Ids and extra keys are left out, because two exports can differ in them.
+    """
     calls: Any = message.get("tool_calls", [])
     return [text_of(message), *leaves_of([call.get("function") for call in calls])]

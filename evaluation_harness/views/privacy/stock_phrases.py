@@ -1,4 +1,4 @@
-"""Telling an item's own words from the greetings, templates and stock replies that many share."""
+"""Separate an item's own words from the greetings, templates and stock replies that many share."""
 
 from __future__ import annotations
 
@@ -8,14 +8,20 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from evaluation_harness.views.privacy.quoting import is_telling, windows_of, words_of
 
 STOCK_ITEMS = 4
-"""Fewer items that say the same may be one record, which was repeated or imported again."""
+"""The fewest items that must share a text for it to count as a stock phrase.
+
+Fewer items that say the same thing may be one record that was repeated or imported again.
+"""
 # In a large dataset, almost any three words are in a few items.
 _STOCK_SHARE = 0.01
 _PHRASE_WORDS = 3
 
 
 class StockPhrases:
-    """What many items say, of which one at least is shown. Each item is given as its texts."""
+    """Counts phrases over items, to find those shared by many items including a shown one.
+
+    Each item is given as its texts.
+    """
 
     def __init__(self, shown: Sequence[Iterable[str]], hidden: Sequence[Iterable[str]]) -> None:
         self._n_items = Counter(phrase for texts in shown for phrase in set(_phrases(texts)))
@@ -24,13 +30,16 @@ class StockPhrases:
         self._least = max(STOCK_ITEMS, _STOCK_SHARE * (len(shown) + len(hidden)))
 
     def is_own(self, text: str) -> bool:
-        """Whether it tells an item. A text that a shown item has too must hold an uncommon word."""
+        """Whether a text identifies an item.
+
+        A text that a shown item has too must also hold an uncommon word.
+        """
         words = words_of(text)
         is_ordinary = all(self._n_items[hash((word,))] >= self._least for word in words)
         return not (is_ordinary and self._n_items[_whole(words)]) and self.has_own_phrases(text)
 
     def has_own_phrases(self, text: str) -> bool:
-        """Whether enough is left of it, without its stock phrases, to tell an item by."""
+        """Whether enough of a text remains, without its stock phrases, to identify an item."""
         words = words_of(text)
         if self._n_items[_whole(words)] >= STOCK_ITEMS:
             return False

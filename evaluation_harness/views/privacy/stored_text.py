@@ -1,4 +1,7 @@
-"""The text that the guard rules on, read once and unfiltered: for it and `tracing` alone."""
+"""Read and cache the unfiltered text from which hiding is worked out.
+
+Only the guard and `tracing` may use this module.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ from evaluation_harness.views.privacy.wall import AnswerTexts, HiddenText, Shown
 
 
 class StoredText:
-    """Everything is asked for by its dataset's name."""
+    """A cache of each dataset's unfiltered text, looked up by the dataset's name."""
 
     def __init__(
         self,
@@ -33,7 +36,7 @@ class StoredText:
         without_runs: Collection[str] = (),
         without_gold_of: Collection[str] = (),
     ) -> None:
-        """The last two give the text as it would be after a removal."""
+        """Read lazily. `without_runs` and `without_gold_of` give the text as after a removal."""
         self._project, self._dataset = project, dataset
         self._without_runs, self._without_gold_of = without_runs, without_gold_of
         self.entries = cache(self._read_entries)
@@ -54,7 +57,7 @@ class StoredText:
         *,
         publishes_inputs: bool,
     ) -> Wall:
-        """What finds the text of these hidden datasets wherever it is quoted."""
+        """Return a `Wall` that finds the text of these hidden datasets wherever it is quoted."""
         shown = ShownText(
             partial(self._shown_inputs, hiding),
             partial(self._shown_turns, hiding),
@@ -63,7 +66,11 @@ class StoredText:
         return Wall([self._hidden_text(name, hiding) for name in names], shown, traces or Traces())
 
     def _read_said(self, name: str, family: tuple[str, ...]) -> dict[int, Said]:
-        """By row. An item that is split off keeps what was imported for it into `family`."""
+        """Return each row's input, with its imported conversations and outputs.
+
+        Runs on every dataset in `family` count, so an item that is split off keeps what was
+        imported for it.
+        """
         entries, inputs = self.entries(name), self.inputs(name)
         said = {row: Said(bool(entry["sha256"])) for row, entry in enumerate(entries)}
         by_item = {entry["item"]: said[row] for row, entry in enumerate(entries)}

@@ -1,4 +1,7 @@
-"""The only forms in which a view may hold a string. A test walks the views' types for others."""
+"""The types in which a view may hold a string, each of which says how it is published.
+
+A test walks the views' types to check that they hold no other kind of string.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,11 @@ from evaluation_harness.store.settings import Category
 T = TypeVar("T")
 
 Name: TypeAlias = Annotated[str, "name"]
-"""What an author called something: an arm, a dataset, a field, a tag. Always published."""
+"""The name that an author gave an arm, a dataset, a field or a tag. It is always published."""
 Prose: TypeAlias = Annotated[str, "prose"]
-"""What an author wrote for readers. Published once the guard finds no hidden item quoted in it."""
+"""Text that an author wrote for readers, published if the guard finds no hidden item in it."""
 Phrase: TypeAlias = Annotated[str, "phrase"]
-"""evh's own words, made of names and figures."""
+"""Text that evh itself composes from names and figures."""
 
 WithheldAs = Category | Literal["private_field", "hidden_item", "silver_label", "not_in_copy"]
 
@@ -28,6 +31,8 @@ class Shown(Generic[T]):
 
 @dataclass(frozen=True)
 class Withheld:
+    """A placeholder for text that is not shown, with the reason. It is always falsy."""
+
     category: WithheldAs
 
     def __bool__(self) -> Literal[False]:
@@ -35,11 +40,12 @@ class Withheld:
 
 
 Guarded: TypeAlias = Shown[T] | Withheld
+"""Text from the data after the guard has ruled on it: either shown or withheld."""
 
 SILVER_LABEL = Withheld("silver_label")
-"""A silver label, or a note that may quote one. Only the owner sees those."""
+"""The placeholder for a silver label or a note that may quote one, which only the owner sees."""
 NOT_IN_COPY = Withheld("not_in_copy")
-"""Nobody held this back: the release that made the copy did not yet put it in."""
+"""The placeholder for text that is not private, but that a copy's release did not include."""
 NOT_IN_COPY_WORDS = "This copy was made without it. Make the copy again with `evh copy-data`."
 
 

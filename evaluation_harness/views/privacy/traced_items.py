@@ -1,4 +1,4 @@
-"""The hashes by which a removed hidden item is known, and finding it again by them."""
+"""Hash hidden items before they are removed, and recognise them later by those hashes."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ from evaluation_harness.views.privacy.traces import Hashes, Traces, hash_of
 
 
 class ItemsToTrace:
-    """One dataset's items, by row. Like `ItemTexts`, it serves the guard and reaches no view."""
+    """One dataset's items by row, ready to be hashed into a trace or matched against traces.
+
+    Like `ItemTexts`, it holds unfiltered text for the guard and never reaches a view.
+    """
 
     def __init__(
         self,
@@ -40,6 +43,7 @@ class ItemsToTrace:
         self._words = [words_of(" ".join(leaves_of(one))) for one in inputs]
 
     def hashes(self) -> Hashes:
+        """Return the hashes by which these items can be recognised once they are removed."""
         rows, ids = range(len(self._entries)), [entry["item"] for entry in self._entries]
         inputs = [self._texts.telling_inputs(row) for row in rows]
         return {
@@ -56,6 +60,7 @@ class ItemsToTrace:
         }
 
     def rows_known_to(self, traces: Traces) -> set[int]:
+        """Return the rows that are the same record as a removed hidden item."""
         rows = {row for row in range(len(self._entries)) if self._has_known_text(row, traces)}
         return rows.union(self._same_by_id(traces), self._said_alike(traces))
 
@@ -69,8 +74,10 @@ class ItemsToTrace:
         )
 
     def _same_by_id(self, traces: Traces) -> list[int]:
-        """As for a dataset that is there: an id alone counts if it is distinctive, or if most of
-        the shared ids name the same records.
+        """Return the rows that share a removed item's id and appear to be the same record.
+
+        The rule is the same as for a dataset that still exists: an id alone counts if it is
+        distinctive, or if most of the shared ids name the same records.
         """
         ids = {row: one["item"] for row, one in enumerate(self._entries)}
         shared = [row for row, item in ids.items() if traces.has("id", item)]
@@ -94,7 +101,10 @@ class ItemsToTrace:
         return shared if 2 * (len(same) + n_edited) > len(shared) else same
 
     def _said_alike(self, traces: Traces) -> Iterator[int]:
-        """What is said here and has a known hash stands in for the hidden item that said it."""
+        """Yield the rows that share a distinctive text with a removed item.
+
+        The removed item's text is gone, so a text here with a known hash stands in for it.
+        """
         sayings = {saying for said in self._said.values() for saying in _sayings(said)}
         hidden = []
         for part, text in sayings:
@@ -112,7 +122,11 @@ def _sayings(said: Said) -> Iterator[tuple[str, str]]:
 
 
 def _marks_of(run: ImportedAnswers) -> Iterator[str]:
-    """Any two runs that give one answer throughout are equal, which tells nothing."""
+    """Yield the digests that identify an imported run: of its files, outputs and scores.
+
+    Outputs or scores that are the same throughout are skipped, since unrelated runs can match on
+    those.
+    """
     yield from run.files
     for by_item in (run.outputs, run.scores):
         if len(set(by_item.values())) > 1:

@@ -1,4 +1,4 @@
-"""Knowing hidden text that was removed, by the hashes that were kept of it.
+"""Recognise hidden text that was removed, by the hashes (traces) that were kept of it.
 
 Stored files depend on how a text is hashed here, and on how `quoting` splits it into words.
 """
@@ -31,16 +31,18 @@ def hashes_of_windows(words: Sequence[str], size: int = QUOTED_WORDS) -> Iterato
 
 
 def packed(hashes: Iterable[bytes]) -> str:
+    """Return the hashes as one base64 string, the form in which a trace stores them."""
     return b64encode(b"".join(sorted(hashes))).decode()
 
 
 def unpacked(text: str) -> set[bytes]:
+    """Return the hashes in a string that `packed` made."""
     data = b64decode(text)
     return {data[at : at + _HASH_BYTES] for at in range(0, len(data), _HASH_BYTES)}
 
 
 class Traces:
-    """All of a project's traces as one. Each kind of hash is unpacked when it is first needed."""
+    """All of a project's traces, searched as one. Each kind of hash is unpacked on first use."""
 
     def __init__(self, traces: Sequence[Trace] = ()) -> None:
         self._traces = traces
@@ -56,10 +58,11 @@ class Traces:
         return bool(self._traces)
 
     def has(self, kind: Kind, *parts: object) -> bool:
+        """Whether some trace holds the hash of these parts, under this kind."""
         return bool(known := self.hashes(kind)) and hash_of(*parts) in known
 
     def windows_in(self, words: Sequence[str], *kinds: Kind) -> list[bool]:
-        """For each run of `QUOTED_WORDS` of these words, whether it is known."""
+        """Return, for each window of `QUOTED_WORDS` words, whether a trace holds its hash."""
         found = [False] * max(len(words) - QUOTED_WORDS + 1, 0)
         for known in filter(None, map(self.hashes, kinds)) if found else ():
             pairs = zip(found, hashes_of_windows(words), strict=True)
@@ -67,7 +70,7 @@ class Traces:
         return found
 
     def wholes_in(self, words: Sequence[str]) -> Iterator[Sequence[str]]:
-        """Each known text that the words hold from its first word to its last."""
+        """Yield each traced text that these words contain in full."""
         starts, wholes = self.hashes("start"), self.hashes("whole")
         for size in self._starts:
             for at, start in enumerate(hashes_of_windows(words, size)):

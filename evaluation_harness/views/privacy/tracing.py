@@ -1,4 +1,7 @@
-"""Working out the trace that a removal must leave, so that it unhides nothing."""
+"""Work out the trace that a removal must leave, so that everything hidden stays hidden.
+
+A trace holds hashes of the removed text, by which its copies and quotations are still recognised.
+"""
 
 from __future__ import annotations
 
@@ -16,17 +19,17 @@ from evaluation_harness.views.privacy.traces import Hashes, hash_of, packed
 
 @dataclass(frozen=True)
 class Going:
-    """What a removal takes away of all that hiding is worked out from."""
+    """The things that a removal deletes, of those from which hiding is worked out."""
 
     datasets: Collection[str]
     captures: Collection[str]
     runs: Collection[str]
     gold_of: Collection[str]
-    """The datasets whose gold changes."""
+    """The datasets whose gold reference changes."""
 
 
 class Tracing:
-    """Hiding as it is, held against what it would be without the things that go."""
+    """Compares what is hidden before a removal with what would be hidden after it."""
 
     def __init__(self, project: Project, going: Going) -> None:
         self._project, self._going = project, going
@@ -39,11 +42,14 @@ class Tracing:
         )
 
     def quotes_what_goes(self, text: str) -> bool:
-        """Whether it quotes a hidden dataset that goes now, or hidden text that went earlier."""
+        """Whether a text quotes a hidden dataset being removed, or hidden text removed earlier."""
         return any(map(self._wall.quotation_in, readings_of(text)))
 
     def trace(self, arms: Iterable[str], goals: Iterable[str]) -> Trace | None:
-        """None if nothing would be lost. `arms` and `goals` are to keep their settings withheld."""
+        """Return the trace to store, or None if the removal loses nothing that hiding needs.
+
+        `arms` and `goals` are those whose settings must stay withheld.
+        """
         before, going = self.hiding, self._going
         if not before.hides_anything:
             return None
@@ -69,7 +75,7 @@ class Tracing:
         return None if trace == Trace() else trace
 
     def _reached(self) -> list[str]:
-        """The hidden datasets that lose some text: their own, or what an ancestor has for them."""
+        """Return the hidden datasets that lose text, their own or text held by an ancestor."""
         going = self._going
         touched = {run.dataset for run in self._before.runs if run.run in going.runs}
         touched.update(going.datasets, going.gold_of)
@@ -80,7 +86,7 @@ class Tracing:
         return [name for name in self.hiding.datasets if is_touched(self._datasets[name])]
 
     def _sources(self, after: Hiding, marks: Collection[Mark]) -> list[HiddenSource]:
-        """Each hidden source that loses a capture, a hidden record, or its reason to be hidden."""
+        """Return each hidden source that loses a capture, a hidden record or its cause to hide."""
         before, groups = self.hiding, self.hiding.sources
         records: dict[str, set[bytes]] = {}
         for mark in marks:

@@ -1,4 +1,4 @@
-"""Which parts of a transcript belong to which category of text."""
+"""Filter transcripts for the public, by the category of text that each part belongs to."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from evaluation_harness.views.privacy.wall import NOTICE, Wall
 
 
 class TranscriptRules:
-    """What the public sees of one run's transcripts, once `TRANSCRIPT_NEEDS` are allowed."""
+    """Decides what the public sees of a run's transcripts, if `TRANSCRIPT_NEEDS` are allowed."""
 
     def __init__(self, *, shows_settings: bool, shows_span_names: bool, wall: Wall | None) -> None:
         self._shows_settings, self._shows_span_names = shows_settings, shows_span_names
@@ -26,7 +26,11 @@ class TranscriptRules:
         self._is_stopped = cache(lambda text: bool(wall and wall.stops_settings(text)))
 
     def published(self, transcript: Transcript, chat_input: JsonValue) -> Transcript:
-        """`chat_input` is the item's input, where a chat arm put it into a prompt of its own."""
+        """Return the transcript with the parts that the public may not see withheld.
+
+        `chat_input` is the item's input if a chat arm put it into a prompt of its own, and None
+        otherwise.
+        """
         if chat_input is None:
             return [self._message(message, None) for message in transcript]
         n_given, asked = count_given(transcript, chat_input), value_text(chat_input)
@@ -56,7 +60,10 @@ class TranscriptRules:
 
 
 def texts_of_answer(run: Run, row: OutputRow) -> Iterator[str]:
-    """What an answer says of its item. An arm's own prompts are the same for any other item."""
+    """Yield the texts of an answer that are about its item.
+
+    An arm's own prompts are left out, because they are the same for every item.
+    """
     yield from leaves_of(row.get("output"))
     for message in () if run.is_chat else row.get("transcript", ()):
         if message["role"] not in INSTRUCTING_ROLES:
@@ -65,7 +72,7 @@ def texts_of_answer(run: Run, row: OutputRow) -> Iterator[str]:
 
 
 def shared_instructions(rows: Sequence[OutputRow]) -> set[str]:
-    """The system messages that all of a run's conversations have, which are about no one item."""
+    """Return the system messages in all of a run's conversations, which identify no item."""
     rows = [row for row in rows if "transcript" in row]
     if len({row["item"] for row in rows}) < 2:
         return set()

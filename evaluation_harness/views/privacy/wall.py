@@ -1,4 +1,8 @@
-"""The second wall: hidden text that was pasted or echoed into text which may be shown."""
+"""Find hidden text that was pasted or echoed into text that may otherwise be shown.
+
+This is the second line of defence. The first is that the guard withholds the hidden items
+themselves.
+"""
 
 from __future__ import annotations
 
@@ -31,44 +35,54 @@ _ECHOED_WORDS = 16
 
 @dataclass(frozen=True)
 class AnswerTexts:
+    """The texts in the answers that runs gave for a hidden dataset's items."""
+
     said: set[str]
     instructions: set[str]
-    """What every item's conversation was given. An answer that repeats them tells nothing."""
+    """The instructions given to every conversation. Repeating them reveals no item."""
 
 
 @dataclass(frozen=True)
 class HiddenText:
-    """What the hidden items of one dataset say."""
+    """The text of one dataset's hidden items, grouped by how a quotation of it is detected."""
 
     whole: list[str]
-    """What gives an item away when all of it is quoted: its input, and a distinctive id."""
+    """The texts that give an item away when quoted in full: its input, and a distinctive id."""
     user_turns: list[set[str]]
-    """Of each item that has no input. The distinctive ones stand for it."""
+    """The user turns of each item that has no input. The distinctive ones stand in for an input."""
     labels: list[str]
     other: list[str]
     """Fields, notes and the like."""
     answers: Callable[[], AnswerTexts]
-    """Read only if some text is long enough to quote them."""
+    """Reads the runs' answers. It is called only if some text is long enough to quote them."""
 
 
 @dataclass(frozen=True)
 class ShownText:
-    """What the other items say. A passage that they have too, such as an instruction, is theirs."""
+    """The text of the items that are not hidden.
+
+    A passage that they have too, such as an instruction, does not count as hidden.
+    """
 
     inputs: Callable[[], Iterable[str]]
-    """With the user turns of the items that have none."""
+    """Reads the inputs, and the user turns of the items that have no input."""
     user_turns: Callable[[], list[set[str]]]
-    """By item, or its input if it has none."""
+    """Reads each item's user turns, or its input if it has no turns."""
     is_published: bool
 
 
 class Wall:
+    """Detects quotations of hidden items, including removed ones that are known by traces."""
+
     def __init__(self, hidden: Sequence[HiddenText], shown: ShownText, traces: Traces) -> None:
         self._hidden, self._shown, self._traces = hidden, shown, traces
         self._holds_an_item = cache(self._find_item)
 
     def quotation_in(self, text: str) -> str:
-        """The words that are a whole hidden item, or several in a row of one. Empty if none are."""
+        """Return the words that quote a hidden item, or an empty string if there are none.
+
+        A quotation is a whole item, or several consecutive words of one.
+        """
         words = words_of(text)
         whole = self._whole_in(words) if words else ""
         if whole or len(words) < QUOTED_WORDS:
@@ -84,7 +98,11 @@ class Wall:
         return " ".join(first_quotation(words, are_hidden))
 
     def stops_settings(self, value: object) -> bool:
-        """As for prose, or if one setting is a hidden input, however short."""
+        """Whether settings must be withheld because they quote a hidden item.
+
+        The test is that of `quotation_in`. A setting that equals a hidden input counts too, even a
+        short one.
+        """
         return any(
             self.quotation_in(text) or self._is_short_whole(" ".join(words_of(text)))
             for written in strings_in(value)
@@ -92,7 +110,7 @@ class Wall:
         )
 
     def cleared(self, value: Any) -> Any:
-        """`value`, with a notice in place of each string that holds much of a hidden input."""
+        """Return `value` with a notice in place of each string with much of a hidden input."""
         if isinstance(value, str):
             return NOTICE if self._holds_an_item(value) else value
         if isinstance(value, dict):
@@ -100,7 +118,7 @@ class Wall:
         return list(map(self.cleared, value)) if isinstance(value, list) else value
 
     def hashes(self) -> tuple[Hashes, set[int]]:
-        """All that it finds as `Traces` would know it, and the lengths of the whole texts."""
+        """Return the hashes by which `Traces` finds the same text, and the whole texts' lengths."""
 
         def windows(texts: Iterable[str]) -> Iterator[bytes]:
             return (one for text in texts for one in set(hashes_of_windows(words_of(text))))
@@ -132,7 +150,7 @@ class Wall:
         return any(self._whole_in(words) or self._echoes(words) for words in readings)
 
     def _echoes(self, words: Sequence[str]) -> bool:
-        """Whether they hold a long passage of a hidden input that is no template."""
+        """Whether the words hold a long passage of a hidden input that is not a template."""
         if len(words) < _ECHOED_WORDS:
             return False
         are_own = [0 < n_items < STOCK_ITEMS for n_items in self._inputs.holders_of(words)]
@@ -158,7 +176,7 @@ class Wall:
 
     @cached_property
     def _own_turns(self) -> list[list[str]]:
-        """By hidden item with no input: its user turns, but for greetings and the like."""
+        """The user turns of each hidden item with no input, without greetings and the like."""
         items = [turns for one in self._hidden for turns in one.user_turns if turns]
         stock = StockPhrases(self._shown.user_turns() if items else [], items)
         return [sorted(filter(stock.is_own, turns)) for turns in items]
@@ -212,7 +230,10 @@ class Wall:
         return {label for own in counts for label, n_items in own.items() if n_items > 1}
 
     def _whole_words(self) -> Iterator[list[str]]:
-        """An input that only spells a class's name gives nothing away."""
+        """Yield the words of each text that gives an item away when it is quoted in full.
+
+        An input that only spells a class's name gives nothing away, and is left out.
+        """
         classes = {tuple(words_of(label)) for label in self._classes}
         texts = {text for one in self._hidden for text in one.whole}
         every = map(words_of, texts.union(*self._own_turns))
