@@ -1,4 +1,4 @@
-"""Which columns of a row make which parts of a record."""
+"""Map a file's columns to the parts of a record, for the `jsonl` and `tsv` importers."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _ABSENT: Any = object()
 
 
 class FileQuery(Query):
+    """The query of a file importer: which files to read, how, and which column holds what."""
+
     path: Names
     id: str = "id"
     body: Names = Field(default="body", min_length=1)
@@ -53,6 +55,8 @@ class FileQuery(Query):
 
 
 class RecordColumns:
+    """Builds records from rows, using the columns that a `FileQuery` names."""
+
     def __init__(self, query: FileQuery, system: str) -> None:
         self.query = query
         self._system = system
@@ -62,6 +66,7 @@ class RecordColumns:
         """The columns that the query names, and that no row has had so far."""
 
     def look_over(self, row: Mapping[str, Any]) -> None:
+        """Remove from `unseen` the columns that this row has."""
         self.unseen -= {name for name in self.unseen if _cell(row, name) is not _ABSENT}
 
     def id_of(self, row: Mapping[str, Any]) -> str:
@@ -69,6 +74,7 @@ class RecordColumns:
         return checked_id(value.strip() if isinstance(value, str) else value)
 
     def time_in_window(self, row: Mapping[str, Any]) -> datetime:
+        """Return the row's time for a check against the window, raising if it has none."""
         if (time := self._time(row)) is None:
             raise EvhError(
                 f"this record has no time in `{self.query.created_at}`, and a window needs one",
@@ -112,6 +118,7 @@ def _as_list(names: Names) -> list[str]:
 
 
 def _cell(row: Mapping[str, Any], name: str) -> Any:
+    """Look a column up by its exact name, then as a nested path, then by its normalised name."""
     if name in row:
         return row[name]
     if "." in name or "[" in name:
@@ -138,7 +145,7 @@ def _required(row: Mapping[str, Any], name: str, part: str) -> Any:
 
 
 def _group(row: Mapping[str, Any], names: Names) -> dict[str, Any]:
-    """The named columns; or, for one column that holds an object, that object."""
+    """Return the named columns as a dict, or the object itself if one named column holds one."""
     if isinstance(names, str) and isinstance(whole := parsed(_value(row, names)), dict):
         return whole
     cells = {name: _value(row, name) for name in _as_list(names)}

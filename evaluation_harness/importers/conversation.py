@@ -1,6 +1,7 @@
-"""One transcript from a trace's model calls and tool spans.
+"""Build one transcript from a trace's model calls and tool spans.
 
-Each call of an agent is sent the earlier turns again, so only what is new in it is added.
+An agent sends the earlier turns again with each model call, so only the new messages of each call
+are added.
 """
 
 from __future__ import annotations
@@ -16,15 +17,17 @@ from evaluation_harness.store.transcripts import IN_HISTORY, INSTRUCTING_ROLES, 
 
 _Message: TypeAlias = dict[str, Any]
 _Mark: TypeAlias = tuple[str, Any]
-"""What tells one text, tool call or result from another, however its message was recorded."""
+"""The identity of a text, tool call or tool result, whichever way its message was recorded."""
 
 
 @dataclass(eq=False)
 class _Turn:
+    """One message of the transcript being built, with the time that orders it."""
+
     message: _Message
     time: int
     unrun: list[_Message] = field(default_factory=list)
-    """Its tool calls for which no span is found yet, if they may have run in this trace."""
+    """The message's tool calls that may have run in this trace and have no matching span yet."""
     is_history: bool = False
 
 
@@ -34,9 +37,10 @@ def conversation_of(
     question: Any,
     later_turn: Span | None = None,
 ) -> list[_Message]:
-    """The assistant's messages from before the question are marked as history.
+    """Merge the threads' model calls and the tool spans into one list of chat messages.
 
-    `later_turn` is the call that took the question, if the trace holds earlier turns too.
+    The assistant's messages from before the question are marked as history. If the trace holds
+    earlier turns too, `later_turn` is the call that received the question.
     """
     turns: list[_Turn] = []
     marks: list[_Mark] = []
@@ -68,7 +72,10 @@ def conversation_of(
 
 
 def _before(question: Any, prompt: Sequence[_Message]) -> Sequence[_Message]:
-    """The messages before the question. If a template hides it, it is the user's last."""
+    """Return the messages of a prompt that come before the question.
+
+    If a template hides the question's text, the user's last message is taken as the question.
+    """
     users = [at for at, message in enumerate(prompt) if message["role"] == "user"]
     asking = [at for at in users if text_of(prompt[at], "\n") == question]
     return prompt[: max(asking or users, default=0)]
@@ -87,7 +94,7 @@ def _marks(message: _Message) -> Iterator[_Mark]:
 
 
 def _new_in(prompt: Sequence[_Message], known: list[_Mark]) -> Iterator[_Message]:
-    """The messages of a prompt that do not repeat, in order, what is already known."""
+    """Yield the messages of a prompt that do not repeat, in order, those that are already known."""
     roles = [message["role"] for message in prompt if message["role"] not in INSTRUCTING_ROLES]
     # Where the server keeps the history, a prompt starts with the results of the last calls.
     at = len(known) if roles[:1] == ["tool"] and "assistant" not in roles else 0
@@ -107,7 +114,7 @@ def _new_in(prompt: Sequence[_Message], known: list[_Mark]) -> Iterator[_Message
 
 
 def _end_of(marks: Sequence[_Mark], known: list[_Mark], at: int) -> int | None:
-    """The place just after these marks, if all of them come at `at` or later."""
+    """Return the index in `known` just after `marks`, or None unless all occur from `at` on."""
     try:
         for mark in marks:
             at = known.index(mark, at) + 1
@@ -117,9 +124,10 @@ def _end_of(marks: Sequence[_Mark], known: list[_Mark], at: int) -> int | None:
 
 
 def _as_asked_for(turns: Sequence[_Turn], tool: Span, spanned: Collection[str | None]) -> Span:
-    """The span under the name that the model called it by, where its function has another.
+    """Rename a tool span to the name that the model called, if its function has a different name.
 
-    It ran between a call that no span is named for and that call's result, and gave that result.
+    The span is matched to a tool call when no span has that call's name, and the span ran between
+    the call and its result and returned that result.
     """
     waiting = [call for turn in turns if turn.time <= tool.start for call in turn.unrun]
     names = {call.get("id"): call["function"]["name"] for call in waiting}
@@ -135,7 +143,7 @@ def _as_asked_for(turns: Sequence[_Turn], tool: Span, spanned: Collection[str | 
 
 
 def _add_tool(turns: list[_Turn], tool: Span) -> _Turn:
-    """Add what the messages lack of a tool's span, and give the turn that called it."""
+    """Add a tool span's call and result if the messages lack them, and return the calling turn."""
     at, call = _claim_call(turns, tool) or _add_call(turns, tool)
     result = tool.error if tool.output is None else tool.output
     if result is not None and (place := _place_for_result(turns, at, call, tool)) is not None:
@@ -146,7 +154,10 @@ def _add_tool(turns: list[_Turn], tool: Span) -> _Turn:
 
 
 def _place_for_result(turns: Sequence[_Turn], at: int, call: _Message, tool: Span) -> int | None:
-    """None if the call has its result. Another agent's turns may stand between the two."""
+    """Return the index at which to insert a tool call's result, or None if it already has one.
+
+    Another agent's turns may stand between a call and its result.
+    """
     for turn in turns[at + 1 :] if "id" in call else ():
         if turn.message.get("tool_call_id") == call["id"]:
             return None
@@ -167,11 +178,14 @@ def _place_for_result(turns: Sequence[_Turn], at: int, call: _Message, tool: Spa
 
 
 def _claim_call(turns: Sequence[_Turn], tool: Span) -> tuple[int, _Message] | None:
-    """The call that a span carried out: by its id, or else by its name, and by its arguments."""
+    """Find the tool call that a span carried out, and mark it as run.
+
+    The match is by id, or else by name and arguments, or else by name alone.
+    """
     made = [(at, call) for at, turn in enumerate(turns) for call in calls_of(turn.message)]
     unrun = [(at, call) for at, call in made if any(call is one for one in turns[at].unrun)]
     if tool.is_inner:
-        # A sub-agent's ids and names may be its caller's too.
+        # A sub-agent may use the same call ids and tool names as its caller.
         made = unrun = [
             (at, call)
             for at, call in unrun
@@ -200,7 +214,10 @@ def _claim_call(turns: Sequence[_Turn], tool: Span) -> tuple[int, _Message] | No
 
 
 def _add_call(turns: list[_Turn], tool: Span) -> tuple[int, _Message]:
-    """A call that no message records goes where its time puts it, and never before the question."""
+    """Insert a message for a tool call that no message records.
+
+    It is placed by its time, but never before the question.
+    """
     roles = [turn.message["role"] for turn in turns]
     first = next((at for at, turn in enumerate(turns) if turn.time > turns[0].time), len(turns))
     first = min(first, len(roles) - (roles[-1:] == ["assistant"]))

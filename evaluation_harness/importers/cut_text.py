@@ -1,4 +1,7 @@
-"""Text that an SDK's limit on an attribute's length has cut short, which OTLP does not mark."""
+"""Find and drop text that an SDK's limit on attribute length has truncated.
+
+OTLP does not mark truncated values, so the limit is inferred from JSON that breaks off.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,10 @@ from evaluation_harness.text.nested import strings_in
 
 
 def length_limits(attributes: Mapping[str, Any]) -> set[int]:
-    """The lengths at which a span's JSON breaks off. OpenInference says which values are JSON."""
+    """Return the lengths at which a span's JSON input or output breaks off.
+
+    Only values that OpenInference's `mime_type` attributes declare to be JSON are checked.
+    """
     values = (
         attributes.get(f"{side}.value")
         for side in ("input", "output")
@@ -28,9 +34,9 @@ def length_limits(attributes: Mapping[str, Any]) -> set[int]:
 
 
 def without_cut_text(span: Span, limits: Collection[int]) -> Span:
-    """Text that is exactly as long as a limit was cut there too.
+    """Return the span without its truncated parts: those with text exactly as long as a limit.
 
-    A prompt of which only the instructions were cut still has the user's input.
+    A prompt is kept if only its instructions were truncated, since it still has the user's input.
     """
     if not limits or span.kind == "tool":
         return span

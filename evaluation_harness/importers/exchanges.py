@@ -1,7 +1,8 @@
-"""Which of a trace's model calls took the user's question, and which gave the answer.
+"""Decide which of a trace's model calls received the user's question, and which gave the answer.
 
-A trace may also hold a guard's call, a title's, or several of the user's turns. Often nothing tells
-those from the steps of a pipeline, so the choice comes with its doubt.
+A trace may also hold side calls, such as a guardrail's or one that writes a title, or several user
+turns. These often cannot be told from the steps of a pipeline, so the choice carries a `Doubt` that
+the capture reports.
 """
 
 from __future__ import annotations
@@ -17,8 +18,9 @@ from evaluation_harness.importers.spans import Span, calls_of
 from evaluation_harness.store.transcripts import INSTRUCTING_ROLES, Message, text_of
 
 Thread = list[Span]
-"""The calls of one conversation, each of which goes on from an earlier one or tries it again."""
+"""The model calls of one conversation. Each continues or retries an earlier one."""
 Doubt = Literal["unrelated", "failed", "turns"]
+"""Why the chosen calls may be wrong: unrelated conversations, a failed call, or several turns."""
 
 
 class ReadingQuery(Query):
@@ -32,12 +34,12 @@ class ReadingQuery(Query):
 
     @property
     def side_names(self) -> list[tuple[str, str]]:
-        """Each value of the `side_` keys, after its key."""
+        """The query's names for side calls, as `(key, value)` pairs of its `side_` keys."""
         keys = ("side_span", "side_model", "side_prompt")
         return [(key, name) for key in keys for name in getattr(self, key) if name]
 
     def side_names_of(self, span: Span) -> Iterator[tuple[str, str]]:
-        """Those of `side_names` that the span answers to."""
+        """Yield the pairs in `side_names` that match the span."""
         for key, name in self.side_names:
             if key == "side_prompt":
                 if any(text_of(message).lstrip().startswith(name) for message in span.prompt):
@@ -50,14 +52,17 @@ class ReadingQuery(Query):
 
 
 class Ends(NamedTuple):
+    """The spans that received a trace's question (`opening`) and gave its answer (`closing`)."""
+
     opening: Span
     closing: Span
     is_later_turn: bool = False
-    """What came before `opening` is history."""
+    """Whether the trace holds earlier turns, so that what precedes `opening` is history."""
     doubt: Doubt | None = None
 
 
 def threads_of(calls: Sequence[Span]) -> list[Thread]:
+    """Group a trace's model calls into conversations."""
     threads: list[Thread] = []
     by_reply: dict[object, Thread] = {}
     by_request: dict[object, Thread] = {}
@@ -71,7 +76,7 @@ def threads_of(calls: Sequence[Span]) -> list[Thread]:
         if not said or (said[0]["role"] == "tool" and not replies):
             thread = latest  # Nothing is recorded, or the server keeps the history.
         elif thread and said[-1] is replies[-1] and request[0] != _instructions(thread[-1]):
-            thread = None  # It reads a finished conversation, as a guard does.
+            thread = None  # The call reviews a finished conversation, as a guardrail does.
         if thread is None and (tried := by_request.get(request)):
             thread = tried if tried[-1].last_moment <= call.start else None
         if thread is None:
@@ -90,9 +95,13 @@ def ends_of(
     has_own_input: bool,
     has_own_output: bool,
 ) -> Ends:
-    """The application's own input and output, where they span all the calls, leave no doubt."""
+    """Choose the calls that received the question and gave the answer.
+
+    If the application recorded its own input and output around all the calls, unrelated
+    conversations among them raise no doubt.
+    """
     last = max(reversed(threads), key=lambda thread: thread[-1].last_moment)
-    # What ran beside the last conversation cannot have led to it.
+    # A conversation that overlapped the last one in time cannot have led to it.
     before = [one for one in threads if one is not last and one[-1].last_moment <= last[0].start]
     opening = (before or [last])[0][0]
     if not has_own_output and (failed := [one for one in before if one[-1].error]):
@@ -105,7 +114,7 @@ def ends_of(
         return Ends(turn or last[0], last[-1], bool(turn or before), doubt)
     if turn is None or asked.question or doubt:
         return Ends(opening, last[-1], doubt=doubt)
-    # A guess must not turn a call that was made here into history, where it would not count.
+    # A guess must not turn this trace's tool calls into history, where they would not count.
     asking = (call for call in last if any(map(calls_of, call.reply)))
     if any(span.start < turn.start for span in (*tools, *asking)):
         return Ends(opening, last[-1], doubt="turns")
@@ -113,7 +122,7 @@ def ends_of(
 
 
 def _last_turn(thread: Thread) -> Span | None:
-    """The last call that brought a new message of the user's, in reply to an answer."""
+    """Return the last call that sent a new user message in reply to an answer, if there is one."""
     found = None
     for earlier, call in pairwise(thread):
         is_asked = [message["role"] for message in call.prompt[-1:]] == ["user"]
@@ -128,7 +137,7 @@ def _instructions(call: Span) -> tuple[str, ...]:
 
 
 def _keys(reply: Message) -> Iterator[object]:
-    """What a reply is known by when it is sent back, the surest first."""
+    """Yield the keys that identify a reply when a later prompt repeats it, most reliable first."""
     calls = calls_of(reply)
     yield from (("id", call["id"]) for call in calls if "id" in call)
     yield from (("call", call["function"]["name"]) for call in calls)

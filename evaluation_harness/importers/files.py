@@ -1,4 +1,4 @@
-"""The `jsonl` and `tsv` importers: a record from each row of some files."""
+"""The `jsonl` and `tsv` importers, which make a record from each row of a set of files."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from evaluation_harness.text.phrasing import listed
 
 
 class _Share(NamedTuple):
-    """What one worker made of one file."""
+    """The result of reading one file on a cluster worker."""
 
     records: list[tuple[int | None, Mapping[str, Any]]]
     n_unsampled: int
@@ -29,6 +29,8 @@ class _Share(NamedTuple):
 
 
 class _Files(BuiltIn):
+    """The base class of the importers that read rows from files."""
+
     can_spread = True
     system: str
 
@@ -66,7 +68,7 @@ class _Files(BuiltIn):
     def _read(
         self, path: Path, file: str, columns: RecordColumns, window: Window
     ) -> Iterator[Mapping[str, Any]]:
-        # This loop meets every record of the source, so it does the least that it can.
+        # This loop runs for every row of the source, so it does as little as it can.
         position, rate, id_column, unseen = (
             self.position,
             self.rate,
@@ -95,7 +97,10 @@ class _Files(BuiltIn):
     def _spread(
         self, address: str, files: Iterable[str], query: dict[str, Any], columns: RecordColumns
     ) -> Iterator[Mapping[str, Any]]:
-        """Each worker reads whole files and sends back its sample. Their order is kept."""
+        """Read the files on a cluster, and yield their records in file order.
+
+        Each worker reads whole files and sends back only the sampled records.
+        """
         with cluster.connect(address) as client:
             arguments = (type(self), self.options["sample"], query)
             pending = deque(
@@ -116,6 +121,8 @@ class _Files(BuiltIn):
 
 
 class JsonLines(_Files):
+    """The `jsonl` importer. It reads JSON Lines and Parquet files."""
+
     system = "jsonl"
 
     def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
@@ -125,6 +132,8 @@ class JsonLines(_Files):
 
 
 class Delimited(_Files):
+    """The `tsv` and `csv` importer. It reads any table that `open_table` can."""
+
     system = "tsv"
 
 

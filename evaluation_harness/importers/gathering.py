@@ -1,7 +1,7 @@
-"""Putting traces together from files in which their pieces lie in any order.
+"""Assemble traces from files in which their spans and scores come in any order.
 
-The files are read twice. The first reading notes only ids, times and counts, in a temporary
-database. The second holds a trace that is kept, and only until its last piece has come.
+The files are read twice. The first pass notes only ids, times and counts, in a temporary database.
+The second holds only the traces that are kept, each until its last piece has been read.
 """
 
 from __future__ import annotations
@@ -28,13 +28,15 @@ _NOTE = """
 
 
 class Piece(NamedTuple, Generic[Part]):
+    """One entry of a file that belongs to a trace, such as a span or a score."""
+
     trace: str
     start: int | None
-    """In nanoseconds since 1970. A trace's time is its earliest."""
+    """The start time in nanoseconds since 1970. A trace's time is that of its earliest piece."""
     unmet: int
-    """A bit for each filter that it does not meet. A trace needs some piece to meet each."""
+    """A bit mask of the query's filters that this piece fails. Some piece must pass each filter."""
     part: Callable[[], Part]
-    """Reads the rest of it, which is done only for a trace that is kept."""
+    """A function that parses the whole piece. It is called only for traces that are kept."""
 
 
 def gathered(
@@ -43,7 +45,7 @@ def gathered(
     pieces: Callable[[], Iterable[Piece[Part]]],
     record_of: Callable[[str, datetime, list[Part]], Record | None],
 ) -> Iterator[Record]:
-    """The records of the traces that the filters, the window and the sample keep, oldest first."""
+    """Yield a record for each trace that the filters, window and sample keep, oldest first."""
     times, awaited = _kept(importer, window, pieces())
     parts: dict[str, list[Part]] = defaultdict(list)
     ready: dict[str, Record | None] = {}
@@ -76,7 +78,7 @@ def nanoseconds_of(time: datetime) -> int:
 
 @contextmanager
 def blaming(file: str, line: int, problem: str, remedy: str) -> Iterator[None]:
-    """Inside the block, a value of the wrong shape is a fault of that line."""
+    """Turn an error from malformed data in the block into an `EvhError` at this file and line."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
@@ -89,7 +91,7 @@ def blaming(file: str, line: int, problem: str, remedy: str) -> Iterator[None]:
 def _kept(
     importer: BuiltIn, window: Window, pieces: Iterable[Piece[Part]]
 ) -> tuple[dict[str, datetime], dict[str, int]]:
-    """Each kept trace's time, oldest first, and its number of pieces."""
+    """Make the first pass: return the kept traces' times, oldest first, and their piece counts."""
     times, counts = {}, {}
     n_traces = n_matching = 0
     with closing(sqlite3.connect("")) as notes:

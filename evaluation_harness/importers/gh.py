@@ -1,4 +1,4 @@
-"""GitHub's GraphQL API, through the `gh` program, which holds the login."""
+"""Call GitHub's GraphQL API through the `gh` program, which holds the user's login."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SECONDARY_WAIT_S = 60
 _FEW_POINTS = 10
 _LONGEST_WAIT_S = 3700
 _TIMEOUT_S = 120
-# Either would put colour codes into piped JSON.
+# Either of these environment variables would put colour codes into piped JSON.
 _COLOUR = ("CLICOLOR_FORCE", "GH_FORCE_TTY")
 _HEAD = re.compile(r"HTTP/\S+ (\d+).*?\n\n", re.DOTALL)
 _RATE_LIMIT = re.compile(r"RATE_LIMIT|[Rr]ate limit|abuse detection")
@@ -53,13 +53,15 @@ _MESSAGES = {
 @dataclass(frozen=True)
 class _Reply:
     status: int
-    """0 if no response arrived."""
+    """The HTTP status, or 0 if no response arrived."""
     headers: Mapping[str, str] = field(default_factory=dict)
     data: Any = None
-    """None if there were errors: data that comes with them is partial."""
+    """The GraphQL data, or None if there were errors, since data that comes with them is partial.
+    """
     errors: str = ""
     """The types and messages of GraphQL's errors."""
     said: str = ""
+    """The error text to show: GraphQL's errors, GitHub's message, or what `gh` printed."""
 
     @property
     def fault(self) -> _Fault:
@@ -76,7 +78,7 @@ class _Reply:
 
 
 class GraphQl:
-    """Asks one kind of query, in pages that shrink after a failure and slowly grow back."""
+    """Runs one paged query with retries. Pages shrink after a failure and slowly grow back."""
 
     def __init__(self, query_for: Callable[[int], str]) -> None:
         self._query_for = query_for
@@ -84,11 +86,12 @@ class GraphQl:
         self._n_answered = 0
 
     def data(self, variables: Mapping[str, object]) -> Any:
+        """Fetch one page, waiting out rate limits and retrying other temporary failures."""
         failures: Counter[_Fault] = Counter()
         while not (reply := _call(self._query_for(self._page_size), variables)).data:
             fault = reply.fault
             wait_s = 2.0 ** failures[fault]
-            # Only the smallest page can show that a query is too heavy for good.
+            # A "too heavy" failure uses up an attempt only once the page cannot shrink further.
             failures[fault] += fault is not _Fault.TOO_HEAVY or self._page_size == 1
             if fault is _Fault.RATE_LIMIT:
                 wait_s = _stated_wait_s(reply, otherwise=_SECONDARY_WAIT_S * wait_s)
@@ -107,7 +110,7 @@ class GraphQl:
 
 def _call(query: str, variables: Mapping[str, object]) -> _Reply:
     try:
-        # The body goes in whole: `-F` would turn a repository named 2048 into a number.
+        # The body is sent as JSON, since `-F` would turn a repository named 2048 into a number.
         done = subprocess.run(
             ["gh", "api", "graphql", "--include", "--input", "-"],
             input=json.dumps({"query": query, "variables": variables}),
@@ -150,7 +153,11 @@ def _error_text(error: object) -> str:
 
 
 def _stated_wait_s(reply: _Reply, otherwise: float) -> float:
-    """Every reply names the hour's reset, but only the primary limit has to wait for it."""
+    """Return the seconds that GitHub asks a rate-limited client to wait, or else `otherwise`.
+
+    Every reply gives the time of the hourly reset, but only the primary rate limit has to wait for
+    it.
+    """
     retry_after, reset = (reply.headers.get(n, "") for n in ("retry-after", "x-ratelimit-reset"))
     if retry_after.isdecimal():
         return float(retry_after)

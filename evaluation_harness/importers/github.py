@@ -1,4 +1,4 @@
-"""The `github` importer: a record an issue, with how it was closed as its outcome."""
+"""The `github` importer, which makes a record from each issue, with its closing as the outcome."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from evaluation_harness.tables.times import parse_time
 
 Node = dict[str, Any]
 
-# Nothing links a comment to a close. One by the same account, this near, is taken to explain it.
+# GitHub does not link a comment to a close. A comment by the same account within this time is
+# taken to explain the close.
 BESIDE = timedelta(minutes=10)
 
 _TIMELINE = """
@@ -66,6 +67,8 @@ def _lower_case(value: object) -> object:
 
 
 class IssueQuery(Query):
+    """The query of the `github` importer: a repository, and filters on its issues."""
+
     repo: str = Field(pattern=r"^[\w.-]+/[\w.-]+$")
     labels: str | list[str] = Field(default_factory=list)
     state: Annotated[Literal["open", "closed", "all"], BeforeValidator(_lower_case)] = "all"
@@ -145,7 +148,10 @@ def _record(record_id: str, issue: Node, timeline: Sequence[Node]) -> Record:
 
 
 def _events(timeline: Sequence[Node]) -> list[Node]:
-    """Each close and reopen. A comment goes to the one event of its author that is nearest."""
+    """List an issue's close and reopen events, each with the comment that explains it, if any.
+
+    A comment is attached to only one event: the nearest in time by the same account.
+    """
     kinds = {"ClosedEvent": "closed", "ReopenedEvent": "reopened"}
     events = [
         {
@@ -159,7 +165,7 @@ def _events(timeline: Sequence[Node]) -> list[Node]:
         if node["__typename"] in kinds
     ]
     comments = [node for node in timeline if node["__typename"] == "IssueComment"]
-    # Deleted accounts are all null, and are not for that the same person.
+    # Every deleted account is null, so two null logins need not be the same person.
     pairs = sorted(
         (abs(parse_time(comment["createdAt"]) - parse_time(event["at"])), e, c)
         for e, event in enumerate(events)

@@ -1,4 +1,4 @@
-"""The objects in a JSON file of any size and layout, holding about one of them at a time."""
+"""Stream the values of a JSON file of any size and layout, holding about one in memory."""
 
 from __future__ import annotations
 
@@ -23,9 +23,10 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def json_objects(file: str, lists: Sequence[str] = ()) -> Iterator[tuple[int, Any]]:
-    """Each value with its line: the whole file's, one a line, or the members of an array.
+    """Yield each value with its line number, from one JSON document, JSON Lines or an array.
 
-    An object that opens with a key of `lists` comes as several, each with one member of that list.
+    An object whose first key is in `lists` is yielded as several objects, each with one member of
+    that key's list.
     """
     if is_parquet(Path(file)):
         raise EvhError("traces are not read from Parquet", "Export them as JSON.", file=file)
@@ -42,12 +43,14 @@ def json_objects(file: str, lists: Sequence[str] = ()) -> Iterator[tuple[int, An
 
 
 class _Text:
+    """A buffered cursor over JSON text, which reads more as needed and tracks the line number."""
+
     def __init__(self, stream: TextIO, file: str) -> None:
         self._stream, self._file = stream, file
         self._held, self._at, self._line = "", 0, 1
 
     def peek(self) -> str:
-        """The next character that is not a space, or nothing at the end of the file."""
+        """Return the next character that is not white space, or "" at the end of the file."""
         while True:
             gap = _GAP.match(self._held, self._at)
             self._move(gap.end() if gap else self._at)
@@ -81,6 +84,7 @@ class _Text:
             mark = self._take(",]")
 
     def open_list(self, keys: Sequence[str]) -> str | None:
+        """If the next object's first key is in `keys`, advance to its list and return the key."""
         found = _FIRST_KEY.match(self._held, self._at)
         if not found or found[1] not in keys:
             return None
@@ -88,7 +92,7 @@ class _Text:
         return found[1]
 
     def close_object(self) -> None:
-        """Pass over the keys that follow the list."""
+        """Skip the object's remaining keys, after the list that `open_list` found."""
         while self._take(",}") == ",":
             self.value()
             self._take(":")

@@ -1,4 +1,4 @@
-"""The `langfuse` importer: a record for each trace, from the API or from an export."""
+"""The `langfuse` importer, which makes a record from each trace in the API or in an export."""
 
 from __future__ import annotations
 
@@ -76,6 +76,7 @@ class Langfuse(BuiltIn):
 
 
 def _roots(api: Api, asked: TraceQuery, window: Window) -> Iterator[Trace]:
+    """List the traces by their root observations, through the v2 observations route."""
     conditions = [
         {"type": kind, "column": column, "operator": operator, "value": value}
         for kind, column, operator, value in [
@@ -96,8 +97,9 @@ def _roots(api: Api, asked: TraceQuery, window: Window) -> Iterator[Trace]:
 
 
 def _legacy(api: Api, asked: TraceQuery, window: Window) -> Iterator[Trace]:
+    """List the traces through the older `traces` route, for a server that lacks the v2 route."""
     parameters = {
-        # An operator may refuse a missing start; and paging by offset needs an end that stays put.
+        # A server may be set to require a start, and paging by offset needs a fixed end.
         "fromTimestamp": time_text(window.since or datetime(1970, 1, 1, tzinfo=UTC)),
         "toTimestamp": time_text(window.until or datetime.now(UTC)),
         "orderBy": "timestamp.asc",
@@ -110,10 +112,14 @@ def _legacy(api: Api, asked: TraceQuery, window: Window) -> Iterator[Trace]:
 
 
 def _observations(api: Api, traces: Sequence[Trace], route: str) -> dict[str, list[Span]]:
-    """By trace and not by the window, since a trace's children may start after its end."""
+    """Fetch the traces' observations as spans, by trace id.
+
+    The request is not limited to the window, since a trace's children may start after the window
+    ends.
+    """
     if route == _TRACES:
         return {one.id: list(map(span_of, _legacy_observations(api, one.id))) for one in traces}
-    # The first request did not ask for the roots' usage, so they come again.
+    # The roots are fetched again, because the first request did not ask for their usage.
     spans: dict[str, list[Span]] = {trace.id: [] for trace in traces}
     of_these = {"type": "stringOptions", "column": "traceId", "operator": "any of"}
     parameters = {
@@ -140,7 +146,10 @@ def _legacy_observations(api: Api, trace: str) -> Iterable[Row]:
 
 
 def _scores(api: Api, ids: Sequence[str]) -> dict[str, list[Row]]:
-    """By trace and not by time, since a verdict comes after its trace's window."""
+    """Fetch the traces' scores, by trace id.
+
+    The request is not limited by time, since a score may be given after its trace's window.
+    """
     scores = defaultdict(list)
     try:
         for row in api.by_cursor(

@@ -1,4 +1,4 @@
-"""Langfuse's public API: its keys, and its two ways of paging."""
+"""A client for Langfuse's public API: authentication, and paging by cursor or by page number."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _TOO_LARGE = (413, 422, 504, 524)
 
 
 class Api:
+    """A Langfuse API client, configured by the `LANGFUSE_*` environment variables."""
+
     def __init__(self) -> None:
         keys = [read_secret(f"LANGFUSE_{kind}_KEY", os.environ) for kind in ("PUBLIC", "SECRET")]
         base = os.environ.get("LANGFUSE_BASE_URL") or os.environ.get("LANGFUSE_HOST") or _CLOUD
@@ -38,7 +40,10 @@ class Api:
         return self._client.redacted(self._client.json(reply))
 
     def by_cursor(self, route: str, parameters: Mapping[str, object]) -> Iterator[dict[str, Any]]:
-        """A page may be short or empty and still not be the last: only its cursor says."""
+        """Yield every row of a route that pages by cursor.
+
+        A short or empty page need not be the last. Only a missing cursor marks the end.
+        """
         cursor, limit = None, _PAGE_SIZES[0]
         while True:
             try:
@@ -54,6 +59,7 @@ class Api:
                 raise EvhError("Langfuse sent the same cursor twice", "Try again.")
 
     def by_number(self, route: str, parameters: Mapping[str, object]) -> Iterator[dict[str, Any]]:
+        """Yield every row of a route that pages by page number."""
         offset, limit = 0, _PAGE_SIZES[0]
         while True:
             number = offset // limit + 1
@@ -74,7 +80,7 @@ def is_too_large(error: WebError) -> bool:
 
 
 def _smaller_page(limit: int, error: WebError) -> int:
-    """The next size to try, if the page's size may be why the request failed."""
+    """Return the next smaller page size, or raise if a smaller page cannot help."""
     if not is_too_large(error):
         raise error
     if limit == _PAGE_SIZES[-1]:

@@ -1,6 +1,7 @@
-"""Langfuse's exports: a downloaded trace, and the tables of traces, observations and scores.
+"""Read Langfuse's exports: a downloaded trace, or tables of traces, observations and scores.
 
-The tables come from the batch export, in camel case, or from blob storage, in snake case.
+Tables from the batch export have camel-case columns, and those from blob storage have snake-case
+ones.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ _NOT_AN_EXPORT = (
 )
 _NO_FILTER_MET = -1
 _AS_WRITTEN = "as written"
-"""Where a row keeps its first spelling, since a column may be named after a score."""
+"""The key that keeps a row's original column names, since a column may be named after a score."""
 _NOT_SCORES = {
     *("input", "output", "metadata", "tags", "traceTags", "observations", "scores", "comments"),
     *("toolCalls", "toolCallNames", "modelParameters", "name", "traceName", "statusMessage"),
@@ -56,10 +57,11 @@ class _Part(NamedTuple):
 def exported_records(
     importer: BuiltIn, asked: TraceQuery, window: Window, remarks: Remarks
 ) -> Iterator[Record]:
+    """Yield a record for each trace that the query keeps from the exported files."""
     files = matching_files(asked.path or ())
     pieces = partial(_pieces, files, asked, importer.warnings.append)
     yield from gathered(importer, window, pieces, partial(_record, asked, remarks))
-    # The files were read twice.
+    # The files were read twice, so drop the repeated warnings.
     importer.warnings[:] = dict.fromkeys(importer.warnings)
 
 
@@ -91,7 +93,7 @@ def _entries(file: str, warn: Callable[[str], None]) -> Iterator[tuple[int, Any]
 
 
 def _rows(entry: Row) -> Iterator[Row]:
-    """The traces, observations and scores in an entry, with the keys that the API gives them."""
+    """Yield the traces, observations and scores in an entry, with the keys that the API uses."""
     if trace := entry.get("trace"):
         # A download holds the trace's own input and output as JSON text, whatever they are.
         own = {key: as_given(trace.get(key)) for key in ("input", "output")}
@@ -121,7 +123,7 @@ def _part(file: str, line: int, trace: Trace) -> _Part:
 
 
 def _score_columns(entry: Row, span: Span | None) -> Iterator[Row]:
-    """The batch export gives each score's name a column, which holds a list of its values."""
+    """Yield the scores in a batch export's row, where each has a column listing its values."""
     for name, cell in entry.items():
         values = None if _camel_case(name) in _NOT_SCORES else decoded(cell)
         if isinstance(values, list) and values and not isinstance(values[0], dict | list):
@@ -133,7 +135,7 @@ def _record(
     asked: TraceQuery, remarks: Remarks, _id: str, time: datetime, parts: list[_Part]
 ) -> Record | None:
     rows = [part.trace for part in parts if part.trace]
-    # Blob storage exports a row again when it changes, so of two equals the later stands.
+    # Blob storage exports a row again when it changes, so the later row wins a tie.
     trace = replace(min(reversed(rows), key=lambda row: row.standing), time=time)
     if asked.unmet_by(trace):
         return None

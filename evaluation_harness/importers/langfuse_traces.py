@@ -1,4 +1,7 @@
-"""A Langfuse trace with its observations and scores, as a record. The API and exports share it."""
+"""Turn a Langfuse trace, with its observations and scores, into a record.
+
+Reading from the API and reading an export both use this module.
+"""
 
 from __future__ import annotations
 
@@ -42,13 +45,15 @@ _FIELDS = {
 
 
 class TraceQuery(ReadingQuery):
+    """The query of the `langfuse` importer. With `path`, it reads an export instead of the API."""
+
     path: Several | None = Field(default=None, min_length=1)
     name: str | None = None
     environment: Several = Field(default_factory=list)
     tags: Several = Field(default_factory=list)
 
     def unmet_by(self, trace: Trace) -> int:
-        """A bit for each filter that the trace does not meet."""
+        """Return a bit mask of the filters that the trace fails, which is 0 if it passes all."""
         met = (
             self.name in (None, trace.name),
             not self.environment or trace.row.get("environment") in self.environment,
@@ -59,7 +64,7 @@ class TraceQuery(ReadingQuery):
 
 @dataclass(frozen=True)
 class Trace:
-    """A row that speaks for a trace: its own, or that of an observation."""
+    """A trace's id, name and time, read from its own row or from one of its observations."""
 
     id: str
     name: str | None
@@ -79,14 +84,14 @@ class Trace:
 
     @property
     def standing(self) -> tuple[bool, bool, bool, datetime, str]:
-        """Least for the row that stands for a trace which has several."""
+        """The sort key among several rows of one trace. The row with the lowest represents it."""
         row = self.row
         has_parent = bool(row.get("parentObservationId"))
         return "startTime" in row, has_parent, row.get("input") is None, self.time, row["id"]
 
 
 def span_of(row: Row) -> Span:
-    """An observation."""
+    """Convert a Langfuse observation to a `Span`."""
     tokens_in, tokens_out = _usage(row)
     kind = _KINDS.get(row.get("type") or "", "other")
     given, gave = as_given(row.get("input")), as_given(row.get("output"))
@@ -116,6 +121,7 @@ def span_of(row: Row) -> Span:
 def record_of(
     trace: Trace, spans: Sequence[Span], scores: Sequence[Row], *, route: str, remarks: Remarks
 ) -> Record | None:
+    """Build a trace's record, or return None and add a remark if it has to be left out."""
     row = trace.row
     body, output = as_given(row.get("input")), as_given(row.get("output"))
     body = None if body == NO_ARGUMENTS else body
@@ -148,7 +154,10 @@ def record_of(
 
 
 def as_given(raw: Any) -> Any:
-    """Inputs and outputs arrive as raw strings. One that is only a number stays text."""
+    """Decode an input or output, which Langfuse sends as a raw string, if it is JSON.
+
+    A string that holds only a number stays text.
+    """
     return parsed(raw) if isinstance(raw, str) and raw.lstrip().startswith(("{", "[", '"')) else raw
 
 
@@ -159,7 +168,7 @@ def trace_id(written: Any) -> str:
 
 
 def _is_envelope(output: Any) -> bool:
-    """Whether it is OpenTelemetry's list of messages, which no application gave as its answer."""
+    """Whether an output is OpenTelemetry's list of messages, and not the application's answer."""
     match output:
         case [{"role": _, "parts": [{"type": _}, *_]}, *_]:
             return True
@@ -167,7 +176,11 @@ def _is_envelope(output: Any) -> bool:
 
 
 def _usage(row: Row) -> tuple[int | None, int | None]:
-    """Cached and reasoning tokens have keys of their own. Langfuse writes 0 for what it lacks."""
+    """Return an observation's input and output token counts, or None for each if it has no usage.
+
+    Cached and reasoning tokens have keys of their own, and are added in. Langfuse writes 0 for
+    counts that it lacks.
+    """
     details = decoded(row.get("usageDetails") or row.get("usage")) or {}
     sums = []
     for side, older in (("input", "promptTokens"), ("output", "completionTokens")):
@@ -177,8 +190,9 @@ def _usage(row: Row) -> tuple[int | None, int | None]:
 
 
 def _score_keys(scores: Sequence[Row], taken: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the scores and their comments as outcome keys, avoiding the names in `taken`."""
     keys: dict[str, Any] = {}
-    # Of two scores with one name, the trace's own beats an observation's, and then the later.
+    # If scores share a name, the trace's own beats an observation's, and then the later one wins.
     for score in sorted(
         scores, key=lambda s: (not _is_observations(s), str(s.get("timestamp", "")))
     ):
@@ -195,7 +209,10 @@ def _is_observations(score: Row) -> bool:
 
 
 def _score_value(score: Row) -> Any:
-    """The older route keeps a category in `stringValue`, and a truth value as 1 or 0."""
+    """Return a score's value in the same form from either API route.
+
+    The older route keeps a category in `stringValue`, and a boolean as 1 or 0.
+    """
     if score.get("dataType") == "BOOLEAN":
         return bool(score["value"])
     return score.get("stringValue") or score.get("value")

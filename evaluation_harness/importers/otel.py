@@ -1,4 +1,4 @@
-"""The `otel` importer: a record for each trace in some files of OTLP JSON."""
+"""The `otel` importer, which makes a record from each trace in files of OTLP JSON."""
 
 from __future__ import annotations
 
@@ -49,6 +49,8 @@ _GARBLED = (
 
 
 class OtelQuery(ReadingQuery):
+    """The query of the `otel` importer: which files to read, and filters on their traces."""
+
     path: Several = Field(min_length=1)
     service: Several = Field(default_factory=list)
     span_name: Several = Field(default_factory=list)

@@ -1,6 +1,7 @@
-"""What a span's attributes say of a model call or a tool, in each of the dialects in use.
+"""Read a model call or a tool run from an OTLP span's attributes, in each convention in use.
 
-They are OpenTelemetry's `gen_ai.input.messages`, the older `gen_ai.prompt.N`, and OpenInference.
+The conventions (dialects) are OpenTelemetry's `gen_ai.input.messages`, the older `gen_ai.prompt.N`,
+and OpenInference.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ _OUTPUT = ("gen_ai.tool.call.result", "output.value", "traceloop.entity.output")
 _TOOL = ("gen_ai.tool.name", "tool.name", "traceloop.entity.name")
 _HIDDEN = "__REDACTED__"
 _NO_VALUE = re.compile(r"None|<[^<>]*(<\w+>[^<>]*)* at 0x[0-9A-Fa-f]+>")
-"""What a decorator in Python writes for no result, or for a stream or a request: only its repr."""
+"""Matches the repr that a Python decorator records for None, or for a stream or request object."""
 _PART_TYPES = ("text", "input_text", "output_text", "image", "image_url", "tool_use", "tool_result")
 _NUMBERED_MESSAGES = (
     "gen_ai.prompt.",
@@ -45,6 +46,7 @@ _NUMBERED = re.compile(r"(\d+)\.(.+)", re.ASCII)
 
 
 def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
+    """Convert an OTLP span and its decoded attributes to a `Span`."""
     events = {one.get("name"): otlp.attributes_of(one) for one in written.get("events") or ()}
     own = events.get("gen_ai.client.inference.operation.details", {}) | attributes
     said = _recorded(own)
@@ -90,7 +92,11 @@ def read_span(written: dict[str, Any], attributes: Attributes) -> Span:
 
 
 def _recorded(own: Attributes) -> Attributes:
-    """OpenInference may hide the text of the numbered messages, and keep the whole request."""
+    """Return the attributes that hold a value, without empty and redacted ones.
+
+    OpenInference may redact the text of the numbered messages and still keep the whole request or
+    response. The numbered messages are then dropped, so that the whole value is read instead.
+    """
     said = {key: value for key, value in own.items() if value not in (None, "", _HIDDEN)}
     hidden = [key for key in own if own[key] == _HIDDEN and key.endswith((".content", ".text"))]
     for side in ("input", "output"):
@@ -101,7 +107,7 @@ def _recorded(own: Attributes) -> Attributes:
 
 
 def _has_several_choices(said: Attributes) -> bool:
-    """Whether the messages of a response are alternatives. Each dialect shows it in its own way."""
+    """Whether a response's messages are alternatives. Each dialect shows this differently."""
     settings = decoded(said.get("llm.invocation_parameters"))
     asked = settings.get("n") if isinstance(settings, dict) else None
     n_choices = token_count(said.get("gen_ai.request.choice.count", asked)) or 1
@@ -140,7 +146,10 @@ def _error(written: dict[str, Any], said: Attributes) -> str | None:
 
 
 def _value(recorded: Any, said: Attributes, side: str) -> Any:
-    """An input or an output. OpenInference says which are plain text, and OpenLLMetry has none."""
+    """Decode a span's input or output from JSON, unless it is plain text.
+
+    OpenInference marks plain text with a MIME type. OpenLLMetry writes every value as JSON.
+    """
     if f"{side}.value" not in said and f"traceloop.entity.{side}" in said:
         return parsed(recorded)
     return recorded if said.get(f"{side}.mime_type") == "text/plain" else decoded(recorded)
@@ -151,7 +160,7 @@ def _is_no_value(recorded: Any) -> bool:
 
 
 def _sole_argument(given: Any) -> Any:
-    """A decorator records a function's arguments. If there is only one, that is the input."""
+    """Unwrap the arguments that a decorator recorded, if the function took exactly one."""
     match given:
         case {"args": list(args), "kwargs": dict(kwargs)} if len(args) + len(kwargs) == 1:
             return [*args, *kwargs.values()][0]
@@ -159,7 +168,7 @@ def _sole_argument(given: Any) -> Any:
 
 
 def _messages(said: Attributes, whole: str, numbered: str, open_inference: str) -> Any:
-    """One side of a call, in a form that `read_exchange` takes."""
+    """Return a call's input or output messages, in a form that `read_exchange` accepts."""
     if whole in said:
         return decoded(said[whole])
     role = "user" if numbered == "gen_ai.prompt" else "assistant"
@@ -176,7 +185,7 @@ def _messages(said: Attributes, whole: str, numbered: str, open_inference: str) 
 
 
 def _numbered(said: Attributes, prefix: str) -> list[Attributes]:
-    """The objects that were flattened into `PREFIX.0.KEY`, `PREFIX.1.KEY` and so on."""
+    """Rebuild the objects that were flattened into `PREFIX.0.KEY`, `PREFIX.1.KEY` and so on."""
     members: dict[int, Attributes] = {}
     prefix += "."
     for key, value in said.items():
@@ -222,7 +231,7 @@ def _part(flat: Attributes) -> dict[str, Any]:
 
 
 def _are_parts(content: Any) -> bool:
-    """OpenLLMetry writes a prompt's parts as JSON text."""
+    """Whether decoded content is a list of message parts, which OpenLLMetry writes as JSON text."""
     return isinstance(content, list) and any(
         isinstance(part, dict) and part.get("type") in _PART_TYPES for part in content
     )

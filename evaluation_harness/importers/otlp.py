@@ -1,4 +1,4 @@
-"""OTLP JSON: the spans in an export, with their ids and attributes as plain values."""
+"""Parse OTLP JSON: find an export's spans, and decode their ids, times and attributes."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ RESOURCE_LISTS = ("resourceSpans", "batches")
 OTHER_SIGNALS = ("resourceLogs", "resourceMetrics")
 _BASE64_ID = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
 _HEX = re.compile(r"[0-9A-Fa-f]+")
-# From 1973, which a time in any coarser unit never reaches, to the end of 64 bits.
+# Valid times run from 1973 to the 64-bit limit. A time in a coarser unit falls below this range.
 _NANOSECONDS = range(10**17, 2**63)
 
 
 def spans_in(export: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Each span as it was written, after the attributes of its resource."""
+    """Yield each span of an export, undecoded, as `(resource attributes, span)`."""
     # The query APIs of Tempo and Jaeger wrap an export.
     export = export.get("trace") or export.get("result") or export
     if export and not export.keys() & RESOURCE_LISTS:
@@ -29,7 +29,10 @@ def spans_in(export: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str,
 
 
 def id_of(written: str) -> str:
-    """In lower-case hex, which OTLP asks for. Protobuf's own JSON writes Base64."""
+    """Return a trace or span id in lower-case hex.
+
+    OTLP asks for hex, but Protobuf's own JSON encoding writes Base64.
+    """
     if _HEX.fullmatch(written):
         return written.lower()
     if _BASE64_ID.fullmatch(written):

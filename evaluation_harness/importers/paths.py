@@ -1,4 +1,4 @@
-"""The files that a query's `path` names."""
+"""Expand the paths and glob patterns in a query's `path` into a list of files."""
 
 from __future__ import annotations
 

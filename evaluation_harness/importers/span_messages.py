@@ -1,4 +1,4 @@
-"""Finding the messages in what a span recorded: a request, a response, a list of them, or text."""
+"""Extract chat messages from what a span recorded: a request, a response, messages or text."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ NO_ARGUMENTS: dict[str, Any] = {"args": [], "kwargs": {}}
 
 
 class Exchange(TypedDict):
-    """The keys of a `Span` that hold its messages."""
+    """The fields of a `Span` that hold its messages."""
 
     prompt: Transcript
     reply: Transcript
@@ -28,7 +28,11 @@ class Exchange(TypedDict):
 
 
 def read_exchange(request: Any, response: Any, instructions: Any = None) -> Exchange:
-    """One model call. What is not in the form of messages is the user's text, or the model's."""
+    """Read one model call's request and response as its prompt and reply messages.
+
+    A request that is not in the form of messages becomes the user's text, and such a response
+    becomes the model's.
+    """
     request, response = decoded(request), decoded(response)
     match response:
         case {"object": "response", "instructions": str(echoed)}:
@@ -46,19 +50,22 @@ def read_exchange(request: Any, response: Any, instructions: Any = None) -> Exch
 
 
 def messages_in(value: Any) -> Transcript:
-    """The messages that a step of an application took or gave. Any other value has none."""
+    """Return the messages in an application step's input or output, or [] if it holds none."""
     value = _answer_in(decoded(value))
     return (_has_message_form(value) and _read(value, "user")) or []
 
 
 def last_answer(messages: Transcript) -> str | None:
-    """The assistant's last text since the user last spoke."""
+    """Return the assistant's last text since the user's last message."""
     asked = max((at for at, one in enumerate(messages) if one["role"] == "user"), default=0)
     return last_assistant_text(messages[asked:])
 
 
 def response_id_in(response: Any) -> str | None:
-    """The id in a provider's whole response. A model's own JSON may have an `id` too."""
+    """Return the id in a provider's response object, or None for any other value.
+
+    The shape is checked because JSON that a model wrote may have an `id` too.
+    """
     match decoded(response):
         case {"id": str(found), **rest} if rest.keys() & {"choices", "stop_reason"} or (
             rest.get("object") == "response"
@@ -68,7 +75,7 @@ def response_id_in(response: Any) -> str | None:
 
 
 def decoded(value: Any) -> Any:
-    """The object or list that text spells in JSON. Anything else is returned as it is."""
+    """Parse text that holds a JSON object or list. Any other value is returned unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
@@ -76,12 +83,15 @@ def decoded(value: Any) -> Any:
 
 
 def unescaped(value: Any) -> str:
-    """A value as text. JSON gets letters for its escapes, so that a scrubber can find a name."""
+    """Return a value as text, with JSON's Unicode escapes written as the characters themselves.
+
+    This lets a scrubber find a name in the text.
+    """
     return as_text(decoded(value) if isinstance(value, str) and "\\u" in value else value)
 
 
 def is_cut_json(value: Any) -> bool:
-    """Whether it is the start of some messages, as a limit on an attribute's length leaves it."""
+    """Whether a value is the start of JSON messages, cut off by a limit on attribute length."""
     is_text = isinstance(value, str) and value.lstrip().startswith(("{", "["))
     keys = ("role", "parts", "choices", "messages", "instructions")
     return is_text and any(f'"{key}":' in value for key in keys)
@@ -110,7 +120,10 @@ def _has_message_form(value: Any) -> bool:
 
 
 def _read(value: Any, role: str) -> Transcript | None:
-    """None if the messages cannot be read."""
+    """Convert a value to a transcript, or return None if its messages cannot be read.
+
+    A value that is not in the form of messages becomes one message from `role`.
+    """
     if value in (None, [], {}) or (value == "" and role == "user"):
         return []
     if is_cut_json(value):
@@ -126,7 +139,7 @@ def _read(value: Any, role: str) -> Transcript | None:
 
 
 def _is_tool_definition(message: Any) -> bool:
-    """Langfuse's LangChain callback lists the tools on offer among the messages."""
+    """Whether a message is a tool's definition, as Langfuse's LangChain callback lists them."""
     match message:
         case {"role": "tool", "content": {"type": "function", "function": {"name": _}}}:
             return True
@@ -134,7 +147,10 @@ def _is_tool_definition(message: Any) -> bool:
 
 
 def _tidied(message: dict[str, Any]) -> dict[str, Any]:
-    """The message as it reads in every dialect. Some frameworks give an id as a list."""
+    """Normalise a message so that it is the same from every dialect.
+
+    Ids become text, because some frameworks give an id as a list.
+    """
     match message["content"]:
         case [{"type": "text", "text": text, **rest}] if not rest:
             message["content"] = text

@@ -1,6 +1,7 @@
-"""A trace as a tree of spans, whichever tool recorded it, and the model calls that it stands for.
+"""Model a trace from any tracing tool as a tree of spans, and find the model calls in it.
 
-Layers of instrumentation each wrap a call in a span of their own, and repeat its usage there.
+Each layer of instrumentation wraps a call in its own span and repeats the call's usage there, so
+the tree takes care to count each call once.
 """
 
 from __future__ import annotations
@@ -13,26 +14,31 @@ from typing import Any, Literal, TypeVar
 from evaluation_harness.store.transcripts import Transcript
 
 Kind = Literal["model", "agent", "tool", "other"]
-"""An `agent` reports messages or usage for all below it. With no call below, it is one."""
+"""What a span records. An `agent` span reports messages or usage for everything below it.
+
+An `agent` span with no model call below it counts as a model call itself.
+"""
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """One timed step of a trace, in the form that the `otel` and `langfuse` importers share."""
+
     id: str
     parent: str | None
     name: str
     kind: Kind
     start: int
-    """In nanoseconds since 1970, as is `end`."""
+    """The start time in nanoseconds since 1970. `end` has the same unit."""
     end: int | None
     input: Any = None
-    """With `output`, what a tool or a step of the application was given and gave."""
+    """The input of a tool or an application step. `output` is its result."""
     output: Any = None
     prompt: Transcript = field(default_factory=list)
     reply: Transcript = field(default_factory=list)
     is_garbled: bool = False
-    """It has messages that cannot be read."""
+    """Whether the span has messages that cannot be read."""
     tokens_in: int | None = None
     tokens_out: int | None = None
     model: str | None = None
@@ -41,9 +47,10 @@ class Span:
     tool_call_id: str | None = None
     error: str | None = None
     is_side: bool = False
-    """It is marked as a guardrail or an evaluator, so it is no part of the conversation."""
+    """Whether the span is marked as a guardrail or evaluator, and so is outside the conversation.
+    """
     is_inner: bool = False
-    """It is a tool that ran inside another, as a sub-agent's does."""
+    """Whether the span is a tool that ran inside another tool, as a sub-agent's tools do."""
 
     @property
     def has_messages(self) -> bool:
@@ -55,8 +62,10 @@ class Span:
 
 
 class SpanTree:
+    """A trace's spans, with queries for their ancestry, model calls, tools and token totals."""
+
     def __init__(self, spans: Iterable[Span], side_names: Collection[str] = ()) -> None:
-        # Of a span that was exported twice, the later and then the fuller stands.
+        # If a span was exported twice, keep the copy that ends later, or else the fuller one.
         by_id: dict[str, Span] = {}
         for span in spans:
             rival = by_id.setdefault(span.id, span)
@@ -68,7 +77,7 @@ class SpanTree:
         self._speakers = [span for span in self.spans if span.kind in ("model", "agent")]
         self._side_names = side_names
         self._main_speakers = [span for span in self._speakers if not self.is_aside(span)]
-        # A whole agent may be served as a tool.
+        # A whole agent may be served as a tool, so the conversation need not be at depth 0.
         self._main_depth = min(map(self._depth, self._main_speakers), default=0)
 
     @property
@@ -76,38 +85,42 @@ class SpanTree:
         return bool(self._speakers)
 
     def ancestors(self, span: Span) -> list[Span]:
-        """From the outermost to the span's parent."""
+        """Return the span's ancestors, from the outermost down to its parent."""
         line = {span.id: span}
         while (parent := self._by_id.get(span.parent or "")) and parent.id not in line:
             line[parent.id] = span = parent
         return list(line.values())[:0:-1]
 
     def path_to(self, span: Span) -> list[Span]:
-        """The span after its ancestors. A lone root heads it even where a link is missing."""
+        """Return the span's ancestors, followed by the span.
+
+        If the trace has one root, the path starts with it even when a span in between is missing.
+        """
         path = [*self.ancestors(self._by_id[span.id]), self._by_id[span.id]]
         return [*self.roots, *path] if path[0].parent and len(self.roots) == 1 else path
 
     def is_aside(self, span: Span) -> bool:
-        """Whether it is, or is inside, a span that is marked or named as a side call."""
+        """Whether the span, or one of its ancestors, is marked or named as a side call."""
         line = [*self.ancestors(span), span]
         return any(one.is_side or one.name in self._side_names for one in line)
 
     def is_inner(self, span: Span) -> bool:
-        """Whether it is inside one of the conversation's tools."""
+        """Whether the span is inside one of the conversation's tools."""
         return self._depth(span) > self._main_depth
 
     def calls(self) -> list[Span]:
-        """Each model call of the conversation once, in order."""
+        """Return the conversation's model calls, each once, in time order."""
         return self._each_once([span for span in self._main_speakers if not self.is_inner(span)])
 
     def inner_calls(self) -> list[Span]:
+        """Return the model calls made inside tools, such as a sub-agent's, in time order."""
         return self._each_once([span for span in self._main_speakers if self.is_inner(span)])
 
     def tools(self) -> list[Span]:
         return [span for span in self.spans if span.kind == "tool" and not self.is_aside(span)]
 
     def tokens(self, count_of: Callable[[Span], int | None]) -> int | None:
-        """The sum over all calls, each counted once. It is unknown if any call's count is."""
+        """Sum a token count over all calls, each once, or return None if any call's is unknown."""
 
         def total(span: Span, inner: Sequence[int | None]) -> int | None:
             own, known = count_of(span), sum(filter(None, inner))
@@ -130,7 +143,10 @@ class SpanTree:
     def _fold(
         self, spans: Sequence[Span], join: Callable[[Span, Sequence[Value]], Value]
     ) -> list[Value]:
-        """A value for each outermost span, joined from the values of the spans that it wraps."""
+        """Fold the spans from the innermost outwards, and return a value for each outermost span.
+
+        `join` makes a span's value from the values of the spans that it wraps.
+        """
         lines = {span.id: self.ancestors(span) for span in spans}
         values: dict[str | None, list[Value]] = defaultdict(list)
         for span in sorted(spans, key=lambda span: -len(lines[span.id])):
@@ -140,21 +156,26 @@ class SpanTree:
 
 
 def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return a message's tool calls."""
     return list(message.get("tool_calls", ()))
 
 
 def token_count(written: Any) -> int | None:
-    """Exporters write a count as a number or as text. Anything else is unknown."""
+    """Parse a token count that an exporter wrote as a number or as text, or else return None."""
     digits = str(written).removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 16 else None
 
 
 def in_time(span: Span) -> tuple[int, int, str]:
+    """Return the sort key that puts spans in time order."""
     return span.start, span.last_moment, span.id
 
 
 def _wrapper(ancestors: Sequence[Span]) -> str | None:
-    """The nearest span that repeats a call. A tool's call is not that of the model above it."""
+    """Return the id of the nearest ancestor that repeats a model call's messages or usage.
+
+    A call made inside a tool is separate from any model span above that tool.
+    """
     is_in_tool = False
     for span in reversed(ancestors):
         is_in_tool |= span.kind == "tool"
@@ -164,7 +185,11 @@ def _wrapper(ancestors: Sequence[Span]) -> str | None:
 
 
 def _twins_nested(spans: Iterable[Span]) -> dict[str, Span]:
-    """Two libraries may record one response side by side. The shorter span goes into the longer."""
+    """Nest sibling spans that record the same response, the shorter inside the longer.
+
+    Two instrumentation libraries may each record one call. Only the spans whose parent changes are
+    returned.
+    """
     last: dict[tuple[str | None, str], Span] = {}
     nested = {}
     for span in sorted(spans, key=lambda span: (span.start, -span.last_moment, span.id)):
@@ -177,7 +202,7 @@ def _twins_nested(spans: Iterable[Span]) -> dict[str, Span]:
 
 
 def _calls(span: Span, wrapped: Sequence[list[Span]]) -> list[Span]:
-    """The calls inside a span, which supplies whatever they did not record."""
+    """Return the model calls inside a span, filling in from the span what they did not record."""
     calls = sorted((call for some in wrapped for call in some), key=in_time)
     if not calls:
         return [span]

@@ -1,4 +1,4 @@
-"""The tools that a trace ran, each run once, however deep it lies and however it was recorded."""
+"""List the tool runs in a trace, each once, at any depth and however it was recorded."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from evaluation_harness.importers.spans import Span, SpanTree, calls_of, in_time
 
 
 def tool_runs(tree: SpanTree, calls: Sequence[Span]) -> list[Span]:
-    """`calls` are those of the conversation. The runs inside a tool are marked as inner."""
+    """Return a span for each tool run, in time order.
+
+    `calls` are the conversation's model calls. Runs inside another tool are marked `is_inner`.
+    """
     spans = [span for span in tree.tools() if not _repeats_its_wrapper(tree, span)]
     inner_calls = tree.inner_calls()
     runs = [
@@ -22,7 +25,10 @@ def tool_runs(tree: SpanTree, calls: Sequence[Span]) -> list[Span]:
 
 
 def _repeats_its_wrapper(tree: SpanTree, span: Span) -> bool:
-    """A framework and its client may each open a span for one run."""
+    """Whether a tool span records the same run as the tool span around it.
+
+    A framework and its client may each open a span for one run.
+    """
     outer = next((one for one in tree.ancestors(span)[::-1] if one.kind == "tool"), None)
     return outer is not None and (span.tool is None or _may_be_one_call(outer, span))
 
@@ -33,7 +39,7 @@ def _may_be_one_call(one: Span, other: Span) -> bool:
 
 
 def _last_attempts(spans: Sequence[Span], calls: Sequence[Span]) -> list[Span]:
-    """A run that failed gives way to its repeat, unless a model may have asked for that."""
+    """Drop each failed run that was retried, unless a model call may have asked for the retry."""
     kept: dict[str, Span] = {}
     failed: dict[object, Span] = {}
     for span in spans:
@@ -54,7 +60,7 @@ def _may_ask_for(tool: Span, call: Span) -> bool:
 
 
 def _without_spans(calls: Sequence[Span], runs: list[Span]) -> Iterator[Span]:
-    """The calls that a sub-agent's model made, and that no span of `runs` carried out."""
+    """Yield a made-up span for each tool call by a sub-agent's model that has no span in `runs`."""
     for at, call in enumerate(calls):
         for number, made in enumerate(one for reply in call.reply for one in calls_of(reply)):
             asked = Span(

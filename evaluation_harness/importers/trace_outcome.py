@@ -1,4 +1,4 @@
-"""What a trace comes to: the user's input, and an outcome with the same keys from every source."""
+"""Reduce a trace to the user's input and an outcome, which has the same keys for every source."""
 
 from __future__ import annotations
 
@@ -40,6 +40,8 @@ _ANSWER_KEYS = ("final_answer", "answer", "output")
 
 @dataclass(frozen=True)
 class TraceReading:
+    """What was read from one trace, with flags for what it lacks or leaves in doubt."""
+
     question: Any
     """The user's input, or None if that was not recorded."""
     history: Transcript
@@ -52,6 +54,7 @@ class TraceReading:
 
 
 def read_trace(spans: Iterable[Span], asked: ReadingQuery) -> TraceReading:
+    """Read a trace's question, output, transcript, tokens, latency, model and error."""
     tree = SpanTree(spans, asked.side_span)
     calls = [call for call in tree.calls() if not asked.is_side_call(call)]
     threads, tools = threads_of(calls), tool_runs(tree, calls)
@@ -111,7 +114,10 @@ def _ends(
 
 
 def _question(way_in: Sequence[Span], sent: Transcript) -> tuple[Any, Transcript]:
-    """The application's own input comes first, since a prompt may wrap it in a template."""
+    """Return the user's input and the conversation before it.
+
+    The application's own input is preferred to the model's prompt, which may wrap it in a template.
+    """
     prompts = []
     for span in way_in:
         if span.kind in ("agent", "other"):
@@ -140,7 +146,10 @@ def _is_asked_beside(given: Any, messages: Transcript, sent: Transcript) -> bool
 
 
 def _output(way_out: Sequence[Span], reply: Transcript) -> Any:
-    """The application's own output, or else the last call's. An earlier answer never stands in."""
+    """Return the application's own output, or else the last model call's answer.
+
+    An answer from earlier in the conversation is never used instead.
+    """
     for span in way_out:
         if span.kind in ("agent", "other"):
             if messages := span.reply or messages_in(span.output):
@@ -158,7 +167,10 @@ def _is_text(value: Any) -> bool:
 def _agent_as_thread(
     tools: Sequence[Span], way_in: Sequence[Span], way_out: Sequence[Span]
 ) -> list[Thread]:
-    """An agent's own input and output are the two ends of a conversation that its tools fill."""
+    """Make a thread from an agent's own input and output, for a trace whose calls have no messages.
+
+    The input and output become the two ends of a conversation, and the tool runs go between them.
+    """
     given = next((s.input for s in way_in if s.kind != "tool" and s.input is not None), None)
     gave = next((s.output for s in way_out if s.kind != "tool" and s.output is not None), None)
     if given is None or not (tools or messages_in(gave)):
@@ -171,7 +183,7 @@ def _agent_as_thread(
 
 
 def _error(way_out: Sequence[Span]) -> str | None:
-    """A failure on the way to the answer, unless a step above it answered all the same."""
+    """Return the error on the path to the answer, unless a step above it answered despite it."""
     errors = []
     for span in way_out:
         if span.error:

@@ -1,4 +1,4 @@
-"""What a capture says of its traces: those that were left out, lack something or are in doubt."""
+"""Collect a capture's warnings about traces that were left out, are incomplete or are ambiguous."""
 
 from __future__ import annotations
 
@@ -47,21 +47,24 @@ _WITH_INSTRUCTIONS = (
 
 
 class Remarks(Counter[str]):
-    """How many traces each sentence is true of. It has `{}` where their number goes."""
+    """Counts the traces that each warning applies to.
+
+    A key is a warning's text, with `{}` where the number of traces goes.
+    """
 
     def __init__(self, asked: ReadingQuery) -> None:
         super().__init__()
         self._asked, self._unmatched = asked, asked.side_names
 
     def read(self, spans: Sequence[Span]) -> TraceReading:
-        """Read a trace, and note which of the query's names for side calls it has."""
+        """Read a trace, and note which of the query's names for side calls occur in it."""
         if self._unmatched:
             found = {one for span in spans for one in self._asked.side_names_of(span)}
             self._unmatched = [one for one in self._unmatched if one not in found]
         return read_trace(spans, self._asked)
 
     def body(self, reading: TraceReading) -> Any:
-        """The question, or with `history` the messages that end in it."""
+        """Return a record's body: the question, or with `history` the messages that end in it."""
         if self._asked.history:
             return [*reading.history, {"role": "user", "content": reading.question}]
         if reading.history:
@@ -69,7 +72,7 @@ class Remarks(Counter[str]):
         return reading.question
 
     def note_gaps(self, reading: TraceReading) -> None:
-        """What a trace that is kept lacks, or leaves in doubt."""
+        """Count the warnings for what a kept trace lacks or leaves in doubt."""
         outcome = reading.outcome
         if reading.doubt:
             self[_DOUBTS[reading.doubt]] += 1
@@ -88,6 +91,7 @@ class Remarks(Counter[str]):
                 self["Kept {} with no text as an output."] += 1
 
     def sentences(self) -> Iterator[str]:
+        """Yield the finished warnings, then one for each side-call name that matched nothing."""
         yield from (said.format(count(number, "trace")) for said, number in sorted(self.items()))
         for key, name in self._unmatched:
             said = f"`{name}`"
@@ -97,7 +101,10 @@ class Remarks(Counter[str]):
 
 
 def stored_record(record: Record, remarks: Remarks) -> Record | None:
-    """A trace cannot be mended at its source, so one blemish in it must not stop a capture."""
+    """Repair a trace's record so that it can be stored, or return None if it is too large.
+
+    A trace cannot be corrected at its source, so one flaw in it must not stop a capture.
+    """
     try:
         parts: Any = mended([record.body, record.fields, record.outcome])
     except TooLargeError as error:
