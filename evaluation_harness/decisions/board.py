@@ -1,4 +1,9 @@
-"""A goal's scores on one dataset, with no text: all that any decision may read."""
+"""The board: every arm's scores for one goal on one dataset, as numbers with no text.
+
+A `Board` holds a `BoardArm` for each arm, which holds a `Column` for each measure. A cell is one
+replicate of one item, and has either a number or a gap, the reason why it has none. Decisions read
+scores only from a board.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +27,7 @@ Codes = NDArray[np.intp]
 
 # Why a cell has no number. Only a latency is `timed_out`: elsewhere a time-out is an `error`.
 # People `skipped` an output that they were shown, and were never shown one that is `not_graded`.
-# The order matters: where two reasons meet, the later one stands.
+# The order matters: where two reasons apply, the later one in this list is reported.
 Gap = Literal[
     "unknown",
     "too_few_replicates",
@@ -48,7 +53,7 @@ FIRST_EXCLUDED = CODE["not_applicable"]
 
 GradesFault = Literal["labels_not_random", "labels_not_by_people"]
 Fault = JudgeFault | GradesFault
-"""Why a measure's scores are shown, and may not decide."""
+"""The reason why a measure's scores are shown but may not decide anything."""
 GRADES_FAULTS: tuple[GradesFault, ...] = get_args(GradesFault)
 
 Unit = Literal["usd", "ms", "tokens", "turns", "calls"]
@@ -58,36 +63,41 @@ ArmSource = Literal["file", "import", "deleted_file", "earlier_run"]
 
 @dataclass(frozen=True)
 class Draw:
-    """An item's value is the chance that all, or any, of `k` replicates drawn from its own pass."""
+    """The definition of a pass^k or pass@k measure.
+
+    An item's value is the chance that `k` replicates drawn from its own all pass (`needs_all`), or
+    that at least one does.
+    """
 
     k: int
     needs_all: bool
     passing: float
-    """The cell of a pass: 1, or 0 where lower is better."""
+    """The cell value that means a pass: 1, or 0 where lower is better."""
 
 
 @dataclass(frozen=True)
 class Scale:
-    """How a measure's cells become one figure."""
+    """How to turn a measure's cells into one figure: the statistic, its direction and its range."""
 
     column: str
     kind: Statistic = "mean"
     better: Better = "higher"
     low: float | None = None
     high: float | None = None
-    """With `low`, the range of one cell. None is no end."""
+    """With `low`, the range of one cell. None means that the range is open at that end."""
     q: float | None = None
     unit: Unit | None = None
     pass_fail: bool = False
     errors_fail: bool = False
     retired: bool = False
     draw: Draw | None = None
-    """Without one, an item's value is the mean of its replicates."""
+    """Set for pass^k and pass@k. Otherwise an item's value is the mean of its replicates."""
     is_preference: bool = False
-    """Every arm's cells say how it did against one run, that of the goal's baseline."""
+    """Whether each cell says how the arm did against one run, that of the goal's baseline."""
 
     @property
     def ends(self) -> tuple[float, float]:
+        """The range of one cell, with an infinity for an open end."""
         low = -math.inf if self.low is None else self.low
         return low, math.inf if self.high is None else self.high
 
@@ -98,22 +108,26 @@ class Scale:
 
     @property
     def sign(self) -> int:
-        """Multiplying by this makes more better."""
+        """1 if higher is better and -1 if lower is, so that a larger product is always better."""
         return 1 if self.better == "higher" else -1
 
     @property
     def worst(self) -> float:
+        """The worse end of the range, which may be infinite."""
         return self.ends[self.better == "lower"]
 
     @property
     def worst_cell(self) -> float:
-        """What one replicate counts as when it failed."""
+        """The value that a failed replicate counts as."""
         return 1 - self.draw.passing if self.draw else self.worst
 
 
 @dataclass(frozen=True)
 class Column:
-    """One arm's cells for one measure: a row an item, a column a replicate."""
+    """One arm's cells for one measure, in arrays shaped (items, replicates).
+
+    `gaps` holds `OBSERVED` where `values` has a number, and otherwise the gap's entry in `CODE`.
+    """
 
     values: Floats
     gaps: NDArray[np.uint8]
@@ -121,21 +135,24 @@ class Column:
     positive: Bools | None = None
     """For ROC-AUC, whose values are ranks: which items are of the positive class."""
     retried: Bools | None = None
-    """For a pass^k: the cells whose first call failed, and that a later run asked for again."""
+    """For pass^k and pass@k: the cells whose first call failed and that a later run repeated."""
     classes: Classes | None = None
-    """For macro F1, whose values say only right or wrong."""
+    """For macro F1, whose values say only right or wrong: the true and the given classes."""
     order_effect: OrderEffect | None = None
-    """For a preference."""
+    """For a preference: how often the order of the two answers changed the judge's verdict."""
     is_baseline: bool = False
-    """For a preference: this is the run that the judge compared every arm with."""
+    """For a preference: whether this is the run that the judge compared every arm with."""
     n_forfeited: int = 0
-    """For that run: its answers that lack what the judge must see, and so lose to any other."""
+    """For that baseline run: how many answers lack what the judge must see, and so always lose."""
     cheap: Floats | None = None
     """For a corrected measure, whose values are people's grades: every item's cheap score."""
 
     @classmethod
     def of(cls, cells: Sequence[float | str | None], replicates: int = 1) -> Self:
-        """From numbers and the names of gaps, replicates adjacent. None is `unknown`."""
+        """Build a column from a flat list of numbers and gap names, where None means `unknown`.
+
+        The replicates of one item are adjacent in the list.
+        """
         gaps = np.zeros(len(cells), dtype=np.uint8)
         if str in set(map(type, cells)):
             gaps[:] = [CODE[cell] if isinstance(cell, str) else OBSERVED for cell in cells]
@@ -151,7 +168,10 @@ class Column:
 
     @property
     def worst_gaps(self) -> NDArray[np.uint8]:
-        """Each item's gravest gap. People grade the first replicate, so there the rest are idle."""
+        """Each item's highest gap code over its replicates.
+
+        For a corrected measure it is the first replicate's code, since people grade only that one.
+        """
         gaps: NDArray[np.uint8] = self.gaps.max(axis=1) if self.cheap is None else self.gaps[:, 0]
         return gaps
 
@@ -160,7 +180,7 @@ class Column:
         return GAPS[gap - 1] if gap else float(self.values[row, replicate])
 
     def cells(self) -> list[float | Gap]:
-        """What `of` reads."""
+        """Return the cells as a flat list, in the form that `of` takes."""
         cells: list[float | Gap] = [*self.values.ravel().tolist()]
         gaps = self.gaps.ravel()
         for index in np.flatnonzero(gaps).tolist():
@@ -168,10 +188,12 @@ class Column:
         return cells
 
     def without(self, cells: Bools, gap: Gap) -> Self:
+        """Return a copy in which the selected cells have this gap in place of their values."""
         gaps = np.where(cells, np.uint8(CODE[gap]), self.gaps)
         return replace(self, values=np.where(cells, np.nan, self.values), gaps=gaps)
 
     def take(self, rows: Codes) -> Self:
+        """Return a copy that has only these items, in this order."""
         positive = None if self.positive is None else self.positive[rows]
         values, classes = self.values[rows], self.classes and self.classes.take(rows)
         taken = replace(self, values=values, gaps=self.gaps[rows], positive=positive)
@@ -180,11 +202,11 @@ class Column:
         return replace(taken, classes=classes, retried=retried, cheap=cheap)
 
     def retried_places(self) -> list[int] | None:
-        """What `with_retried` reads."""
+        """Return the flat indexes of the retried cells, in the form that `with_retried` takes."""
         return None if self.retried is None else np.flatnonzero(self.retried).tolist()
 
     def with_retried(self, places: Sequence[int] | None) -> Self:
-        """`places` count cells as `of` takes them."""
+        """Mark cells as retried. `places` are indexes into the flat list that `of` takes."""
         if not places:
             return self
         retried = np.isin(np.arange(self.gaps.size), places)
@@ -196,29 +218,36 @@ class Column:
 
 @dataclass(frozen=True)
 class BoardArm:
-    """An arm, with the run that counts for it."""
+    """One arm on a board: the run that counts for it, that run's state, and its scores."""
 
     run: str | None = None
     state: ArmState = "not_run"
     stale: str | None = None
-    """What has changed since the run."""
+    """What has changed since the run, or None if the run is current."""
     could_stop: bool = False
-    """The run was watched as it went, and would have stopped on reaching a decision."""
+    """Whether the run was watched as it went, and would have stopped on reaching a decision."""
     wrote_reference: bool = False
+    """Whether the arm's own outputs are a source of the reference that it is scored against."""
     columns: Mapping[str, Column] = field(default_factory=dict)
-    """A measure that lacks current scores has no column."""
+    """The arm's cells, by `Scale.column`. A measure that lacks current scores has no entry."""
     source: ArmSource = "file"
-    """Where a new run would come from, which decides how a lack of one is mended."""
+    """Where a new run would come from. It decides which remedy is offered for a missing run."""
     n_cut_short: int = 0
     is_from_log: bool = False
-    """A tool's log records each failure, so an item that it lacks was never run or scored."""
+    """Whether the run was imported from another tool's log.
+
+    Such a log records each failure, so an item that it lacks was never run or scored.
+    """
     is_recorded: bool = False
-    """Its answers are a capture's, so a new run would fail as this one did."""
+    """Whether the answers come from a capture, so that a new run would fail as this one did."""
     raced: bool = False
-    """A race stopped the run or left it unfinished; or it is whole, and the race stopped no arm."""
+    """Whether a race stopped the run, left it unfinished, or finished it and stopped no arm."""
 
     def cure(self, goal: str, beside: Iterable[BoardArm] = ()) -> str:
-        """How to get a whole, current run of this arm, `beside` the goal's others."""
+        """Return a sentence that tells the user how to get a whole, current run of this arm.
+
+        `beside` are the goal's other arms, which decide whether the command needs `--race`.
+        """
         run = run_command(goal, [self, *beside])
         if self.source == "import":
             return "Bring new, whole results with `evh import-run`."
@@ -232,33 +261,43 @@ class BoardArm:
 
     @property
     def is_raced_out(self) -> bool:
-        """Whether a race stopped the run. It is for a goal to say whether that stop holds."""
+        """Whether a race stopped the run. `Standings` decides whether that stop still holds."""
         return self.raced and self.state == "stopped_early"
 
     @property
     def is_paused(self) -> bool:
-        """Whether a race left the run unfinished, and the next one would go on with it."""
+        """Whether a race left the run unfinished, so that the next race would continue it."""
         return self.raced and self.state == "partial" and not self.stale
 
     @property
     def is_old_by_choice(self) -> bool:
-        """A stale run keeps its scores only when it is named on purpose, as `ARM@RUN`."""
+        """Whether the run is stale but was named on purpose, as `ARM@RUN`.
+
+        That is the only case in which a stale run keeps its scores.
+        """
         return bool(self.stale and self.columns)
 
 
 def run_command(goal: str, arms: Iterable[BoardArm]) -> str:
-    """It races if any of the goal's arms did, since a plain run would finish the stopped ones."""
+    """Return the `evh run` command to suggest for the goal.
+
+    It includes `--race` if any arm raced, since a plain run would finish the stopped arms.
+    """
     return evh_command("run", "--goal", goal, *["--race"] * any(arm.raced for arm in arms))
 
 
 @dataclass(frozen=True)
 class Board:
+    """The scores of a goal's arms on one dataset, with each measure's scale."""
+
     n_items: int
     scales: Mapping[str, Scale]
     arms: Mapping[str, BoardArm]
     groups: Codes | None = None
+    """Each item's group number, if the dataset's items are grouped."""
 
     def column(self, arm: str, measure: str) -> Column | None:
+        """Return the arm's cells for the measure, or None if it has no current scores."""
         return self.arms[arm].columns.get(self.scales[measure].column)
 
     def is_indirect(self, measure: str, *arms: str) -> bool:
@@ -270,7 +309,7 @@ class Board:
         return self.scales[measure].is_preference and not any(c and c.is_baseline for c in columns)
 
     def take(self, rows: Codes) -> Self:
-        """The same board with its items in another order."""
+        """Return the same board with its items in the given order."""
         arms = {
             name: replace(arm, columns={key: one.take(rows) for key, one in arm.columns.items()})
             for name, arm in self.arms.items()

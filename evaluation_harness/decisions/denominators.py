@@ -1,4 +1,8 @@
-"""How cells enter a figure: as a gate counts them, and as a goal ranks them."""
+"""Turn a column of cells into a `Sample`, deciding how failed and excluded items count.
+
+There are two ways to count. A gate treats an unanswered item as missing (`measured`), and a goal
+gives it the worst value (`ranked`).
+"""
 
 from __future__ import annotations
 
@@ -27,14 +31,17 @@ from evaluation_harness.stats.law import Floats
 def measured(
     column: Column, scale: Scale, groups: Codes | None, *, sequential: bool = False
 ) -> Sample:
-    """A gate's count: an unanswered item is missing, and an excluded one leaves the denominator."""
+    """Return one arm's sample as a gate counts it.
+
+    An unanswered item is missing, and an excluded item leaves the denominator.
+    """
     if scale.errors_fail and math.isfinite(scale.worst):
         column = _filled(column, column.gaps == CODE["error"], scale.worst_cell)
     return _per_item(column, scale, groups, sequential)
 
 
 def with_failures_as_worst(column: Column, scale: Scale) -> Sample:
-    """A gate's items, with the worst value for each call that failed or was never made."""
+    """Return a sample of a gate's items in which each failed or unmade call has the worst value."""
     failed = _takes_stand_in(column, scale) & (column.gaps < FIRST_EXCLUDED)
     # A score with no range has no interval that would hold such an estimate.
     has_worst = math.isfinite(scale.worst) or scale.unit is not None
@@ -43,10 +50,11 @@ def with_failures_as_worst(column: Column, scale: Scale) -> Sample:
 
 
 def stand_ins(columns: Mapping[str, Column], scale: Scale) -> dict[str, float | None]:
-    """For each arm, the value that an unanswered item takes. None leaves such items missing.
+    """Return, for each arm, the value that an unanswered item takes. None leaves it missing.
 
-    It is the range's worst end. A mean with none takes the worst value seen: for a cost or a
-    latency the arm's own, so that it is not charged another's price, and otherwise any arm's.
+    The value is the worst end of the range. A mean with no such end takes the worst value seen in
+    any arm. For cost, latency and tokens it takes the arm's own worst value, so that an arm is not
+    charged another's price.
     """
     found: dict[str, float | None] = {}
     is_spent = scale.unit in ("usd", "ms", "tokens")
@@ -66,6 +74,7 @@ def stand_ins(columns: Mapping[str, Column], scale: Scale) -> dict[str, float | 
 
 
 def worst_seen(columns: Iterable[Column], scale: Scale) -> float:
+    """Return the worst observed value in any of the columns."""
     seen = np.concatenate([one.values[one.gaps == OBSERVED] for one in columns])
     return scale.sign * float((scale.sign * seen).min())
 
@@ -77,10 +86,11 @@ def ranked(
     worst: Mapping[str, float | None] | None = None,
     only: Collection[str] | None = None,
 ) -> dict[str, Sample]:
-    """A goal's count: one set of items for all arms, and the worst value for one left unanswered.
+    """Return each arm's sample as a goal counts it.
 
-    An item is left out only where an arm's score excludes it and no arm has one. `worst` replaces
-    the usual `stand_ins`. With `only`, the other arms get no sample.
+    All arms share one set of items, and an unanswered item takes the worst value. An item is left
+    out only if some arm's score excludes it and no arm has a score for it. `worst` replaces the
+    usual `stand_ins`. If `only` is given, the other arms get no sample.
     """
     if not columns:
         return {}
@@ -123,7 +133,10 @@ def _filled(column: Column, cells: Bools, value: float | Floats) -> Column:
 
 
 def _per_item(column: Column, scale: Scale, groups: Codes | None, sequential: bool) -> Sample:
-    """Replicates averaged. A missing one takes the worst end for each bound."""
+    """Average each item's replicates into a sample.
+
+    A missing replicate counts as the range's low end in `lows`, and as its high end in `highs`.
+    """
     observed, eligible = column.gaps == OBSERVED, column.gaps < FIRST_EXCLUDED
     # Only a cost can pass its range: any other score that does is recorded as missing.
     exceeded = bool((column.values[observed] > scale.ends[1]).any())

@@ -1,4 +1,4 @@
-"""The figures that need no scoring of their own: usage, and measures made from other scores."""
+"""Figures that need no scoring of their own: usage, and measures computed from other scores."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from abc import abstractmethod
 from evaluation_harness.decisions.board import Scale, Unit
 from evaluation_harness.store.measures import BaseMeasure
 
-# Marks the columns that come from the run itself, since a measure may take the same name.
+# The prefix of the columns that come from the run itself, since a measure may have the same name.
 USAGE_COLUMN = "usage:"
 
 _UNITS: dict[str, Unit] = {
@@ -21,12 +21,16 @@ _UNITS: dict[str, Unit] = {
 
 
 def usage_scale(name: str) -> Scale:
+    """Return the scale of a usage figure, such as `cost_usd` or `latency_ms`."""
     return Scale(USAGE_COLUMN + name, better="lower", low=0.0, unit=_UNITS[name])
 
 
 class DerivedMeasure(BaseMeasure):
-    """Another way to read the scores of its `source`, or a run's usage. It has no score file."""
+    """A measure that summarizes the scores of its `source`, or a run's usage, in another way.
+
+    It has no score file of its own.
+    """
 
     @abstractmethod
     def scale(self, source: Scale) -> Scale:
-        """How its figure is read, given how its source's is, if it has one."""
+        """Return this measure's scale, given the scale of its source if it has one."""

@@ -1,4 +1,4 @@
-"""Whether people's grades order the leading arms otherwise than the goal's primary measure."""
+"""Find where people's grades prefer another arm to the one that the goal has chosen."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ class PeoplesGrades:
     label_sets: list[str]
     better: Better
     by_arm: dict[str, list[float | None]]
-    """Each list has the graded items in one order, which follows the grades and not the items."""
+    """Each arm's grades. All lists have the items in one order, sorted by grade and not by item."""
 
     @classmethod
     def of(
         cls, names: list[str], better: Better, by_arm: Mapping[str, list[float | None]]
     ) -> Self | None:
-        """None unless it grades two arms."""
+        """Collect the arms that have grades, or return None if fewer than two do."""
         graded = {arm: own for arm, own in by_arm.items() if set(own) - {None}}
         rows = sorted(zip(*graded.values(), strict=True), key=repr)
         columns = {arm: [row[at] for row in rows] for at, arm in enumerate(graded)}
@@ -35,13 +35,13 @@ class PeoplesGrades:
 
 @dataclass(frozen=True)
 class Dissent:
-    """People prefer a rival to the chosen arm, on the items where they graded both."""
+    """A finding that people prefer a rival to the chosen arm, on the items graded for both."""
 
     label_sets: list[str]
     rival: str
     n_items: int
     means: tuple[float, float]
-    """The rival's, and the chosen arm's."""
+    """The rival's mean grade, and then the chosen arm's."""
     wins: int
     losses: int
     is_share: bool
@@ -49,11 +49,15 @@ class Dissent:
 
     @property
     def strength(self) -> float:
+        """How clear the preference is: the sign test's z score for the rival's wins and losses."""
         return (self.wins - self.losses) / math.sqrt(self.wins + self.losses)
 
 
 def dissents(standings: Standings, chosen: str, people: Sequence[PeoplesGrades]) -> list[Dissent]:
-    """One for each remaining arm that the primary measure does not put ahead, clearest first."""
+    """Return at most one dissent for each rival that people prefer, the clearest first.
+
+    The rivals are the remaining arms that the primary measure does not rank above the chosen arm.
+    """
     rivals = [a for a in standings.order if standings.ranks[a] >= standings.ranks[chosen]]
     found = (_dissent(one, chosen, rival) for one in people for rival in rivals)
     clearest: dict[str, Dissent] = {}

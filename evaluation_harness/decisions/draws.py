@@ -1,4 +1,4 @@
-"""pass^k and pass@k: each item's value, from how many of its replicates passed."""
+"""Compute each item's pass^k or pass@k value from how many of its replicates passed."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from evaluation_harness.stats.law import Floats
 
 
 def by_draws(sample: Sample, column: Column, draw: Draw) -> Sample:
-    """`sample`, with the chance of a passing draw in place of each item's mean.
+    """Return `sample` with the chance of a passing draw in place of each item's mean.
 
-    An item with fewer than k scored replicates is missing. A replicate without a score counts as
-    a failure in the lower bound, and as a pass in the upper. So does one that passed only when its
-    failed call was made again: the failure may have been the network's, or the arm's own.
+    An item with fewer than k scored replicates is missing. A replicate without a score counts as a
+    failure in the lower bound, and as a pass in the upper. The same goes for one that passed only
+    when its failed call was retried: the failure may have been the network's, or the arm's own.
     """
     is_partial = (column.gaps == OBSERVED) & (column.values != 0) & (column.values != 1)
     column = column.without(is_partial, "out_of_range")

@@ -1,4 +1,4 @@
-"""A whole policy: its rules, its families, and the action and exit code that follow."""
+"""Decide a whole policy for one arm: each rule, each family, and the action and exit code."""
 
 from __future__ import annotations
 
@@ -28,11 +28,13 @@ _EXIT_CODES: dict[State | Literal["PARTIAL"], int] = {
 
 
 class SameRunError(EvhError):
-    """The arm's run is the very one that its baseline names."""
+    """Raised when an arm and its baseline turn out to be the same run."""
 
 
 @dataclass(frozen=True)
 class Gate:
+    """The result of holding one arm to a policy, with the decision on each rule."""
+
     action: Action
     exit_code: int
     partial: bool
@@ -48,7 +50,10 @@ def decide_gate(
     *,
     counts_own_exclusions: bool = True,
 ) -> Gate:
-    """`slices` holds the items of each rule that names a slice, by the rule's id."""
+    """Decide every rule of the policy for the arm, and combine them into one action.
+
+    `slices` selects the items of each rule that names a slice, by the rule's id.
+    """
     pair = [arm, baseline] if baseline and policy.compares else [arm]
     decisions = [
         decide_rule(rule, policy, board, pair if rule.compares else [arm], slices.get(rule.id))
@@ -71,6 +76,7 @@ def decide_gate(
 
 
 def worst_exit_code(codes: Iterable[int]) -> int:
+    """Return the exit code that takes precedence among those of several gates."""
     found = set(codes)
     return next((code for code in _EXIT_CODES.values() if code in found), 0)
 
@@ -81,6 +87,7 @@ def is_relative(baseline: str | None) -> bool:
 
 
 def baseline_for(name: str, policy: Policy, baseline: str | None) -> str | None:
+    """Return the baseline if the policy compares, and otherwise None. Raise if it lacks one."""
     if policy.compares and not baseline:
         raise EvhError(
             f"the policy `{name}` compares with a baseline, and none is named",
@@ -118,6 +125,7 @@ def require_gateable(policy: Policy, board: Board, arm: str, baseline: str | Non
 def require_current(
     board: Board, arm: str, goal: str, measures: list[str], may_be_stale: bool
 ) -> None:
+    """Raise, with the remedy, unless the arm has a current run with scores for these measures."""
     board_arm = board.arms[arm]
     if board_arm.run is None:
         raise EvhError(f"`{arm}` has no run", board_arm.cure(goal))
@@ -139,7 +147,10 @@ def _with_own_exclusions(
     pair: list[str],
     kept: Bools | None,
 ) -> Decision:
-    """A comparison may not pass because the arm declined the items that it would have lost."""
+    """Decide a passed comparison again, with the items that only this arm excluded as missing.
+
+    A comparison must not pass because the arm declined the items that it would have lost.
+    """
     if not rule.compares or decision.status != "PASS":
         return decision
     key, arm = board.scales[rule.metric].column, board.arms[pair[0]]
@@ -160,7 +171,10 @@ def _with_own_exclusions(
 
 
 def _corrected(policy: Policy, decisions: list[Decision]) -> list[Decision]:
-    """Holm on two-sided p-values, so that a family's passes and failures all hold together."""
+    """Apply Holm's correction to each family of rules, withholding the results that fail it.
+
+    It uses two-sided p-values, so that a family's passes and failures all hold together.
+    """
     counts = {rule.id for rule in policy.rules if rule.kind == "observed_count"}
     withheld = set()
     for family in policy.families:

@@ -1,4 +1,7 @@
-"""The course of a race: who goes on, who is stopped and who is resumed. It calls nothing."""
+"""The loop of a race, which decides which arms continue, which stop and which resume.
+
+It calls no system itself. The test that stops an arm is in `race`.
+"""
 
 from __future__ import annotations
 
@@ -13,48 +16,58 @@ from evaluation_harness.decisions.standings import Standings
 
 
 class Heats(ABC):
-    """A subclass gets the scores: `run --race` by calling the arms, the audit by drawing them."""
+    """The base class that steers a race from one look to the next.
+
+    A subclass supplies the scores: `run --race` calls the arms, and the audit draws the scores.
+    """
 
     def __init__(self, order: Sequence[int], arms: Sequence[str]) -> None:
         self.order, self.looks = order, looks(len(order))
         self.floors = dict.fromkeys(arms, 0)
-        """An arm is not stopped with fewer items than this, since so many are paid for."""
+        """The fewest items at which each arm may be stopped, since that many are paid for."""
         self.stops: dict[str, Stop] = {}
         self.has_looked = False
-        """Whether some arm could have been stopped."""
+        """Whether any look so far could have stopped an arm."""
         self._whole: set[str] = set()
 
     @abstractmethod
     def standings(self) -> Standings:
-        """The goal as it would be decided if the race ended here."""
+        """Return the goal's standings as they would be if the race ended here."""
 
     @abstractmethod
     def advance(self, arms: Sequence[str], n_items: int, board: Board) -> Board | None:
-        """The board once these arms have scores for the first items. None ends the race."""
+        """Score these arms on the first `n_items` and return the board, or None to end the race."""
 
     @abstractmethod
     def finish(self, arms: Sequence[str], *, is_marked: bool) -> bool:
-        """Make these arms whole, and mark them `raced` if asked. False ends the race."""
+        """Complete these arms' runs, marked `raced` if `is_marked`.
+
+        Return False to end the race.
+        """
 
     def may_stop(self, board: Board, columns: Mapping[str, Column]) -> bool:
-        """False where the scores so far show that no valid test applies."""
+        """Whether an arm may be stopped here. It may not if the scores allow no valid test."""
         return True
 
     def try_again(self, arm: str, stop: Stop) -> bool:
-        """Have the next `advance` repeat the failed calls behind this stop. False if none is due.
+        """Have the next `advance` repeat the failed calls behind this stop.
 
-        No call may be due twice, so that the race ends.
+        Return False if no call is due for a retry. No call may be due twice, so that the race ends.
         """
         return False
 
     def on_look(self, look: Look, standings: Standings, stopped: list[str]) -> None:  # noqa: B027
-        """A look has been taken, and has stopped these arms."""
+        """Called after each look, with the arms that it stopped."""
 
     def on_resume(self, arms: list[str]) -> None:  # noqa: B027
-        """These arms go on after all."""
+        """Called with the stopped arms that have to continue after all."""
 
     def until_every_stop_holds(self, standings: Standings) -> None:
-        """A leader is held to the limits only once it is whole, so its rivals may have to go on."""
+        """Run the race until every arm is either whole or stopped by a test that still holds.
+
+        A leader is held to the goal's limits only once its run is whole. If it breaks one, the
+        rivals that it stopped may have to resume.
+        """
         while live := self._unfinished() or self._tried_again():
             if not self._heat(live, standings):
                 return
@@ -70,7 +83,10 @@ class Heats(ABC):
         return [arm for arm in self.floors if arm not in {*self.stops, *self._whole}]
 
     def _tried_again(self) -> list[str]:
-        """These take their last look again. It comes last, to give an outage the time to pass."""
+        """Reopen the stopped arms that have failed calls to retry, and return them.
+
+        They take their last look again. This step comes last, to give an outage the time to pass.
+        """
         stops, self.stops = self.stops, {}
         for arm, stop in stops.items():
             if self.try_again(arm, stop):
@@ -80,7 +96,7 @@ class Heats(ABC):
         return self._unfinished()
 
     def _heat(self, live: list[str], standings: Standings) -> bool:
-        """Take these arms on until each is stopped or whole."""
+        """Advance these arms until each is stopped or whole. Return False if the race was ended."""
         beaten = [arm for arm in standings.beaten if arm not in live]
         for size in self.looks:
             if any(self.floors[arm] <= size for arm in live):

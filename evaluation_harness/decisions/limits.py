@@ -1,4 +1,4 @@
-"""Holding one arm's figure to one of a goal's limits."""
+"""Check one arm's figure against one of a goal's limits."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ Hindrance = Literal[
 
 @dataclass(frozen=True)
 class LimitCheck:
-    """What the values at hand say of a limit, and whether absent ones could overturn that."""
+    """The result of checking a limit, and whether missing values could overturn that result."""
 
     finding: Literal["confirmed", "unconfirmed", "broken"] = "unconfirmed"
     hindrance: Hindrance | None = None
@@ -37,12 +37,17 @@ class LimitCheck:
 
 @dataclass(frozen=True)
 class LimitTester:
+    """Checks samples against limits, at one level of confidence."""
+
     alpha: float
     """The chance of error that is allowed on one side."""
     allow_approximate: bool
 
     def within(self, sample: Sample, bounds: Bounds) -> LimitCheck:
-        """For a limit that is a number. The value breaks it, and only an interval confirms it."""
+        """Check a numeric limit.
+
+        The estimate alone can break it, but only an interval confirms it.
+        """
         low = -math.inf if bounds.min is None else bounds.min
         high = math.inf if bounds.max is None else bounds.max
         least, most = map(settled, sample.possible_estimates())
@@ -56,10 +61,10 @@ class LimitTester:
         return self._unbroken(sample, hindrance, is_shown=is_shown)
 
     def no_worse(self, sample: Sample, baseline: Sample, baseline_answers: Sample) -> LimitCheck:
-        """For a `baseline` limit, which an arm breaks by being significantly worse.
+        """Check a `baseline` limit, which an arm breaks by being significantly worse.
 
-        `baseline_answers` leaves the baseline's failures open, where `baseline` counts them as
-        worst. Otherwise a baseline that crashed would let any arm through.
+        `baseline` counts the baseline's failed calls as worst, and `baseline_answers` treats them
+        as missing. Without the second, a baseline that crashed would let any arm through.
         """
         gain = sample.gain_over(baseline)
         if self._is_worse(gain):

@@ -1,4 +1,4 @@
-"""The figures that are shown: a metric with its denominators, and a paired comparison."""
+"""Summarize samples into the figures that are shown: metrics and paired comparisons."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from evaluation_harness.decisions.sample import Sample
 from evaluation_harness.stats.law import interval, p_value
 
 Interval = tuple[float | None, float | None]
-"""None is an end that the evidence does not bound."""
+"""A lower and an upper bound. None stands for an end that the evidence does not bound."""
 
 # Scores that agree to this many digits differ by rounding alone, as 0.1 + 0.2 and 0.3 do.
 _DIGITS = 12
@@ -24,6 +24,8 @@ UNPAIRED, TIE, WIN, LOSS = range(4)
 
 @dataclass(frozen=True)
 class Metric:
+    """An estimate with its interval, and the counts of observed, missing and excluded items."""
+
     estimate: float | None
     interval: Interval | None
     method: str | None
@@ -44,12 +46,12 @@ class Metric:
 
 @dataclass(frozen=True)
 class Figure(Metric):
-    """An arm's one headline figure, which a goal ranks by: an unanswered item counts as worst."""
+    """An arm's headline figure, which a goal ranks by. An unanswered item counts as worst."""
 
     n_scored: int
-    """The items with a score of the arm's own."""
+    """How many items have a score of the arm's own."""
     unanswered: dict[Gap, int]
-    """The items that took the worst value for at least one replicate, by cause."""
+    """How many items took the worst value for at least one replicate, by cause."""
 
     @property
     def n_unanswered(self) -> int:
@@ -57,7 +59,7 @@ class Figure(Metric):
 
     @property
     def gaps_in_words(self) -> str:
-        """What stands beside the figure: `20 failed`, `3 unanswered, 2 not scored`."""
+        """The note shown beside the figure, such as `20 failed` or `3 unanswered, 2 not scored`."""
         word = "failed" if set(self.unanswered) == {"error"} else "unanswered"
         counts = {word: self.n_unanswered, "not scored": self.n_missing}
         return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n)
@@ -65,19 +67,19 @@ class Figure(Metric):
 
 @dataclass(frozen=True)
 class Comparison(Metric):
-    """The first arm's figure less the second's, on the same items."""
+    """A paired comparison: the first arm's figure minus the second's, on the same items."""
 
     estimate_on_pairs: float | None = field(default=None, kw_only=True)
     """The mean difference on only the items that both arms have. The interval is not about it."""
     p_value: float | None
     wins: int
-    """Items on which the first arm did better, whichever way the measure runs."""
+    """How many items the first arm did better on, whether higher or lower is better."""
     losses: int
     ties: int
 
 
 def metric_of(sample: Sample, confidence: float | None) -> Metric:
-    """With no `confidence`, no interval is searched for."""
+    """Summarize a sample as a metric. If `confidence` is None, no interval is computed."""
     law = sample.law if confidence else None
     bounds = interval(law, confidence) if law and confidence else (-math.inf, math.inf)
     low, high = map(finite, bounds)
@@ -99,7 +101,11 @@ def metric_of(sample: Sample, confidence: float | None) -> Metric:
 
 
 def figure_of(ranked: Sample, metric: Metric, confidence: float | None) -> Figure:
-    """`metric` is the same scores with a gate's denominators. Mostly the two are the same."""
+    """Return an arm's headline figure, from its sample as a goal counts it.
+
+    `metric` summarizes the same scores as a gate counts them. The two usually agree, and then it is
+    reused.
+    """
     unanswered = {} if ranked.unanswered is None else _counted(ranked.unanswered)
     is_same = not unanswered and _counted(ranked.gaps) == metric.missing | metric.exclusions
     own = metric if is_same else metric_of(ranked, confidence)
@@ -112,7 +118,7 @@ def figure_of(ranked: Sample, metric: Metric, confidence: float | None) -> Figur
 def comparison_of(
     first: Sample, second: Sample, confidence: float, *, as_gain: bool = False
 ) -> Comparison:
-    """`as_gain` turns the difference so that above zero is better."""
+    """Compare two arms' samples. With `as_gain`, above zero means that the first is better."""
     difference = first.gain_over(second) if as_gain else first.minus(second)
     metric = metric_of(difference, confidence)
     estimate = estimate_of_difference(difference, first, second, as_gain=as_gain)
@@ -130,9 +136,9 @@ def comparison_of(
 def estimate_of_difference(
     difference: Sample, first: Sample, second: Sample, *, as_gain: bool
 ) -> float | None:
-    """The first's estimate less the second's, on the items that the paired interval is about.
+    """Return the first estimate minus the second, on the items that the paired interval covers.
 
-    That interval covers items which only one arm has. The mean over whole pairs would ignore
+    That interval includes items which only one arm has. The mean over complete pairs would ignore
     those items, and so could lie outside it.
     """
     if as_gain and first.scale.sign < 0:
@@ -147,7 +153,7 @@ def estimate_of_difference(
 
 
 def outcomes_of(first: Sample, second: Sample) -> NDArray[np.int_]:
-    """For each item, how the first arm did beside the second."""
+    """Return the first arm's `WIN`, `LOSS`, `TIE` or `UNPAIRED` against the second, by item."""
     # One item's rank says nothing by itself, so a ranking statistic has no wins.
     both = first.observed & second.observed & (first.scale.kind != "auc")
     tied = np.isclose(first.points, second.points, rtol=10.0**-_DIGITS, atol=0)
@@ -161,10 +167,10 @@ def _counted(codes: NDArray[np.uint8]) -> dict[Gap, int]:
 
 
 def finite(value: float | None) -> float | None:
-    """What JSON can hold."""
+    """Return the value, or None for an infinity or a NaN, which JSON cannot hold."""
     return value if value is not None and math.isfinite(value) else None
 
 
 def settled(value: float) -> float:
-    """`value` without its rounding noise, for telling whether two means are equal."""
+    """Round away floating-point noise, so that two equal means compare as equal."""
     return float(f"{value:.{_DIGITS}g}")

@@ -1,4 +1,4 @@
-"""How often a preference's verdict depended on which answer the judge was shown first."""
+"""Count how often a preference's verdict depended on which answer the judge saw first."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from evaluation_harness.text.phrasing import count
 
 @dataclass(frozen=True)
 class OrderEffect:
+    """How many pairs were judged in both orders, and how many of them got two verdicts."""
+
     n_compared: int
-    """The pairs with a verdict in both orders. Identical outputs are not among them."""
+    """How many pairs have a verdict in both orders. Identical outputs are not counted."""
     n_changed: int
     rate: float | None
 

@@ -1,7 +1,10 @@
-"""When a race may stop an arm. The runner asks as it goes, and a goal asks again of its board.
+"""The test that lets a race stop an arm that cannot win.
 
-Were the best arm stopped, one of k − 1 rivals would have been wrongly shown ahead of it at one of
-the looks. So each of those tests gets an equal part of what the looks may spend.
+A race tests the arms at a few checkpoints, called looks. The runner applies the test as it goes,
+and a goal applies it again to its board.
+
+For the best of k arms to be stopped, one of its k − 1 rivals must be wrongly shown ahead of it at
+one of the looks. So each of those tests gets an equal part of the error rate set aside for looks.
 """
 
 from __future__ import annotations
@@ -22,27 +25,27 @@ from evaluation_harness.store.goals import Decide
 FIRST_LOOK = 25
 GROWTH = 1.5
 SHARE_FOR_LOOKS = 0.2
-"""Of the chance that a goal may be wrong. The rest is for telling who is good enough."""
+"""The share of a goal's error rate that the looks use. The rest decides who is good enough."""
 
 NoRace = Literal["grouped", "not_a_mean", "no_range", "retired"]
 
 
 @dataclass(frozen=True)
 class Stop:
-    """What shows that an arm cannot win."""
+    """The evidence that an arm cannot win: which rival was ahead, and after how many items."""
 
     n_items: int
     rival: str
     behind: float
     """How far behind the rival it was on those items, with each missing score in its favour."""
     widest_margin: Callable[[], float] = field(compare=False, repr=False)
-    """Up to which margin some rival holds the stop. Finding it is a search."""
+    """Returns the largest margin at which some rival still holds the stop, by a costly search."""
     rests_on_failures: bool = False
-    """No rival would hold it, were the arm's failed calls counted in its favour."""
+    """Whether no rival would hold the stop if the arm's failed calls counted in its favour."""
 
 
 def looks(n_items: int) -> list[int]:
-    """After how many items a race looks: 25, and then half as many again each time."""
+    """Return the item counts at which a race tests its arms: 25, and then 50% more each time."""
     sizes, size = [], FIRST_LOOK
     while size < n_items:
         sizes.append(size)
@@ -51,13 +54,13 @@ def looks(n_items: int) -> list[int]:
 
 
 def level_of_each_look(decide: Decide, n_items: int, n_arms: int) -> float:
-    """The one-sided chance of error that one rival gets at one look."""
+    """Return the one-sided error rate of the test against one rival at one look."""
     n_tests = max(len(looks(n_items)), 1) * max(n_arms - 1, 1)
     return SHARE_FOR_LOOKS * (1 - decide.confidence_level) / 2 / n_tests
 
 
 def why_no_race(scale: Scale, *, is_grouped: bool) -> NoRace | None:
-    """Why no valid test can stop an arm on this measure, or None if one can."""
+    """Return the reason why no valid test can stop an arm on this measure, or None if one can."""
     if is_grouped:
         return "grouped"
     if scale.kind != "mean":
@@ -68,13 +71,13 @@ def why_no_race(scale: Scale, *, is_grouped: bool) -> NoRace | None:
 
 
 def reached(column: Column) -> Bools:
-    """The items that the run was given."""
+    """Return a mask of the items that the run was given."""
     rows: Bools = (column.gaps != CODE["not_reached"]).any(axis=1)
     return rows
 
 
 class Look:
-    """The arms' primary scores on the first items of the race, counted as a goal counts them."""
+    """One checkpoint of a race: the primary scores on the first items, as a goal counts them."""
 
     def __init__(
         self, columns: Mapping[str, Column], scale: Scale, rows: Bools, decide: Decide, level: float
@@ -93,17 +96,17 @@ class Look:
                 self._least[arm], self._most[arm] = _least_and_most(sample)
 
     def best_first(self, arms: Iterable[str]) -> list[str]:
-        """No arm can be shown ahead of one that comes before it."""
+        """Sort the arms so that none can be shown to be ahead of one that comes before it."""
         return sorted(arms, key=lambda arm: (-self._least.get(arm, -math.inf), arm))
 
     def stops(
         self, arms: Iterable[str], eligible: Sequence[str], beaten: Sequence[str], *, is_live: bool
     ) -> dict[str, Stop]:
-        """Those of the arms that a rival is shown to be ahead of by more than the margin.
+        """Return a stop for each arm that a rival is shown to lead by more than the margin.
 
-        An `eligible` rival is named where one will do. A `beaten` one counts only in a goal
-        without limits: whether it meets them will never be known. While the race `is_live`, an
-        arm that is not stopped is a rival to the others.
+        An `eligible` rival is preferred where one is enough. A `beaten` rival counts only in a goal
+        without limits, since it will never be known whether it meets them. While the race
+        `is_live`, an arm that is not stopped becomes a rival to the others.
         """
         found: dict[str, Stop] = {}
         still_in, out = list(eligible), list(beaten)
@@ -133,7 +136,7 @@ class Look:
         return replace(stop, rests_on_failures=not first_stop(excused, _least_and_most(excused)[1]))
 
     def _with_failures_missing(self, arm: str) -> Sample:
-        """The arm on the same items. A test counts what is missing in its favour."""
+        """Return the arm's sample with its failed calls as missing, which counts in its favour."""
         column, counts = self._seen[arm], self.samples[arm].eligible[:, None]
         excused = column.without((column.gaps == CODE["error"]) & counts, "unknown")
         worst = {arm: self.scale.worst_cell}
@@ -189,7 +192,10 @@ def stops_that_hold(
 
 
 def _least_and_most(sample: Sample) -> tuple[float, float]:
-    """What its mean could be, whatever the missing scores are, turned so that more is better."""
+    """Return the least and the most that the mean could be, whatever the missing scores are.
+
+    Both are signed so that higher is better.
+    """
     turned = sample if sample.scale.sign > 0 else sample.negated()
     lows, highs = turned.lows[sample.eligible], turned.highs[sample.eligible]
     return _mean(lows.tolist()), _mean(highs.tolist())

@@ -1,4 +1,4 @@
-"""Every reason code of a gate's decision, and what it tells the reader."""
+"""The reason codes of a gate's decisions, each with the sentence that explains it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from enum import Enum, unique
 
 @unique
 class Reason(Enum):
-    """A member's name is the code, and its value is the sentence."""
+    """Why a rule got its status. A member's name is the code, and its value is the sentence."""
 
     policy_requires_review = "The policy asks a person to review this rule."
     unsupported_method = "No audited interval fits this measure here. A mean needs a `range`."

@@ -1,4 +1,7 @@
-"""The last steps of a goal: who is good enough, and the one arm to recommend."""
+"""Choose the one arm that a goal recommends, from its standings.
+
+An arm is good enough once it is shown to be within the goal's margin of every other arm.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +15,11 @@ from evaluation_harness.stats.cluster import ClusteredMean
 from evaluation_harness.store.policies import MIN_CLUSTERS
 
 RULE_VERSION = 3
-"""Raise it whenever the same scores would give another verdict, figure or sentence, and teach
-`verify` the version that was left behind."""
+"""The version of the rule that decides goals.
+
+Raise it whenever the same scores would give another verdict, figure or sentence, and teach `verify`
+the previous version.
+"""
 
 Obstacle = Literal[
     "absent_arm",
@@ -27,24 +33,31 @@ Obstacle = Literal[
     "too_close",
 ]
 
-# The arms that the leader is least sure to match are those that need the most items.
+# `more_items` is estimated against only this many rivals: those that the leader is least sure to
+# match, since they need the most items.
 _RIVALS_PLANNED_FOR = 3
 
 
 @dataclass(frozen=True)
 class Choice:
+    """The arm that a goal recommends, and whether the evidence establishes it."""
+
     arm: str
     obstacle: Obstacle | None
     """Why the choice is provisional; None if it is established."""
     not_shown: dict[str, str]
-    """Each arm that would be preferred and is not shown good enough, with the arm in its way."""
+    """Each preferred arm that is not shown to be good enough, with the rival that prevents it."""
     more_items: int | Literal["none"] | None = None
+    """About how many more items would settle a close choice, or "none" if no number would."""
     passed_over: str | None = None
-    """The arm that would have been established, could its limits be checked."""
+    """The arm that would have been established if its limits could have been checked."""
 
 
 def choose(standings: Standings) -> Choice | None:
-    """The good-enough arm that `tie_break` prefers, or else the leader; None with no arm left."""
+    """Choose the good-enough arm that `tie_break` prefers, or else the leader, provisionally.
+
+    Return None if no arm remains.
+    """
     if not standings.order:
         return None
     leader = standings.order[0]
@@ -75,7 +88,7 @@ def _obstacle(standings: Standings) -> Obstacle | None:
 
 
 def method_obstacle(standings: Standings, gain: Sample) -> Obstacle | None:
-    """Why no claim may rest on a difference between two arms, or None if one may."""
+    """Return the reason why no claim may rest on this difference between arms, or None."""
     if gain.law is None:
         return "no_paired_method"
     if gain.has_no_range:
@@ -87,13 +100,13 @@ def method_obstacle(standings: Standings, gain: Sample) -> Obstacle | None:
 
 
 def level_of_each_test(standings: Standings) -> float:
-    """The one-sided chance of error that each comparison gets, so that all hold together."""
+    """Return the one-sided error rate of each comparison, set so that all of them hold together."""
     alpha = standings.alpha * (1 - SHARE_FOR_LOOKS) if standings.is_raced else standings.alpha
     return alpha / (2 * max(standings.n_compared - 1, 1))
 
 
 def _first_rival(standings: Standings, arm: str) -> str | None:
-    """The best arm that this one is not shown to be within the margin of."""
+    """Return the best arm that this one is not shown to be within the margin of, if any."""
     others = (other for other in standings.order if other != arm)
     return next((o for o in others if not _is_shown(standings, standings.gain(arm, o))), None)
 

@@ -1,4 +1,8 @@
-"""One rule of a policy, decided in tiers: review, then lack of evidence, then the interval."""
+"""Decide one rule of a policy.
+
+The checks come in three tiers: whether the rule needs manual review, whether evidence is lacking,
+and then what the interval or the count of failures shows.
+"""
 
 from __future__ import annotations
 
@@ -35,30 +39,35 @@ from evaluation_harness.store.policies import Policy, Rule, State
 
 @dataclass(frozen=True)
 class Decision:
+    """The outcome of one rule, with its reasons and the figures behind it."""
+
     rule: str
     status: State
     reason_codes: tuple[Reason, ...]
     metric: Metric
-    """For a comparison, the gain over the baseline: above zero is better."""
+    """The figure that the rule read. For a comparison it is the gain: above zero is better."""
     p_value: float | None = None
-    """Two-sided, for a rule that its interval decided. A family's correction reads it."""
+    """The two-sided p-value, if the interval decided the rule. A family's correction reads it."""
     failures: int | None = None
     more_items: int | Literal["none"] | None = None
-    """About how many more items would decide the rule, or that none would."""
+    """About how many more items would decide the rule, or "none" if no number would."""
     heading_for: Literal["PASS", "FAIL"] | None = None
-    """How those items would decide it, or how the items that are not missing do already."""
+    """How `more_items` would decide the rule, or how it is decided without the missing items."""
     estimate: float | None = None
     """The metric's estimate with each failed call counted as worst, as a goal shows it."""
     n_failed: int = 0
-    """The items that count as worst in `estimate`, for either arm."""
+    """How many items count as worst in `estimate`, for either arm."""
     sides: tuple[float | None, ...] = ()
     """For a comparison, the arm's own figure and the baseline's."""
     is_indirect: bool = False
-    """It compares two runs on a preference whose judge never saw them side by side."""
+    """Whether the rule compares two runs on a preference whose judge never saw them together."""
 
 
 class _Edge(NamedTuple):
-    """A claim that the truth lies above `value` (side 1) or below it (side -1)."""
+    """One threshold of a rule: a claim that the true value is above or below `value`.
+
+    `side` is 1 for above and -1 for below.
+    """
 
     side: int
     value: float
@@ -81,7 +90,11 @@ class _Edge(NamedTuple):
 def decide_rule(
     rule: Rule, policy: Policy, board: Board, arms: list[str], kept: Bools | None
 ) -> Decision:
-    """`arms` is the candidate, and then the baseline if the rule compares. `kept` is its slice."""
+    """Decide one rule from the scores on the board.
+
+    `arms` is the candidate, followed by the baseline if the rule compares. `kept` selects the items
+    of the rule's slice, if it has one.
+    """
     scale = board.scales[rule.metric]
     columns = [board.arms[arm].columns[scale.column] for arm in arms]
     samples = [
@@ -200,7 +213,10 @@ def _evidence_reasons(
 
 
 def _count_failures(rule: Rule, column: Column, sample: Sample, metric: Metric) -> Decision:
-    """An item fails if any replicate does. One with a replicate missing may yet fail."""
+    """Decide a rule that counts failures.
+
+    An item fails if any replicate does. An item with a missing replicate may still fail.
+    """
     failed = sample.observed & (sample.points != 1 - sample.scale.worst)
     unknown = ((column.gaps > OBSERVED) & (column.gaps < FIRST_EXCLUDED)).any(axis=1)
     unreached = metric.exclusions.get("not_reached", 0) + metric.exclusions.get("not_drawn", 0)
@@ -240,7 +256,7 @@ def _read_interval(
     )
     decision = Decision(rule.id, "INSUFFICIENT_EVIDENCE", (*reasons, *beside), metric)
     if state := _state_without_missing(sample, edges, policy.confidence_level):
-        # It is the missing items that stand in the way, and more items are not the cure.
+        # The missing items are what keeps the rule undecided, so more items would not help.
         return replace(decision, heading_for=state)
     if not isinstance(law, BoundedMean | CorrectedMean):
         return decision
@@ -264,7 +280,10 @@ def _state_without_missing(
 def _more_items(
     sample: Sample, edges: list[_Edge], alpha: float
 ) -> tuple[int | Literal["none"], Literal["PASS", "FAIL"] | None]:
-    """To pass, every edge must hold; to fail, one broken edge is enough."""
+    """Estimate how many more items would decide the rule, and which way.
+
+    To pass, every threshold must hold. To fail, one broken threshold is enough.
+    """
     to_pass = [sample.more_items(edge.side, edge.value, alpha) for edge in edges]
     to_fail = [sample.more_items(-edge.side, edge.value, alpha) for edge in edges]
     ways: list[tuple[int, Literal["PASS", "FAIL"]]] = [(n, "FAIL") for n in to_fail if n]

@@ -1,4 +1,4 @@
-"""One value an item, as far as it is known, and the one method that fits it."""
+"""`Sample`: one value for each item, and the choice of the interval method that fits them."""
 
 from __future__ import annotations
 
@@ -25,6 +25,11 @@ from evaluation_harness.stats.student import UnboundedMean
 
 @dataclass(frozen=True)
 class Sample:
+    """An arm's value for each item on one measure, or the differences between two arms.
+
+    An item with missing replicates has bounds (`lows` and `highs`) as well as a point value.
+    """
+
     scale: Scale
     points: Floats
     """The mean of each item's observed replicates."""
@@ -46,11 +51,12 @@ class Sample:
 
     @cached_property
     def eligible(self) -> Bools:
+        """A mask of the items in the denominator: those that are not excluded."""
         return self.gaps < FIRST_EXCLUDED
 
     @cached_property
     def not_drawn(self) -> Bools:
-        """The items of which a corrected figure knows only the cheap score."""
+        """A mask of the items for which a corrected measure has only the cheap score."""
         return np.equal(self.gaps, CODE["not_drawn"])
 
     @cached_property
@@ -71,7 +77,10 @@ class Sample:
 
     @property
     def awaits_grades(self) -> bool:
-        """An edited arm keeps the grades of outputs that it repeats, which are no fair sample."""
+        """Whether people have yet to grade some of the outputs in a corrected measure's sample.
+
+        An edited arm keeps the grades of the outputs that it repeats, but those are no fair sample.
+        """
         return self.cheap is not None and bool((self.gaps == CODE["not_graded"]).any())
 
     @property
@@ -85,14 +94,17 @@ class Sample:
 
     @property
     def has_test(self) -> bool:
-        """False with no method, and for values with no range that do not vary."""
+        """Whether a significance test is possible.
+
+        It is not if no method applies, or if the values have no range and do not vary.
+        """
         if self.law is None:
             return False
         return not self.has_no_range or math.isfinite(self.law.lower(0.25))
 
     @property
     def is_only_shown(self) -> bool:
-        """Whether its interval is of a kind that the audit does not let decide."""
+        """Whether the interval is for display only: the audit bars its method from deciding."""
         return self.scale.kind == "macro_f1" or (self.has_no_range and self.scale.kind == "mean")
 
     def may_confirm(self, *, allow_approximate: bool) -> bool:
@@ -103,6 +115,7 @@ class Sample:
 
     @cached_property
     def estimate(self) -> float | None:
+        """The figure on the observed items, or None if it cannot be computed."""
         points = self.points[self.observed]
         if not len(points) or self.awaits_grades:
             return None
@@ -119,7 +132,7 @@ class Sample:
 
     @cached_property
     def law(self) -> Law | None:
-        """None where no method applies."""
+        """The method that gives this sample's bounds and p-values, or None if none applies."""
         if not self.n_eligible:
             return None
         if self.scale.kind == "mean":
@@ -150,7 +163,7 @@ class Sample:
         return (BettingMean if self.sequential else BoundedMean)(lows, highs, *self.scale.ends)
 
     def more_items(self, side: int, value: float, alpha: float) -> int | None:
-        """About how many more items would show a mean above `value` (side 1) or below it (-1)."""
+        """Estimate how many more items would show a mean above (side 1) or below (-1) `value`."""
         if isinstance(self.law, CorrectedMean):
             return self.law.more_grades(side, value, alpha)
         sample = self if side > 0 else self.negated()
@@ -158,18 +171,18 @@ class Sample:
         return more_items(lows, highs, *sample.scale.ends, above=side * value, alpha=alpha)
 
     def grades_alone(self) -> Self:
-        """A corrected sample without the help of its cheap scores."""
+        """Return a corrected measure's sample without its cheap scores."""
         return replace(self, cheap=None)
 
     def at_worst(self) -> Self:
-        """The sample with every missing value as bad as it can be."""
+        """Return the sample with every missing value as bad as it can be."""
         return self._assuming(self.lows if self.scale.sign > 0 else self.highs)
 
     def at_best(self) -> Self:
         return self._assuming(self.highs if self.scale.sign > 0 else self.lows)
 
     def possible_estimates(self) -> tuple[float, float]:
-        """The least and the most that the estimate could be, were the missing values known."""
+        """Return the least and the most that the estimate could be, whatever is missing."""
         ends = (self.lows, self.highs)
         if self.positive is not None:
             ends = (np.where(self.positive, *ends), np.where(self.positive, *ends[::-1]))
@@ -202,7 +215,10 @@ class Sample:
         return replace(turned, scale=scale, cheap=None if self.cheap is None else 0 - self.cheap)
 
     def minus(self, other: Sample) -> Sample:
-        """Each item's difference. A pair with one side missing is bounded by its known side."""
+        """Return the difference on each item.
+
+        A pair with one side missing is bounded by the other.
+        """
         width = max(one.scale.ends[1] - one.scale.ends[0] for one in (self, other))
         low, high = (-width, width) if math.isfinite(width) else (None, None)
         cheap = None if self.cheap is None or other.cheap is None else self.cheap - other.cheap
@@ -221,5 +237,5 @@ class Sample:
             )
 
     def gain_over(self, other: Sample) -> Sample:
-        """The difference, turned so that above zero means that this one is better."""
+        """Return each item's difference, signed so that above zero means this one is better."""
         return self.minus(other) if self.scale.sign > 0 else other.minus(self)

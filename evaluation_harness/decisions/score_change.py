@@ -1,4 +1,4 @@
-"""Which items one run of an arm broke or fixed since another, for `evh diff` and the site alike."""
+"""Find the items that an arm broke or fixed between two runs, for `evh diff` and the site."""
 
 from __future__ import annotations
 
@@ -15,27 +15,28 @@ from evaluation_harness.stats.law import Floats
 
 @dataclass(frozen=True)
 class ScoreChange:
-    """One measure, from an earlier run to a later one, as a goal counts it."""
+    """The change in one measure from an earlier run to a later one, as a goal counts it."""
 
     before: Floats
     after: Floats
     """With `before`, each item's figure: its replicates' mean, with an unanswered one as worst."""
     differences: Floats
-    """`after` less `before`: 0 for a tie, and NaN where one of them is unknown."""
+    """`after` minus `before`: 0 for a tie, and NaN where one of them is unknown."""
     broken: list[int]
     fixed: list[int]
-    """With `broken`, the items' rows, largest change first."""
+    """With `broken`, the row numbers of the items that changed, largest change first."""
     n_unpaired: int
-    """The items that count for the goal, and that one of the runs has no score for."""
+    """How many items count for the goal but lack a score in one of the runs."""
 
 
 def score_change(
     board: Board, measure: str, before: str, after: str, others: Iterable[str]
 ) -> ScoreChange | None:
-    """None if a run lacks scores or grades, or on a ROC-AUC, where no item wins by itself.
+    """Compare two runs on the board, item by item.
 
-    `others` are the arms that the goal judges. They help to decide which items count, and what
-    the worst score is where the measure has no range.
+    Return None if a run lacks scores or grades, or for ROC-AUC, where no item wins by itself.
+    `others` are the arms that the goal judges. They help to decide which items count, and what the
+    worst score is where the measure has no range.
     """
     scale, pair = board.scales[measure], (before, after)
     columns = {name: found for name in (*pair, *others) if (found := board.column(name, measure))}

@@ -1,4 +1,7 @@
-"""An arm's shortfall, the most that it can be behind the best, and the answer at every margin."""
+"""Bound how far each arm can be behind the best, and find the goal's choice at every margin.
+
+That bound is the arm's shortfall.
+"""
 
 from __future__ import annotations
 
@@ -18,14 +21,17 @@ _STEPS = 7
 
 @dataclass(frozen=True)
 class Step:
-    """From this margin up to the next step's, the goal prefers this good-enough arm."""
+    """The arm that the goal prefers at margins from `shortfall` up to that of the next step."""
 
     arm: str
     shortfall: float
 
 
 class Shortfalls:
-    """The bounds of all arms hold together, so any one may be quoted after seeing them all."""
+    """Computes the shortfalls of a goal's arms on demand.
+
+    The bounds of all arms hold together, so any one may be quoted after seeing them all.
+    """
 
     def __init__(self, standings: Standings) -> None:
         self._standings = standings
@@ -33,7 +39,7 @@ class Shortfalls:
         self._known: dict[str, float] = {}
 
     def of(self, arm: str) -> float | None:
-        """The least margin at which the arm is good enough. None where no bound can be given."""
+        """Return the least margin at which the arm is good enough, or None if it has no bound."""
         if not self._has_bounds:
             return None
         if arm not in self._known:
@@ -41,10 +47,10 @@ class Shortfalls:
         return self._known[arm] if math.isfinite(self._known[arm]) else None
 
     def steps(self) -> tuple[list[Step], int]:
-        """The steps from the narrowest margin, and how many preferred arms need a wider one.
+        """Return the steps, narrowest margin first, and how many preferred arms need a wider one.
 
-        The arm whose bound is least so far is always tested next, so most arms are tested
-        against the leader alone.
+        The arm whose bound is least so far is always tested next, so most arms are tested against
+        the leader alone.
         """
         standings = self._standings
         if not self._has_bounds:
@@ -68,7 +74,7 @@ class Shortfalls:
         return steps, n_preferred
 
     def beats(self, arm: str, other: str) -> bool:
-        """Whether the arm is shown to be better, allowing for its being picked among many."""
+        """Whether `arm` is shown to beat `other`, allowing for its being picked from many arms."""
         standings = self._standings
         if other == arm or other not in standings.samples(standings.primary):
             return False
@@ -78,7 +84,11 @@ class Shortfalls:
 
     @property
     def _has_bounds(self) -> bool:
-        """An arm without evidence, or one that may not have broken its limit, could be anywhere."""
+        """Whether shortfalls can be bounded at all.
+
+        They cannot if an arm lacks evidence, or was ruled out by a limit that it may not have
+        broken, since that arm could be anywhere.
+        """
         standings = self._standings
         if standings.n_compared < 2 or standings.absent or standings.partly_run:
             return False
@@ -94,7 +104,10 @@ class Shortfalls:
         return len(steps) >= _STEPS and steps[-1].shortfall > self._standings.decide.margin
 
     def _widening(self, arm: str) -> Iterator[float]:
-        """Ever wider margins that the arm needs, rival by rival. The last is its shortfall."""
+        """Yield ever wider margins that the arm needs, rival by rival.
+
+        The last is its shortfall.
+        """
         margin = 0.0
         for rival in self._standings.order:
             if rival == arm:

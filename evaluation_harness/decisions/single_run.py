@@ -1,4 +1,4 @@
-"""One run's figure as its goal would count it, without holding the scores of the goal's arms."""
+"""Compute one run's figure as its goal would, without holding every arm's scores in memory."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ from evaluation_harness.decisions.metrics import Figure, Metric, figure_of, metr
 
 @dataclass(frozen=True)
 class OtherArms:
-    """All that a goal's arms add to another run's figure on one measure."""
+    """A summary of the goal's arms on one measure: all that another run's figure depends on."""
 
     gaps: NDArray[np.uint8]
     """For each item: OBSERVED if some arm was scored on it, else why it is excluded or absent."""
     worst: float | None
-    """The worst score of any. It stands in for an unanswered item where the range has no end."""
+    """The worst score of any arm. An unanswered item takes it where the range has no worst end."""
 
     @classmethod
     def of(cls, columns: Mapping[str, Column], scale: Scale, n_items: int) -> Self:
@@ -54,7 +54,10 @@ class SingleRun:
     others: OtherArms
 
     def figures(self, level: float | None) -> tuple[Metric, Figure]:
-        """With a gate's denominators, and as the goal ranks. With no `level`, no interval."""
+        """Return the run's figure as a gate counts it, and as the goal does.
+
+        If the confidence `level` is None, no interval is computed.
+        """
         column, scale, gaps = self.column, self.scale, self.others.gaps[:, None]
         worst = stand_ins({"run": column, "others": Column.of([self.others.worst])}, scale)
         both = {"run": column, "others": Column(np.zeros(gaps.shape), gaps)}

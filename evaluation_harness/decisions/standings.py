@@ -1,4 +1,7 @@
-"""The first steps of a goal: who is ruled out, how the rest rank, and who contends."""
+"""Rank a goal's arms: which are ruled out, how the rest are ordered, and which contend.
+
+This is the first step in deciding a goal. `recommendation` then chooses one arm.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ Cause = Literal[
 
 
 class Standings:
-    """A board as a goal judges it. Each part is worked out when it is first asked for."""
+    """The ranking of a board's arms under one goal. Each part is computed on first use."""
 
     def __init__(self, board: Board, primary: str, baseline: str | None, decide: Decide) -> None:
         self.board, self.primary, self.baseline, self.decide = board, primary, baseline, decide
@@ -44,14 +47,15 @@ class Standings:
         self._tester = LimitTester(self.alpha / 2, decide.allow_approximate_methods)
 
     def value(self, arm: str, measure: str) -> float | None:
-        """The figure that the goal judges the arm by."""
+        """Return the arm's figure on the measure, as the goal counts it."""
         sample = self.samples(measure).get(arm)
         return sample.estimate if sample else None
 
     def _counted(self, arm: str, measure: str) -> Sample | None:
-        """The sample behind an arm's figure, in or out. A run that stopped for a gate has none.
+        """Return the sample behind an arm's figure, whether or not the arm is ruled out.
 
-        That of a run which a race stopped or paused is on the items that it reached.
+        A run that stopped early for a gate has none. If a race stopped or paused the run, the
+        sample covers the items that it reached.
         """
         if arm in self._judged:
             return self.samples(measure).get(arm)
@@ -66,28 +70,37 @@ class Standings:
         return replace(sample, sequential=True) if is_cut else sample
 
     def n_counted(self, kept: Bools) -> int:
-        """How many of these items count for the primary measure. It is the same for every arm."""
+        """Count the selected items that enter the primary measure, which is alike for every arm."""
         sample = next(iter(self.samples(self.primary).values()), None)
         return int((kept & sample.eligible if sample else kept).sum())
 
     def gain(self, arm: str, other: str) -> Sample:
+        """Return the arm's gain over the other on each item, on the primary measure."""
         samples = self.samples(self.primary)
         return samples[arm].gain_over(samples[other])
 
     def may_decide(self, measure: str) -> bool:
-        """False for a retired measure, a judge that is not validated, and hand-picked grades."""
+        """Whether a decision may rest on this measure.
+
+        It may not for a retired measure, a judge that is not validated, or grades that were
+        hand-picked or not made by people.
+        """
         columns = (self.board.column(arm, measure) for arm in self._judged)
         faulty = any(column and column.fault for column in columns)
         return not faulty and not self.board.scales[measure].retired
 
     @cached_property
     def ruled_out(self) -> dict[str, Cause]:
+        """The arms that are out of the ranking, each with the cause."""
         causes = self._causes
         return {arm: "beaten" if arm in self.stops else cause for arm, cause in causes.items()}
 
     @cached_property
     def stops(self) -> dict[str, Stop]:
-        """The stops of a race that hold today, the latest first. Nothing stored is trusted."""
+        """The race's stops that still hold, the latest first.
+
+        Each is tested again from the scores, and no stored result is trusted.
+        """
         if not self._stopped or not self.may_decide(self.primary):
             return {}
         eligible = [arm for arm in self.board.arms if arm not in self._causes]
@@ -104,26 +117,29 @@ class Standings:
 
     @property
     def n_compared(self) -> int:
-        """The arms that remain, and those that would have but for a race."""
+        """The number of arms that remain, plus those that a race has beaten."""
         return len(self.order) + len(self.beaten)
 
     @cached_property
     def is_raced(self) -> bool:
-        """Whether a race's looks have spent their part of the chance of error."""
+        """Whether the arms were raced, so that the looks have used part of the error rate."""
         return bool(self._stopped) or any(self.board.arms[arm].raced for arm in self._judged)
 
     def stopped_after(self, arm: str) -> int | None:
-        """How many items the arm had been given when a race stopped it, if one did."""
+        """Return how many items the arm had been given when a race stopped it, or None."""
         column = self.board.column(arm, self.primary) if arm in self._stopped else None
         return int(reached(column).sum()) if column else None
 
     def paused_after(self, arm: str) -> int | None:
-        """How many items the arm has been given, if a race has begun its run and is to go on."""
+        """Return how many items the arm has been given if a race left it unfinished, or None."""
         uncalled = self._uncalled(arm)
         return None if uncalled is None else int((~uncalled).any(axis=1).sum())
 
     def _uncalled(self, arm: str) -> Bools | None:
-        """The calls that a paused run has yet to make, if it has made any. Each has a cost cell."""
+        """Return a mask of the calls that a paused run has yet to make, or None if it made none.
+
+        It is read from the cost column, which has a cell for every call.
+        """
         is_paused = self.board.arms[arm].is_paused and "cost_usd" in self.board.scales
         if (cost := self.board.column(arm, "cost_usd") if is_paused else None) is None:
             return None
@@ -132,7 +148,7 @@ class Standings:
 
     @cached_property
     def _causes(self) -> dict[str, Cause]:
-        """Why each arm is out, before any stop is shown to hold."""
+        """The cause for which each arm is out, before any stop of a race is shown to hold."""
         causes = {arm: self._unfit(arm) or self._disqualified(arm) for arm in self.board.arms}
         return {arm: cause for arm, cause in causes.items() if cause}
 
@@ -159,10 +175,10 @@ class Standings:
         ]
 
     def unchecked(self, recommended: str) -> list[tuple[str, str, Hindrance]]:
-        """Each arm and limit that cannot be checked, and why, where that bears on the answer.
+        """List (arm, measure, reason) for each uncheckable limit that could affect the answer.
 
-        A baseline that stays in and is not recommended needs to meet no limit. What production
-        did, for one, has no latency to check.
+        A baseline that stays in and is not recommended does not need to meet any limit. Recorded
+        production answers, for example, have no latency to check.
         """
         return [
             (arm, measure, check.hindrance)
@@ -201,12 +217,19 @@ class Standings:
         return [arm for arm in self.contenders[1:] if not self.gain(self.order[0], arm).has_test]
 
     def preference(self, arm: str) -> tuple[float | str, ...]:
-        """Less is preferred: by `tie_break`, then merit, then the baseline, then the name."""
+        """Return the arm's sort key for breaking ties, where lower is preferred.
+
+        Arms sort by the `tie_break` measures, then the primary measure, then the baseline first,
+        and then by name.
+        """
         by_measure = (part for name in self.tie_break for part in self.tie_key(arm, name))
         return (*by_measure, self.merit(arm), arm != self.baseline, arm)
 
     def tie_key(self, arm: str, measure: str) -> tuple[float, float]:
-        """Less is preferred. Unknown values count against an arm, so they cannot win it a tie."""
+        """Return the arm's sort key on one tie-break measure, where lower is preferred.
+
+        Unknown values count against an arm, so they cannot win it a tie.
+        """
         sample, known = self.samples(measure).get(arm), self._shortfall(arm, measure)
         if sample is None or sample.is_complete:
             return known, known
@@ -214,10 +237,11 @@ class Standings:
 
     @cached_property
     def tie_break(self) -> list[str]:
+        """The goal's tie-break measures, without those that may not decide."""
         return [measure for measure in self.decide.tie_break if self.may_decide(measure)]
 
     def merit(self, arm: str) -> float:
-        """Less is better, whichever way the primary measure runs."""
+        """Return the arm's sort key on the primary measure, where lower is always better."""
         return self._shortfall(arm, self.primary)
 
     def _shortfall(self, arm: str, measure: str) -> float:
@@ -226,7 +250,7 @@ class Standings:
 
     @cached_property
     def _judged(self) -> list[str]:
-        """The arms whose scores count: those still in, and a baseline pinned to an old run."""
+        """The arms whose scores count: those with usable runs, and a baseline's pinned old run."""
         return [
             arm
             for arm, board_arm in self.board.arms.items()
@@ -235,13 +259,14 @@ class Standings:
         ]
 
     def columns(self, measure: str) -> dict[str, Column]:
-        """The scores of the arms that count, which decide the items that do."""
+        """Return the columns of the arms whose scores count. They determine which items count."""
         return {arm: found for arm in self._judged if (found := self.board.column(arm, measure))}
 
     def _samples(self, measure: str) -> dict[str, Sample]:
         return ranked(self.columns(measure), self.board.scales[measure], self.board.groups)
 
     def _unfit(self, arm: str) -> Cause | None:
+        """Return why the arm's run or scores cannot be used, or None if they can."""
         board_arm, decide = self.board.arms[arm], self.decide
         if board_arm.stale:
             return "stale"
@@ -260,6 +285,7 @@ class Standings:
         return None if (primary.gaps == OBSERVED).any() else "no_scores"
 
     def _disqualified(self, arm: str) -> Cause | None:
+        """Return why an arm with a usable run is ruled out all the same, or None."""
         if self.board.arms[arm].wrote_reference:
             return "wrote_reference"
         if self.value(arm, self.primary) is None:

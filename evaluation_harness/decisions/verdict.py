@@ -1,4 +1,7 @@
-"""A goal, decided: the choice and all that explains it, as plain facts for wording to read."""
+"""The result of deciding a goal: the chosen arm and the facts that explain the choice.
+
+These are plain values, which the views put into words.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,8 @@ from evaluation_harness.decisions.standings import Cause, Standings
 
 @dataclass(frozen=True)
 class BrokenLimit:
+    """A limit that an arm broke, with the arm's figure and the baseline's."""
+
     measure: str
     value: float
     baseline_value: float | None
@@ -27,24 +32,26 @@ class BrokenLimit:
 
 @dataclass(frozen=True)
 class RuledOut:
-    """Why an arm is out."""
+    """The facts that explain why an arm is out of a goal's ranking."""
 
     cause: Cause
     board_arm: BoardArm
     is_absent: bool
-    """It is out only for lack of evidence."""
+    """Whether the arm is out only for lack of evidence."""
     gaps: set[int]
-    """The codes that its cells have on the primary measure."""
+    """The gap codes that occur in the arm's cells on the primary measure."""
     n_failed: int
     broken: list[BrokenLimit]
     stop: Stop | None = None
-    """For an arm that a race has beaten."""
+    """The evidence against the arm, if a race has beaten it."""
     beside: Collection[BoardArm] = ()
     """All the goal's arms."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict(Choice):
+    """A goal's choice of arm, with everything needed to explain it."""
+
     arms: Mapping[str, BoardArm]
     order: list[str]
     """The remaining arms, best first."""
@@ -53,13 +60,13 @@ class Verdict(Choice):
     preferred_over: list[str]
     """The other arms of the first rank."""
     tie_breaker: str | None
-    """The measure that prefers the chosen arm to the first of those, if one does."""
+    """The measure that prefers the chosen arm to the first of `preferred_over`, if one does."""
     tie_break_prefers: dict[str, str]
-    """The arms that would win the tie-break were they good enough, and on which measure."""
+    """The arms that would win the tie-break if they were good enough, and on which measure."""
     outscored_by: list[str]
-    """The arms that would rank above the chosen one, but for a limit."""
+    """The arms that would rank above the chosen one if they had not broken a limit."""
     could_lead: list[str]
-    """The arms that would beat the chosen one, had their unanswered calls all gone well."""
+    """The arms that would beat the chosen one if their unanswered calls had all gone well."""
     met_indirectly: list[str]
     """The remaining arms that a preference compares with the chosen one only through a third."""
     partly_run: list[str]
@@ -71,7 +78,7 @@ class Verdict(Choice):
     shortfall: float | None
     """The most that the chosen arm can be behind the best. None where that has no bound."""
     n_compared: int
-    """The arms that it is the best of."""
+    """How many arms were compared, the chosen one included."""
     beats_baseline: bool
     steps: list[Step]
     n_beyond_steps: int
@@ -80,7 +87,7 @@ class Verdict(Choice):
 
 
 def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Verdict | None:
-    """None with no arm left."""
+    """Decide the goal from its standings, or return None if no arm remains."""
     if (choice := choose(standings)) is None:
         return None
     chosen, others = choice.arm, [arm for arm in standings.order if arm != choice.arm]
@@ -119,6 +126,7 @@ def verdict_of(standings: Standings, people: Sequence[PeoplesGrades] = ()) -> Ve
 
 
 def ruled_out_of(standings: Standings) -> dict[str, RuledOut]:
+    """Return the explanation for each arm that is ruled out."""
     found = {}
     for arm, cause in standings.ruled_out.items():
         column = standings.board.column(arm, standings.primary)

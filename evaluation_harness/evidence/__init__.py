@@ -1,1 +1,1 @@
-"""Which runs and scores are current, and the boards that are read from them."""
+"""Find which stored runs and scores are current, and read them into boards for `decisions`."""

@@ -1,4 +1,4 @@
-"""Reading a goal's stored numbers into a board. A board holds no text, and no stale score."""
+"""Read a goal's stored numbers into a `Board`, which holds no text and no stale score."""
 
 from __future__ import annotations
 
@@ -60,7 +60,10 @@ def read_board(
     reference: Reference | None,
     runs: Mapping[str, Run | None],
 ) -> Board:
-    """`runs` gives each arm's run. A stale one has no columns, unless it is named as `ARM@RUN`."""
+    """Build the goal's board on one dataset, from the run that `runs` gives for each arm.
+
+    A stale run gets no columns, unless it is named as `ARM@RUN`.
+    """
     stale = {arm: evidence.staleness(run) for arm, run in runs.items() if run}
     pinned = {arm for arm, run in runs.items() if run and arm != run.arm}
     usable = {
@@ -103,7 +106,10 @@ def read_board(
 
 
 def named_runs_board(evidence: Evidence, name: str, goal: Goal, arms: Sequence[str]) -> Board:
-    """These arms' latest or pinned runs, whole or not, on the goal's deciding dataset."""
+    """Build a board of these arms' latest or pinned runs on the goal's deciding dataset.
+
+    The runs need not be whole. `name` is the goal's name.
+    """
     dataset = evidence.dataset(goal.dataset)
     runs = {arm: evidence.pick(arm, goal.dataset, name) for arm in arms}
     return read_board(evidence, goal, dataset, find_gold(evidence.project, dataset), runs)
@@ -117,7 +123,7 @@ def with_retries(
     parent: str | None,
     replicates: int,
 ) -> dict[str, Column]:
-    """The columns that pass^k or pass@k read, marking each answer whose call had failed before.
+    """Return the columns that pass^k or pass@k read, marking answers whose call failed earlier.
 
     `parent` is the run that these answers continue.
     """
@@ -160,7 +166,10 @@ def columns_of(
     scored: Mapping[str, Sequence[Cell | None]],
     replicates: int,
 ) -> dict[str, Column]:
-    """A column for each scale whose cells are here: `scored`, imported, or the run's own usage."""
+    """Build one run's column for each scale that has cells.
+
+    The cells come from `scored`, from imported scores, or from the run's own usage.
+    """
     unanswered = Column.of([_STATUS_GAPS[status] for status in numbers.status], replicates)
     unreached = _unreached(numbers, unanswered.gaps == CODE["absent"])
     columns = {}
@@ -193,7 +202,7 @@ def columns_of(
 def counted_usage(
     scales: Mapping[str, Scale], read_rows: Callable[[], Sequence[OutputRow]], n_cells: int
 ) -> dict[str, Sequence[Cell | None]]:
-    """The cells of `turns` and `tool_call_count`. Outputs are read only if a scale needs them."""
+    """Count the cells of `turns` and `tool_call_count`. Outputs are read only if needed."""
     wanted = {scale.column for scale in scales.values()}
     found: dict[str, Sequence[Cell | None]] = {}
     for name in COUNTED_USAGE:
@@ -204,7 +213,10 @@ def counted_usage(
 
 
 def group_codes(project: Project, dataset: Dataset) -> Codes | None:
-    """A number for each item's group. An item with no value is a group of its own."""
+    """Return a number for each item's group, or None if the dataset has no `group_by`.
+
+    An item with no value in that field is a group of its own.
+    """
     if dataset.group_by is None:
         return None
     codes: dict[str, int] = {}
@@ -221,7 +233,7 @@ _STATUS_GAPS: dict[str, float | str] = {
 
 
 def _unreached(numbers: Numbers, absent: Bools) -> Bools:
-    """The calls that a run never meant to make. They are neither missing nor failures."""
+    """Return a mask of the calls that a run never meant to make. They are not missing or failed."""
     unreached = np.zeros(absent.shape, dtype=bool)
     if numbers.order is not None:
         unreached[np.setdiff1d(np.arange(len(unreached)), numbers.order)] = True
@@ -234,7 +246,7 @@ def _unreached(numbers: Numbers, absent: Bools) -> Bools:
 
 
 def _only_bools(goal: Goal, scores: list[dict[str, Scores]]) -> set[str]:
-    """The measures whose every score, over all arms, was true or false."""
+    """Return the measures whose every score, over all arms, was true or false."""
     found = set()
     for name in goal.measures:
         files = [own[name] for own in scores if name in own]
@@ -261,6 +273,7 @@ def _in_range(column: Column, scale: Scale) -> Column:
 def _with_details(
     evidence: Evidence, goal: Goal, name: str, column: Column, found: Scores
 ) -> Column:
+    """Add what a judge, a ROC-AUC or a macro F1 needs in its column besides the scores."""
     measure = goal.measures[name]
     if isinstance(measure, Judge):
         validations = evidence.validations(measure)
@@ -282,10 +295,12 @@ def _with_details(
 
 
 def _as_baseline(column: Column, lacking: list[int]) -> Column:
-    """Where a preference's baseline has no answer, it lacks a score as every other arm does.
+    """Adjust a preference's column for the baseline run, which every arm was compared with.
 
-    Counted as worst, its failures would put an arm ahead that lost every comparison but a few.
-    An answer that is `lacking` ties with itself, as any does: its loss is the other arms' win.
+    Where the baseline has no answer, its score is missing, as every other arm's is. If those
+    failures counted as worst, an arm that lost nearly every comparison could come out ahead. An
+    answer that is `lacking` what the judge must see ties with itself like any other, since its loss
+    is already counted as the other arms' win.
     """
     column = column.without(np.isin(column.gaps, [CODE["error"], CODE["absent"]]), "scorer_error")
     values, gaps = column.values.copy(), column.gaps.copy()
@@ -294,5 +309,5 @@ def _as_baseline(column: Column, lacking: list[int]) -> Column:
 
 
 def _nothing(numbers: Numbers, run: Run) -> Column:
-    """A run that was stopped, or is still going, may have no scores: every item is missing."""
+    """Return a column of missing cells, for a stopped or unfinished run that has no scores."""
     return Column.of(["absent"] * len(numbers.status), run.replicates)

@@ -1,4 +1,4 @@
-"""The labels that a measure's class numbers stand for. They are text, so no board holds them."""
+"""Read the labels that a measure's class numbers stand for. They are text, so no board has them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from evaluation_harness.store.project import Project
 def read_class_names(
     project: Project, measure: BaseMeasure, dataset: Dataset, reference: Reference | None
 ) -> list[str]:
-    """A view must ask the guard first."""
+    """Return the measure's class labels, by class number. A view must ask the guard first."""
     assert isinstance(measure, OutputMeasure)
     scorer, items = measure.scorer(project), Items(project, dataset)
     grader = Grader(scorer, measure, items, reference)

@@ -1,4 +1,7 @@
-"""Which runs count for a goal, and whether they still describe their arms. Runs no one's code."""
+"""`Evidence`: which runs and scores count for a goal, and whether they are still current.
+
+Nothing in this module runs a user's code.
+"""
 
 from __future__ import annotations
 
@@ -40,10 +43,10 @@ ScoreFreely = Callable[[Run, Scored, Reference | None], Scores | None]
 
 
 class Evidence(RunsByName):
-    """A project's runs at one moment. Make a new one after writing a run."""
+    """A cached snapshot of a project's runs and scores. Make a new one after writing a run."""
 
     def __init__(self, project: Project, score_freely: ScoreFreely | None = None) -> None:
-        """`score_freely` makes the scores that a run lacks, if it is named as `ARM@RUN`."""
+        """`score_freely` computes the missing scores of a run that is named as `ARM@RUN`."""
         super().__init__(project)
         self._score_freely = score_freely
         self.hashes = FileHashes(project)
@@ -61,10 +64,11 @@ class Evidence(RunsByName):
 
     @cached_property
     def undone_by_fresh(self) -> set[str]:
+        """The ids of the runs that hold outputs which a `--fresh` on another branch set aside."""
         return undone_by_fresh(self.runs)
 
     def goal(self, name: str) -> Goal:
-        """The goal, once every dataset and arm that it names is known to exist."""
+        """Read a goal, and check that every dataset and arm that it names exists."""
         goal = GOALS.read(self.project, name)
         for dataset in goal.datasets:
             try:
@@ -85,7 +89,10 @@ class Evidence(RunsByName):
 
     @cached_property
     def _usage_in_rules(self) -> dict[str, list[str]]:
-        """By goal. A faulty policy is refused where it is used."""
+        """The metrics that the policies' rules name, by goal.
+
+        A faulty policy is skipped here, and refused where it is used.
+        """
         found: dict[str, list[str]] = {}
         for name in POLICIES.names(self.project):
             with suppress(EvhError):
@@ -94,8 +101,9 @@ class Evidence(RunsByName):
         return found
 
     def run_for_goal(self, arm: str, dataset: str) -> Run | None:
-        """The latest run, unless it is not whole and an earlier one is both whole and current.
+        """Return the run that counts for an arm on a dataset, or None if it has none.
 
+        That is the latest run, unless it is not whole and an earlier one is both whole and current.
         An earlier run never stands in for a later import or `--fresh`, since either says that the
         system may have changed in a way that no file shows.
         """
@@ -108,7 +116,10 @@ class Evidence(RunsByName):
         return runs[-1] if runs else None
 
     def baseline_run(self, goal: Goal, dataset: str) -> Run | None:
-        """The run that a preference compares with. A stale one must be named as `ARM@RUN`."""
+        """Return the run that the goal's preferences compare with, if there is a usable one.
+
+        A stale run is usable only if it is named as `ARM@RUN`.
+        """
         run = self.run_for_goal(goal.baseline, dataset) if goal.baseline else None
         return run if run and self.can_be_scored(str(goal.baseline), run) else None
 
@@ -119,7 +130,10 @@ class Evidence(RunsByName):
         return bool(is_usable and is_on_items and run.outputs_sha256)
 
     def scored_measures(self, goal: Goal, dataset: str) -> dict[str, Scored]:
-        """The measures that can have score files here. A preference needs the baseline's run."""
+        """Return the goal's measures that can have score files on this dataset.
+
+        A preference is included only if the baseline has a usable run.
+        """
         baseline = self.baseline_run(goal, dataset) if goal.preferences else None
         return {
             name: measure.against(baseline) if isinstance(measure, Preference) else measure
@@ -128,7 +142,7 @@ class Evidence(RunsByName):
         }
 
     def staleness(self, run: Run) -> str | None:
-        """What has changed since the run, or None if it is current. Safe to publish."""
+        """Say what has changed since the run, or return None. The text is safe to publish."""
         if run.run not in self._staleness:
             self._staleness[run.run] = self._find_staleness(run)
         return self._staleness[run.run]
@@ -141,7 +155,7 @@ class Evidence(RunsByName):
     def scores(
         self, goal: Goal, run: Run, reference: Reference | None, *, is_pinned: bool = False
     ) -> dict[str, Scores]:
-        """The run's current scores, by measure. A measure that has none is left out."""
+        """Return the run's current scores, by measure. A measure that has none is left out."""
         found = {
             name: self._scores_on(run, measure, reference, is_pinned)
             for name, measure in self.scored_measures(goal, run.dataset).items()
@@ -149,7 +163,7 @@ class Evidence(RunsByName):
         return {name: scores for name, scores in found.items() if scores}
 
     def forget(self, run: Run) -> None:
-        """Let go of the run's numbers and scores, so that reading many runs takes little memory."""
+        """Drop the run's cached numbers and scores, to save memory when reading many runs."""
         self._numbers.pop(run.run, None)
         for held in (self._scores, self._free_scores):
             for key in [key for key in held if key[0] == run.run]:
@@ -183,7 +197,7 @@ class Evidence(RunsByName):
         return ArmToday(self.hashes, ARMS.read(self.project, arm))
 
     def _arm_of(self, run: Run) -> ArmToday:
-        """What the run is held against."""
+        """Return the state of the arm that the run is compared with to tell whether it is stale."""
         return self.today(run.arm)
 
     def _find_staleness(self, run: Run) -> str | None:

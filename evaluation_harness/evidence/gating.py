@@ -1,4 +1,4 @@
-"""Reading a policy, checking that it fits its goal, and holding stored runs to it."""
+"""Read a policy, check that it fits its goal, and apply it to stored runs."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from evaluation_harness.text.spelling import suggest
 
 @dataclass(frozen=True)
 class Gating:
-    """A policy that is known to fit its goal."""
+    """A policy that has been checked against its goal and is ready to gate arms."""
 
     evidence: Evidence
     name: str
@@ -49,17 +49,21 @@ class Gating:
         return gating
 
     def baseline(self, named: str | None = None) -> str | None:
-        """What to compare with, if any rule compares: the one named, the policy's or the goal's."""
+        """Return the baseline: the one `named`, else the policy's, else the goal's.
+
+        Return None if no rule compares.
+        """
         written = named or self.policy.baseline or self.goal.baseline
         return baseline_for(self.name, self.policy, written)
 
     def baseline_of(self, arm: str, named: str | None = None) -> str | None:
-        """As `baseline`, with `@main` turned into `ARM@main`."""
+        """Return the baseline for one arm, with a relative one such as `@main` as `ARM@main`."""
         baseline = self.baseline(named)
         own = self.evidence.arm_and_version(arm)[0]
         return f"{own}{baseline}" if is_relative(baseline) else baseline
 
     def slices(self) -> dict[str, Bools]:
+        """Return a mask of the items in each sliced rule's slice, by the rule's id."""
         sliced = [rule for rule in self.policy.rules if rule.slice]
         entries = read_entries(self.evidence.project, self.dataset) if sliced else []
         wanted = {rule.id: {key: [value] for key, value in rule.slice.items()} for rule in sliced}
@@ -72,13 +76,18 @@ class Gating:
         return named_runs_board(self.evidence, self.policy.goal, self.goal, arms)
 
     def decide(self, arm: str, baseline: str | None) -> Gate:
+        """Gate the arm's stored run, refusing evidence that is stale or missing."""
         board = self.board(*filter(None, [arm, baseline]))
         self.check(board)
         require_gateable(self.policy, board, arm, baseline)
         return decide_gate(self.policy, board, arm, baseline, self.slices())
 
     def check(self, board: Board | None) -> None:
-        """Refuse a rule that cannot apply. Only scores show the range of a function of bools."""
+        """Raise if a rule cannot apply to the goal or its dataset.
+
+        Pass a board where there is one, since only its scores show whether a Python measure returns
+        nothing but true and false, and so what its range is.
+        """
         for index, rule in enumerate(self.policy.rules):
             if found := self._fault(rule, board):
                 key, error = found
@@ -110,7 +119,7 @@ class Gating:
 
 
 def policies_of(evidence: Evidence, goal: str) -> list[Gating]:
-    """The goal's policies. A faulty one is refused, since it might have blocked the answer."""
+    """Return the goal's policies. A faulty one raises, since it might have blocked the answer."""
     project = evidence.project
     own = [name for name in POLICIES.names(project) if _read_policy(project, name).goal == goal]
     return [Gating.read(evidence, name) for name in own]

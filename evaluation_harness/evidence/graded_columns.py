@@ -1,4 +1,4 @@
-"""A corrected measure's column: people's grades of a run's outputs, and its cheap scores."""
+"""Build a corrected measure's column from people's grades of a run and its cheap scores."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from evaluation_harness.store.runs import Run
 
 
 def gradings_of(evidence: Evidence, goal: Goal, dataset: Dataset) -> dict[str, Grading]:
-    """For each of the goal's corrected measures."""
+    """Return people's grades for each of the goal's corrected measures."""
     return {
         name: evidence.grading(dataset.dataset, one.label_sets, grade_scale(goal, name))
         for name, one in goal.measures.items()
@@ -36,14 +36,14 @@ def gradings_of(evidence: Evidence, goal: Goal, dataset: Dataset) -> dict[str, G
 
 
 def grade_scale(goal: Goal, corrected: str) -> GradeScale:
-    """A pass is the best grade, whichever way the measure runs."""
+    """Return how a corrected measure reads grades. A pass is the best grade in either direction."""
     return GradeScale(
         goal.range_of(corrected), passing=float(goal.better_of(corrected) == "higher")
     )
 
 
 def pass_fail_gradings(goal: Goal, gradings: Mapping[str, Grading]) -> set[str]:
-    """The corrected measures whose every grade is a pass or a fail."""
+    """Return the corrected measures whose every grade is a pass or a fail."""
     return {
         name
         for name, grading in gradings.items()
@@ -60,7 +60,7 @@ def corrected_columns(
     run: Run,
     columns: Mapping[str, Column],
 ) -> dict[str, Column]:
-    """One for each corrected measure whose cheap measure is among the run's `columns`."""
+    """Build a column for each corrected measure whose cheap measure is in the run's `columns`."""
     found = {}
     for name, grading in gradings.items():
         of = str(goal.measures[name].source)
@@ -76,7 +76,10 @@ def corrected_columns(
 
 
 def _cell(grading: Grading, row: OutputRow) -> float | Gap:
-    """Only the first replicate counts: the others have a grade only where they repeat an output."""
+    """Return the grade of one output, or the reason why it has none.
+
+    Only the first replicate counts, since the others have a grade only if they repeat an output.
+    """
     if row["replicate"] or (grading.drawn and row["item"] not in grading.drawn):
         return "not_drawn"
     if row["status"] in ("ERROR", "TIMEOUT"):
@@ -91,7 +94,10 @@ def _cell(grading: Grading, row: OutputRow) -> float | Gap:
 
 
 def _on_scale_of_grades(cheap: Column, own: Scale, grades: Scale) -> Floats:
-    """Any fixed guess will do for an item with no cheap score, since the grades correct it."""
+    """Map each item's cheap score onto the range of the grades.
+
+    An item with no cheap score gets a fixed guess. Any guess is valid, since the grades correct it.
+    """
     if own.low is None or own.high is None:
         return np.full(len(cheap.values), grades.worst)
     gaps, shares = cheap.gaps[:, 0], abs(cheap.values[:, 0] - own.worst) / (own.high - own.low)

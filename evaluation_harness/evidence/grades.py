@@ -1,4 +1,4 @@
-"""Reading people's grades of outputs, and which of them a recorded random draw vouches for."""
+"""Read people's grades of outputs, and find which belong to a recorded random sample."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # It imports numpy, which commands that decide nothing do wit
     from evaluation_harness.decisions.board import Gap, GradesFault
 
 Output = tuple[str, str | None]
-"""An item's id, and the hash of an output for it. A grade belongs to this, and to no arm."""
+"""An item's id and the hash of an output for it. A grade belongs to this pair, not to an arm."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,18 @@ class GradeScale:
     """What a pass is worth: 0 for a corrected measure on which lower is better."""
 
     def grade_of(self, row: LabelRow) -> float | Gap:
+        """Return the row's grade as a number, or the gap that says why it is unusable."""
         scores = set(map(self._score, row["labels"]))
         if (score := scores.pop()) is None or scores:
             return "not_a_number"
         return "out_of_range" if self.ends and not self.ends[0] <= score <= self.ends[1] else score
 
     def _score(self, label: JsonValue) -> float | None:
-        """On another range than [0, 1], a pass might mean any point, and is no grade."""
+        """Read one label as a number, or return None.
+
+        A word such as "pass" is no grade on a range other than [0, 1], where it could mean any
+        point.
+        """
         number = score_of(label, UNIT_RANGE)
         if number is not None or self.ends not in (None, UNIT_RANGE):
             return number
@@ -49,21 +54,22 @@ class GradeScale:
 
 @dataclass(frozen=True)
 class Grading:
-    """What a `corrected` measure's label sets hold for one dataset."""
+    """The grades that a `corrected` measure's label sets hold for one dataset."""
 
     grades: Mapping[Output, float | Gap]
-    """Each output that a labeller got to."""
+    """The grade, or the gap, of each output that a labeller reached."""
     drawn: frozenset[str]
-    """The items of the sample. With no draw, those that were graded."""
+    """The items of the random sample or, if none was drawn, the items that were graded."""
     fault: GradesFault | None
     seed: int | None
-    """That of the largest draw, which a larger `--sample` continues."""
+    """The seed of the largest draw, which a larger `--sample` continues."""
     n_unused: int
-    """The graded items that lie outside the sample."""
+    """How many graded items lie outside the sample."""
     absent_sets: list[str]
 
 
 def read_grading(items: Items, names: Sequence[str], scale: GradeScale) -> Grading:
+    """Read the grades in the named label sets, and work out the random sample that they cover."""
     known = list_label_sets(items.project, items.dataset)
     sets = [known[name] for name in names if name in known]
     rows = [row for one in sets for row in _output_grades(items, one)]
@@ -96,14 +102,14 @@ def read_grading(items: Items, names: Sequence[str], scale: GradeScale) -> Gradi
 
 
 def peoples_sets(items: Items) -> dict[str, list[LabelRow]]:
-    """The grades of outputs in each person's label set that has some."""
+    """Return the grades of outputs in each label set that a person made, if it has any."""
     sets = list_label_sets(items.project, items.dataset).items()
     rows = {n: _output_grades(items, one) for n, one in sets if one.provenance.source == "person"}
     return {name: own for name, own in rows.items() if own}
 
 
 def _output_grades(items: Items, label_set: LabelSet) -> list[LabelRow]:
-    """The set's rows that grade one output by itself."""
+    """Return the set's rows that grade one output by itself, and not against a baseline."""
     rows = read_label_rows(items.project, label_set, list(items.entries.values()))
     return [row for row in rows if "output_sha256" in row and "baseline_run" not in row]
 
@@ -113,7 +119,7 @@ def output_of(row: LabelRow) -> Output:
 
 
 def _drawn_here(items: Items, draw: RandomDraw, reached: set[str]) -> list[str]:
-    """The start of this dataset's own order, as far as the labeller got.
+    """Return the items in this dataset's draw order, up to the last that the labeller reached.
 
     The draw may have been made on an earlier version. An item that was added since is then in the
     sample if it falls that early in the order, so every item has had the same chance.

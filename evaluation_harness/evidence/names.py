@@ -1,4 +1,4 @@
-"""A project's arms and runs, and which of them a name or a pattern stands for."""
+"""Resolve the names of arms, patterns and `ARM@RUN` references to a project's arms and runs."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class RunsByName:
-    """The part of `Evidence` that needs no arm's files and no scores."""
+    """Looks up arms and runs by name. This part of `Evidence` needs no arm's files or scores."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -44,7 +44,7 @@ class RunsByName:
 
     @cached_property
     def runs_and_trials(self) -> list[Run]:
-        """All that has been paid for. Nothing is decided from a trial."""
+        """Every run that has been paid for, trials included. Nothing is decided from a trial."""
         has_trials = any(entries_of(self.project.data / "runs", f"{TRIAL}*"))
         return list_runs(self.project, trials=True) if has_trials else self.runs
 
@@ -56,12 +56,15 @@ class RunsByName:
 
     @cached_property
     def runs_by_id(self) -> dict[str, Run]:
-        """With the runs of git revisions that have been picked so far."""
+        """The project's runs by id, plus those that `pick` has found in git revisions so far."""
         return {run.run: run for run in self.runs}
 
     @cached_property
     def authored_arms(self) -> list[str]:
-        """The arms that a matrix made stay among them while it cannot be read."""
+        """The names of the arms that the project's files define.
+
+        While a matrix cannot be read, the arms that it made and that have runs stay in the list.
+        """
         names = ARMS.names(self.project)
         others = sorted({run.arm for run in self.runs if run.system}.difference(names))
         return names + [arm for arm in others if ARMS.unreadable_matrix(self.project, arm)]
@@ -75,7 +78,7 @@ class RunsByName:
         return self.roster.known
 
     def knows(self, name: str) -> bool:
-        """Whether this names an arm or one of its runs. `ARM@previous` may be yet to come."""
+        """Whether this names an arm or one of its runs. `ARM@previous` need not exist yet."""
         arm, version = self.arm_and_version(name)
         if arm not in self.known_arms:
             return False
@@ -84,7 +87,7 @@ class RunsByName:
         )
 
     def unknown(self, name: str, dataset: str) -> EvhError:
-        """The fault of a name that `knows` does not."""
+        """Return the error to raise for a name that `knows` rejects."""
         try:
             if self.arm_and_version(name)[0] in self.known_arms:
                 self.pick(name, dataset)
@@ -93,7 +96,10 @@ class RunsByName:
         return ARMS.unknown(self.project, name, self.known_arms)
 
     def arm_and_version(self, name: str) -> tuple[str, str | None]:
-        """What stands before and after the `@`. An unknown arm's name is cut at its last one."""
+        """Split a name into the parts before and after its `@`.
+
+        If the arm is unknown, the name is split at its last `@`.
+        """
         arm, suffix = self.roster.split(name)
         if arm not in self.known_arms and "@" in name:
             arm, _, version = name.rpartition("@")
@@ -101,13 +107,13 @@ class RunsByName:
         return arm, suffix[1:] if suffix else None
 
     def arms_of(self, goal: Goal) -> list[str]:
-        """The goal's arms, its baseline among them. One may be named as `ARM@RUN`."""
+        """Return the goal's arms, including its baseline. An arm may be named as `ARM@RUN`."""
         every = self.roster.on(goal.dataset)
         arms = every if goal.arms is None else self.expand(goal.arms, every)
         return list(dict.fromkeys([*arms, *filter(None, [goal.baseline])]))
 
     def expand(self, written: Iterable[str], among: Collection[str]) -> list[str]:
-        """The names, with the matching arms of `among` in place of each pattern."""
+        """Return the names, with each pattern replaced by the arms in `among` that match it."""
         written = list(written)
         for pattern in (one for one in written if is_glob(one) and one not in self.known_arms):
             if fault := ARMS.unreadable_matrix(self.project, pattern):
@@ -115,14 +121,17 @@ class RunsByName:
         return expand_globs(written, among, self.known_arms)
 
     def before(self, run: Run, *, raced_out: bool = False) -> list[Run]:
-        """The arm's whole (or `raced_out`) runs before this one and its retries, newest first."""
+        """Return the arm's whole runs before this one and its retries, newest first.
+
+        With `raced_out`, return the runs that a race stopped instead.
+        """
         own = self._runs_by_pair[run.arm, run.dataset]
         return earlier_runs(own[: [one.run for one in own].index(run.run) + 1], raced_out=raced_out)
 
     def pick(self, name: str, dataset: str, goal: str | None = None) -> Run:
-        """The arm's latest run, or the one that its `@previous`, `@RUN` or `@REV` names.
+        """Return the arm's latest run, or the one that its `@previous`, `@RUN` or `@REV` names.
 
-        `goal` is for the hint on how to make a run.
+        If there is none, raise an error. `goal` is used only in its hint on how to make a run.
         """
         arm, version = self.arm_and_version(name)
         if version is None or version == PREVIOUS:
@@ -145,7 +154,10 @@ class RunsByName:
         return self.runs_by_id.setdefault(found.run, found)
 
     def pinned(self, name: str, dataset: str | None = None) -> Run | None:
-        """The run that `ARM@…` names, on the dataset or else on any; None for an arm's own name."""
+        """Return the run that `ARM@…` names on the dataset, or on any dataset if none is given.
+
+        Return None for a plain arm name, or if there is no such run.
+        """
         if self.arm_and_version(name)[1] is None:
             return None
         if dataset is None:
@@ -159,7 +171,10 @@ class RunsByName:
         return self._pins[name, dataset]
 
     def runs_of(self, arm: str, dataset: str) -> list[Run]:
-        """The arm's runs on the dataset, oldest first; for `ARM@RUN`, that run alone."""
+        """Return the arm's runs on the dataset, oldest first.
+
+        For `ARM@RUN`, return only that run.
+        """
         if run := self.pinned(arm, dataset):
             return [run]
         return list(self._runs_by_pair.get((arm, dataset), ()))

@@ -1,4 +1,4 @@
-"""Which runs were current in a git revision."""
+"""Find which runs were current in a git revision, for baselines such as `ARM@main`."""
 
 from __future__ import annotations
 
@@ -23,11 +23,11 @@ from evaluation_harness.store.system_versions import ArmToday
 
 
 class NoRunThenError(EvhError):
-    """The arm is new: the revision has no run of it."""
+    """Raised when the arm is new, so that the revision has no run of it."""
 
 
 class NewDatasetError(EvhError):
-    """The arm is as it was in the revision, and is now run on a dataset that the revision lacks."""
+    """Raised when the arm is unchanged since the revision, but the revision lacks its dataset."""
 
 
 class Revisions:
@@ -48,6 +48,8 @@ class Revisions:
 
 
 class Revision:
+    """The project as it was at one git commit."""
+
     def __init__(self, revisions: Revisions, name: str, commit: str) -> None:
         self._revisions, self.name, self.commit = revisions, name, commit
 
@@ -62,7 +64,10 @@ class Revision:
         return evidence
 
     def name_then(self, arm: str, todays: Sequence[Run]) -> str:
-        """What the arm was called. A renamed one has taken its runs along, with their ids."""
+        """Return the arm's name in this revision.
+
+        Its run ids trace it, since a rename keeps them.
+        """
         then = self.evidence.runs_by_id
         own = (run.run for run in reversed(todays) if run.arm == arm)
         return next((then[run].arm for run in own if run in then), arm)
@@ -76,7 +81,10 @@ class Revision:
         return unmerged_runs(self._revisions.project, self.commit)
 
     def run_of(self, arm: str, dataset: str, todays: Sequence[Run]) -> Run:
-        """The arm's run that counted then. One that was stale or partial stood for nothing."""
+        """Return the run that counted for the arm in this revision. `todays` are today's runs.
+
+        Raise if there was none, or if it was stale or partial and so did not represent the arm.
+        """
         evidence, name = self.evidence, self.name_then(arm, todays)
         where = f"`{self.name}` ({self.commit[:8]})"
         run_it = f"Run it on `{self.name}` and commit data/runs there"
@@ -109,7 +117,10 @@ class Revision:
         return RunOfRevision.of(run, self.project, arm)
 
     def _new_dataset(self, name: str, todays: Sequence[Run], dataset: str) -> EvhError:
-        """`name` is what the arm was called in the revision, and `todays` are its runs."""
+        """Return the error for a dataset that the revision lacks.
+
+        `name` is what the arm was called in the revision, and `todays` are the arm's runs today.
+        """
         evidence, problem = self.evidence, f"`{self.name}` lacks the dataset `{dataset}`"
         then = [run for run in evidence.runs if run.arm == name and not evidence.staleness(run)]
         since = [run for run in todays if run.run not in evidence.runs_by_id]
@@ -131,10 +142,15 @@ def _is_same_system(first: Run, second: Run) -> bool:
 
 
 class _PastEvidence(Evidence):
+    """`Evidence` for the files of a git revision."""
+
     project: PastProject
 
     def run_for_goal(self, arm: str, dataset: str) -> Run | None:
-        """It looks past stale runs, as a branch's are where git ignores data/runs."""
+        """Return the run that counts, skipping later stale runs to find a current one.
+
+        Where git ignores data/runs, the revision also sees a branch's runs, which are stale for it.
+        """
         latest = super().run_for_goal(arm, dataset)
         if latest is None or self.staleness(latest) is None:
             return latest
@@ -146,9 +162,10 @@ class _PastEvidence(Evidence):
         return latest
 
     def rival_of(self, run: Run) -> Run | None:
-        """Where git ignores the run: an earlier one that fits as well, and may have other outputs.
+        """Return an earlier run that fits the revision equally well but may have other outputs.
 
-        A `--fresh`, an import, a variable and an ignored file leave no mark on a revision.
+        This arises only where git ignores the run. A `--fresh`, an import, an environment variable
+        and an ignored file leave no mark on a revision.
         """
         header = run_folder(self.project, run.run) / HEADER
         if not self.project.is_ignored(self.project.relative(header)):
@@ -169,7 +186,7 @@ class _PastEvidence(Evidence):
         return {f"${name}": one for name, one in variables.items()} | self._ignored_files(run)
 
     def _ignored_files(self, run: Run) -> dict[str, str | None]:
-        """The hash that each file which git ignores had in the run."""
+        """Return the hash that the run recorded for each of its files that git ignores."""
         version, config = run.system or run.imported_as, read_system_config(self.project, run)
         used = (version.files if version else {}) | (config.declared_files if config else {})
         return {key: one for key, one in used.items() if self.project.is_ignored(place_of(key))}
@@ -180,7 +197,10 @@ class _PastEvidence(Evidence):
         return ArmToday(FileHashes(self.project, ignored), today.arm) if ignored else today
 
     def _find_staleness(self, run: Run) -> str | None:
-        """Git holds no environment variable, and here many a file is a link."""
+        """Check staleness without regard to environment variables and symbolic links.
+
+        Git holds no environment variables, and many of the files of a `PastProject` are links.
+        """
         update = {}
         for key in ("system", "imported_as"):
             if version := getattr(run, key):

@@ -1,4 +1,4 @@
-"""Whatever people have graded of a goal's arms, as a check on its primary measure."""
+"""Collect people's grades of a goal's arms, as a check on its primary measure."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ from evaluation_harness.store.rows import LabelRow, OutputRow
 def read_peoples_grades(
     evidence: Evidence, goal: Goal, dataset: Dataset, board: Board
 ) -> Iterator[PeoplesGrades]:
-    """People's grades of at least two of the board's arms, whoever asked for them."""
+    """Yield each set of people's grades that covers at least two of the board's arms.
+
+    It does not matter which goal or measure the grades were made for.
+    """
     runs = {n: evidence.runs_by_id[a.run] for n, a in board.arms.items() if a.run and a.columns}
     sets = evidence.peoples_sets(dataset.dataset)
     for names, scale, better in _readings(evidence, goal, dataset, board, sets) if sets else ():
@@ -38,7 +41,10 @@ def read_peoples_grades(
 
 
 def _grade(row: OutputRow | None, grades: Mapping[Output, float], worst: float) -> float | None:
-    """A failed call counts as worst, or an arm that answers only the easy items would lead."""
+    """Return the grade of one output, or None if it has none.
+
+    A failed call counts as worst. Otherwise an arm that answers only the easy items would lead.
+    """
     if row and row["status"] != "OK":
         return worst
     return grades.get((row["item"], digest(row["output"]))) if row and "output" in row else None
@@ -51,10 +57,11 @@ def _readings(
     board: Board,
     sets: Mapping[str, list[LabelRow]],
 ) -> Iterator[tuple[list[str], GradeScale, Better]]:
-    """The sets to read together, with the scale and direction of their grades.
+    """Yield each group of label sets to read together, with its grades' scale and direction.
 
-    A corrected measure's sets are read as it reads them, and any other set by itself. Grades for
-    another question than the primary measure's are left out, and so are settled conflicts alone.
+    A corrected measure's sets are read as that measure reads them, and any other set by itself.
+    Grades that answer another question than the primary measure's are left out, and so are sets
+    that only settle conflicts.
     """
     questions, labels = evidence.questions(dataset.dataset), goal.measures[goal.primary].label_sets
     left = {name for name in sets if not labels or questions.may_answer(name, labels)}
@@ -75,10 +82,11 @@ def _readings(
 def _reading_of(
     evidence: Evidence, goal: Goal, board: Board, label_set: str, rows: list[LabelRow]
 ) -> tuple[GradeScale, Better] | None:
-    """The scale and direction of a set's grades: those of the judge that it validates, if any.
+    """Return the scale and direction of a set's grades, or None if they are unclear.
 
-    Otherwise more is taken as better. Where the goal looks for less, a 1 or a yes might as well
-    mark the fault, and only a plain pass or fail can be read.
+    If the set validates a judge, they are the judge's. Otherwise higher is taken as better. Where
+    lower is better for the goal, a 1 or a yes might just as well mark a fault, so only a plain pass
+    or fail can be read.
     """
     for name, one in goal.measures.items():
         validations = evidence.validations(one) if isinstance(one, Judge) else []

@@ -1,4 +1,4 @@
-"""What a goal's file says about how each figure is read."""
+"""Work out each measure's `Scale` (its statistic, direction and range) from a goal's file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from evaluation_harness.store.measures import UNIT_RANGE
 
 
 def scales_of(goal: Goal, only_bools: Collection[str] = ()) -> dict[str, Scale]:
-    """The goal's measures, then its usage.
+    """Return the scales of the goal's measures, and then those of its usage figures.
 
     `only_bools` are the measures that were seen to give nothing but true and false.
     """

@@ -1,4 +1,4 @@
-"""Counting the versions that were tried on a goal's dataset, since tuning on it flatters."""
+"""Count the versions of arms tried on a goal's dataset, since tuning on it inflates scores."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from evaluation_harness.store.runs import Run
 
 
 def count_other_versions(evidence: Evidence, goal: Goal) -> int:
-    """The versions of any arm that were run there, but for those that the goal counts.
+    """Count the versions of any arm run on the goal's dataset, besides those the goal counts.
 
-    A retry, a resumption or a `--fresh` of the same code and settings is no new version.
+    A retry, a resumption or a `--fresh` of the same code and settings is not another version.
     """
     counted = (evidence.run_for_goal(arm, goal.dataset) for arm in evidence.arms_of(goal))
     runs = [r for r in evidence.runs if r.dataset == goal.dataset and r.outputs_sha256]

@@ -1,1 +1,4 @@
-"""Arrays in, intervals out. Nothing here knows a file or a project."""
+"""Confidence intervals and p-values, computed from arrays.
+
+Each method is a `Law` (see `law`). Nothing here knows about files or projects.
+"""

@@ -18,7 +18,7 @@ from evaluation_harness.stats.roots import crossing
 
 
 class RocAuc(MirroredLaw):
-    """The chance that a positive item outscores a negative one, a tie counting half.
+    """ROC-AUC: the chance that a positive item outscores a negative one, with ties as half.
 
     Without both classes the estimate is None and the interval is [0, 1].
     """
@@ -50,6 +50,8 @@ def _share_won(positives: Floats, sorted_negatives: Floats) -> float:
 
 @dataclass(frozen=True)
 class _Bentkus:
+    """Bentkus's lower bound for an AUC of `share`, over `pairs` independent pairs."""
+
     share: float
     pairs: int
     floor: float

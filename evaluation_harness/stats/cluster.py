@@ -1,9 +1,9 @@
-"""The mean of items that come in groups, by the studentized cluster bootstrap.
+"""An interval for the mean of grouped items, by the studentized cluster bootstrap.
 
 The bootstrap knows only the variation that it has seen. With identical arms, a rare failure or a
-handful of clusters it gives an interval of no width or of no end, so two of Gaffke's bounds fence
-it in: it never claims more than the same items would show if they were independent, and never less
-than the clusters show when each counts as a single observation.
+handful of clusters, its interval has zero or infinite width. So two of Gaffke's bounds act as
+fences around it: it never claims more than the same items would show if they were independent, and
+never less than the clusters show when each counts as a single observation.
 """
 
 import math
@@ -49,7 +49,7 @@ class ClusteredMean(MirroredLaw):
         self.n_clusters = len(self._sizes)
 
     def uncertain_at(self, value: float, alpha: float) -> bool:
-        """Whether another seed could well have put a bound at level alpha across `value`."""
+        """Whether another seed could well put a bound at level alpha on `value`'s other side."""
         require_share("alpha", alpha)
         return any(
             isinstance(side, _Fenced) and side.uncertain_at(point, alpha)
@@ -57,7 +57,7 @@ class ClusteredMean(MirroredLaw):
         )
 
     def sure_lower(self, alpha: float) -> float:
-        """The highest lower bound at level alpha that `uncertain_at` does not doubt."""
+        """Return the highest lower bound at level alpha for which `uncertain_at` is false."""
         side = self._from_below
         if not isinstance(side, _Fenced):
             return self.lower(alpha)
@@ -79,7 +79,10 @@ class ClusteredMean(MirroredLaw):
         )
 
     def _clusters(self, values: Floats) -> tuple[Floats, Floats]:
-        """Each cluster's mean and size, summed and listed in an order that the values alone fix."""
+        """Return each cluster's mean and size.
+
+        They are summed and listed in an order that depends only on the values.
+        """
         by_value = np.argsort(values)
         means = np.bincount(self._groups[by_value], values[by_value]) / self._sizes
         means = np.clip(means, values.min(), values.max())
@@ -89,7 +92,7 @@ class ClusteredMean(MirroredLaw):
 
 @dataclass(frozen=True)
 class _Resampled:
-    """The lower bounds that the resamples suggest, sorted. Level alpha takes that share of them."""
+    """The sorted lower bounds from the resamples. The bound at level alpha is that quantile."""
 
     bounds: Floats
 
@@ -102,7 +105,7 @@ class _Resampled:
         return (1 + int(np.searchsorted(self.bounds, value))) / (len(self.bounds) + 1)
 
     def noise(self, alpha: float) -> float:
-        """Two standard errors of the level that a bound meant for alpha really has."""
+        """Return the simulation error in a bound's level alpha, as two standard errors."""
         return 2 * math.sqrt(alpha * (1 - alpha) / len(self.bounds)) if len(self.bounds) else 0.0
 
 
@@ -134,7 +137,10 @@ class _Fenced:
 
 
 def _one_observation_each(means: Floats, sizes: Floats, floor: float) -> RandomMean:
-    """Gaffke's law on cluster means. The anchor is as large as the average item's cluster."""
+    """Return Gaffke's law on the cluster means, with each cluster as one observation.
+
+    The anchor is as large as the average item's cluster.
+    """
     anchor_size = (sizes * sizes).sum() / sizes.sum()
     clusters = np.append(means, floor) + 1j * np.append(sizes, anchor_size)
     distinct, counts = np.unique(clusters, return_counts=True)
@@ -142,7 +148,7 @@ def _one_observation_each(means: Floats, sizes: Floats, floor: float) -> RandomM
 
 
 def _bootstrap_bounds(means: Floats, sizes: Floats) -> Floats:
-    """The estimate less each resample's t statistic times the standard error, sorted."""
+    """Return each resample's lower bound, sorted: the estimate minus t times the standard error."""
     spread = float(np.ptp(means))
     estimate = (means * sizes).sum() / sizes.sum()
     residuals = sizes * ((means - estimate) / spread)
@@ -162,7 +168,10 @@ def _bootstrap_bounds(means: Floats, sizes: Floats) -> Floats:
 
 @lru_cache(maxsize=4)
 def _resamples(clusters: int) -> list[NDArray[np.uint8]]:
-    """How often each resample draws each cluster, in blocks of rows. Every arm shares the table."""
+    """Return how often each resample draws each cluster, in blocks of rows.
+
+    Every arm shares this table.
+    """
     count = min(_MOST_RESAMPLES, max(_FEWEST_RESAMPLES, _DRAWS // clusters))
     # NumPy promises that a bit generator's raw stream never changes, unlike Generator's methods.
     bits = np.random.PCG64(_SEED)

@@ -1,4 +1,4 @@
-"""The mean of people's grades, from a random sample of them and a cheap score on every item.
+"""Estimate the mean of people's grades from a random sample and a cheap score on every item.
 
 Each graded item gets its own block of ungraded items. With the grade h, the item's cheap score j
 and the block's mean cheap score b, the values h − w·(j − b) are independent, are bounded, and have
@@ -27,10 +27,11 @@ _Z = float(ndtri(0.975))
 
 
 class CorrectedMean(MirroredLaw):
-    """`cheap` holds the graded items' cheap scores, and `others` those of all the other items.
+    """The mean of the grades, with an interval that the cheap scores narrow.
 
-    Both lie in [low, high], as the grades do. With fewer others than graded items, there are no
-    blocks, and the grades stand alone.
+    `cheap` holds the graded items' cheap scores, and `others` those of all the other items. Both
+    lie in [low, high], as the grades do. With fewer others than graded items there are no blocks,
+    and only the grades are used.
     """
 
     method = "corrected_gaffke"
@@ -53,7 +54,7 @@ class CorrectedMean(MirroredLaw):
 
     @cached_property
     def weight(self) -> float:
-        """How much of the cheap score's chance error in the sample is taken out of the grades."""
+        """The weight w: how much of the cheap score's sampling error is taken out of the grades."""
         if not 0 < len(self._cheap) <= len(self._others):
             return 0.0
         widths = -sum(
@@ -64,12 +65,12 @@ class CorrectedMean(MirroredLaw):
         return float(_WEIGHTS[np.argmin(np.round(widths / (self._high - self._low), 12))])
 
     def estimate(self, grades: Floats, cheap: Floats) -> float:
-        """From the items that did get a grade, and their cheap scores."""
+        """Return the corrected mean, from the items that got a grade and their cheap scores."""
         luck = _mean(cheap) - _mean(self._others) if self.weight else 0.0
         return min(max(self._low, _mean(grades) - self.weight * luck), self._high)
 
     def more_grades(self, side: int, value: float, alpha: float) -> int | None:
-        """About how many more items would show a mean above `value` (side 1) or below it (-1)."""
+        """Estimate how many more grades would show a mean above (side 1) or below (-1) `value`."""
         values, floor = self._corrected(self.weight, mirrored=side < 0)
         return more_items(values, values, float(floor), math.inf, above=side * value, alpha=alpha)
 
@@ -78,7 +79,7 @@ class CorrectedMean(MirroredLaw):
         return RandomMean.anchored(corrected, float(anchor))
 
     def _corrected(self, weight: Floats | float, *, mirrored: bool) -> tuple[Floats, Floats]:
-        """The values whose mean one side bounds from below, and the least that they can be."""
+        """Return the corrected values for one side's lower bound, and the least they can be."""
         grades, luck = self._grades_and_luck[mirrored]
         floor = -self._high if mirrored else self._low
         floors = np.asarray(floor - weight * (self._high - self._low))
@@ -93,10 +94,10 @@ class CorrectedMean(MirroredLaw):
 
 
 def _beside_blocks(grades: Floats, cheap: Floats, others: Floats) -> tuple[Floats, Floats]:
-    """Each grade, and how far its item's cheap score lies above the mean of its block.
+    """Return each grade, and how far its item's cheap score lies above the mean of its block.
 
-    The blocks are dealt by a seeded shuffle of the sorted scores. They depend on no item's id or
-    place, so a site that publishes its scores in another order gives the same interval.
+    The blocks are dealt by a seeded shuffle of the sorted scores. They do not depend on any item's
+    id or position, so a site that publishes its scores in another order gives the same interval.
     """
     if not 0 < len(grades) <= len(others):
         return grades, np.zeros(len(grades))
@@ -112,7 +113,7 @@ def _shuffled(count: int) -> NDArray[np.intp]:
 
 
 def _rough_lower_bounds(values: Floats, floors: Floats) -> Floats:
-    """Gaffke's bound for each row, from the first three moments of its law. It needs no search."""
+    """Approximate Gaffke's bound for each row from three moments, which needs no root search."""
     points = np.hstack([values, floors])
     count, centre = points.shape[1], points.mean(axis=1)
     spread = points - centre[:, None]

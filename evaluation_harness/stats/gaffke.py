@@ -29,7 +29,10 @@ class BoundedMean(MirroredLaw):
 
 @dataclass(frozen=True)
 class RandomMean:
-    """The mean of `values`, each weighted by its size times a gamma variable of shape its count."""
+    """The randomly weighted mean whose quantiles are Gaffke's bounds.
+
+    Each of `values` is weighted by its size times a gamma variable whose shape is its count.
+    """
 
     values: Floats
     counts: Floats
@@ -37,7 +40,7 @@ class RandomMean:
 
     @classmethod
     def anchored(cls, values: Floats, floor: float, copies: float = 1.0) -> Self:
-        """Gaffke's law for `copies` of each of the values, and one anchor at the floor."""
+        """Build it from `copies` of each of the values, plus one anchor value at the floor."""
         distinct, counts = np.unique(np.append(values, floor), return_counts=True)
         shapes = counts * copies
         shapes[0] -= copies - 1
@@ -52,7 +55,7 @@ class RandomMean:
             return least
         if len(self.values) == 2 and isinstance(self.sizes, float):
             return least + (most - least) * float(betaincinv(self.counts[1], self.counts[0], alpha))
-        # On the normal scale the law is nearly a straight line, which the secant method likes.
+        # On the normal scale the law is nearly a straight line, which suits the secant method.
         target = float(ndtri(alpha))
         centre, spread = self._centre_and_spread(most - least)
         return crossing(

@@ -29,7 +29,7 @@ _SERIES_TERMS = 22
 
 
 def chance_negative(weights: Floats, shapes: Floats) -> float:
-    """P(Σ weightⱼ · Gamma(shapeⱼ) < 0), for shapes of at least 1."""
+    """Return P(Σ weightⱼ · Gamma(shapeⱼ) < 0), for shapes of at least 1."""
     # A weight this far below the largest changes nothing, and dividing by it could overflow.
     matters = np.abs(weights) > 1e-150 * np.abs(weights).max(initial=0.0)
     weights, shapes = weights[matters], shapes[matters]
@@ -47,7 +47,7 @@ def chance_negative(weights: Floats, shapes: Floats) -> float:
 
 
 def _small_tail(weights: Floats, shapes: Floats) -> float:
-    """The chance that the sum is positive, when its mean is not."""
+    """Return the chance that the sum is positive, given that its mean is zero or less."""
     weights = weights / weights.max()
     saddle = _saddlepoint(weights, shapes)
     peak = math.exp(-(shapes * np.log1p(-saddle * weights)).sum())
@@ -62,7 +62,7 @@ def _small_tail(weights: Floats, shapes: Floats) -> float:
 
 
 def _saddlepoint(weights: Floats, shapes: Floats) -> float:
-    """Roughly where M(s) / s is least on (0, 1). Any point near it gives the same integral."""
+    """Find roughly where M(s) / s is least on (0, 1). Any point near it gives the same integral."""
 
     def gradient(s: float) -> float:
         rates = s * weights / (1 - s * weights)
@@ -76,7 +76,7 @@ def _saddlepoint(weights: Floats, shapes: Floats) -> float:
 
 
 def _bump_area(rates: Floats, shapes: Floats) -> float:
-    """The integral over the upper half of the path, by the first rule that agrees with itself.
+    """Integrate over the upper half of the path, refining the step until the result converges.
 
     Straight up, the integrand never grows, but with a few outlying weights it oscillates for long.
     Bending the path to one side damps that, and the skew nearly always tells which side.
@@ -94,7 +94,7 @@ def _bump_area(rates: Floats, shapes: Floats) -> float:
 
 
 def _heights(rates: Floats, shapes: Floats, lean: float, step: float) -> Floats | None:
-    """Trapezoid terms along a hyperbola until they vanish, or None if they grow instead."""
+    """Return the trapezoid terms along a hyperbola until they vanish, or None if they grow."""
     heights = np.empty(0)
     for end in _STRETCH_ENDS:
         t = step * np.arange(len(heights), round(end / step))

@@ -6,7 +6,7 @@ from evaluation_harness.stats.law import require_share
 
 
 def holm(p_values: Sequence[float], alpha: float) -> list[bool]:
-    """Which hypotheses are rejected, with at most an alpha chance of rejecting any true one."""
+    """Return which hypotheses to reject, with at most an alpha chance of rejecting a true one."""
     require_share("alpha", alpha)
     if not all(0 <= p <= 1 for p in p_values):
         raise ValueError("a p-value must lie between 0 and 1")

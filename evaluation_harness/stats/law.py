@@ -1,4 +1,7 @@
-"""What every method gives: bounds and p-values that come from one law, and so never disagree."""
+"""The `Law` interface that every interval method implements, and its shared base class.
+
+A law gives both the bounds and the p-values for one unknown number, so the two never disagree.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,7 +18,7 @@ ROUNDING = 1e-9
 
 
 class Law(Protocol):
-    """The evidence about one unknown number."""
+    """The evidence about one unknown number, as confidence bounds and p-values."""
 
     method: str
     approximate: bool
@@ -27,26 +30,26 @@ class Law(Protocol):
         """The one-sided upper bound at level alpha: at worst the range's end, which may be +inf."""
 
     def p_above(self, value: float) -> float:
-        """The least alpha at which `lower(alpha) >= value`."""
+        """The p-value for a truth above `value`: the least alpha with `lower(alpha) >= value`."""
 
     def p_below(self, value: float) -> float:
-        """The least alpha at which `upper(alpha) <= value`."""
+        """The p-value for a truth below `value`: the least alpha with `upper(alpha) <= value`."""
 
 
 def interval(law: Law, confidence: float) -> tuple[float, float]:
-    """The two-sided interval, with equal tails."""
+    """Return the two-sided confidence interval, with equal tails."""
     require_share("confidence", confidence)
     alpha = (1 - confidence) / 2
     return law.lower(alpha), law.upper(alpha)
 
 
 def p_value(law: Law, value: float = 0.0) -> float:
-    """The two-sided p-value against "the truth is `value`", for a value inside the range."""
+    """Return the two-sided p-value for "the truth is `value`", which must be inside the range."""
     return min(1.0, 2 * min(law.p_above(value), law.p_below(value)))
 
 
 class Side(Protocol):
-    """The lower half of a law, for a range with a known floor or none."""
+    """One side of a law: a lower bound and its p-value. The range may or may not have a floor."""
 
     def bound(self, alpha: float) -> float: ...
 
@@ -54,7 +57,7 @@ class Side(Protocol):
 
 
 class NoBound:
-    """The side of a law that has nothing to say."""
+    """A side that gives no bound, for when the values show nothing."""
 
     def bound(self, alpha: float) -> float:
         return -math.inf
@@ -64,10 +67,10 @@ class NoBound:
 
 
 class MirroredLaw(ABC):
-    """A law whose upper bound is the lower bound of the negated values, negated.
+    """The base class of a law that gets its upper bound by bounding the negated values.
 
-    A method then states one side only, and swapping two arms mirrors their comparison exactly.
-    `lows` and `highs` are the least and the most that each item's value can be.
+    A method then implements only the lower side, and swapping two arms mirrors their comparison
+    exactly. `lows` and `highs` are the least and the most that each item's value can be.
     """
 
     method: str
@@ -79,7 +82,7 @@ class MirroredLaw(ABC):
 
     @abstractmethod
     def _side(self, values: Floats, floor: float, *, mirrored: bool) -> Side:
-        """The lower side for `values`, none of which can be less than `floor`."""
+        """Build the lower side for `values`, none of which can be less than `floor`."""
 
     @cached_property
     def _from_below(self) -> Side:
@@ -115,6 +118,7 @@ def _p(side: Side, value: float, low: float, high: float) -> float:
 
 
 def require_share(name: str, share: float) -> None:
+    """Raise ValueError unless `share` lies strictly between 0 and 1."""
     if not 0 < share < 1:
         raise ValueError(f"{name} must lie strictly between 0 and 1, not {share}")
 
@@ -122,7 +126,10 @@ def require_share(name: str, share: float) -> None:
 def checked_ends(
     lows: ArrayLike, highs: ArrayLike, low: float, high: float
 ) -> tuple[Floats, Floats]:
-    """Copies of both arrays, with values that rounding took past the range put back on its ends."""
+    """Validate each item's bounds against the range, and return copies of both arrays.
+
+    Values that rounding took just past the range are clipped to its ends.
+    """
     least, most = np.asarray(lows, dtype=np.float64), np.asarray(highs, dtype=np.float64)
     if not low <= high:
         raise ValueError(f"[{low}, {high}] is not a range")
@@ -138,6 +145,6 @@ def checked_ends(
 
 
 def only_rounding(spread: float, values: Floats, floor: float) -> bool:
-    """Whether a spread is so small, beside the values and their floor, that it may be rounding."""
+    """Whether a spread is so small, relative to the values and floor, that it may be rounding."""
     scale = np.abs(values).max(initial=abs(floor) if math.isfinite(floor) else 0.0)
     return spread <= 1e-13 * float(scale)

@@ -18,14 +18,20 @@ from evaluation_harness.stats.law import Floats, MirroredLaw, NoBound, Side
 Integers = NDArray[np.intp]
 
 NO_CLASS = -1
-"""An answer that names no class is a miss for its item's class, and no class's false positive."""
+"""The code of an answer that names no class.
+
+It is a miss for its item's class, and not a false positive for any class.
+"""
 UNANSWERED = -2
-"""A miss as well, and a false positive for whichever other class that costs the most."""
+"""The code of an unanswered call.
+
+It is a miss for its item's class, and a false positive for the other class where that costs most.
+"""
 
 
 @dataclass(frozen=True)
 class ClassCounts:
-    """Answers, counted for each class."""
+    """For each class, how many answers should have named it, did name it, and did so rightly."""
 
     true: Integers
     given: Integers
@@ -37,9 +43,10 @@ class ClassCounts:
 
 
 class MacroF1:
-    """`classes` has each item's class. Each answer has its item's row, and the class that it gave.
+    """Macro F1 over a set of answers, with the bias and variance that its interval needs.
 
-    An item with no answer only brings its class into the average.
+    `classes` has each item's class. For each answer, `rows` has its item's row and `given` the
+    class that it named. An item with no answer only brings its class into the average.
     """
 
     def __init__(
@@ -54,7 +61,7 @@ class MacroF1:
 
     @cached_property
     def counts(self) -> ClassCounts:
-        """With the unanswered given where they do the most harm."""
+        """The counts by class, with unanswered calls as the most harmful false positives."""
         bare, unanswered = self._bare, self._count(self._true[self._is_unanswered])
         return ClassCounts(bare.true, bare.given + _most_harmful(bare, unanswered), bare.right)
 
@@ -68,14 +75,14 @@ class MacroF1:
 
     @cached_property
     def small_class_bias(self) -> float:
-        """To second order, a class of n items has an F1 that is F(1 − F) / 2n too low on average.
+        """The estimate's bias from small classes, which the jackknife misses at 2 or 3 items.
 
-        The jackknife misses this where classes have only two or three items.
+        To second order, a class of n items has an F1 that is F(1 − F) / 2n too low on average.
         """
         return -self.estimate * (1 - self.estimate) * _mean(0.5 / self.n_items)
 
     def spread(self) -> tuple[float, float]:
-        """The estimate's bias, and the number of pass-or-fail trials that would vary as it does."""
+        """Return the estimate's bias, and how many pass/fail trials would have its variance."""
         # Rare classes that happen to be all right show no variance, so their sizes set a ceiling.
         most = len(self.classes) ** 2 / math.fsum((1 / self.n_items).tolist())
         units = np.arange(len(self._of_item))
@@ -100,7 +107,10 @@ class MacroF1:
         return np.bincount(classes, minlength=len(self.classes))
 
     def _shifts_without_each(self, units: Integers, n_units: int) -> Floats:
-        """How far the estimate moves without each unit. Only the classes that it touches change."""
+        """Return how far the estimate moves when each unit (an item or a group) is left out.
+
+        Only the classes that the unit touches change.
+        """
         bare, size, own = self._bare, len(self.classes), units[self._rows]
         true, given = own * size + self._true, (own * size + self._given)[self._given >= 0]
         items = units * size + self._of_item
@@ -137,9 +147,10 @@ def _mean(values: Floats) -> float:
 
 
 def _most_harmful(counts: ClassCounts, unanswered: Integers) -> Integers:
-    """The false positives, by class, that lower the figure most. None goes to its own class.
+    """Assign the unanswered calls as the false positives, by class, that lower macro F1 most.
 
-    Each further false positive costs a class less than the last, so the greedy choice is the worst.
+    No call is assigned to its own item's class. Each further false positive costs a class less than
+    the last, so the greedy choice finds the worst case.
     """
     added, total = np.zeros_like(unanswered), int(unanswered.sum())
     if not total:
@@ -161,7 +172,10 @@ def _most_harmful(counts: ClassCounts, unanswered: Integers) -> Integers:
 
 
 class MacroF1Law(MirroredLaw):
-    """`least` and `most` take each missing answer at its worst and at its best."""
+    """The approximate interval for macro F1.
+
+    `least` and `most` are the figure with each missing answer at its worst and at its best.
+    """
 
     method = "jackknife"
     approximate = True

@@ -1,4 +1,4 @@
-"""About how many more items would decide a question."""
+"""Estimate how many more items would decide a question."""
 
 import math
 
@@ -16,10 +16,11 @@ _MOST_COPIES = 1e20
 def more_items(
     lows: ArrayLike, highs: ArrayLike, low: float, high: float, *, above: float, alpha: float
 ) -> int | None:
-    """How many more items like these would bring Gaffke's lower bound at level alpha to `above`.
+    """Estimate how many more such items would raise Gaffke's lower bound at alpha to `above`.
 
-    Zero if it is there already, and None if no number would. The count is rounded up to two
-    significant digits. New items will differ from these, so it gives about an even chance.
+    Return zero if the bound is there already, and None if no number would do. The count is rounded
+    up to two significant digits. Further items will differ from these, so the count gives about an
+    even chance.
     """
     require_share("alpha", alpha)
     values = np.sort(checked_ends(lows, highs, low, high)[0])

@@ -11,7 +11,7 @@ from evaluation_harness.stats.law import Floats, MirroredLaw, Side, require_shar
 
 
 def sample_quantile(values: ArrayLike, q: float) -> float:
-    """The least value with a share q of the values at or below it, so always one that was seen."""
+    """Return the least observed value that has a share q of the values at or below it."""
     require_share("q", q)
     ordered = np.sort(np.asarray(values, dtype=np.float64))
     if not len(ordered) or math.isnan(ordered[-1]):
@@ -22,7 +22,7 @@ def sample_quantile(values: ArrayLike, q: float) -> float:
 
 
 class Quantile(MirroredLaw):
-    """The q quantile of independent items. With too few for a bound, it is the range's end."""
+    """The q quantile of independent items. With too few items, a bound is the range's end."""
 
     method = "order_statistics"
     approximate = False

@@ -1,4 +1,4 @@
-"""A root search that starts from a good guess, for functions that are dear to evaluate."""
+"""A root search that starts from a good guess, for functions that are costly to evaluate."""
 
 import math
 from collections.abc import Callable
@@ -16,11 +16,11 @@ def crossing(
     slope: float,
     tolerance: float = 1e-10,
 ) -> float:
-    """Where `rising` crosses zero between `low` and `high`, neither of which is evaluated.
+    """Find where `rising` crosses zero between `low` and `high`, neither of which is evaluated.
 
-    It stops once the function is within `tolerance` of zero, or else at the last point known to
-    lie below the crossing. Secant steps, the first along `slope`, give way to bisection when they
-    leave the bracket or are slow.
+    The search stops once the function is within `tolerance` of zero, or else at the last point
+    known to lie below the crossing. It takes secant steps, the first along `slope`, and falls back
+    to bisection when they leave the bracket or are slow.
     """
     point, last, last_height = guess, math.nan, math.nan
     for step in range(_MOST_STEPS):

@@ -22,8 +22,8 @@ class BettingMean(MirroredLaw):
     """The mean of independent items in [low, high], from however many have been seen so far.
 
     Each bound holds at every prefix at once, provided that the order of the items does not depend
-    on their values. Only today's wealth counts, not its past peak, so the result depends on which
-    items are in the prefix but not on their order, and can be checked again from sorted rows.
+    on their values. Only the current wealth counts, not its past peak, so the result depends on
+    which items are in the prefix but not on their order, and can be checked again from sorted rows.
     """
 
     method = "betting_sequence"
@@ -38,6 +38,8 @@ class BettingMean(MirroredLaw):
 
 @dataclass(frozen=True)
 class _Wealth:
+    """The gambler's side of the law. `heights` are the distinct values minus the floor."""
+
     heights: Floats
     counts: Floats
     floor: float
