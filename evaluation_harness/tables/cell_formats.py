@@ -1,7 +1,8 @@
-"""A workbook's values as text: as their number format displays them, or in a form to compute with.
+"""Turn a workbook's cell values into text, as displayed or in a plain form to compute with.
 
-A workbook stores the postcode `02134` as the number 2134 and the format `00000`, where a CSV saved
-from it holds the five characters. Formats too intricate to follow give the plain value.
+A workbook stores the postcode `02134` as the number 2134 with the format `00000`, whereas a CSV
+saved from it holds the five characters. A format that is too intricate to follow gives the plain
+value.
 """
 
 from __future__ import annotations
@@ -26,14 +27,14 @@ _EXCEL_DIGITS = 15
 
 
 def as_stored(value: Value) -> str:
-    """The value, whatever its format."""
+    """Return the stored value as text, ignoring the cell's number format."""
     if isinstance(value, date | time):
         return value.isoformat()
     return str(value) if isinstance(value, timedelta) else as_text(value)
 
 
 def as_displayed(value: Value, code: str) -> str:
-    """What the sheet shows, and so what a CSV saved from it in English holds."""
+    """Return the text that the sheet shows, which is what a CSV saved from it in English holds."""
     with suppress(ValueError, ArithmeticError):
         if code and isinstance(value, date | time):
             return _moment(value, _sections(code)[0])
@@ -43,7 +44,10 @@ def as_displayed(value: Value, code: str) -> str:
 
 
 def as_field(value: Value, code: str) -> str:
-    """As displayed, unless a field's type could then not read the very same value back."""
+    """Return the text for a field: as displayed if that parses back to the same value, else plain.
+
+    A whole number in a zero-padded format, such as a postcode, is always given as displayed.
+    """
     if code and isinstance(value, int | float) and not isinstance(value, bool):
         shown = as_displayed(value, code)
         if _PADDED_CODE.fullmatch(code) and float(value).is_integer():
@@ -61,7 +65,7 @@ def as_field(value: Value, code: str) -> str:
 
 
 def as_plain(value: Value, code: str = "") -> str:
-    """A number with all its digits, and a time in ISO 8601."""
+    """Return a value as plain text: a number with all its digits, or a time in ISO 8601."""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float) and not value.is_integer():
@@ -78,7 +82,7 @@ def as_plain(value: Value, code: str = "") -> str:
 
 @lru_cache(maxsize=256)
 def _sections(code: str) -> list[list[str]]:
-    """The tokens for positive numbers, then perhaps those for negative ones and for zero."""
+    """Split a number format into tokens for positive numbers, then any for negatives and zero."""
     sections: list[list[str]] = [[]]
     for token in _TOKENS.findall(code):
         if token == ";":
@@ -89,7 +93,7 @@ def _sections(code: str) -> list[list[str]]:
 
 
 def _literal(token: str) -> str:
-    """The text of a token that stands for no part of the value."""
+    """Return the text shown for a format token that stands for no part of the value."""
     if token.startswith(("[<", "[>", "[=", "[$-F", "[$-x")) or token.lower() in ("e+", "e-", "@"):
         raise ValueError("a condition, an exponent or the reader's own settings")
     if token.startswith("[$"):

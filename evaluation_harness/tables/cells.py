@@ -1,6 +1,6 @@
-"""Reading a cell as a number, a truth value or a time, where its meaning is beyond doubt.
+"""Parse a cell as a number, a boolean or a time, refusing text that is ambiguous.
 
-A `ValueError` from here says what to write instead, and never quotes the cell.
+A `ValueError` from this module says what to write instead, and never quotes the cell.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _BOOLEANS = {
 
 
 def parse_number(value: JsonValue) -> int | float:
-    """A finite number; an int if it is whole, so that `3` and `3.0` hash alike."""
+    """Parse a finite number. A whole number becomes an int, so that `3` and `3.0` hash alike."""
     text = as_text(value).strip()
     scale = 0
     if not _PLAIN.fullmatch(text):
@@ -50,7 +50,7 @@ def parse_number(value: JsonValue) -> int | float:
 
 
 def plain_digits(text: str) -> str:
-    """A number's text, with ASCII for its digits, signs and spaces."""
+    """Return a number's text with its digits, signs and spaces converted to ASCII."""
     return " ".join(text.split()).translate(_TYPOGRAPHY)
 
 
@@ -60,7 +60,10 @@ def is_sheet_error(cell: JsonValue) -> bool:
 
 
 def trimmed_fields(cells: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
-    """`web ` is the field value `web`. In text of several lines, indenting may be meant."""
+    """Strip the spaces around each text cell, so that `web ` becomes the field value `web`.
+
+    Text of several lines is left alone, since its indentation may be intended.
+    """
     return {
         name: cell.strip() if isinstance(cell, str) and "\n" not in cell.strip() else cell
         for name, cell in cells.items()
@@ -86,7 +89,7 @@ def _without_grouping(text: str) -> str:
 
 
 def parsed(value: JsonValue) -> JsonValue:
-    """The value that JSON text spells. Anything else is returned as it is."""
+    """Parse a string that holds JSON. Any other value is returned unchanged."""
     if not isinstance(value, str):
         return value
     try:

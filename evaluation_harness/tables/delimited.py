@@ -1,4 +1,4 @@
-"""CSV, TSV and their kind: which delimiter a file uses, and its rows."""
+"""Read CSV, TSV and similar files: detect the delimiter and header, and produce the rows."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _NO_DELIMITER = "\x1f"
 def read_delimited(
     path: Path, lines: Iterator[Line], wanted: Wanted, reading: Reading, file: str
 ) -> Grid | None:
-    """The table in these lines of `path`; None if they are empty."""
+    """Read the lines of `path` as a table, or return None if they are empty."""
     delimiter, quoting = reading.get("delimiter"), reading.get("quoting")
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES))
     first = _first_lines(lines)
@@ -61,7 +61,7 @@ def read_delimited(
 
 
 def _first_lines(lines: Iterator[Line]) -> list[Line]:
-    """Enough lines to hold the header, however many empty ones come first."""
+    """Take enough lines to hold the header, however many empty lines come first."""
     first: list[Line] = []
     size = 0
     for number, line in lines:
@@ -84,7 +84,7 @@ def _read_delimiter(given: str) -> str:
 
 
 def _sample(lines: Sequence[Line], dialect: Dialect) -> list[Cells]:
-    """Read leniently, since most of the dialects tried are wrong."""
+    """Split the first lines in a candidate dialect, leniently, as most candidates are wrong."""
     reader = csv.reader(
         (line for _, line in lines),
         delimiter=dialect.delimiter,

@@ -1,4 +1,4 @@
-"""A header and the rows below it, whether they come from a delimited file or a workbook."""
+"""The header and rows that a delimited file and a workbook are both read into."""
 
 from __future__ import annotations
 
@@ -14,13 +14,15 @@ from evaluation_harness.text.phrasing import count
 
 @dataclass(frozen=True)
 class Grid:
+    """A table whose rows are still lists of cells, before its columns are named."""
+
     header: Header
     rows: Iterator[Cells]
     marks: DecimalMarks
 
 
 def named_rows(grid: Grid, names: Sequence[str], wanted: Wanted, file: str) -> Iterator[Row]:
-    """Each row that holds anything, by the `names` of the columns."""
+    """Yield each non-empty row as a dict, keyed by the column `names`."""
     header, width = grid.header, len(names)
     fewest = max((names.index(name) + 1 for name in wanted.required if name in names), default=1)
     # Files joined end to end repeat their header.

@@ -1,4 +1,4 @@
-"""Finding a table's header among its first rows, and matching its names to those asked for."""
+"""Find a table's header among its first rows, and match its names to the columns asked for."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from evaluation_harness.text.phrasing import listed
 from evaluation_harness.text.spelling import suggest
 
 Cells = tuple[int, list[str]]
-"""A row's first line, and its cells."""
+"""A row as the number of the line that it starts on, and its cells."""
 
 ROWS_SEARCHED = 50
 _GAPS = re.compile(r"[\s_-]+")
@@ -25,16 +25,18 @@ _LONGEST_NAME = 200
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
-    """What two spellings of one column's name share: `Cost USD ` and `cost_usd` are alike."""
+    """Normalise a column name for comparison, so that `Cost USD ` and `cost_usd` are equal."""
     return _GAPS.sub("_", unicodedata.normalize("NFKC", name).strip()).casefold()
 
 
 @dataclass(frozen=True)
 class Header:
+    """The row that was taken as a table's header."""
+
     line: int
     cells: list[str]
     fit: tuple[int, int, bool, float, int]
-    """Greater for the likelier of two readings of one file."""
+    """A score for choosing between readings of one file. The likelier reading has the greater."""
 
     @property
     def lacks_columns(self) -> bool:
@@ -43,18 +45,18 @@ class Header:
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that a command asks for, in its own spelling."""
+    """The columns that a command asks for, spelt as the command spells them."""
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
     one_of: tuple[str, ...] = ()
-    """Optional columns of which the caller needs one: a sheet with none is not the table."""
+    """Optional columns of which at least one is needed. A sheet with none is not the table."""
     numbers: tuple[str, ...] = ()
-    """Those to be read as numbers. They come with no thousands mark that could mislead."""
+    """Columns to be read as numbers. Ambiguous thousands marks in them are resolved."""
     texts: tuple[str, ...] = ()
-    """Those whose wording matters. From a workbook they come just as it displays them."""
+    """Columns whose exact wording matters. A workbook gives them just as it displays them."""
     verbatim: bool = False
-    """Keep line breaks and a workbook's values as stored, which is how the first release read."""
+    """Whether to keep line breaks and a workbook's values as stored, as the first release did."""
 
     def is_met_by(self, header: Header) -> bool:
         return not header.lacks_columns and (
@@ -62,7 +64,7 @@ class Wanted:
         )
 
     def find_header(self, rows: Sequence[Cells]) -> Header | None:
-        """None if every row is empty. Titles and notes above the header are passed over."""
+        """Pick the header row, skipping titles and notes above it. Return None if all are empty."""
         filled = [(line, cells) for line, cells in rows if _n_filled(cells)]
         if not filled:
             return None
@@ -74,7 +76,7 @@ class Wanted:
         return Header(line, cells, fit)
 
     def spell(self, found: Sequence[str], file: str, line: int) -> dict[str, str]:
-        """From each found name that was asked for, to the spelling that it was asked in."""
+        """Map each found name that was asked for to the spelling in which it was asked for."""
         asked = dict.fromkeys([*self.required, *self.optional])
         if paths := [name for name in self.required if holders(name)]:
             keys = set(map(column_key, found))
@@ -96,10 +98,11 @@ class Wanted:
         return spelt
 
     def missing(self, columns: Sequence[str]) -> list[str]:
-        """The required names that are no column, and lead into none."""
+        """Return the required names that are neither a column nor a dotted path into one."""
         return [name for name in self.required if {name, *holders(name)}.isdisjoint(columns)]
 
     def check(self, columns: Sequence[str], file: str, line: int) -> None:
+        """Raise `EvhError` if a required column is missing."""
         if missing := self.missing(columns):
             # The names go in the detail: in a file with no header, they are someone's text.
             shown = [name[:60] for name in columns]
@@ -114,7 +117,7 @@ class Wanted:
             )
 
     def name_columns(self, header: Header, file: str) -> list[str]:
-        """A name for each cell up to the last named one; empty for a column that has none."""
+        """Return the column names up to the last named cell, with "" for an unnamed column."""
         found = [" ".join(cell.split()) for cell in header.cells]
         while not found[-1]:
             found.pop()
@@ -147,7 +150,7 @@ class Wanted:
         return _n_matched({*self.required, *self.optional}, cells)
 
     def _named_row(self, filled: Sequence[Cells]) -> Cells | None:
-        """The first row with the most required names, unless it looks like a row of data."""
+        """Return the first row with the most required names, unless it looks like a row of data."""
         best, best_rank, widest, previous = None, (0, False), 0, 0
         for line, cells in filled:
             width = _n_filled(cells)

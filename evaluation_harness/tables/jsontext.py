@@ -1,4 +1,4 @@
-"""JSON Lines and JSON arrays, read strictly: whatever comes out can be stored and hashed."""
+"""Read JSON Lines and JSON arrays strictly, so that every record can be stored and hashed."""
 
 from __future__ import annotations
 
@@ -42,9 +42,10 @@ _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_refuse).raw_deco
 def json_lines(
     path: Path, *, encoding: str | None = None, shown_as: str | None = None, skim: bool = False
 ) -> Generator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number. A file that holds one array of objects reads the same.
+    """Yield each object with its line number, from JSON Lines or from one array of objects.
 
-    `skim` is for a caller that keeps few records, and checks their depth and numbers itself.
+    `skim` is a faster mode for a caller that keeps few records, and checks their depth and numbers
+    itself.
     """
     file = shown_as or str(path)
     is_first = True
@@ -76,7 +77,7 @@ def json_lines(
 
 
 def json_error(error: ValueError | RecursionError, file: str, line: int | None) -> EvhError:
-    """What to tell the user when the `json` module gives up."""
+    """Turn an exception from the `json` module into an `EvhError` that says what to do."""
     if isinstance(error, RecursionError):
         problem, remedy = _TOO_DEEP
     elif isinstance(error, _NotFiniteError):

@@ -1,4 +1,7 @@
-"""Which of `.` and `,` marks the decimals in a file. Beside `0,5`, the cell `1.250` is 1250."""
+"""Work out whether a file uses `.` or `,` as its decimal mark, and read its numbers accordingly.
+
+For example, in a file that also holds `0,5`, the cell `1.250` is 1250.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import as_text, parse_number, plain_digits
 
 Row = tuple[int, dict[str, Any]]
-"""The line that a row starts on, and its cells by column."""
+"""A row as the number of the line that it starts on, and its cells by column name."""
 
 _OTHER = {".": ",", ",": "."}
 _NAMES = {".": "points", ",": "commas"}
@@ -24,9 +27,9 @@ _SAY_WHICH = "Pass `--decimal-mark .` or `--decimal-mark ,`, or write no thousan
 
 
 class DecimalMarks:
-    """What one file's numbers show of its decimal mark, and the reading that follows from it.
+    """Gathers evidence of one file's decimal mark, and uses it to resolve ambiguous numbers.
 
-    Only a number with one mark before three digits, such as `1.250` or `1,250`, is in doubt.
+    A number is ambiguous only if it has one mark before three digits, such as `1.250` or `1,250`.
     """
 
     def __init__(
@@ -37,14 +40,17 @@ class DecimalMarks:
         warn: Callable[[str], object] = lambda _: None,
         other_rows: Callable[[], Iterable[Mapping[str, JsonValue]]] = tuple,
     ) -> None:
-        """`other_rows` gives more of the file than the caller of `see_other_columns` has."""
+        """Start with no evidence, or with the mark that the user has `given`.
+
+        `other_rows` supplies more of the file than the caller of `see_other_columns` has.
+        """
         self._other_rows = other_rows
         self._given = given
         self._delimiter = delimiter
         self._warn = warn
         self._seen: set[str] = set()
         self._other_columns: dict[str, str] = {}
-        """For a decimal mark, the first column that seems to use it but is not read as numbers."""
+        """For each decimal mark, the first column not read as numbers that seems to use it."""
         self._has_warned = False
 
     @property
@@ -52,7 +58,7 @@ class DecimalMarks:
         return bool(self._given or self._seen)
 
     def see(self, cell: JsonValue) -> bool:
-        """Learn from a cell that is to be read as a number. Returns whether it is in doubt."""
+        """Note the decimal mark of a numeric cell, and return whether the cell is ambiguous."""
         if not isinstance(cell, str):
             return isinstance(cell, list) and sum(map(self.see, cell)) > 0
         mark, is_doubtful = _mark_in(cell)
@@ -61,7 +67,10 @@ class DecimalMarks:
         return is_doubtful
 
     def see_other_columns(self, rows: Iterable[Mapping[str, JsonValue]]) -> None:
-        """Learn from columns that merely look like numbers, as a version or a list `1,2` can."""
+        """Gather weaker evidence from columns that are not read as numbers but look like them.
+
+        It is weaker because such a column may hold a version, or a list such as `1,2`.
+        """
         columns: dict[str, set[str]] = {}
         for row in () if self.has_evidence else chain(rows, self._other_rows()):
             for name, cell in row.items():
@@ -74,7 +83,10 @@ class DecimalMarks:
                         self._other_columns.setdefault(mark, name)
 
     def settled(self, cell: JsonValue) -> JsonValue:
-        """The cell, spelt for `parse_number` if it is in doubt. A ValueError says what to do."""
+        """Rewrite an ambiguous number so that `parse_number` reads it with the file's mark.
+
+        Other cells are returned unchanged. If the mark is unknown, a `ValueError` says what to do.
+        """
         if isinstance(cell, list):
             return list(map(self.settled, cell))
         if not isinstance(cell, str):
@@ -118,7 +130,10 @@ class DecimalMarks:
 def settle_numbers(
     rows: Iterator[Row], columns: Collection[str], marks: DecimalMarks, file: str
 ) -> Iterator[Row]:
-    """The rows, with no number in doubt in `columns`. They are held back until the file tells."""
+    """Yield the rows with the ambiguous numbers in `columns` resolved.
+
+    From the first ambiguous number on, rows are held back until the file shows its decimal mark.
+    """
     held: list[Row] = []
     first: Row | None = None
     for line, row in rows:
@@ -154,7 +169,10 @@ def _settled(row: Row, columns: Collection[str], marks: DecimalMarks, file: str)
 
 
 def _mark_in(cell: str) -> tuple[str, bool]:
-    """The decimal mark that a cell shows, if any; or its one mark, and that this is in doubt."""
+    """Return a cell's decimal mark, or "" if it shows none, and whether the cell is ambiguous.
+
+    For an ambiguous cell, the mark is the only one that it has.
+    """
     if cell.isdigit() or not cell:
         return "", False
     if _HAS_CLEAR_POINT(cell):

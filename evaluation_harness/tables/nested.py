@@ -1,4 +1,4 @@
-"""The parts of a row that dotted paths name: inside nested values, or in a cell's JSON text."""
+"""Read the part of a row that a dotted path names, in nested values or in a cell's JSON text."""
 
 from __future__ import annotations
 
@@ -17,32 +17,39 @@ _MOST_PATHS = 30
 
 
 class Part(NamedTuple):
+    """A value found in a row by a dotted path, and where it was found."""
+
     column: str
     keys: Keys
-    """The way to it inside the column's cell. Empty for the whole cell."""
+    """The keys that lead to the value inside the column's cell. Empty for the whole cell."""
     value: Any
 
     def holds(self, other: Part) -> bool:
+        """Whether `other` is this part or lies inside it."""
         pairs = zip(self.keys, other.keys, strict=False)
         is_inside = all(a == b or (isinstance(a, range) and b in a) for a, b in pairs)
         return self.column == other.column and len(self.keys) <= len(other.keys) and is_inside
 
     def with_whole_lists(self) -> Part:
-        """The part, or the outermost list that it was taken from."""
+        """Widen the part's keys to the outermost list that it was taken from, if there is one."""
         return self._replace(keys=tuple(takewhile(lambda key: isinstance(key, str), self.keys)))
 
 
 @lru_cache(maxsize=1024)
 def holders(path: str) -> Mapping[str, str]:
-    """The columns that `path` may lead into, each with the path inside it.
+    """Map each column that `path` may lead into to the rest of the path inside that column.
 
-    `a.b` comes before `a`, for `a.b.c`: a flattened table has dots in the names of its columns.
+    For `a.b.c`, the column `a.b` comes before `a`, because a flattened table has dots in its column
+    names.
     """
     return {key: rest for key, rest in reversed(first_keys(path)) if key and key != path}
 
 
 def part_of(row: Mapping[str, Any], path: str, *, is_json: bool) -> Part | None:
-    """None if the row has nothing at `path`. An error from here has no file and no line."""
+    """Return the part of a row at `path`, or None if there is nothing there.
+
+    An error raised here has no file or line, so the caller must add them.
+    """
     if path in row:
         return Part(path, (), row[path])
     present = [(column, rest) for column, rest in holders(path).items() if column in row]
@@ -62,7 +69,7 @@ def part_of(row: Mapping[str, Any], path: str, *, is_json: bool) -> Part | None:
 
 
 def take_out(cells: dict[str, Any], path: str, part: Part | None) -> None:
-    """Leave in `cells` only the rest of the column that `path` leads into, if there is any."""
+    """Remove the value at `path` from `cells`, and drop its column if nothing is left in it."""
     column = part.column if part else next((c for c in holders(path) if c in cells), None)
     if column is None or column not in cells:
         return
@@ -75,7 +82,7 @@ def take_out(cells: dict[str, Any], path: str, part: Part | None) -> None:
 
 
 def columns_for(paths: Iterable[str]) -> list[str]:
-    """The columns that dotted names may mean: the one of that name, or one with parts."""
+    """List the columns that dotted paths may refer to: each path, and those it may lead into."""
     return [column for path in paths if holders(path) for column in (path, *holders(path))]
 
 

@@ -1,4 +1,4 @@
-"""What a user may say about how a table is to be read, where the reader cannot tell."""
+"""The options that tell the table reader what it cannot detect, such as a delimiter or sheet."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ Quoting = Literal["csv", "none"]
 
 
 class Reading(TypedDict, total=False):
+    """The user's options for reading a table. Absent ones are detected or have defaults."""
+
     delimiter: str | None
     encoding: str | None
     quoting: Quoting | None
     decimal_mark: str | None
     sheet: str | None
     warn: Callable[[str], object]
-    """Told of whatever the reader passed over or chose. A warning never quotes a cell."""
+    """Called with a warning about what the reader skipped or chose. It never quotes a cell."""
 
 
 def warner(reading: Reading) -> Callable[[str], object]:

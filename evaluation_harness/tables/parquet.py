@@ -1,4 +1,4 @@
-"""Parquet files, read in batches, as the rows that JSON Lines would give."""
+"""Read Parquet files in batches, producing the same rows as JSON Lines would."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\.")
 def parquet_rows(
     path: Path, wanted: Wanted, file: str, warn: Callable[[str], object]
 ) -> Generator[Row]:
-    """Each row with its number, from 1. The numbers run on through the shards of one table."""
+    """Yield each row with its number, counting from 1 and on through all of a table's shards."""
     try:
         import pyarrow  # noqa: F401
     except ImportError:

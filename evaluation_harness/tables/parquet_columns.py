@@ -1,4 +1,4 @@
-"""The columns of a Parquet file, with what pandas and Hugging Face's datasets say about them."""
+"""Choose and convert a Parquet file's columns, using pandas and Hugging Face metadata."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _NO_CLASS = -1
 
 
 class Columns:
-    """Turns one file's batches into rows. An error from here has no file."""
+    """Turns one Parquet file's batches into rows. The caller adds the file to any error."""
 
     def __init__(
         self, schema: Any, n_rows: int, wanted: Wanted, warn: Callable[[str], object]
@@ -64,7 +64,7 @@ class Columns:
             raise error
 
     def _is_asked(self, place: Place) -> bool:
-        """Whether the command reads this part, alone or in something that holds it."""
+        """Whether the command reads this part, either alone or within a value that contains it."""
         return any(_key_of(".".join(place[: at + 1])) in self._asked for at in range(len(place)))
 
     def _leaves_out(self, field: Any) -> bool:
@@ -79,7 +79,7 @@ class Columns:
         return bool(why)
 
     def _with_classes(self, column: str, values: list[Any]) -> dict[str, list[Any]]:
-        """A column of classes gives their numbers, and as `COLUMN.name` their names."""
+        """Return a column's cells. A class column gives numbers, and `COLUMN.name` their names."""
         classes, by_name = self._classes.get(column), f"{column}.name"
         if not classes:
             return {column: values}
@@ -110,7 +110,7 @@ class Columns:
 
 
 def _key_of(path: str) -> str:
-    """What the paths to one place in a schema share, whichever members of its lists they name."""
+    """Normalise a path to its place in the schema, ignoring which list members it selects."""
     keys = (step for step in steps_of(path) if not MEMBERS.fullmatch(step))
     return column_key(".".join(keys) or path)
 
@@ -120,7 +120,7 @@ def _notes(schema: Any, writer: bytes) -> Any:
 
 
 def _class_names(schema: Any) -> Iterator[tuple[str, list[str]]]:
-    """The columns that are a `ClassLabel` of Hugging Face's datasets, or a list of them."""
+    """Yield each column that is a Hugging Face `ClassLabel`, or a list of them, with its names."""
     match _notes(schema, b"huggingface"):
         case {"info": {"features": dict(features)}}:
             for column, feature in features.items():
@@ -134,11 +134,11 @@ def _class_names(schema: Any) -> Iterator[tuple[str, list[str]]]:
 
 
 def _named_ranges(schema: Any, n_rows: int) -> Iterator[tuple[str, range]]:
-    """pandas stores an index of evenly spaced integers only as its start, stop and step."""
+    """Yield a named pandas range index, which the file stores only as a start, stop and step."""
     match _notes(schema, b"pandas"):
         case {"index_columns": [{"name": str(name), "start": start, "stop": stop, "step": step}]}:
             with suppress(TypeError, ValueError, OverflowError):
                 numbers = range(start, stop, step)
-                # A tool that filtered the rows may have kept the note, which then no longer fits.
+                # A tool that filtered the rows may have kept this metadata, which is then stale.
                 if len(numbers) == n_rows and name not in schema.names:
                     yield name, numbers

@@ -1,4 +1,4 @@
-"""Which files make up a Parquet table: one, a folder of them, or those that a pattern names."""
+"""Find the files of a Parquet table, which may be one file, a folder or a glob pattern."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def parts_of(path: Path, file: str) -> list[tuple[Path, dict[str, str | None]]]:
-    """Each file of the table, with the columns that its folders stand for, as `lang=en` does."""
+    """List the table's files, each with the partition columns from folders such as `lang=en`."""
     if not path.is_dir():
         return [(shard, {}) for shard in _matching(path) or [path]]
     if not (found := sorted(_files_below(path))):
@@ -42,7 +42,7 @@ def parts_of(path: Path, file: str) -> list[tuple[Path, dict[str, str | None]]]:
 
 
 def missing_shards(paths: Iterable[Path]) -> Iterator[str]:
-    """A warning for each table whose files' names say that it has more shards than were named."""
+    """Yield a warning for each table whose file names show that some shards were not given."""
     files = {one for path in filter(is_parquet, paths) for one, _ in parts_of(path, str(path))}
     named = Counter(
         (one.parent / f"{shard['split']}-*.parquet", int(shard["n_shards"]))
@@ -63,7 +63,10 @@ def _matching(pattern: Path) -> list[Path]:
 
 
 def _files_below(folder: Path) -> Iterator[Path]:
-    """Spark keeps its own records under names that start with `_` or `.`."""
+    """Yield the Parquet files under a folder.
+
+    Names that start with `_` or `.` are skipped, because Spark keeps its own records there.
+    """
     for path in folder.rglob("*"):
         if path.name == "_delta_log":
             raise EvhError(

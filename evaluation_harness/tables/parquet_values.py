@@ -1,4 +1,4 @@
-"""Arrow's values as JSON values. Each type gets its exact value, or a refusal that names it."""
+"""Convert Arrow values to JSON values exactly, or refuse with an error that names the type."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 def unreadable_in(field: Any) -> str | None:
-    """What a column or any part of it holds that JSON has no value for, in words."""
+    """Describe what a column holds, at any depth, that JSON cannot represent, or return None."""
     kind = field.type
     if isinstance(kind, pa.BaseExtensionType) and not _unreadable(field):
         kind = kind.storage_type
@@ -40,7 +40,11 @@ def unreadable_in(field: Any) -> str | None:
 
 
 class ArrowReader:
-    """What cannot be read is refused where `is_asked`, and elsewhere left out with a warning."""
+    """Converts Arrow arrays to lists of JSON values.
+
+    A value that cannot be converted is refused if `is_asked` is true of its place. Elsewhere it is
+    read as empty, with a warning.
+    """
 
     def __init__(self, is_asked: Callable[[Place], bool], warn: Callable[[str], object]) -> None:
         self._is_asked, self._warn = is_asked, warn
@@ -127,7 +131,10 @@ class ArrowReader:
 
 
 def _extension(field: Any) -> str:
-    """An extension type that is not installed is named only in the field's metadata."""
+    """Return the name of a field's extension type, or "" if it has none.
+
+    An extension type that is not installed is named only in the field's metadata.
+    """
     stored = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
     return str(getattr(field.type, "extension_name", stored))
 
@@ -142,7 +149,7 @@ def _unreadable(field: Any) -> str | None:
 
 
 def _grouped(members: list[Any], lists: Any) -> list[Any]:
-    """The flattened `members`, in the lists that they came from."""
+    """Regroup the flattened `members` into the lists that they came from."""
     rest, lengths = iter(members), lists.value_lengths().to_pylist()
     return [None if length is None else list(islice(rest, length)) for length in lengths]
 
@@ -158,7 +165,7 @@ def _each(convert: Callable[[Any], Any], values: list[Any], place: Place) -> lis
 
 
 def _decimal(number: Decimal) -> int | float | str:
-    """As JSON would give the same digits; as text where a float would lose some."""
+    """Convert a decimal to the number that JSON would give, or to text if a float loses digits."""
     text = f"{number:f}"
     if "." not in text:
         return int(text)
@@ -174,7 +181,10 @@ def _json(text: str) -> Any:
 
 
 def _time_text(count: int, kind: Any) -> str:
-    """In ISO 8601. A duration has its unit in it, so that it is never taken for another."""
+    """Format a stored date, time, timestamp or duration in ISO 8601.
+
+    A duration includes its unit, so that it cannot be read in the wrong one.
+    """
     if types.is_date(kind):
         days = count if types.is_date32(kind) else count // 86_400_000
         return (_EPOCH + timedelta(days)).date().isoformat()

@@ -1,4 +1,4 @@
-"""A list or an object in a cell, as pandas writes it: in Python's notation, and not JSON."""
+"""Parse a list or dict that pandas wrote into a cell in Python's notation instead of JSON."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ LONGEST_PYTHON_TEXT = 1_000_000
 
 
 def python_value(text: str) -> object:
-    """The value that the text spells, or else the text. No code runs."""
+    """Parse text as a Python literal, without running code. Other text is returned unchanged."""
     with (
         suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError),
         warnings.catch_warnings(action="ignore"),

@@ -1,7 +1,8 @@
-"""Splitting a delimited file into rows, where a quotation mark may enclose a cell or be text.
+"""Split a delimited file into rows, deciding whether each `"` quotes a cell or is plain text.
 
-Many programs write TSV, and some CSV, with no quoting. A text that opens with `"` and a later one
-that ends in `15"` then look like the two ends of one cell, which would swallow the rows between.
+Many programs write TSV, and some write CSV, with no quoting. A cell that starts with `"` and a
+later one that ends in `15"` then look like the two ends of one quoted cell, which would swallow the
+rows between them.
 """
 
 from __future__ import annotations
@@ -30,37 +31,39 @@ _IF_UNQUOTED = "If the file quotes no cell, pass `--quoting none`."
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a delimited file separates and quotes its cells."""
+
     delimiter: str
     padded: bool = False
-    """A space follows each delimiter, and is no part of the cell."""
+    """Whether a space follows each delimiter, and is not part of the cell."""
     quoting: Quoting | None = None
-    """None where the file itself must tell."""
+    """The quoting that the user named, or None to infer it from the file."""
 
     def split(self, line: str) -> list[str]:
-        """A line's cells, if quotation marks are text."""
+        """Split a line into cells, treating quotation marks as plain text."""
         cells = line.rstrip("\r\n").split(self.delimiter)
         return [cell.lstrip(" ") for cell in cells] if self.padded else cells
 
 
 @dataclass
 class Splitter:
-    """Splits one file. Its first row is the header."""
+    """Splits one file's lines into rows of cells. The first row is the header."""
 
     dialect: Dialect
     file: str
     warn: Callable[[str], object]
     read_again: Callable[[], Iterator[Line]] | None = None
-    """The same lines once more, if the file is not a pipe."""
+    """A function that reads the same lines again, or None if the file is a pipe."""
 
     _width: int = 0
     _quotes_header: bool = False
     _needed_quotes: bool = False
-    """Some row so far had a cell that only quotation marks could hold."""
+    """Whether a row so far had a cell that could only be written with quoting."""
     _has_strays: bool = False
-    """Some row so far had a quotation mark that no writer of quoted cells would leave."""
+    """Whether a row so far had a quotation mark that a writer that quotes would not leave."""
     _has_warned_of_join: bool = False
     _is_surveying: bool = False
-    """This pass only gathers evidence, so lines in doubt are joined and prove nothing."""
+    """Whether this pass only gathers evidence. Ambiguous lines are then joined, and not counted."""
 
     def rows(self, lines: Iterator[Line]) -> Iterator[Cells]:
         delimiter, padded, given_back = self.dialect.delimiter, self.dialect.padded, deque[Line]()
@@ -81,7 +84,10 @@ class Splitter:
                 yield first[0], cells
 
     def _row(self, first: Line, source: Iterator[Line], given_back: deque[Line]) -> list[str]:
-        """The row that starts on `first`. Lines that prove to be no part of it are given back."""
+        """Return the cells of the row that starts on `first`.
+
+        Lines that were read ahead and turn out not to belong to it go into `given_back`.
+        """
         taken, plain = [first], self.dialect.split(first[1])
         if self.dialect.quoting == "none" or '"' not in first[1]:
             return plain
@@ -102,7 +108,7 @@ class Splitter:
         return plain
 
     def _quoted_cells(self, taken: list[Line], source: Iterator[Line]) -> list[str] | None:
-        """The row as CSV has it, or None if it is no CSV. The lines read are added to `taken`."""
+        """Parse the row as CSV, or return None if it is invalid. Lines read go into `taken`."""
 
         def row_lines() -> Iterator[str]:
             number, line = taken[0]
@@ -128,7 +134,11 @@ class Splitter:
         return self.dialect.quoting is None and self._width > 1 and not self._quotes_header
 
     def _single_line(self, cells: list[str], plain: list[str]) -> list[str]:
-        """`"Yes"` keeps its marks in a TSV that has stray ones, and no cell that needs them."""
+        """Choose between the CSV reading (`cells`) and the literal one (`plain`) of a single line.
+
+        `"Yes"` keeps its quotation marks in a TSV that has stray marks and no cell that needs
+        quoting.
+        """
         if cells == plain:
             self._has_strays = True
             return cells
@@ -153,7 +163,7 @@ class Splitter:
 
     @cached_property
     def _quotes_properly(self) -> bool:
-        """Whether the whole file is CSV, with some cell in marks that could hide no row."""
+        """Whether the whole file is valid CSV, with some quoted cell that cannot be hiding rows."""
         if self.read_again is None:
             return False
         whole = Splitter(self.dialect, self.file, lambda _: None, _is_surveying=True)
@@ -164,7 +174,7 @@ class Splitter:
         return whole._needed_quotes and not whole._has_strays
 
     def _takes_apart(self, taken: Sequence[Line], cells: Sequence[str]) -> bool:
-        """Whether lines that CSV would join are rows of their own. A TSV in doubt is refused."""
+        """Whether lines that CSV would join are separate rows. An ambiguous TSV is refused."""
         if not (self._may_be_unquoted and self._may_hide_rows(taken, cells)):
             self._needed_quotes = True
             return False
@@ -196,7 +206,7 @@ class Splitter:
         return False
 
     def _shows_stray_marks(self, taken: Sequence[Line]) -> bool:
-        """Whether more than the number of tabs says that the marks around these lines are text."""
+        """Whether evidence besides the number of tabs shows that these lines' marks are text."""
         rows = [self.dialect.split(line) for _, line in taken if line.strip()]
         closes_with_inches = bool(_INCHES.search(taken[-1][1]))
         if self._are_whole_rows(taken):

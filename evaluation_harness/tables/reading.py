@@ -1,4 +1,4 @@
-"""`open_table`: any table that a user hands to a command, as a stream of named cells."""
+"""`open_table`, the entry point that reads any table given to a command as a stream of rows."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".arrow", ".feather", ".zip")
 
 @dataclass(frozen=True)
 class Table:
-    """Iterate once, for `(line, cells)`.
+    """An open table, which can be iterated once for `(line, cells)` pairs.
 
     Cells are text as written, with LF for each line break. In JSON and Parquet they are JSON
     values, and a row may lack any key.
@@ -38,7 +38,7 @@ class Table:
     file: str
     """The file's name in messages."""
     columns: list[str]
-    """In JSON, the keys met so far: it grows as rows are read."""
+    """The column names. For JSON, these are the keys met so far, and grow as rows are read."""
     is_json: bool
     rows: Iterator[Row]
     marks: DecimalMarks
@@ -61,11 +61,12 @@ def open_table(
     shown_as: str | None = None,
     **reading: Unpack[Reading],
 ) -> Iterator[Table]:
-    """Columns named in `required` and `optional` come back in that spelling, whatever the file's.
+    """Open a table in any supported format, chosen by the file's extension.
 
-    A name may be a dotted path into a column, which `nested.part_of` reads from a row. `Wanted`
-    explains the other ways to name columns. A file with no header is refused. One with a header
-    and no rows is the caller's to judge.
+    Columns named in `required` and `optional` come back in that spelling, however the file spells
+    them. A name may be a dotted path into a column, which `nested.part_of` reads from a row.
+    `Wanted` explains the other column arguments. A file with no header is refused. One with a
+    header and no rows is left to the caller to judge.
     """
     file = shown_as or str(path)
     wanted = Wanted(
@@ -104,7 +105,7 @@ def open_table(
 
 
 def is_json(path: Path) -> bool:
-    """Whether the cells are JSON values, as those of Parquet are too."""
+    """Whether the file's cells are JSON values, which is true of JSON and of Parquet."""
     return suffix_of(path) in _JSON or is_parquet(path)
 
 
@@ -157,7 +158,7 @@ def _json_rows(
 def _respelt(
     records: Iterator[Row], columns: list[str], wanted: Wanted, file: str
 ) -> Iterator[Row]:
-    """The records, with wanted keys spelt as asked. New keys are added to `columns`."""
+    """Yield the records with wanted keys spelt as asked, and add unseen keys to `columns`."""
     seen: set[str] = set()
     keys: list[str] = []
     renamed: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""What a workbook's XML says of its cells and calamine leaves out: formats, errors and merges."""
+"""Read from a workbook's XML what calamine leaves out: number formats, errors and merged cells."""
 
 from __future__ import annotations
 
@@ -32,18 +32,22 @@ _BUILT_IN = {
 
 @dataclass
 class SheetMarkup:
+    """One sheet's extent, number formats, errors, merged ranges and uncalculated formulas."""
+
     n_rows: int = 0
     n_columns: int = 0
-    """With `n_rows`, how far the cells with content reach."""
+    """The last column that has content. `n_rows` is the last such row."""
     formats: dict[Place, str] = field(default_factory=dict)
     errors: dict[Place, str] = field(default_factory=dict)
-    """Such as `#N/A`."""
+    """The error text of each cell whose formula failed, such as `#N/A`."""
     merges: list[tuple[Place, Place]] = field(default_factory=list)
     uncalculated: list[Place] = field(default_factory=list)
-    """Formulas whose result the file does not hold."""
+    """The cells with a formula whose result the file does not hold."""
 
 
 class WorkbookMarkup:
+    """Reads the `SheetMarkup` of each sheet from an .xlsx archive."""
+
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         self._parts = {name.lower(): name for name in archive.namelist()}
@@ -91,7 +95,7 @@ class WorkbookMarkup:
 
 
 class _Scan:
-    """One pass over a sheet's XML. It meets every cell, so it keeps only the unusual ones."""
+    """One streaming pass over a sheet's XML. It sees every cell, so it keeps only unusual ones."""
 
     def __init__(self, formats: dict[str, str]) -> None:
         self.found = SheetMarkup()

@@ -1,4 +1,4 @@
-"""A file's lines, gzipped or not, within the limits on size."""
+"""Read a file's bytes or lines, gzipped or not, and enforce the limits on size."""
 
 from __future__ import annotations
 
@@ -14,25 +14,25 @@ from pathlib import Path
 from evaluation_harness import limits
 from evaluation_harness.errors import EvhError
 
-# Deflate packs no better than this, so a smaller file needs no measuring.
+# Deflate's best compression ratio. A file too small to pass the limit at it is not measured.
 _BEST_RATIO = 1032
 # Text that is converted for Windows twice ends its lines in CR CR LF.
 _LINE_BREAK = re.compile(r"\r\r?\n|\r")
 
 
 def with_line_feeds(text: str) -> str:
-    """`text` with LF for each line break, so that it is the same whichever system saved it."""
+    """Convert every line break to LF, so that text is the same whichever system saved it."""
     return _LINE_BREAK.sub("\n", text)
 
 
 def suffix_of(path: Path) -> str:
-    """`.csv` for both `a.CSV` and `a.csv.gz`."""
+    """Return the lower-case extension without `.gz`: `.csv` for both `a.CSV` and `a.csv.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
 def open_bytes(path: Path, file: str) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """The file's bytes, unpacked. `file` is its name in messages."""
+    """Open a file for reading bytes, unpacking it if gzipped. `file` is its name in messages."""
     try:
         if path.suffix.lower() != ".gz":
             with path.open("rb") as plain:
@@ -70,10 +70,12 @@ def record_too_large(file: str, line: int, remedy: str = "Shorten or remove it."
 def text_lines(
     path: Path, file: str, encoding: str | None, *, whole_array: bool = False
 ) -> Generator[tuple[int, str]]:
-    """Numbered lines, with their ends. Only CR and LF end one: U+2028 and its kind are text.
+    """Yield a file's lines with their numbers, keeping the line endings.
 
-    With `whole_array`, a file that opens with `[` comes in one piece, since its lines are not its
-    records: a JSON array of any size may be written on one line.
+    Only CR and LF end a line. U+2028 and similar characters are text.
+
+    With `whole_array`, a file that starts with `[` is yielded in one piece, since its lines are not
+    its records: a JSON array of any size may be written on one line.
     """
     most = limits.MAX_RECORD_BYTES
     surely_fits = most // 4

@@ -1,4 +1,4 @@
-"""Times as exports and people write them."""
+"""Parse dates and times in the formats that exports and people use, refusing ambiguous ones."""
 
 from __future__ import annotations
 
@@ -44,13 +44,14 @@ _LONGEST = 100
 
 
 class _UnclearError(ValueError):
-    """A reason more exact than "this is no time"."""
+    """A parsing error whose message is more specific than the general advice on formats."""
 
 
 def parse_time(value: object, date_format: str | None = None) -> datetime:
-    """The moment in UTC, which a time with no zone is taken to be in.
+    """Parse a value as a time in UTC. A time with no zone is taken to be in UTC.
 
-    `date_format` is a `strptime` pattern. ISO 8601 is still read where it does not fit.
+    `date_format` is a `strptime` pattern. Text that does not match it is still read if it is ISO
+    8601.
     """
     text = str(value).strip()
     try:

@@ -1,4 +1,4 @@
-"""Excel workbooks: the sheet that holds the table, and its cells as a CSV of it would have them."""
+"""Read an Excel workbook: find the table's sheet, and give its cells as a CSV would hold them."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class _Sheet:
     name: str
     is_visible: bool
     values: list[list[Value]]
-    """From the cell A1 on."""
+    """The sheet's cells by row, starting at A1."""
     markup: SheetMarkup
     header: Header
 
@@ -58,7 +58,7 @@ def needs_extra(doing: str) -> EvhError:
 
 
 def read_workbook(path: Path, wanted: Wanted, reading: Reading, file: str) -> Grid | None:
-    """The table on the named sheet, or on the one visible sheet that has the wanted columns."""
+    """Read the table on the named sheet, or on the one visible sheet with the wanted columns."""
     sheets, warn = list(_sheets(path, wanted, reading.get("sheet"), file)), warner(reading)
     if not sheets:
         return None
@@ -99,7 +99,7 @@ def _choose(
 
 
 def _sheets(path: Path, wanted: Wanted, named: str | None, file: str) -> Iterator[_Sheet]:
-    """Each sheet that holds anything, or just the named one."""
+    """Yield each non-empty sheet, or only the named one."""
     try:
         import python_calamine as calamine
     except ImportError:
@@ -138,7 +138,10 @@ def _find_name(named: str, names: Sequence[str], file: str) -> str:
 
 
 def _check_size(markup: SheetMarkup, file: str) -> None:
-    """The library holds a sheet as one rectangle, which two far-flung cells can make vast."""
+    """Refuse a sheet that spans too many cells.
+
+    calamine holds a sheet as one rectangle, which two distant cells can make huge.
+    """
     if markup.n_rows * markup.n_columns > MAX_SHEET_CELLS:
         raise EvhError(
             f"a sheet spans {markup.n_rows:,} rows and {markup.n_columns:,} columns, "
@@ -174,7 +177,10 @@ def _require_results(sheet: _Sheet, file: str) -> None:
 
 
 def _fill_merges(sheet: _Sheet, file: str, warn: Callable[[str], object]) -> None:
-    """A cell that is merged down several rows is each row's. One merged across is its first's."""
+    """Copy a cell that is merged down several rows into each of them.
+
+    A cell that is merged across columns counts only for the first, with a warning.
+    """
     markup, across = sheet.markup, []
     for (top, left), (bottom, right) in markup.merges:
         if not sheet.header.line < top <= len(sheet.values) or left > len(sheet.values[0]):

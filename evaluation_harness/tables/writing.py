@@ -1,4 +1,4 @@
-"""Tables for spreadsheet programs, in which no cell can become a formula."""
+"""Write CSV and Excel tables in which no cell can be run as a formula."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ LABELS_SHEET, INSTRUCTIONS_SHEET, CHOICES_SHEET = "labels", "instructions", "cho
 
 _MAX_INLINE_LIST = 255
 _PLAIN_CHOICE = re.compile(r"\w[\w ./-]*")
-# A row can be only so high, so a very long line goes on in the next.
+# A row's height is limited, so a very long line of instructions continues in the next row.
 _LINE_OF_CELL = re.compile(r".{1,2000}(?: |$)|.{2000}|^$", re.MULTILINE)
 
 _SIGNS = "=+\\-@＝＋－＠"
@@ -41,16 +41,20 @@ _REWRITTEN = r"(?:0\d+|\d{12,}|[\d.]+[eE][-+]?\d+|\d*\.\d*0)\Z"
 
 
 def guard(text: str, *, exact: bool = False) -> str:
-    """`text` with an apostrophe wherever a formula could start. `exact` also keeps 007 from 7."""
+    """Insert an apostrophe wherever a spreadsheet could read the text as starting a formula.
+
+    With `exact`, text that a spreadsheet would rewrite as a number, such as 007 to 7, is guarded
+    too.
+    """
     # Text that already has apostrophes there gets one more, so that `unguard` is exact.
     places = [rf"{place}(?='*+(?:{start}))" for place, start in _places(text)]
     return re.sub("|".join([*places, rf"\A(?='{'*' if exact else '+'}{_REWRITTEN})"]), "'", text)
 
 
 def unguard(text: str, *, everywhere: bool = False) -> str:
-    """The text that `write_csv` was given for this cell.
+    """Remove the apostrophes that `guard` added, giving the text that `write_csv` was given.
 
-    Earlier releases guarded the inside of every cell, which `everywhere` undoes.
+    Earlier releases guarded the inside of every cell. Pass `everywhere` to undo that.
     """
     places = [*([_START, _INSIDE] if everywhere else _places(text)), (r"\A", _REWRITTEN)]
     return re.sub("|".join(rf"{place}'(?='*+(?:{start}))" for place, start in places), "", text)
@@ -67,7 +71,11 @@ def write_csv(
     delimiter: str = ",",
     exact: Collection[str] = (),
 ) -> bytes:
-    """Numbers stay numbers, and lists and objects become JSON. `exact` names columns of ids."""
+    """Return a table as the bytes of a CSV file, with its text guarded against formulas.
+
+    Numbers stay numbers, and lists and objects become JSON. `exact` names the columns that hold
+    ids.
+    """
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter)
     writer.writerow(map(guard, columns))
@@ -92,9 +100,10 @@ def write_xlsx(
     drop_down: tuple[str, Sequence[str]] | None = None,
     instructions: str = "",
 ) -> bytes:
-    """Every cell is stored as text, so it needs no guard and reads back as it is.
+    """Return a table as the bytes of an Excel workbook.
 
-    `drop_down` is a column and its choices. `instructions` get a worksheet after the table's.
+    Every cell is stored as text, so it needs no guard and reads back unchanged. `drop_down` is a
+    column and its choices. `instructions` go on a worksheet after the table's.
     """
     from evaluation_harness.tables.workbook import needs_extra
 
@@ -128,7 +137,11 @@ def write_xlsx(
 
 
 def _drop_down(book: Any, choices: Sequence[str], style: object) -> dict[str, object]:
-    """A list is written in the rule itself where Excel allows, and else on a hidden worksheet."""
+    """Return the data validation rule for a drop-down list.
+
+    The choices are written in the rule itself where Excel allows, and otherwise on a hidden
+    worksheet.
+    """
     source: object = list(choices)
     inline = ",".join(choices).encode("utf-16-le")
     if len(inline) // 2 > _MAX_INLINE_LIST or not all(map(_PLAIN_CHOICE.fullmatch, choices)):
