@@ -1,4 +1,4 @@
-"""How far a judge's scores agree with a person's."""
+"""Measure how well a judge's scores agree with a person's grades."""
 
 from __future__ import annotations
 
@@ -13,24 +13,27 @@ from evaluation_harness.store.measures import UNIT_RANGE
 from evaluation_harness.store.preference_measure import TIE
 
 CONFIDENCE = 0.95
-# Of the range's width: so the same point on a scale of 1 to 5, and within one on 0 to 10.
+# Two scores agree if they are within this share of the range's width. That means the same point on
+# a scale of 1 to 5, and within one point on 0 to 10.
 NEAR_ENOUGH = 0.1
 
 
 class Pair(NamedTuple):
+    """A person's grade and a judge's score for the same output."""
+
     item: str
     person: float
     judge: float | None
-    """None where the judge gave no score."""
+    """The judge's score, or None if it gave none."""
     order_changed: bool = False
-    """A preference's two verdicts differed. That scores as a tie, but the judge did not say so."""
+    """Whether a preference's two verdicts differed. That scores as a tie that no judge stated."""
     arm: str = ""
     is_repeat: bool = False
-    """An earlier pair holds the same grade and verdict, for another arm that gave this output."""
+    """Whether an earlier pair has this grade and verdict, for another arm with the same output."""
 
 
 class Agreement(NamedTuple):
-    """The figures of a validation."""
+    """The figures that a judge's validation reports."""
 
     agreement: float
     interval: tuple[float, float]
@@ -40,15 +43,18 @@ class Agreement(NamedTuple):
 
 
 def agrees(pair: Pair, ends: tuple[float, float]) -> bool:
+    """Whether the judge's score is near enough to the person's, and did not depend on order."""
     most = (NEAR_ENOUGH + ROUNDING) * (ends[1] - ends[0])
     is_near = pair.judge is not None and abs(pair.judge - pair.person) <= most
     return is_near and not pair.order_changed
 
 
 def measure_agreement(pairs: Sequence[Pair], ends: tuple[float, float]) -> Agreement:
-    """At least one pair must have the judge's score. One that lacks it is bounded, not dropped.
+    """Compute the agreement, its interval, kappa and the judge's bias.
 
-    Several arms' outputs for one item are not independent evidence, so each item counts once.
+    At least one pair must have the judge's score. A pair that lacks it widens the interval and is
+    not dropped. Several arms' outputs for one item are not independent evidence, so each item
+    counts once.
     """
     by_item: dict[str, list[Pair]] = {}
     for pair in pairs:
@@ -68,13 +74,19 @@ def measure_agreement(pairs: Sequence[Pair], ends: tuple[float, float]) -> Agree
 
 
 def on_decided_pairs(pairs: Sequence[Pair]) -> DecidedPairs:
-    """A preference's agreement where the person chose a side. No verdict is no agreement."""
+    """Count a preference's agreement on the pairs where the person chose a side.
+
+    A missing verdict counts as a disagreement.
+    """
     agreed = [agrees(pair, UNIT_RANGE) for pair in pairs if pair.person != TIE]
     return DecidedPairs(n_pairs=len(agreed), n_agreed=sum(agreed))
 
 
 def _kappa(scored: Sequence[tuple[float, float]]) -> float | None:
-    """Quadratically weighted, which on pass and fail is Cohen's own. None if nothing varies."""
+    """Return quadratically weighted kappa, or None if nothing varies.
+
+    On pass/fail scores it equals Cohen's kappa.
+    """
     judge, person = zip(*scored, strict=True)
     by_chance = pvariance(judge) + pvariance(person) + (fmean(judge) - fmean(person)) ** 2
     return 1 - fmean((a - b) ** 2 for a, b in scored) / by_chance if by_chance else None

@@ -1,4 +1,7 @@
-"""A judge's agreement with a person on each arm, since one that favours an arm can pass overall."""
+"""Measure a judge's agreement with a person on each arm separately.
+
+A judge that favours one arm can still pass overall.
+"""
 
 from __future__ import annotations
 
@@ -12,12 +15,15 @@ from evaluation_harness.store.judges import ArmAgreement, UnevenBias
 from evaluation_harness.store.measures import Ends
 
 Errors = Mapping[str, float]
-"""By item: the judge's score less the person's."""
+"""The judge's score minus the person's, by item."""
 _ROUNDING = 1e-9
 
 
 def validation_figures(pairs: Sequence[Pair], ends: Ends) -> dict[str, object]:
-    """By their keys in a `Validation`. A shared output counts once overall, and for each arm."""
+    """Compute all the figures of a `Validation`, keyed by its field names.
+
+    An output that several arms share counts once overall, and once for each of those arms.
+    """
     distinct = [pair for pair in pairs if not pair.is_repeat]
     return measure_agreement(distinct, ends)._asdict() | {
         "arms": _agreement_by_arm(pairs, ends),
@@ -44,9 +50,10 @@ def _agreement_by_arm(pairs: Sequence[Pair], ends: Ends) -> list[ArmAgreement]:
 
 
 def uneven_bias(pairs: Sequence[Pair], ends: Ends) -> UnevenBias | None:
-    """The widest gap in bias between two arms that is more than chance, allowing for every pair.
+    """Return the two arms with the widest significant gap in the judge's bias, or None.
 
-    Every pair is tested at the level of Holm's first step, which decides whether any differs.
+    To allow for testing every pair of arms, each is tested at the level of Holm's first step, which
+    decides whether any pair differs.
     """
     errors = {arm: found for arm, own in _by_arm(pairs).items() if (found := _errors(own))}
     bias = {arm: fmean(own.values()) for arm, own in errors.items()}
@@ -76,7 +83,11 @@ def _errors(pairs: Sequence[Pair]) -> Errors:
 
 
 def _is_above(a: Errors, b: Errors, width: float, alpha: float) -> bool:
-    """Item by item if the two were mostly graded on the same items, and else by their bounds."""
+    """Whether the judge's errors on one arm are significantly higher than on another.
+
+    The test is paired if the two were mostly graded on the same items, and otherwise compares their
+    bounds.
+    """
     gaps = [a[item] - b[item] for item in a if item in b]
     if 2 * len(gaps) > min(len(a), len(b)):
         return _p_above_zero([gap for gap in gaps if abs(gap) > _ROUNDING * width]) <= alpha
@@ -85,10 +96,11 @@ def _is_above(a: Errors, b: Errors, width: float, alpha: float) -> bool:
 
 
 def _p_above_zero(gaps: Sequence[float]) -> float:
-    """A sign test that weighs each gap by its size. On gaps of one size it is the exact sign test.
+    """Return the p-value for gaps above zero, by a sign test that weighs each gap by its size.
 
-    Gaffke's test allows for one unseen value at the floor. The lowest possible gap, twice the
-    range, would hide most real differences, so the floor is a gap like those that were seen.
+    On gaps of one size it is the exact sign test. Gaffke's test allows for one unseen value at the
+    floor. The lowest possible gap, twice the range, would hide most real differences, so the floor
+    is a gap like those that were seen.
     """
     if not gaps:
         return 1.0

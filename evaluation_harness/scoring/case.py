@@ -1,4 +1,4 @@
-"""What a measure is given."""
+"""`Case`: the input, output and labels that a measure is given to score."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ class Case:
     output: Any = None
     """The answer, without the reasoning that it may have opened with."""
     expected: tuple[Any, ...] = ()
-    """The reference's labels for the item. Any one of them is right."""
+    """The reference's labels for the item. Matching any one of them is a right answer."""
     fields: dict[str, Any] = field(default_factory=dict)
     artifacts: dict[str, Any] = field(default_factory=dict)
     transcript: list[dict[str, Any]] | None = None
@@ -28,4 +28,4 @@ class Case:
 
 
 class CaseWithBadTranscript(Case):
-    """The arm gave a transcript that cannot be read, which is not the same as giving none."""
+    """A case whose arm gave a transcript that cannot be read, as opposed to giving none."""

@@ -1,4 +1,7 @@
-"""Reading which of two answers a judge chose. Only one verdict of the judge's own is a score."""
+"""Parse a judge's reply to find which of two answers it chose.
+
+A reply gets a score only if it holds exactly one verdict of the judge's own.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ _CHOICE = (
     rf"(?: (?:{_NOUN}|one))?"
 )
 _WINS = r" (?:is (?:clearly |slightly |much )?(?:the )?(?:better|best|winner|preferred)|wins)\b"
-# So `A or B`, `A, B or tie` and `a good answer` choose nothing.
+# A choice must end its clause, so `A or B`, `A, B or tie` and `a good answer` choose nothing.
 _END = (
     r"(?= *$|[.,;:!](?:\s|$)| +[-–—(]| +(?:because|since|as)\b)"
     rf"(?![ ,(–—-]+(?:or\b|not really|(?:{'|'.join(_SCORES)})(?:$|[.,]| or\b)))"
@@ -59,10 +62,11 @@ _HEADING = re.compile(rf"^(?:- )?{_CHOICE}(?:[.:]?\n|[.:] | [-–—(] ?)(?=\S)"
 
 
 def read_choice(reply: str, graded: str = "") -> Reading:
-    """Answer A's score, if the judge gives exactly one verdict, and its reason.
+    """Return answer A's score and the judge's reason. Without one clear verdict, the score is None.
 
-    `graded` is the text that the judge was shown. A verdict copied from it is not the judge's,
-    unless the reply is that and no more: there are only three, so an answer could hold them all.
+    `graded` is the text that the judge was shown. A verdict copied from it is not the judge's. The
+    exception is a reply that consists of the verdict alone: there are only three possible verdicts,
+    so an answer could contain them all.
     """
     answer = split_reasoning(reply)[1].strip()
     pieces = list(pieces_of(answer))
@@ -86,7 +90,11 @@ def read_choice(reply: str, graded: str = "") -> Reading:
 
 
 def _in_object(fields: Fields) -> list[float | None]:
-    """Beside a verdict, another key may hold anything. The key that was asked for may not."""
+    """Return the score of each verdict in a JSON object.
+
+    An unreadable `verdict` key, which is the one asked for, gives None. Other keys that hold no
+    verdict are ignored.
+    """
     found = {key: _WHOLE.fullmatch(own_words(value_text(fields[key]))) for key in fields}
     return [
         _score(choice) if (choice := found[key]) else None
@@ -96,6 +104,7 @@ def _in_object(fields: Fields) -> list[float | None]:
 
 
 def _in_prose(prose: str, graded: str) -> Iterator[float | None]:
+    """Yield the score of each verdict that the judge states in prose, or None for a spoiled one."""
     text, shown = own_words(_named(prose)), _words(_named(graded))
     ends = [found.end() for found in re.finditer(re.escape(OWN_OBJECT), text)]
     for found in (one for pattern in _STATED for one in pattern.finditer(text)):
@@ -121,7 +130,7 @@ def _in_prose(prose: str, graded: str) -> Iterator[float | None]:
 
 
 def _opens_a_section(found: re.Match[str]) -> bool:
-    """Whether it heads remarks on one answer, after which a line heads those on the other."""
+    """Whether the match heads remarks on one answer, and a later line heads those on the other."""
     text = found.string
     own = _HEADING.match(text, text.rfind("\n", 0, found.start("choice")) + 1)
     other = own and _HEADING.search(text, own.end())
@@ -131,7 +140,7 @@ def _opens_a_section(found: re.Match[str]) -> bool:
 
 
 def _is_a_heading(found: re.Match[str]) -> bool:
-    """As the A of `Verdict: A - incorrect; B - correct` is."""
+    """Whether the choice only introduces a remark, like A in `Verdict: A - wrong; B - correct`."""
     rest = found.string[found.end() :]
     return _score(found) != TIE and bool(_REMARK.match(rest) or _LIST_OF_BOTH.match(rest))
 
@@ -141,11 +150,11 @@ def _score(found: re.Match[str]) -> float:
 
 
 def _named(text: str) -> str:
-    """With `[[A]]` as `verdict: A.`"""
+    """Rewrite `[[A]]` as `verdict: A.`"""
     return _BRACKETED.sub(r"verdict: \1.", text)
 
 
 def _words(text: str) -> str:
-    """With a space around each, so that one such text is found in another only as whole words."""
+    """Return the text's words with a space around each, so that `in` matches only whole words."""
     words = re.findall(r"[^\W_]+", text.replace("\\n", " ").lower())
     return f" {' '.join(words)} "

@@ -1,4 +1,4 @@
-"""The comparisons behind the built-in measures."""
+"""The comparisons of texts and JSON values that the built-in measures use."""
 
 from __future__ import annotations
 
@@ -21,13 +21,17 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 
 
 def plain(value: JsonValue, ignore_case: bool = False) -> str:
-    """A value's text, with one spelling for each accented letter."""
+    """Return a value's text in Unicode NFC, so that each accented letter has one spelling."""
     text = value_text(value)
     return unicodedata.normalize("NFC", text.casefold() if ignore_case else text)
 
 
 def is_same(output: JsonValue, label: JsonValue, ignore_case: bool = False) -> bool:
-    """Whether an output is the label. A table's labels are all text, whatever an arm returns."""
+    """Whether an output equals a label.
+
+    A label from a table is always text, so it can also match a number, bool or structure that an
+    arm returns.
+    """
     if isinstance(output, str) and isinstance(label, str):
         return plain(output.strip(), ignore_case) == plain(label.strip(), ignore_case)
     if isinstance(output, dict | list) or isinstance(label, dict | list):
@@ -40,14 +44,14 @@ def is_same(output: JsonValue, label: JsonValue, ignore_case: bool = False) -> b
 
 
 def is_same_normalized(output: JsonValue, label: JsonValue) -> bool:
-    """As `is_same`, apart from case, punctuation, articles and spaces, and keys that are null."""
+    """Like `is_same`, but ignoring case, punctuation, articles, spaces and keys that are null."""
     if isinstance(output, dict | list) or isinstance(label, dict | list):
         return _same_json(_without_nulls(parsed(output)), _without_nulls(parsed(label)), _is_alike)
     return is_same(output, label) or _is_alike(value_text(output), value_text(label))
 
 
 def _without_nulls(value: JsonValue) -> JsonValue:
-    """Parquet gives each object in a column the keys of all the others, as null."""
+    """Drop null keys, since Parquet gives each object in a column the others' keys as null."""
     if isinstance(value, dict):
         return {key: _without_nulls(one) for key, one in value.items() if one is not None}
     return list(map(_without_nulls, value)) if isinstance(value, list) else value
@@ -78,14 +82,17 @@ def _trimmed(value: JsonValue) -> JsonValue:
 def contains(
     output: JsonValue, part: JsonValue, ignore_case: bool = False, whole_words: bool = False
 ) -> bool:
-    """Whether the output's text holds the part, with no number cut: 5 is not in -5, 2.5 or 15."""
+    """Whether the output's text contains the part.
+
+    A match may not cut a number, so 5 is not in -5, 2.5 or 15.
+    """
     text, wanted = _with_one_minus(output, ignore_case), _with_one_minus(part, ignore_case)
     start = text.find(wanted)
     if start < 0 or not (_DIGIT.search(wanted) or (whole_words and wanted)):
         return start >= 0
     numbers = [found.span() for found in NUMERAL.finditer(_with_members_apart(text))]
     inside = {at for first, last in numbers for at in range(first + 1, last)}
-    # Nothing is lost of 5.0 or $5.00 by reading 5.
+    # A match may end before `.0` or `.00`, so 5 is in 5.0 and $5.00.
     points = {
         last - len(z) for _, last in numbers for z in (".0", ".00") if text.endswith(z, 0, last)
     }
@@ -102,7 +109,7 @@ def contains(
 
 
 def contains_normalized(output: JsonValue, part: JsonValue, whole_words: bool) -> bool:
-    """As `contains`, apart from case, punctuation, articles and spaces."""
+    """Like `contains`, but ignoring case, punctuation, articles and spaces."""
     text, wanted = _with_members_apart(value_text(output)), value_text(part)
     texts = normalized(text)
     return contains(output, part, True, whole_words) or any(
@@ -111,7 +118,7 @@ def contains_normalized(output: JsonValue, part: JsonValue, whole_words: bool) -
 
 
 def _is_in_a_word(text: str, at: int) -> bool:
-    """Whether a word goes on across this place. In a script without spaces, none does."""
+    """Whether this position is inside a word. In a script without spaces it never is."""
     if at and text[at - 1].isalpha() and _ENDS_A_NAME.match(text, at):
         return True
     pair = text[at - 1 : at + 1] if at else ""
@@ -125,7 +132,10 @@ def _with_one_minus(value: JsonValue, ignore_case: bool) -> str:
 
 
 def _with_members_apart(text: str) -> str:
-    """In JSON, `[1,200]` is two numbers. Every character keeps its place."""
+    """Replace the commas between JSON members with spaces, so that `[1,200]` is two numbers.
+
+    Every character keeps its position.
+    """
     if not isinstance(parsed(text), dict | list):
         return text
     return _JSON_STRING_OR_COMMA.sub(lambda found: found[1] or " ", text)
@@ -149,9 +159,9 @@ _WORD_BREAKS = _WordBreaks()
 
 
 def words_in(value: JsonValue) -> Counter[str]:
-    """Words without case or punctuation, and numbers with their marks.
+    """Count a value's words, ignoring case and punctuation. Numbers keep their signs and marks.
 
-    A script written without spaces counts by character.
+    In a script written without spaces, each character counts as a word.
     """
     text = _with_one_minus(value, ignore_case=True)
     spaced, done = [], 0
@@ -165,5 +175,6 @@ def words_in(value: JsonValue) -> Counter[str]:
 
 
 def overlap_f1(first: Counter[str], second: Counter[str]) -> float:
+    """Return the F1 of two bags of words. Two empty bags score 1."""
     total = first.total() + second.total()
     return 2 * (first & second).total() / total if total else 1.0

@@ -1,4 +1,7 @@
-"""Which stored scores and validations are current. This calls nothing and runs no one's code."""
+"""Find which stored scores and judge validations are still current.
+
+This module calls no model and runs no user's code.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,10 @@ from evaluation_harness.store.verdicts import Verdicts, verdicts_stem
 
 
 class CurrentScores:
-    """Reads each dataset and each judge's replies once, and only if a score needs them."""
+    """Looks up current scores and validations.
+
+    It reads each dataset and each judge's replies once, and only if a score needs them.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -32,7 +38,10 @@ class CurrentScores:
         return self._items.setdefault(dataset.dataset, Items(self._project, dataset))
 
     def outputs(self, run: Run) -> list[OutputRow]:
-        """One run's rows are kept at a time, since its measures are taken one after another."""
+        """Return the run's rows.
+
+        Only the last run is cached, since its measures are read together.
+        """
         if self._last_read[0] != run.run:
             self._last_read = run.run, read_outputs(self._project, run)
         return self._last_read[1]
@@ -45,12 +54,15 @@ class CurrentScores:
     def scores(
         self, hashes: FileHashes, run: Run, measure: Scored, reference: Reference | None
     ) -> Scores | None:
-        """The scores for today's measure, code and reference, or None if they are stale."""
+        """Return the scores for today's measure, code and reference, or None if there are none."""
         standing = standing_scores(hashes, run, measure, score_key(run, measure, reference))
         return next((one for one in standing if self._hold(one, run, measure, reference)), None)
 
     def validations(self, judge: Judge) -> list[Validation]:
-        """Those that vouch for the judge as it is asked and read today, oldest first."""
+        """Return the validations that hold for the judge as it is asked and read today.
+
+        The oldest comes first.
+        """
         if (key := judge.model_dump_json()) not in self._validations:
             stored = list_validations(self._project, judge)
             fitting = (one for one in stored if judge.has_key_order(one.key_order))

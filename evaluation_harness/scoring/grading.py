@@ -1,4 +1,4 @@
-"""A run's rows through one measure: which of them the scorer sees, and what the rest count as."""
+"""Apply one measure to a run's rows: build the cases for the scorer, and grade the other rows."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _QUOTED_CHARACTERS = 200
 
 @dataclass(frozen=True)
 class Grader:
-    """One measure on one dataset, with one reference's labels."""
+    """Grades output rows with one measure, on one dataset, against one reference's labels."""
 
     scorer: Scorer
     measure: Scored
@@ -36,7 +36,10 @@ class Grader:
 
     @cached_property
     def labels(self) -> Labels:
-        """What the measure is given as `expected`. An item with nothing there is left out."""
+        """The labels that the measure gets as `expected`, by item.
+
+        Items without any are left out.
+        """
         measure, path = self.measure, self.measure.expected_path
         reference = self.reference if measure.may_read_reference else None
         labels = self.items.labels(reference, as_written=measure.reads_lists)
@@ -59,11 +62,11 @@ class Grader:
         return grades
 
     def cases(self, rows: Sequence[OutputRow]) -> list[Case | Grade]:
-        """For each row, the case to grade; or its grade, where there is nothing to look at."""
+        """Return each row's case, or its grade if there is nothing for the scorer to look at."""
         return list(map(self._case_of, rows))
 
     def check_labels(self) -> Iterator[str]:
-        """Warnings about the labels. Raises EvhError if the measure cannot use them."""
+        """Yield warnings about the labels, or raise EvhError if the measure cannot use them."""
         measure = self.measure
         if measure.expected_path:
             if not measure.may_read_reference:
@@ -84,7 +87,10 @@ class Grader:
             yield from filter(None, [measure.check_labels(labels)])
 
     def labels_of_each_item(self) -> Iterator[Sequence[JsonValue]]:
-        """In the dataset's order. The dataset is read only if this is."""
+        """Yield each item's labels in the dataset's order.
+
+        The dataset is read only on iteration.
+        """
         for item in self.items.entries:
             yield self.labels.get(item, ())
 
@@ -102,7 +108,10 @@ class Grader:
     def _with_failures_as_bools(
         self, slots: list[Case | Grade], given: Sequence[Grade]
     ) -> list[Case | Grade]:
-        """A function with no range has a worst score only once it is seen to give bools."""
+        """Give the worst score to outputs with nothing extracted, if the function returns bools.
+
+        A function with no range has a worst score only once it is seen to return bools.
+        """
         if not (any(map(is_score, given)) and self.scorer.are_pass_fail(given)):
             return slots
         worst = self.measure.better == "lower"

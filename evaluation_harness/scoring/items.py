@@ -1,4 +1,4 @@
-"""A dataset's items and their labels, read only when a score needs them."""
+"""Lazy access to a dataset's items and their labels, for scoring."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Labels = dict[str, tuple[JsonValue, ...]]
 
 
 class Items:
-    """Everything is by item id."""
+    """A dataset's entries, inputs and labels by item id, each read on first use."""
 
     def __init__(self, project: Project, dataset: Dataset) -> None:
         self.project = project
@@ -33,7 +33,10 @@ class Items:
         return dict(zip(self.entries, read_inputs(self.project, self.dataset), strict=True))
 
     def labels(self, reference: Reference | None, *, as_written: bool = False) -> Labels:
-        """`as_written` is for a measure that `reads_lists`."""
+        """Return each item's labels in the reference, without any reasoning that they open with.
+
+        `as_written` keeps a list's repeats, and empty lists, for a measure that `reads_lists`.
+        """
         if reference is None:
             return {}
         if (key := (reference.rows_sha256, as_written)) not in self._labels:

@@ -1,4 +1,4 @@
-"""The `judge` measure. A question that has a readable reply is never asked again."""
+"""The scorer that calls a judge model. A question with a readable reply is not asked again."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ _UNPAID = Explained("scorer_error", "the judge was not asked, because of --max-c
 
 
 class JudgeScorer(StoredJudge):
-    """It lasts for one command, and in that time asks no question twice, whatever came of it."""
+    """A judge that asks its model for the replies that are not stored yet.
+
+    It lasts for one command, and in that time asks no question twice, even if the call failed.
+    """
 
     is_paid = True
 
@@ -48,7 +51,7 @@ class JudgeScorer(StoredJudge):
         self._client()
 
     def _client(self) -> ChatClient:
-        """Built only to ask, so that stored replies need no key."""
+        """Build the chat client, which is done only to ask, so that stored replies need no key."""
         return ChatClient(self.judge.chat, connections=self.judge.concurrency)
 
     def grade_from(self, case: Case, replies: Sequence[Explained]) -> Explained:

@@ -1,4 +1,4 @@
-"""Telling when a measure fails right answers for their form, and which setting would mend it."""
+"""Detect a measure that fails right answers for their form, and suggest a setting to fix it."""
 
 from __future__ import annotations
 
@@ -22,15 +22,20 @@ _TRIED_KEYS = 12
 
 
 class Hint(NamedTuple):
+    """A suggested change to a measure's settings, and how many failures it would turn to passes."""
+
     settings: Settings
-    """An `output_path` here is a key of the outputs, and so is data."""
+    """The settings to add. An `output_path` here is a key of the outputs, and so counts as data."""
     n_passed: int
-    """Of the outputs that fail today."""
+    """How many of the outputs that fail today would pass."""
     first_item: str
 
 
 def lenient_hint(grader: Grader, rows: Sequence[OutputRow], grades: Sequence[Grade]) -> Hint | None:
-    """Each setting is tried on a few failures, and only the best on all of the outputs."""
+    """Return the setting that would pass the most failed outputs, or None if none helps enough.
+
+    Each setting is tried on a few failures, and only the best is tried on all of the outputs.
+    """
     measure = grader.measure
     if not isinstance(measure, OutputMeasure) or measure.better == "lower":
         return None
@@ -71,7 +76,7 @@ def _passing(
 
 
 def _keys_to_pick(measure: OutputMeasure, rows: Sequence[OutputRow]) -> Iterator[Settings]:
-    """Where outputs are objects, the label may be under one of their keys."""
+    """Yield an `output_path` to try for each key of the outputs, where those are objects."""
     if measure.output_path or measure.extract not in (None, "json"):
         return
     as_json, keys = measure.model_copy(update={"extract": "json"}), dict[str, None]()

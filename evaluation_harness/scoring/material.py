@@ -1,4 +1,4 @@
-"""What a judge is shown of a case, by the names that its rubric gives."""
+"""Get the text for each placeholder in a judge's rubric from a case, and check that it exists."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MOST_LISTED = 12
 
 
 def text_of(case: Case, name: str) -> str:
-    """The text for a placeholder. `lack_of` says beforehand whether the case has it."""
+    """Return the text for a placeholder. Call `lack_of` first to check that the case has it."""
     if name == "expected":
         return "\nor: ".join(map(value_text, case.expected))
     if name == "transcript":
@@ -29,10 +29,11 @@ def text_of(case: Case, name: str) -> str:
 
 
 def lack_of(case: Case, names: Collection[str]) -> Explained | None:
-    """The grade of a case that lacks something that the judge must see.
+    """Return the grade of a case that lacks something the judge must see, or else None.
 
-    An item without it is left out for every arm. An answer without it counts as no answer, or an
-    arm would gain by holding back the context of its worst ones.
+    If the item lacks it, the item is left out for every arm. If the answer lacks it, the answer
+    counts as unanswered. Otherwise an arm would gain by holding back the context of its worst
+    answers.
     """
     for name in sorted(names, key=is_of_answer):
         value = _value(case, name)
@@ -50,7 +51,7 @@ def lack_of(case: Case, names: Collection[str]) -> Explained | None:
 
 
 def check_items(judge: Judge, items: Items) -> None:
-    """Refuse a field, or a part of a field or of the input, that no item has."""
+    """Raise if the judge reads a field, or a part of a field or of the input, that no item has."""
     dataset = items.dataset
     for name in judge.further_material:
         source, path = source_and_path(name)
@@ -68,6 +69,7 @@ def check_items(judge: Judge, items: Items) -> None:
 
 
 def check_field(name: str, dataset: str, fields: Collection[str]) -> None:
+    """Raise if the placeholder names a field that the dataset does not have."""
     source, path = source_and_path(name)
     if source == "fields" and not fields_on(path, fields):
         field = first_keys(path)[0][0]

@@ -19,41 +19,53 @@ Settings = dict[str, str | bool]
 
 
 class OutputMeasure(Scored):
-    """A measure that scores outputs at no cost."""
+    """The base class of the measures that score outputs without a paid call."""
 
     needs_only_the_store: ClassVar[bool] = False
-    """It runs no one's code and reads no other file, so a reading command may score it again."""
+    """Whether it runs no user's code and reads no other file, so a reading command may rescore."""
     label_remedy: ClassVar[str] = ""
-    """What to do about a `label_fault`."""
+    """The advice to show with a `label_fault`."""
 
     @abstractmethod
     def scorer(self, project: Project) -> Scorer:
-        """Raises EvhError for a fault in its settings or in the files that they name."""
+        """Build the scorer.
+
+        Raise EvhError for a fault in the settings or the files that they name.
+        """
 
     def check_labels(self, labels: Sequence[JsonValue]) -> str | None:
-        """Before any arm is paid for: a warning about the gold labels, or EvhError for a fault."""
+        """Check all the gold labels before any arm is paid for.
+
+        Return a warning or None, or raise EvhError for a fault.
+        """
         return None
 
     def lenient_settings(self) -> list[Settings]:
-        """Settings that might pass an output that it fails, mildest first, for `run` to suggest."""
+        """Return settings that might pass a failed output, mildest first, for `run` to suggest."""
         return []
 
     def label_fault(self, labels: Sequence[JsonValue]) -> str | None:
-        """As early: why one item's gold labels cannot be scored against. It quotes no data."""
+        """Return why one item's gold labels cannot be scored against, or None if they can.
+
+        It is called before any arm is paid for. The text must quote no data.
+        """
         return None
 
 
 class CaseMeasure(OutputMeasure):
-    """A measure from 0 to 1 that is one function of a case. Most are."""
+    """The base class of most measures: a function from one case to a score from 0 to 1."""
 
     needs_only_the_store: ClassVar[bool] = True
     scores_absent_part: ClassVar[bool] = True
     reads_inputs: ClassVar[bool] = False
-    """Without this, a case holds only `output` and `expected`."""
+    """Whether `score` needs the whole case. Otherwise a case holds only `output` and `expected`."""
 
     @abstractmethod
     def score(self, case: Case) -> Grade:
-        """A float; or `Explained`, to give a reason or to say why there is no score."""
+        """Score one case.
+
+        Return a float, or an `Explained` to add a reason or to say why there is no score.
+        """
 
     @property
     def ends(self) -> Ends:
@@ -66,14 +78,14 @@ class CaseMeasure(OutputMeasure):
         return [{"extract": "json"}] if self.may_read_reference and not self.reads_inputs else []
 
     def accepted(self, case: Case) -> Sequence[JsonValue]:
-        """The right answers. Where `expected_path` finds a list, any one of its members is."""
+        """Return the right answers. If `expected_path` finds a list, each of its members is one."""
         if not self.expected_path or isinstance(parsed(case.output), list):
             return case.expected
         return members_of(case.expected)
 
 
 class PassFail(CaseMeasure):
-    """Its score is 1.0 or 0.0."""
+    """The base class of the measures whose score is 1.0 or 0.0."""
 
     @property
     def is_pass_fail(self) -> bool:

@@ -1,4 +1,4 @@
-"""Setting each output beside the baseline's for a preference, and joining the two verdicts."""
+"""Pair each output with the baseline's for a preference, and combine the two orders' verdicts."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class PairedCase(Case):
 
     baseline: Case | None = None
     is_swapped: bool = False
-    """The baseline's answer is shown first."""
+    """Whether the baseline's answer is shown first."""
 
     @property
     def in_order(self) -> tuple[Case, Case]:
@@ -51,11 +51,15 @@ class PairedCase(Case):
 
 @dataclass(frozen=True)
 class PairGrader(Grader):
-    """A replicate meets the baseline's of the same number, going round if that has fewer."""
+    """The grader of a preference, which pairs each row with the baseline's row for that item.
+
+    A replicate is paired with the baseline's replicate of the same number, wrapping around if the
+    baseline has fewer.
+    """
 
     measure: Preference
     chosen: Sequence[OutputRow | None] | None = None
-    """The baseline's row for each row that will be graded, where a person saw those very pairs."""
+    """The baseline's row for each row to grade, when judging the exact pairs that a person saw."""
 
     def cases(self, rows: Sequence[OutputRow]) -> list[Case | Grade]:
         others = self.chosen or list(map(self._baseline_row, rows))
@@ -81,7 +85,7 @@ class PairGrader(Grader):
         return PairedCase(**vars(own), baseline=theirs) if isinstance(theirs, Case) else NO_BASELINE
 
     def lacking_places(self, rows: Sequence[OutputRow]) -> list[int]:
-        """Which rows have an output in which `extract` finds nothing."""
+        """Return the indexes of the rows with an output in which `extract` finds nothing."""
         return [at for at, own in enumerate(super().cases(rows)) if _is_forfeit(own)]
 
     def _is_lacking(self, slot: Case | Grade) -> bool:
@@ -114,7 +118,7 @@ def grader_for(
 
 
 def of_both_orders(first: Explained, second: Explained) -> Explained:
-    """One grade from the arm's when it was shown first and when it was shown second."""
+    """Combine the arm's grades from being shown first and second. If they differ, it is a tie."""
     orders = (first, second)
     if unasked := next((one for one in orders if one.served_model is None), None):
         return unasked
@@ -137,5 +141,5 @@ def of_both_orders(first: Explained, second: Explained) -> Explained:
 
 
 def reasons_in(rationale: str) -> list[str]:
-    """The judge's own reasons that a score's rationale holds: one, or one for each order."""
+    """Split a score's rationale into the judge's own reasons: one, or one for each order."""
     return _ORDER_HEADING.split(rationale)[1:] or [rationale]

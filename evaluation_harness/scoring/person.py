@@ -1,4 +1,4 @@
-"""A person's grades, each beside the output that it was given to and a judge's grade of that."""
+"""Match a person's grades with the outputs that they were given to, to validate a judge."""
 
 from __future__ import annotations
 
@@ -26,13 +26,15 @@ EXCLUDED = ("no_reference", "not_applicable")
 
 
 class GradedOutput(NamedTuple):
+    """A person's grade, with the stored output that it was given to."""
+
     row: OutputRow
     score: float
     baseline_run: str | None
     """The run whose output the person saw beside it, if the sheet said so."""
     arm: str
     on_sheet: tuple[str, str] | None
-    """Its recorded sheet and the output's hash. Arms that share both were graded as one."""
+    """The recorded sheet and the output's hash. Arms that share both were graded as one."""
     is_context_known: bool = True
     """False if the judge would read artifacts or a transcript that the person may not have seen."""
 
@@ -40,13 +42,13 @@ class GradedOutput(NamedTuple):
 class GradedOutputs(NamedTuple):
     found: list[GradedOutput]
     n_gone: int
-    """The grades from recorded sheets whose outputs went with a removed run."""
+    """How many grades from recorded sheets lost their outputs when a run was removed."""
 
 
 def read_graded_outputs(items: Items, label_sets: Sequence[str], judge: Judge) -> GradedOutputs:
-    """Each grade with the very output that it was given to, whatever was run since.
+    """Read a person's grades, each with the exact output it was given to, whatever ran since.
 
-    Where several sets grade an arm's output, the first wins.
+    If several sets grade the same output of an arm, the first set wins.
     """
     names = judge.answer_material
     firsts: dict[tuple[str | None, ...], LabelRow] = {}
@@ -72,7 +74,7 @@ def read_graded_outputs(items: Items, label_sets: Sequence[str], judge: Judge) -
 
 
 def _subject(label: LabelRow) -> tuple[str | None, ...]:
-    """What was graded, whichever arms gave it."""
+    """Return a key for what was graded, which is the same for all arms that gave the output."""
     return label["item"], label["output_sha256"], label.get("baseline_run")
 
 
@@ -84,7 +86,10 @@ def _context(row: OutputRow, names: Sequence[str]) -> tuple[str, ...]:
 def compared_with(
     project: Project, graded: Sequence[GradedOutput], baseline: Run | None
 ) -> list[OutputRow | None]:
-    """The output that each was compared with: the first of its sheet's baseline, or the goal's."""
+    """Return the baseline's output that each graded output was compared with.
+
+    That is the item's first output in the baseline run that the sheet names, or else in the goal's.
+    """
     runs = {run.run: run for run in list_runs(project)}
     firsts: dict[str | None, dict[str, OutputRow]] = {}
     for name in {one.baseline_run for one in graded}:
@@ -103,6 +108,7 @@ def compared_with(
 
 
 def paired(graded: Sequence[GradedOutput], by_judge: Sequence[Grade]) -> list[Pair]:
+    """Pair each of the person's grades with the judge's, leaving out excluded items."""
     pairs, seen = [], set()
     for one, grade in zip(graded, by_judge, strict=True):
         if (cell := cell_of(grade)) in EXCLUDED:
@@ -138,9 +144,9 @@ def _persons_grades(items: Items, name: str) -> list[LabelRow]:
 def _with_outputs(
     project: Project, labels: Sequence[LabelRow], *, in_every_run: bool
 ) -> list[tuple[LabelRow, dict[str, OutputRow]]]:
-    """Each grade with the rows that hold its output, by run, the latest first.
+    """Return each grade with the rows that hold its output, by run, the latest first.
 
-    A recorded sheet's grades outlive a run, so those that have no such row are left out.
+    A recorded sheet's grades can outlive a run, so those that have no such row are left out.
     """
     keys = [(label["arm"], label["item"], label["output_sha256"]) for label in labels]
     found: dict[tuple[str, str, str], dict[str, OutputRow]] = {key: {} for key in keys}

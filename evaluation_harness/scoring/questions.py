@@ -1,7 +1,7 @@
-"""What a judge is asked.
+"""Build the prompts that a judge is sent.
 
-Stored replies are found by the hash of their question, and validations vouch for a judge as it was
-asked. So the wording here is part of the stored format: a golden test freezes it.
+Stored replies are found by the hash of their question, and a validation holds for a judge only as
+it was asked. So the wording here is part of the stored format, and a golden test freezes it.
 """
 
 from __future__ import annotations
@@ -43,9 +43,11 @@ _LETTERS = "AB"
 
 
 class Question:
-    """The rubric, whatever of the case it does not place itself, and the form of the reply.
+    """A judge's prompt template, which turns each case into prompts.
 
-    Building one raises EvhError for a rubric that cannot be sent as its author meant it.
+    A prompt holds the rubric, any part of the case that the rubric does not place itself, and the
+    form of the reply. The constructor raises EvhError for a rubric that cannot be sent as its
+    author meant it.
     """
 
     def __init__(self, judge: Judge) -> None:
@@ -67,7 +69,7 @@ class Question:
         self._ending = [*[_COMPARE] * judge.compares, _REPLY.format(_verdict_form(judge))]
 
     def prompts(self, case: Case) -> tuple[str | None, str]:
-        """The system prompt, if there is one, and the user's."""
+        """Return the system prompt, if there is one, and the user prompt for a case."""
         unplaced = [name for name in self._names if name not in self._placed]
         if case.input is None and "output" in self._placed:
             unplaced = [name for name in unplaced if name != "input"]
@@ -79,7 +81,7 @@ class Question:
             is_escaped = breaks_out(given, (name, *self._authors_tags) if is_task else self._tags)
             is_dictating = not is_task and _DICTATION.search(given)
             text = escaped(given, self._tags) if is_escaped else given
-            # Text that the rubric places gets no tags of ours, unless it reaches for the verdict.
+            # Text that the rubric places gets no tags of ours, unless it could sway the verdict.
             if name in unplaced or letter or is_escaped or is_dictating:
                 has_tags, text = True, _heading(name, letter) + tagged(_tag(name, letter), text)
             has_escapes |= is_escaped
@@ -91,22 +93,25 @@ class Question:
         return self._judge.chat.system_prompt and system, "\n\n".join(parts)
 
     def graded(self, case: Case) -> str:
-        """The text in which a verdict may have been planted for the judge to quote.
+        """Return the case's text in which a verdict may have been planted for the judge to quote.
 
-        It is here with and without its escapes, since a judge may quote either.
+        The text is included both with and without its escapes, since a judge may quote either.
         """
         texts = [text for name, _, text in self._material(case) if name != "expected"]
         as_sent = [escaped(text, self._tags) for text in texts]
         return BETWEEN_TEXTS.join(dict.fromkeys([*texts, *as_sent, *map(_unescaped, texts)]))
 
     def are_alike(self, case: PairedCase) -> bool:
-        """Whether the judge would be shown the same of both answers."""
+        """Whether the two answers would look identical to the judge."""
         first, second = case.in_order
         names = filter(is_of_answer, self._names)
         return all(text_of(first, name).strip() == text_of(second, name).strip() for name in names)
 
     def _material(self, case: Case) -> Iterator[tuple[str, str, str]]:
-        """Each text by its name, and in a comparison by the letter of the answer it belongs to."""
+        """Yield (placeholder, letter, text) for each part of the case that the judge sees.
+
+        In a comparison, the letter says which answer the text belongs to. Otherwise it is empty.
+        """
         for name in self._names:
             if isinstance(case, PairedCase) and is_of_answer(name):
                 for letter, own in zip(_LETTERS, case.in_order, strict=True):
@@ -115,9 +120,10 @@ class Question:
                 yield name, "", text_of(case, name)
 
     def is_as_first_released(self, *, has_inputs: bool) -> bool:
-        """Whether the first release asked this very question.
+        """Whether the first release would have sent exactly the same question.
 
-        It left the input out beside `{output}`, and filled no system prompt.
+        That release left the input out of a rubric that placed `{output}`, and filled no
+        placeholder in a system prompt.
         """
         marks = {name: f"<{name}>" for name in JUDGE_PLACEHOLDERS}
         hashed = self._judge.as_hashed()
@@ -130,7 +136,7 @@ class Question:
 
 
 def _unescaped(text: str) -> str:
-    """The strings of the JSON in a text, as a judge would quote them: with real line breaks."""
+    """Return the JSON strings in a text as a judge would quote them, with real line breaks."""
     is_json = text.startswith(("[", "{"))
     strings: list[str] = []
     for written in _JSON_STRING.findall(text):

@@ -1,7 +1,7 @@
-"""Whether stored scores are what today's measure makes of the stored outputs and replies.
+"""Check whether stored scores match what today's measure makes of the same outputs and replies.
 
-That is in doubt when the measure has been corrected since, or a judge has been asked again. What
-comes out the same stays current, so an upgrade asks for nothing that it does not need.
+The check is needed when a measure has been corrected in a later release, or a judge has been asked
+again. Scores that come out the same stay current, so an upgrade forces no needless rescoring.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ from evaluation_harness.store.verdicts import Verdicts
 
 @dataclass(frozen=True)
 class ScoreCheck:
-    """One score file, and all that it was made from."""
+    """Checks one score file against everything that it was made from."""
 
     scores: Scores
     measure: Scored
@@ -49,7 +49,7 @@ class ScoreCheck:
     reference: Reference | None
 
     def holds(self) -> bool:
-        """For a file that was scored by other rules, of any measure but a judge."""
+        """Whether scores made by earlier rules still hold, for any measure but a judge."""
         measure = self.measure
         if not (isinstance(measure, OutputMeasure) and measure.needs_only_the_store):
             # These cannot be made again here, so they hold only if no correction touches them.
@@ -64,6 +64,7 @@ class ScoreCheck:
         return list(map(cell_of, grades)) == [self.scores.cells[place] for place in places]
 
     def holds_for_judge(self, verdicts: Verdicts) -> bool:
+        """Whether a judge's scores still follow from its stored replies."""
         assert isinstance(self.measure, Judge)
         if not (judge := judge_as_stored(self.measure, verdicts)):
             return False
@@ -79,7 +80,11 @@ class ScoreCheck:
         return grader_for(scorer, self.measure, self.items, self.reference)
 
     def _places_in_doubt(self) -> Sequence[int]:
-        """Counting words is slow, and between revisions 1 and 2 only numbers count differently."""
+        """Return the indexes of the rows that have to be scored again.
+
+        That is usually all of them. But `token_f1` is slow, and its revisions 1 and 2 differ only
+        in how numbers count, so rows without such numbers are skipped.
+        """
         is_known = (self.scores.revision, self.measure.revision) == (1, 2)
         if not (is_known and self.measure.type == "token_f1") or self._meets_reasoning():
             return range(len(self.rows))
@@ -95,7 +100,10 @@ class ScoreCheck:
         ]
 
     def _has_code(self) -> bool:
-        """The first release recorded no module that had been imported before it began."""
+        """Whether the score file recorded the code of the measure's function, if it has one.
+
+        The first release did not record a module that had been imported before scoring began.
+        """
         if not (function := getattr(self.measure, "function", None)):
             return True
         entry = code_file(self.items.project, function)
@@ -122,7 +130,10 @@ class ScoreCheck:
         return any(reasoning_and_answer(label)[0] is not None for label in labels)
 
     def _verdict_holds(self, cell: Cell, slot: Case | Grade, judge: StoredJudge) -> bool:
-        """In today's revision, only a score is in doubt, and only if it was asked for twice."""
+        """Whether one cell is what the judge's stored replies give today.
+
+        If the file is of today's revision, only a score whose question was asked twice is checked.
+        """
         is_corrected = self.scores.revision != self.measure.revision
         is_score = isinstance(cell, float)
         if cell == "scorer_error" or not (is_score or is_corrected):
@@ -136,7 +147,10 @@ class ScoreCheck:
         return today.cell == cell and (scoring_models([today]).issubset(self.scores.served_models))
 
     def _rationales_hold(self, judge: StoredJudge) -> bool:
-        """Without the inputs no question can be rebuilt, so replies are found by rationale."""
+        """Whether each score still follows from the reply that has its rationale.
+
+        This is for a dataset whose inputs are absent, so that no question can be rebuilt.
+        """
         by_rationale: dict[str, set[Cell]] = {}
         for replies in judge.verdicts.by_request.values():
             for grade in (judge.read(reply, Case()) for reply in replies):
@@ -151,7 +165,7 @@ class ScoreCheck:
 
 
 def judge_as_stored(measure: Judge, verdicts: Verdicts) -> StoredJudge | None:
-    """None if its rubric is refused today."""
+    """Return a judge that reads stored replies, or None if its rubric is refused today."""
     try:
         return StoredJudge(measure, verdicts)
     except EvhError:

@@ -1,4 +1,4 @@
-"""Whether a judge's validation from an earlier revision still vouches for it."""
+"""Check whether a judge's validation from an earlier revision still holds."""
 
 from __future__ import annotations
 
@@ -22,9 +22,10 @@ from evaluation_harness.store.verdicts import Verdicts
 def validation_today(
     validation: Validation, measure: Judge, items: Items | None, verdicts: Verdicts
 ) -> Validation | None:
-    """A validation of another revision, as it comes out today. None if its question was wrong.
+    """Recompute a validation of another revision by today's rules.
 
-    `items` is None if its dataset is gone.
+    Return None if it no longer holds because the judge was asked the wrong question. `items` is
+    None if the validation's dataset is gone.
     """
     judge = judge_as_stored(measure, verdicts)
     has_inputs = not items or items.dataset.sources_sha256 is not None
@@ -53,9 +54,10 @@ def _measured_again(
     *,
     has_lost: bool,
 ) -> Validation | None:
-    """From the stored replies of the models that it names. With none of them, it stands.
+    """Recompute the validation's figures from the stored replies of the models that it names.
 
-    It also stands if outputs that it counted have been removed since.
+    It stands unchanged if there are no such replies, or if outputs that it counted have been
+    removed since.
     """
     grades: list[Grade] = []
     has_replies = False

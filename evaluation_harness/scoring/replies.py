@@ -1,4 +1,7 @@
-"""Reading a judge's reply. It is a score only if it gives one verdict of the judge's own."""
+"""Parse a judge's reply into a score and a reason.
+
+A reply gets a score only if it holds exactly one verdict of the judge's own.
+"""
 
 from __future__ import annotations
 
@@ -37,23 +40,28 @@ Fields = dict[str, Any]
 
 
 class Reading(NamedTuple):
+    """A parsed reply. The score is None if the reply gave no single verdict."""
+
     score: float | None
     rationale: str
 
 
 class _Piece(NamedTuple):
+    """A JSON object in a reply, with the prose before it."""
+
     before: str
     """The prose that leads up to a JSON object."""
     written: str
     fields: Fields | None
-    """None if the object is broken."""
+    """The object's keys and values, or None if it is malformed."""
 
 
 def read_reply(reply: str, ends: Ends, graded: str = "", unasked: Collection[str] = ()) -> Reading:
-    """The judge's verdict, if there is exactly one, and its reason.
+    """Return the judge's verdict, if there is exactly one, and its reason.
 
     `graded` is the text that the judge was shown. A verdict copied from it is not the judge's.
-    `unasked` are words that answer no question which it was asked, and so alone are no verdict.
+    `unasked` are words, such as "yes", that answer no question the judge was asked, and so are not
+    a verdict by themselves.
     """
     answer = split_reasoning(reply)[1].strip()
     pieces = list(pieces_of(_out_of_block_quote(answer, graded)))
@@ -79,7 +87,7 @@ def reasons_of(fields: Fields) -> list[str]:
 
 
 def _out_of_block_quote(answer: str, graded: str) -> str:
-    """A reply that is all one block quote is only set off, unless it repeats the graded text."""
+    """Unquote a reply that is entirely a block quote, unless it repeats the graded text."""
     is_set_off = all(map(_QUOTE_MARK.match, answer.split("\n"))) and not is_copied(answer, graded)
     return _QUOTE_MARK.sub("", answer) if is_set_off else answer
 
@@ -94,7 +102,7 @@ def _verdict(statements: list[Statement], unasked: Collection[str]) -> float | N
 
 
 def pieces_of(text: str) -> Iterator[_Piece]:
-    """Each JSON object in the text, and then an empty one for the prose at its end."""
+    """Yield each JSON object in the text, and then an empty one that carries the closing prose."""
     place = 0
     for _ in range(_MOST_OBJECTS):
         if not (found := _OBJECT_START.search(text, place)):
@@ -115,7 +123,7 @@ def pieces_of(text: str) -> Iterator[_Piece]:
 
 
 def unspaced(text: str) -> str:
-    """Without what may differ between JSON and a copy of it."""
+    """Strip the case, spaces, quotes, commas and backslashes that may differ in a copy of JSON."""
     return re.sub(r"""[\s\\"',]""", "", text.lower())
 
 
@@ -142,7 +150,7 @@ _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_fields, parse_const
 def _in_object(fields: Fields, ends: Ends) -> list[Statement]:
     keys = [key for key in (_NUMBER_KEYS if ends else _WORD_KEYS) if key in fields]
     scores = {key: score_of(fields[key], ends) for key in keys or fields.keys() & {"score"}}
-    # Beside a verdict, another key may hold anything. The key that was asked for may not.
+    # An unreadable key is ignored beside a verdict, unless it is the key that was asked for.
     asked = "score" if ends else "verdict"
     readable = [key for key, score in scores.items() if score is not None or key == asked]
     return [

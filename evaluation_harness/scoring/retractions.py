@@ -1,4 +1,4 @@
-"""Noticing that a judge goes on, after its verdict, to take it back.
+"""Detect when a judge takes its verdict back later in the same reply.
 
 Reasons often say that a test fails or that a part passes. So only a ruling on the whole answer
 counts here, or words with which a writer changes their mind.
@@ -25,7 +25,7 @@ _CHANGE_OF_MIND = re.compile(
     """,
     _FLAGS,
 )
-# As in `Pass - not met` and `Fail: none`, where the word was only a heading.
+# Words that show that the verdict was only a heading, as in `Pass - not met` and `Fail: none`.
 _DENIAL = re.compile(
     r"""\ *[-–—:(,]\ *
     (?: (?P<unmet>(?:\w+\ ){0,3}not\ (?:met|satisfied|achieved|reached|earned))
@@ -65,7 +65,7 @@ _OUTCOMES |= {"fail": False, "incorrect": False, "wrong": False}
 
 
 def later_rulings(after: str) -> Iterator[bool | str | None]:
-    """What the words after a verdict rule: pass or not, or a number as it is written.
+    """Yield each ruling in the text after a verdict: a bool for pass, or a number as written.
 
     None stands for a verdict that is taken back with nothing in its place.
     """

@@ -1,4 +1,4 @@
-"""Turning grades into a score file, and deciding which rows still need one."""
+"""Write grades to a score file, and find the rows that need to be scored again."""
 
 from __future__ import annotations
 
@@ -19,13 +19,14 @@ from evaluation_harness.store.scores import Scores, fitting_scores, write_scores
 
 
 def places_to_retry(scores: Scores) -> list[int]:
+    """Return the indexes of the cells on which the scorer failed."""
     failures = set(get_args(ScorerFailure))
     return [place for place, cell in enumerate(scores.cells) if cell in failures]
 
 
 @dataclass(frozen=True)
 class ScoreFile:
-    """The scores of one run for one key, in the making."""
+    """Builds the score file of one run for one score key."""
 
     project: Project
     run: Run
@@ -35,7 +36,10 @@ class ScoreFile:
     grader: Grader
 
     def save(self, grades: Mapping[int, Grade], earlier: Scores | None) -> bool:
-        """Store the grades, by row, over what `earlier` has. False if they change nothing."""
+        """Store the grades, keyed by row index, on top of the `earlier` scores.
+
+        Return False, and write nothing, if they change nothing.
+        """
         kept = earlier if len(grades) < len(self.rows) else None
         cells: list[Cell] = list(kept.cells) if kept else ["no_output"] * len(self.rows)
         for place, grade in grades.items():
@@ -61,7 +65,7 @@ class ScoreFile:
         return True
 
     def unsaved(self, grades: Sequence[Grade]) -> Scores:
-        """The scores that `save` would store for these grades of every row, without their notes."""
+        """Return the scores that `save` would store, given every row's grade, without notes."""
         details = self._details(grades, None) | {"served_models": sorted(scoring_models(grades))}
         details |= self._of_pairs(dict(enumerate(grades)), None)
         cells = list(map(cell_of, grades))

@@ -1,4 +1,4 @@
-"""What a Python measure returns when it has a reason to give with its score."""
+"""`Score`: what a Python measure returns to give a reason along with its value."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Score:
-    """A measure's value, and why. The reason is shown beside the answer, as a judge's is."""
+    """A measure's value with a reason, which is shown beside the answer as a judge's is."""
 
     value: bool | float | None
-    """None excludes the item."""
+    """The score. None excludes the item."""
     reason: str | None = None

@@ -1,4 +1,4 @@
-"""What every measure's scorer is: cases in, one grade for each out."""
+"""The `Scorer` interface, which turns cases into grades, and the types of a grade."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ _ROUNDING = 1e-12
 
 
 class Explained(NamedTuple):
-    """A score, or the reason for having none, with what lies behind it."""
+    """A score, or the reason for having none, with details such as a rationale or an error."""
 
     cell: Cell
     kind: str = ""
-    """What went wrong, in words fit to publish: never taken from data."""
+    """What went wrong, in words that are safe to publish because they never come from data."""
     detail: str = ""
     rationale: str = ""
     served_model: str | None = None
@@ -35,6 +35,7 @@ Grade = Cell | Explained
 
 
 def cell_of(grade: Grade) -> Cell:
+    """Return a grade's bare cell: a float, or the reason for having no score."""
     cell = grade.cell if isinstance(grade, Explained) else grade
     return float(cell) if isinstance(cell, bool) else cell
 
@@ -44,13 +45,13 @@ def is_score(grade: Grade) -> bool:
 
 
 def scoring_models(grades: Iterable[Grade]) -> set[str]:
-    """The models that gave these scores. One whose replies were all unreadable gave none."""
+    """Return the models that gave these scores. A model with only unreadable replies gave none."""
     scores = (grade for grade in grades if isinstance(grade, Explained) and is_score(grade))
     return {model for one in scores for model in (one.served_model, one.second_model) if model}
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """Sum the costs, or return None if any of them is unknown."""
     total = 0.0
     for cost in costs:
         if cost is None:
@@ -60,7 +61,7 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
 
 
 def within(number: float, ends: tuple[float, float] | None) -> float | Explained:
-    """The number, unless it must not be averaged."""
+    """Return the number if it is finite and in range, and otherwise the reason to reject it."""
     if not math.isfinite(number):
         return Explained("not_a_number", "the score is NaN or infinite")
     if ends is None:
@@ -74,46 +75,51 @@ def within(number: float, ends: tuple[float, float] | None) -> float | Explained
 
 
 class Scorer(ABC):
+    """The base class of what a measure builds to grade cases."""
+
     needs_reference = False
     """Whether an item with no label is excluded."""
     reads_inputs = False
     is_paid = False
     asks_again = False
-    """Set on a paid scorer, to pass over its stored replies."""
+    """Whether a paid scorer ignores its stored replies and asks again."""
     pass_fail = False
 
     @abstractmethod
     def grade(self, cases: Sequence[Case]) -> Sequence[Grade]:
-        """One grade for each case. A case that cannot be scored is a grade, not an exception."""
+        """Return one grade for each case.
+
+        A case that cannot be scored gets a grade that says so, and raises no exception.
+        """
 
     def warnings(self) -> list[str]:
-        """What in its settings may not do as their author meant."""
+        """Return warnings about settings that may not do what their author meant."""
         return []
 
     def connect(self) -> None:  # noqa: B027
-        """Refuse now if a key or an address that grading will need is wrong."""
+        """Raise before any grading if a key or an address that it will need is wrong."""
 
     def exclusion(self, item: Case) -> Explained | None:
-        """The grade of an item that is left out whatever was answered, for lack of a field."""
+        """Return the grade of an item that every arm excludes for lack of a field, or None."""
         return None
 
     def are_pass_fail(self, grades: Iterable[Grade]) -> bool:
         return self.pass_fail
 
     def uses_reference(self) -> bool:
-        """As `needs_reference`, for a scorer that shows it only in what it reads."""
+        """Whether it `needs_reference`, or has been seen to read the labels while grading."""
         return self.needs_reference
 
     def kept_beside(
         self, labels: Iterable[Sequence[JsonValue]], cases: Callable[[], Sequence[Case | Grade]]
     ) -> dict[str, object]:
-        """More keys for the score file, from each item's labels and each row's case."""
+        """Return extra keys for the score file, from each item's labels and each row's case."""
         return {}
 
     def class_names(self, labels: Iterable[Sequence[JsonValue]]) -> list[str]:
-        """If it keeps numbers for classes beside its cells: the label that each stands for."""
+        """Return the label of each class number, if the scorer stores classes with its cells."""
         return []
 
     def files(self) -> dict[str, str | None]:
-        """The hashes of the project files that its grades so far depend on."""
+        """Return the hashes of the project files that the grades so far depend on."""
         return {}

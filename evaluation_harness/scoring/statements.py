@@ -1,4 +1,4 @@
-"""Finding verdicts in a judge's prose, and telling its own from those that it only mentions."""
+"""Find the verdicts in a judge's prose, and tell its own from those that it only mentions."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ doubt: a quoted verdict, a refusal, or `it fails`. It spoils only a weak verdict
 """
 
 OWN_OBJECT = "{verdict}"
-"""What stands in the prose for a JSON object that gives a verdict of the judge's own."""
+"""The marker that replaces, in the prose, a JSON object with a verdict of the judge's own."""
 
 BETWEEN_TEXTS = "\n\0\n"
-"""What sets apart the texts that a judge was shown, so that no quotation runs across two."""
+"""The separator between the texts that a judge was shown, so that no quotation spans two."""
 
 _WORD = "|".join(GRADE_WORDS)
 
@@ -106,13 +106,15 @@ _LOOK_BACK = 200
 
 
 class Statement(NamedTuple):
+    """One verdict found in a reply, and how much it weighs."""
+
     score: float | None
-    """None for a verdict that is withheld, or is on another scale."""
+    """The score, or None for a verdict that is withheld or is on another scale."""
     kind: Kind
     end: int = 0
-    """Where it ends in the prose."""
+    """The position in the prose where the statement ends."""
     word: str = ""
-    """The word that gives it. That of `Pass: yes` is `pass`."""
+    """The word that gives the verdict. For `Pass: yes` it is `pass`."""
 
 
 def is_disowned(before: str) -> bool:
@@ -130,7 +132,7 @@ def is_copied(words: str, graded: str) -> bool:
 
 
 def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
-    """What the prose states. `graded` is the text that the judge was shown."""
+    """Return every statement in the prose. `graded` is the text that the judge was shown."""
     text = own_words(prose)
     named = list(_named(text, ends, graded))
     is_named = any(one.kind == "firm" for one in named)
@@ -145,7 +147,7 @@ def in_prose(prose: str, ends: Ends, graded: str) -> list[Statement]:
 
 
 def _named(text: str, ends: Ends, graded: str) -> Iterator[Statement]:
-    """Each `Verdict: pass` or `Score: 4`."""
+    """Yield each labelled verdict, such as `Verdict: pass` or `Score: 4`."""
     matches = list(_NAMED.finditer(text))
     shown, whole = (_bare(_plain(graded)), _bare(text)) if matches else ("", "")
     for found in matches:
@@ -162,7 +164,11 @@ def _named(text: str, ends: Ends, graded: str) -> Iterator[Statement]:
 
 
 def _unnamed(text: str, ends: Ends, is_named: bool, graded: str) -> Iterator[Statement]:
-    """Beside a named verdict, a bare `No` or `3` more likely answers something else."""
+    """Yield each verdict that has no label, such as a line that is only `pass`.
+
+    If the reply also has a labelled verdict, a bare `No` or `3` is skipped, since it more likely
+    answers something else.
+    """
     for found in _ALONE.finditer(text):
         if not is_named or _is_outcome(found):
             kind = "doubt" if _is_echo(found, ends, graded) else _kind_of_line(found)
@@ -178,14 +184,14 @@ def _unnamed(text: str, ends: Ends, is_named: bool, graded: str) -> Iterator[Sta
 
 
 def _is_echo(found: re.Match[str], ends: Ends, graded: str) -> bool:
-    """Whether a bare verdict comes with the word that leads up to it in the graded text.
+    """Whether a bare verdict repeats the graded text, together with the word that precedes it.
 
     The verdict alone would show little, since an honest output may well hold `pass` or `4`.
     """
     before = _before(found)
     if score_of(found["token"], ends) is None or not (lead := _words(before).split()[-1:]):
         return False
-    # After "I cannot decide", it need only be there.
+    # After "I cannot decide", the verdict alone is an echo if the graded text holds it.
     said = _words(found[0] if _WITHHELD.search(before) else f"{lead[0]} {found[0]}")
     return said in _words(_plain(graded)) or said in _words(own_words(graded))
 
@@ -196,7 +202,7 @@ def _words(text: str) -> str:
 
 
 def _kind_of_line(found: re.Match[str]) -> Kind:
-    """A line that is only `pass` or `3` may be what the line before it quotes."""
+    """Weigh a line that is only `pass` or `3`, which the line before it may be quoting."""
     before = _before(found)
     if _ANNOUNCING.search(before):
         return "firm"
@@ -206,7 +212,7 @@ def _kind_of_line(found: re.Match[str]) -> Kind:
 
 
 def _afterthoughts(text: str, ends: Ends, statements: list[Statement]) -> Iterator[Statement]:
-    """What the judge rules after the last of its verdicts."""
+    """Yield an objection for each ruling or retraction after the judge's last verdict."""
     places = [one.end for one in statements if one.kind in ("firm", "weak")]
     places += [found.end() for found in re.finditer(re.escape(OWN_OBJECT), text)]
     for ruling in later_rulings(text[max(places, default=len(text)) :]):
@@ -231,7 +237,7 @@ def _is_outcome(found: re.Match[str]) -> bool:
 
 
 def own_words(prose: str) -> str:
-    """The prose without emphasis, empty lines or quotations. Quotes around a value are dropped."""
+    """Strip the prose of emphasis, empty lines and quotations. A quoted value is only unquoted."""
     text = _plain(prose).strip()
     if (whole := _QUOTATION.match(text)) and whole[0] == text and text[0] not in "<>":
         text = _FENCED.sub(r"\1", text).strip(_QUOTES)
@@ -247,7 +253,7 @@ def own_words(prose: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Without emphasis or ticks, and with `<verdict>pass</verdict>` as `verdict: pass.`"""
+    """Strip emphasis and tick marks, and rewrite `<verdict>pass</verdict>` as `verdict: pass.`"""
     return _TAGGED.sub(r"\1: \2. ", AGREEING_MARK.sub("", text.translate(_EMPHASIS)))
 
 
@@ -266,7 +272,7 @@ def _stated(found: re.Match[str], ends: Ends, kind: Kind) -> Iterator[Statement]
 
 
 def _outcomes(text: str, kind: Kind) -> Iterator[Statement]:
-    """Each `passes` or `does not pass`; as an objection, only those in capitals."""
+    """Yield each phrase such as `passes` or `does not pass`. An objection must be in capitals."""
     for sentence in SENTENCE_BREAK.split(_CHOICE.sub("", text)):
         for found in () if SUPPOSITION.search(sentence) else _OUTCOME.finditer(sentence):
             is_reported = not found["negation"] and is_disowned(sentence[: found.start()])

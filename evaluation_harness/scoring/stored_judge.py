@@ -1,4 +1,4 @@
-"""Grading by the replies that a judge has already given. Nothing here calls it."""
+"""Grade cases from a judge's stored replies, without calling the model."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _YES_OR_NO = ("yes", "no", "true", "false")
 
 
 class Request(NamedTuple):
+    """One question for a judge. Its hash is the key of its stored replies."""
+
     sha256: str
     system_prompt: str | None
     prompt: str
@@ -28,6 +30,8 @@ class Request(NamedTuple):
 
 
 class StoredJudge(Scorer):
+    """A scorer that only reads stored replies. `JudgeScorer` extends it to ask for missing ones."""
+
     reads_inputs = True
 
     def __init__(self, judge: Judge, verdicts: Verdicts) -> None:
@@ -48,13 +52,16 @@ class StoredJudge(Scorer):
         return lack_of(item, [name for name in self.question.further if not is_of_answer(name)])
 
     def requests(self, case: Case) -> list[Request]:
-        """One, or one for each order of two answers. None where there is nothing to ask."""
+        """Return the questions for a case: one, or one for each order of two answers.
+
+        The list is empty if there is nothing to ask.
+        """
         if isinstance(case, PairedCase):
             return [] if self.question.are_alike(case) else [*map(self._request, case.both_orders)]
         return [] if lack_of(case, self.question.further) else [self._request(case)]
 
     def grade_from(self, case: Case, replies: Sequence[Explained]) -> Explained:
-        """`replies` has a grade for each of the case's requests."""
+        """Return a case's grade, given the grade of the reply to each of its requests."""
         if isinstance(case, PairedCase):
             return of_both_orders(*replies) if replies else SAME_ANSWER
         return lack_of(case, self.question.further) or replies[0]
@@ -67,13 +74,17 @@ class StoredJudge(Scorer):
         return Request(digest([chat.base_url, chat.model, chat.params, *prompts]), *prompts, case)
 
     def stored_grade(self, request: Request) -> Explained:
-        """Where merged branches had different verdicts, the worse one counts."""
+        """Grade the stored reply to a request.
+
+        If merged branches disagree, the worse one counts.
+        """
         grades = [
             self.read(reply, request.case) for reply in self.verdicts.standing(request.sha256)
         ]
         return min(grades, key=self._worst_first, default=NOT_ASKED)
 
     def read(self, verdict: Verdict, case: Case) -> Explained:
+        """Parse one stored reply into a grade."""
         graded = self.question.graded(case)
         if isinstance(case, PairedCase):
             score, rationale = read_choice(verdict.reply, graded)
@@ -96,7 +107,10 @@ class StoredJudge(Scorer):
 
     @property
     def _unasked(self) -> tuple[str, ...]:
-        """No preset asks a yes-or-no question, and only one asks whether an output is correct."""
+        """The words that are not a verdict by themselves under the judge's preset.
+
+        No preset asks a yes-or-no question, and only one asks whether an output is correct.
+        """
         if self.judge.preset == "correctness":
             return _YES_OR_NO
         return (*_YES_OR_NO, "correct", "incorrect") if self.judge.preset else ()

@@ -1,4 +1,4 @@
-"""What scoring did, for the user: each kind of failure once, however many items it struck."""
+"""The summary of a scoring pass that the user is shown. Each kind of failure appears once."""
 
 from __future__ import annotations
 
@@ -12,37 +12,42 @@ from evaluation_harness.store.runs import Run
 
 @dataclass
 class ScoringFault:
+    """One kind of failure on one measure, with its first example and all that it affected."""
+
     measure: str
     first: Explained
     first_item: str
     outputs: set[tuple[str, str, int]] = field(default_factory=set)
-    """A set, because one output fails again on each reference that it is scored against."""
+    """Each affected (run, item, replicate), counted once though it fails on each reference."""
     arms: set[str] = field(default_factory=set)
 
 
 @dataclass
 class Spending:
-    """One judge's verdicts in one command."""
+    """How many verdicts one judge paid for and reused in one command, and what they cost."""
 
     n_paid: int = 0
     n_reused: int = 0
     cost_usd: float | None = 0.0
-    """Of those paid for now; None if any cost is unknown."""
+    """The cost of the verdicts that this command paid for, or None if any cost is unknown."""
     order_changed: dict[str, bool] = field(default_factory=dict)
     """For each pair of answers that it compared, whether their order changed its verdict."""
 
 
 @dataclass
 class Summary:
+    """What one command's scoring wrote, what failed, and what the judges spent."""
+
     n_written: int = 0
-    """Score files: one for each run, measure and reference."""
+    """How many score files were written. There is one for each run, measure and reference."""
     n_unchanged: int = 0
     faults: dict[tuple[str, str], ScoringFault] = field(default_factory=dict)
     hints: dict[tuple[str, str, str], Hint] = field(default_factory=dict)
-    """By measure, arm and dataset."""
+    """The suggested settings, by measure, arm and dataset."""
     judges: dict[str, Spending] = field(default_factory=dict)
 
     def note(self, measure: str, run: Run, row: OutputRow, grade: Explained) -> None:
+        """Record that scoring failed on one output."""
         if (key := (measure, grade.kind)) not in self.faults:
             self.faults[key] = ScoringFault(measure, grade, row["item"])
         self.faults[key].outputs.add((run.run, row["item"], row["replicate"]))

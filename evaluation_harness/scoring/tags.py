@@ -1,4 +1,4 @@
-"""Keeping graded text inside the tags that a judge's question puts around it."""
+"""Keep graded text from breaking out of the tags that a judge's prompt puts around it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def breaks_out(text: str, tags: tuple[str, ...]) -> bool:
 
 
 def escaped(text: str, tags: tuple[str, ...]) -> str:
-    """The text with `&lt;` and `&gt;` in each of these tags that it opens or closes."""
+    """Escape these tags, and any chat control tokens, in the text with `&lt;` and `&gt;`."""
     return _pattern(tags, "/?").sub(lambda found: html.escape(found[0], quote=False), text)
 
 

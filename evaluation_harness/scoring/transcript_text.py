@@ -1,4 +1,7 @@
-"""A transcript as a judge reads it. Replies are stored by this text: a golden test freezes it."""
+"""Render a transcript as the text that a judge reads.
+
+Stored replies are keyed by this text, so a golden test freezes it.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +16,10 @@ _TAGS = ("message", "tool_call")
 
 
 def transcript_text(transcript: Sequence[dict[str, Any]]) -> str:
-    """Every message with its tool calls, and without the model's reasoning.
+    """Render every message with its tool calls, and without the model's reasoning.
 
-    Calls are numbered. Their ids are random, and would make equal conversations new questions.
+    Calls are numbered in place of their ids, which are random and would make equal conversations
+    into different questions.
     """
     lines: list[str] = []
     calls: dict[str, str] = {}
@@ -49,7 +53,10 @@ def _said(message: dict[str, Any]) -> Iterator[str]:
 
 
 def _part_text(part: dict[str, Any]) -> str:
-    """A document or a search result is given as JSON. Media are named, since they are not sent."""
+    """Render one part of a message.
+
+    A document or a search result is given as JSON. Media are only named, since they are not sent.
+    """
     if part["type"] == "text":
         return str(part["text"])
     is_media = any(word in part["type"] for word in ("image", "audio", "video", "file"))
