@@ -1,1 +1,1 @@
-"""The static site generator: views in, files out."""
+"""The static site generator, which turns a project's views into the catalog's files."""

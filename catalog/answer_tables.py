@@ -1,7 +1,8 @@
-"""A board's answers as the tables that the explorer loads.
+"""Build the tables of a board's answers and scores that the explorer loads.
 
-The table of items is drawn from small tables for each arm, so it loads only the chosen arms. The
-item view reads two tables that hold all arms side by side, so that it loads only one item's part.
+The explorer's list of items reads small tables for each arm, so it loads only the chosen arms. The
+item view reads two tables that hold all arms side by side, so it loads only the shards with that
+item.
 """
 
 from __future__ import annotations
@@ -37,7 +38,7 @@ FLAGS = {
     "graded": 32,
     "unreached": 64,
 }
-"""A bit for each of the explorer's filters that one arm's scores on an item decide."""
+"""The bit for each explorer filter that depends on one arm's scores on an item."""
 
 # Opening an item loads a shard of each of these, and one of the dataset's items.
 _ANSWER_SHARD_BYTES = 180_000
@@ -51,12 +52,12 @@ _SHORTEST_PREVIEW_BYTES = 90
 
 @dataclass(frozen=True)
 class Previews:
-    """The starts of an arm's answers, by place, for the first `replicates` of each item."""
+    """The start of each of an arm's answers, by place, for each item's first `replicates`."""
 
     replicates: int
     text: list[str | None]
     note: list[str | None]
-    """An error, or how long the transcript is."""
+    """Each answer's error, or else the length of its transcript."""
     reasons: dict[str, list[str | None]]
 
     def cells(self) -> dict[str, Cells]:
@@ -65,6 +66,8 @@ class Previews:
 
 @dataclass(frozen=True)
 class ArmTables:
+    """One arm's tables: its previews, its figures on the first measure, and those on the rest."""
+
     previews: Table
     figures: Table
     other_figures: Table
@@ -90,7 +93,7 @@ def previews_of(arm: ArmAnswers) -> Previews:
     notes = {
         at: f"{count(int(turns), 'turn')}, {count(int(calls or 0), 'tool call')}"
         for at, (turns, calls) in enumerate(counts)
-        # One turn without a call is only the answer again.
+        # A transcript of one turn and no tool call only repeats the answer.
         if turns is not None and (turns > 1 or calls)
     }
     for at, kind in outputs.failures.items():
@@ -101,7 +104,7 @@ def previews_of(arm: ArmAnswers) -> Previews:
 
 
 def _remarks(notes: Notes) -> dict[int, str]:
-    """The one line under an answer: an error, else the score's reason, else what was scored."""
+    """Return the line under each answer: its error, else its reason, else the part scored."""
     parts = {} if notes.extracted is None else shown_or(notes.extracted, {})
     scored = {place: f"Extracted: {value_text(part)}" for place, part in parts.items()}
     return scored | shown_or(notes.rationales, {}) | shown_or(notes.errors, {})
@@ -110,7 +113,7 @@ def _remarks(notes: Notes) -> dict[int, str]:
 def arm_tables(
     board: BoardItems, arm: ArmAnswers, previews: Previews, measures: Sequence[str]
 ) -> Writing[ArmTables]:
-    """The first of `measures` is the one that the explorer opens with."""
+    """Yield the files of one arm's tables. The explorer opens with the first of `measures`."""
 
     def table(cells: dict[str, Cells], first_bytes: int) -> Writing[Table]:
         return table_files(
@@ -139,15 +142,15 @@ def figure_cells(arm: ArmAnswers, measures: Sequence[str]) -> dict[str, Cells]:
 
 
 def _standing(arm: ArmAnswers, measures: Sequence[str]) -> dict[str, Cells]:
-    """For each item, the figure that the goal makes of its scores, and the filters that keep it."""
+    """Return each item's figure, as the goal derives it from the scores, and its filter flags."""
     columns = {name: arm.columns[name] for name in measures if name in arm.columns}
     figures = {name: arm.figures(name) for name in columns}
     for name, own in figures.items():
-        # A goal stands in a high cost for a failed call. That is no cost of this item's.
+        # A goal substitutes a high cost for a failed call, which is not this item's real cost.
         if arm.standings.board.scales[name].unit:
             own[columns[name].gaps.all(axis=1)] = np.nan
     return {
-        # Mostly an item's figure is its one score.
+        # An item's figure is usually its only score, and is then not written twice.
         "figures": {
             name: [one if isfinite(one) else None for one in own.tolist()]
             for name, own in figures.items()
@@ -158,7 +161,10 @@ def _standing(arm: ArmAnswers, measures: Sequence[str]) -> dict[str, Cells]:
 
 
 def item_measures(board: BoardItems, earlier: Iterable[BoardArm] = ()) -> list[str]:
-    """Those on which an item has a figure of its own, the primary first. Usage must be known."""
+    """Return the measures that give each item a figure of its own, with the primary first.
+
+    A usage measure, such as cost, counts only if some value of it is known.
+    """
     arms = [*(board.board.arms[name] for name in board.arms), *earlier]
     found = [
         name
@@ -173,7 +179,10 @@ def item_measures(board: BoardItems, earlier: Iterable[BoardArm] = ()) -> list[s
 
 
 def answers_table(board: BoardItems, longest: int) -> Writing[Table]:
-    """What the runs hold, by run. Goals that show the same runs share it."""
+    """Yield the files of the table of whole answers, keyed by run.
+
+    Goals that show the same runs share this table.
+    """
     arms = sorted(board.arms.values(), key=lambda arm: arm.run)
     by_run = {arm.run: answer_cells(arm, board.n_named, longest) for arm in arms}
     return (yield from table_files(by_run, board.n_named, _ANSWER_SHARD_BYTES))
@@ -194,7 +203,10 @@ def answer_cells(arm: ArmAnswers, n_rows: int, longest: int) -> Cells:
 
 
 def scores_table(board: BoardItems, longest: int) -> Writing[Table]:
-    """What the goal's measures made of each answer, by arm, and what is withheld of a row."""
+    """Yield the files of the table of each answer's scores and reasons, keyed by arm.
+
+    The table also says what is withheld from a row.
+    """
     n_rows = board.board.n_items
     measures = [name for name in item_measures(board) if not board.board.scales[name].unit]
     by_arm = {name: score_cells(arm, measures, longest) for name, arm in board.arms.items()}
@@ -225,6 +237,7 @@ def score_cells(arm: ArmAnswers, measures: Sequence[str], longest: int) -> Cells
 
 
 def withheld_of(arms: Sequence[ArmAnswers], n_rows: int) -> object:
+    """Return what is withheld from each arm's answers, for named rows and for unnamed rows."""
     return {
         kind: {arm.arm: withheld_in(arm.answer(row, 0)) for arm in arms}
         for kind, row in kinds_of_rows(n_rows)

@@ -1,4 +1,7 @@
-"""The items, answers and reasons under `api/`: whole, unless a host's limit forces a cut."""
+"""Build the JSON files of items, answers and reasons under the site's `api/` folder.
+
+Values are whole, unless `longest_text` or a host's limit on file size forces a cut.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ Json = dict[str, Any]
 ITEMS_A_FILE = 1000
 PAGE_BYTES = 4_000_000
 MOST_FILE_BYTES = 24_000_000
-"""Cloudflare Pages refuses a file past 25 MiB."""
+"""The largest file to write. Cloudflare Pages refuses a file over 25 MiB."""
 
 _ITEMS_A_BATCH = 100
 _NEVER_CUT = ("item", "replicate", "error", "usage", "withheld")
@@ -42,7 +45,7 @@ def item_files(items: Items, longest_text: int) -> Files:
 
 
 class AnswerFiles:
-    """Each run's answers once, each board's reasons, and the index that leads to them."""
+    """Yields each run's answers once, each board's reasons, and the index of those files."""
 
     def __init__(self, longest_text: int) -> None:
         self._longest_text = longest_text
@@ -65,7 +68,7 @@ class AnswerFiles:
     def _arm_files(
         self, ids: Sequence[str], arm: ArmAnswers, reasons: str
     ) -> Generator[File, None, Json]:
-        """Returns the arm's entry in the index."""
+        """Yield an arm's files of answers and reasons, and return the arm's entry in the index."""
         entry: Json = {"run": arm.run, "replicates": arm.replicates, "outputs": [], "reasons": []}
         if not ids:
             return entry | {"withheld": {"item": "hidden_item"}}
@@ -94,7 +97,10 @@ class AnswerFiles:
     def _pages(
         self, folder: str, n_items: int, records: Callable[[range], list[Json]]
     ) -> Generator[File, None, list[Json]]:
-        """Files of about PAGE_BYTES, which keep each item's replicates together."""
+        """Yield files of about `PAGE_BYTES`, and return their index entries.
+
+        An item's replicates always stay in one file.
+        """
         index: list[Json] = []
         for rows, pieces in _grouped(self._pieces(n_items, records)):
             path = f"{folder}/{len(index)}.json"
@@ -105,7 +111,7 @@ class AnswerFiles:
     def _pieces(
         self, n_items: int, records: Callable[[range], list[Json]]
     ) -> Iterator[tuple[range, bytes]]:
-        """JSON lists without their brackets: of many items at once where those are short."""
+        """Yield the records as JSON lists without brackets, in batches if the items are short."""
         for start in range(0, n_items, _ITEMS_A_BATCH):
             batch = range(n_items)[start : start + _ITEMS_A_BATCH]
             if len(data := encode(records(batch))) <= min(self._longest_text, PAGE_BYTES // 4):
@@ -130,7 +136,10 @@ def _grouped(pieces: Iterator[tuple[range, bytes]]) -> Iterator[tuple[range, lis
 def _answers(
     ids: Sequence[str], arm: ArmAnswers, sparse: Mapping[str, Mapping[int, object]], rows: range
 ) -> list[Json]:
-    """Filled in a column at a time, which is several times as fast as a record at a time."""
+    """Return the answer records for these rows.
+
+    They are filled in a column at a time, which is several times as fast as a record at a time.
+    """
     replicates = range(arm.replicates)
     places = range(rows.start * arm.replicates, rows.stop * arm.replicates)
     span = slice(places.start, places.stop)
@@ -162,7 +171,10 @@ def _reasons(ids: Sequence[str], arm: ArmAnswers, rows: range) -> list[Json]:
 
 
 def _encoded(records: list[Json], longest_text: int) -> bytes:
-    """Values past `longest_text`, or too long for one file, are cut and named under `cut`."""
+    """Return the records as JSON that fits in one file.
+
+    Values over `longest_text`, or too long for the file, are cut and named under `cut`.
+    """
     if len(data := encode(records)) <= min(longest_text, MOST_FILE_BYTES):
         return data
     parts = [(record, *part) for record in records for part in _parts(record)]
@@ -184,7 +196,7 @@ def _encoded(records: list[Json], longest_text: int) -> bytes:
 
 
 def _parts(record: Json) -> Iterator[tuple[str, Json, str]]:
-    """Each value that may be cut: its name, and the object and key under which it is."""
+    """Yield each value that may be cut, as its name and the object and key that hold it."""
     for key, value in record.items():
         if key in _CUT_BY_MEMBER:
             yield from ((f"{key}.{member}", value, member) for member in value)

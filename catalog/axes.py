@@ -1,4 +1,7 @@
-"""A chart's scale and its labels. Across is in percent, so text keeps its size on a phone."""
+"""Chart axes: their scales, ticks and labels, and estimates of text widths.
+
+Horizontal positions are in percent, so that text keeps its size on a phone.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from typing import NamedTuple
 from evaluation_harness.text.notation import Notation
 
 NARROWEST_PLOT = 260
-"""In pixels: what a screen of 375 leaves beside an upright axis."""
+"""The plot's width in pixels on a 375-pixel screen, beside a vertical axis."""
 PIXELS_A_LETTER = 7.2
 _NAME_PIXELS = 13
 _BOLDER = 1.15
@@ -26,7 +29,7 @@ class Label(NamedTuple):
     anchor: str
 
     def span(self, width: float) -> tuple[float, float]:
-        """Its left and right ends in a plot of this many pixels."""
+        """Return the label's left and right ends in a plot that is `width` pixels wide."""
         size = text_width(self.text)
         left = width * self.x / 100 - size * {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
         return left, left + size
@@ -40,13 +43,13 @@ class Axis:
     is_log: bool = False
 
     def at(self, value: float) -> float:
-        """From 0 to 100."""
+        """Return a value's position along the axis, from 0 to 100."""
         scale = math.log10 if self.is_log else float
         low, high = scale(self.low), scale(self.high)
         return round(100 * (scale(min(max(value, self.low), self.high)) - low) / (high - low), 2)
 
     def labels(self, notation: Notation) -> list[Label]:
-        """For an axis that runs across: every tick's, or every second or third, so none touch."""
+        """Return a horizontal axis's labels: every tick's, or every nth so that none touch."""
         every = []
         for tick in self.ticks:
             x = self.at(tick)
@@ -59,18 +62,18 @@ class Axis:
         return every[:1]
 
     def has_long_labels(self, notation: Notation) -> bool:
-        """Whether an upright axis needs more room than usual."""
+        """Whether the labels of a vertical axis need more room than usual."""
         return any(len(notation.exact(tick)) > 5 for tick in self.ticks)
 
 
 def text_width(text: str) -> float:
-    """About as many pixels as it takes in a chart, and seldom fewer."""
+    """Estimate a text's width in a chart, in pixels. The estimate is seldom too low."""
     n_wide = sum(unicodedata.east_asian_width(one) in ("W", "F") for one in text)
     return PIXELS_A_LETTER * (len(text) + n_wide + sum(map(str.isupper, text)) / 5)
 
 
 def name_width(text: str, *, is_bold: bool) -> float:
-    """The same for a row's name, letter by letter, in the widest of the common system fonts."""
+    """Estimate a row name's width in pixels, letter by letter, in the widest common system font."""
     return sum(map(_ems, text)) * _NAME_PIXELS * (_BOLDER if is_bold else 1)
 
 
@@ -81,6 +84,7 @@ def _ems(letter: str) -> float:
 
 
 def axis_for(values: Sequence[float], ends: tuple[float, float] | None = None) -> Axis:
+    """Return a linear axis with round ticks that covers the values and stays within `ends`."""
     low, high = min(values), max(values)
     if math.isclose(low, high):
         room = abs(low) / 10 or 1

@@ -1,4 +1,7 @@
-"""Building the catalog: views in, a checked folder out. No other module here writes a file."""
+"""Build the catalog: render the views into a folder, and check its links.
+
+This is the only module of the catalog that writes a file.
+"""
 
 from __future__ import annotations
 
@@ -42,12 +45,12 @@ from .theme import Theme
 @dataclass(frozen=True)
 class BuiltSite:
     sizes: dict[str, int]
-    """Of each file."""
+    """The size of each file in bytes, by path."""
     warnings: list[str]
 
 
 def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) -> BuiltSite:
-    """Until it returns, `out` holds the earlier site."""
+    """Build the whole site into `out`, which holds the earlier site until the build succeeds."""
     site, theme, links = Site(facts), Theme(theme_files(project)), Links()
     hashes: dict[str, str] = {}
     built = BuiltSite({}, list(theme.warnings()))
@@ -90,7 +93,10 @@ def _dead_links_warning(dataset: str, dead: Sequence[str]) -> str:
 
 
 def _files(site: Site, theme: Theme, weigh: Weigh, macros_of: MacrosOf) -> Files:
-    """The whole site. A file comes before the pages that give its version in its address."""
+    """Yield every file and page of the site.
+
+    A file is yielded before the pages that put its version in its address.
+    """
     for name, data in (packaged("static") | theme.assets).items():
         if not name.startswith("labelling/"):
             yield File(f"static/{name}", data)

@@ -1,4 +1,4 @@
-"""Keeping bulky text within budget: cut, and in pages."""
+"""Keep HTML pages within their size budget, by cutting long text and splitting rows into pages."""
 
 from __future__ import annotations
 
@@ -21,18 +21,19 @@ _MARKUP_BYTES = 130
 
 
 def cut(text: str, most: int) -> str:
+    """Return the text cut to `most` characters, with a marker of its length if it was longer."""
     if len(text) <= most:
         return text
     return f"{text[: grapheme_start(text, most)]}… [cut: {len(text):,} characters in all]"
 
 
 def weight(text: str) -> int:
-    """How many bytes the text takes in a page."""
+    """Return the number of bytes that the text takes in a page, once it is escaped."""
     return len(escape(text).encode())
 
 
 def fitted(text: str, most_bytes: int) -> str:
-    """The longest start of the text that takes no more than this in a page."""
+    """Return the longest start of the text that takes at most `most_bytes` in a page."""
     if len(text) <= most_bytes and weight(text) <= most_bytes:
         return text
     ends = range(min(len(text), max(most_bytes, 0)) + 1)
@@ -41,11 +42,15 @@ def fitted(text: str, most_bytes: int) -> str:
 
 
 def is_cut(text: str) -> bool:
+    """Whether the text ends with the marker that `cut` adds."""
     return text.endswith(" characters in all]")
 
 
 def pages(rows: Iterable[Sequence[str]]) -> list[range]:
-    """Which rows go on each page, given the texts of their cells. The first page holds fewer."""
+    """Split rows into at most `MOST_PAGES` pages, given their cells' texts.
+
+    The first page holds fewer rows than the others.
+    """
     found: list[range] = []
     start = end = size = 0
     for cells in rows:

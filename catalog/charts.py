@@ -1,4 +1,4 @@
-"""Where a goal's chart of intervals puts things."""
+"""Lay out a goal's forest plot, which shows each arm's estimate and interval."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _LINE_HEIGHT = 15
 
 @dataclass(frozen=True)
 class Bar:
+    """One arm's row of a forest plot, with positions in percent of the axis."""
+
     arm: str
     name: str
     role: Role
@@ -30,21 +32,26 @@ class Bar:
     start: float
     end: float
     beside: float | None = None
-    """Where a second figure of the arm lies."""
+    """The position of a second figure for the arm, if one is shown."""
 
 
 @dataclass(frozen=True)
 class Forest:
+    """A forest plot: an axis, a bar for each arm, and the position of the baseline."""
+
     axis: Axis
     bars: list[Bar]
     baseline: float | None
 
     def only(self, arms: Collection[str]) -> Forest:
-        """Some of its bars, on the scale of all."""
+        """Return the plot with only these arms' bars, still on the scale of all."""
         return replace(self, bars=[bar for bar in self.bars if bar.arm in arms])
 
     def rows(self) -> Iterator[tuple[Bar, int, int]]:
-        """Each bar, with how far down its name and its line are. A long name gets a line alone."""
+        """Yield each bar with the vertical positions of its name and its line.
+
+        A long name gets a line to itself.
+        """
         y = -12
         for bar in self.bars:
             name_y = y + _ROW_HEIGHT - 11
@@ -57,7 +64,10 @@ class Forest:
 def forest_of(
     view: GoalView, name: str = "", beside: Mapping[str, float] | None = None
 ) -> Forest | None:
-    """Of the primary measure, or the one named. With `beside`, of the arms with a second figure."""
+    """Return the forest plot of the primary measure or the one named, or None if it is empty.
+
+    `beside` gives a second figure by arm. With it, only the arms that have one are drawn.
+    """
     measure = view.measures[name or view.primary]
     shown = [
         (arm, metric, metric.estimate)
@@ -84,11 +94,11 @@ def forest_of(
 
 
 def _names(view: GoalView) -> dict[str, str]:
-    """As long as a phone has room for. A name may reach a little into the page's margin."""
+    """Return each arm's name, shortened to fit a phone. It may reach a little into the margin."""
     bold = view.recommendation.arm if view.recommendation else None
     for most in _NAME_LENGTHS:
         names = short_names((arm.arm for arm in view.arms), most)
-        # A name that stays whole, since it cannot be told apart in less, would not get narrower.
+        # Ignore names that were left whole to stay distinct: a lower limit would not narrow them.
         cut = ((arm, name) for arm, name in names.items() if len(name) <= most)
         widest = max((name_width(name, is_bold=arm == bold) for arm, name in cut), default=0)
         if widest <= _NARROWEST_FOREST + _BESIDE_A_NAME:
@@ -97,6 +107,7 @@ def _names(view: GoalView) -> dict[str, str]:
 
 
 def role_of(view: GoalView, arm: ArmStanding) -> Role:
+    """Return the arm's role in the goal's answer, which sets its style in a chart."""
     if view.recommendation and view.recommendation.arm == arm.arm:
         return "recommended"
     return "out" if not arm.rank else "contender" if arm.arm in view.contenders else "ranked"

@@ -95,7 +95,7 @@ def catalog_serve(port: int, private: bool) -> None:
 
 @contextmanager
 def _preview_folder(project: Project, private: bool) -> Iterator[Path]:
-    """A place for the preview, of which nothing is left afterwards."""
+    """Provide a folder for the preview, and delete it afterwards."""
     if not is_writable(project):
         with tempfile.TemporaryDirectory(prefix="evh-") as elsewhere:
             yield Path(elsewhere).resolve() / PREVIEW

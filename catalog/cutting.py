@@ -1,4 +1,4 @@
-"""Shortening a value to a size in bytes, so that it keeps its type and says that it was cut."""
+"""Shorten a value to a size in bytes, so that it keeps its type and says that it was cut."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MEMBER_BYTES = 1000
 
 
 def preview(text: str, most_bytes: int) -> str:
-    """`text` for a table's cell: itself if its UTF-8 fits, or else its start and `…`."""
+    """Return the text for a table's cell: whole if its UTF-8 fits, or else its start and `…`."""
     if len(text) * (1 if text.isascii() else 4) <= most_bytes:
         return text
     start = text[: most_bytes + 1].encode()
@@ -29,14 +29,14 @@ def preview(text: str, most_bytes: int) -> str:
 
 
 def cut_past(value: Any, longest_text: int) -> Any:
-    """Applies a project's `longest_text`, which counts a text's own bytes and not its escapes."""
+    """Cut a value to the project's `longest_text`, counting a text's own bytes, not its escapes."""
     if isinstance(value, str) and len(value.encode()) <= longest_text:
         return value
     return cut_value(value, longest_text)
 
 
 def cut_value(value: Any, most_bytes: int) -> Any:
-    """The same object if its JSON fits, or else a value of the same type that fits.
+    """Return the same object if its JSON fits, or else a value of the same type that does.
 
     The longest strings are shortened first. If that is not enough, lists and objects lose their
     last members. Each cut leaves a marker, so nothing comes out smaller than a marker.
@@ -57,7 +57,7 @@ def cut_value(value: Any, most_bytes: int) -> Any:
 
 
 def fair_share(sizes: Sequence[int], room: int) -> int:
-    """The greatest limit on each of these sizes under which they add up to `room` at most."""
+    """Return the largest cap on each of these sizes that keeps their sum within `room`."""
     for at, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - at)):
             return share
@@ -101,7 +101,7 @@ def _is_transcript(value: object) -> bool:
 
 
 def _first_members(value: list[Any] | dict[str, Any], most_bytes: int) -> Any:
-    """As many members as fit, then a marker. A transcript keeps only whole messages."""
+    """Return as many members as fit, then a marker. A transcript keeps only whole messages."""
     is_object, is_transcript = isinstance(value, dict), _is_transcript(value)
     marker = _marker(len(value), "messages" if is_transcript else "members")
     last: Any = {"role": "system", "content": marker} if is_transcript else marker

@@ -1,4 +1,4 @@
-"""Distributions as small charts: their words, their rows, and where their marks go."""
+"""Turn distributions into small charts, with their captions, rows and tick positions."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Tick(NamedTuple):
 
     @property
     def extent(self) -> tuple[float, float]:
-        """In percent of the narrowest chart."""
+        """The label's left and right ends, in percent of the narrowest chart."""
         left = self.x - self._width / (1 if self.anchor == "end" else 2)
         return left, left + self._width
 
@@ -47,30 +47,32 @@ class Tick(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
+    """A chart of a distribution, drawn as a bar for each value or a column for each range."""
+
     title: str
     noun: str
-    """What it counts."""
+    """The thing that the chart counts, such as `item`."""
     rows: list[Row] = field(default_factory=list)
     summary: str = ""
     notes: list[str] = field(default_factory=list)
     axis_title: str = "Value"
     lefts: list[float] = field(default_factory=list)
-    """For ranges, where each row's column begins, in percent. Other rows are drawn as bars."""
+    """For ranges, the left edge of each row's column in percent. Without it, rows are bars."""
     width: float = 0
     ticks: list[Tick] = field(default_factory=list)
     parent: str | None = None
     is_cut: bool = False
     download: str | None = None
-    """The file that counts every value, where the page does not."""
+    """The file that counts every value, if the page leaves some out."""
 
     @property
     def top(self) -> float:
-        """The share at the end of its axis."""
+        """The share at the end of the chart's axis."""
         most = max(max(row.share, row.parent_share or 0) for row in self.rows)
         return next(top for top in _TOPS if top >= most)
 
     def length(self, share: float, whole: float) -> float:
-        """A share above nothing is never too small to see."""
+        """Return a bar's length out of `whole`. A share above zero is always long enough to see."""
         return round(max(whole * share / self.top, whole / 40), 1) if share else 0
 
     @staticmethod
@@ -79,6 +81,7 @@ class Chart:
 
 
 def category_chart(title: str, found: Histogram, parent: str | None) -> Chart:
+    """Return the chart of how many items have each value, beside the parent dataset's shares."""
     theirs, n_theirs = found.in_parent, found.n_parent_items
     rows = [
         Row(text or "(no value)", n, n / found.n_items, theirs[text] / n_theirs if theirs else None)
@@ -107,7 +110,10 @@ def number_chart(
     parent: str | None = None,
     names: Mapping[float, str] | None = None,
 ) -> Chart:
-    """`names` are words for exact values, such as `pass`."""
+    """Return the chart of a distribution of numbers or dates.
+
+    `names` gives words for exact values, such as `pass`.
+    """
     notes = _unknown_notes(found, noun)
     if not found.n_known:
         return Chart(title, noun, [], f"No {noun} has a value.", notes)
@@ -135,7 +141,7 @@ _Writer = Callable[[Point | None], str]
 
 
 def _writers(notation: Notation) -> tuple[_Writer, _Writer]:
-    """For a figure, and for a bin's end, which has all its digits."""
+    """Return two formatters: one for a figure, and one for a bin's edge, which is not rounded."""
 
     def writer(of_number: Callable[[float], str]) -> _Writer:
         return lambda one: (
@@ -193,7 +199,10 @@ def _unknown_notes(found: Distribution, noun: str, whose: str = "") -> list[str]
 
 
 def _as_columns(chart: Chart, bins: Sequence[Bin], edge: _Writer) -> Chart:
-    """A bin with no end holds far outliers, and stands apart from the scale."""
+    """Lay the chart out as a histogram.
+
+    An open-ended bin holds far outliers, and is drawn apart from the scale.
+    """
     has_low, has_high = bins[0].low is None, bins[-1].high is None
     width = 100 / (len(bins) + _OPEN_END_GAP * (has_low + has_high))
     lefts = [
@@ -212,7 +221,7 @@ def _as_columns(chart: Chart, bins: Sequence[Bin], edge: _Writer) -> Chart:
 
 
 def _spaced(marks: Sequence[Tick], open_ends: Sequence[Tick]) -> list[Tick]:
-    """Evenly spaced marks whose labels touch no other, the roundest of those that fit."""
+    """Return the roundest set of evenly spaced ticks whose labels do not touch."""
 
     def touch(a: Tick, b: Tick) -> bool:
         return a.extent[0] < b.extent[1] and b.extent[0] < a.extent[1]

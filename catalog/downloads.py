@@ -1,4 +1,4 @@
-"""The site's tables as CSV, with figures in full."""
+"""Build the CSV downloads of the site's tables, with figures at full precision."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def slices_csv(view: GoalView) -> bytes:
 
 
 def _mapped_rows(view: GoalView) -> Iterator[list[Any]]:
-    """For the fields that have only their primary figures, without intervals."""
+    """Yield the rows of the fields that have only primary figures, without intervals."""
     detailed, at = {one.field for one in view.slices}, list(view.measures).index(view.primary)
     before, after = [None] * len(_PARTS) * at, [None] * len(_PARTS) * (len(view.measures) - at - 1)
     for field in (one for one in view.slice_map if one.field not in detailed):

@@ -1,4 +1,4 @@
-"""Earlier runs as tables, which the explorer loads only when a reader asks for such a run."""
+"""Build the tables of earlier runs, which the explorer loads only when a reader asks for one."""
 
 from __future__ import annotations
 
@@ -24,7 +24,11 @@ _MOST_STEPS = 16
 def earlier_tables(
     site: Site, goal: str, board: BoardItems, measures: Sequence[str]
 ) -> Writing[str | None]:
-    """Returns the name of a table with no rows, whose `about` lists the runs and their tables."""
+    """Yield the files of a goal's earlier runs, and return the name of their index.
+
+    The index is a table with no rows, whose `about` lists the runs and their tables. The name is
+    None if there are no earlier runs.
+    """
     arms, n_left_out = site.arm_runs(goal), site.earlier(goal).n_left_out
     if not arms:
         return None

@@ -1,4 +1,4 @@
-"""Which datasets descend from one another, and which goals use each."""
+"""Group datasets into families by descent, and find the goals that use each dataset."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from .name_order import in_order
 
 
 class Families:
+    """Each dataset's children, relatives and goals."""
+
     def __init__(self, datasets: Mapping[str, DatasetView], goals: Sequence[GoalView]) -> None:
         self.datasets = datasets
         self.children: dict[str, list[str]] = {name: [] for name in datasets}
@@ -27,11 +29,17 @@ class Families:
                 self._members |= dict.fromkeys(family, family)
 
     def members(self, name: str) -> list[str]:
-        """Its whole family, the oldest first. Files that form a loop make none."""
+        """Return the dataset's whole family, oldest first.
+
+        Datasets whose files name each other as parents in a loop form no family.
+        """
         return self._members.get(name, [name])
 
     def nearest(self, name: str, most: int) -> set[str]:
-        """Itself and its nearest relatives, with half the places kept for its ancestors."""
+        """Return the dataset and its nearest relatives, `most` in all.
+
+        Half of the places are kept for its ancestors.
+        """
         line = [name]
         while len(line) <= most // 2 and (parent := self._parent(line[-1])) and parent not in line:
             line.append(parent)

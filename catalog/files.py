@@ -1,4 +1,4 @@
-"""What the catalog's modules yield, one at a time, for `build.py` to write."""
+"""The files and pages that the catalog's modules yield, one at a time, for `build.py` to write."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Page:
     """A page yet to be rendered. Each field of a subclass is a variable of its template."""
 
     template: ClassVar[str] = ""
-    """By default, the one that is named as the page is."""
+    """The template's name. By default, it is the same as the page's path."""
     path: str
 
 
@@ -33,6 +33,6 @@ def json_file(path: str, view: object) -> File:
 
 
 def script_file(path: str, data: object) -> File:
-    """Data that a page loads with a script tag, which works from disk too."""
+    """Return data as a script, which a page can load by a script tag even when opened from disk."""
     text = encode(data).replace(b"<", b"\\u003c")
     return File(path, b"document.currentScript.data = %s;\n" % text)

@@ -1,4 +1,4 @@
-"""Where a goal's chart of quality against cost puts its points, and their names."""
+"""Lay out a goal's scatter plot of quality against cost, with its points' labels."""
 
 from __future__ import annotations
 
@@ -30,12 +30,12 @@ _PLACES = (
 )
 
 _Box = tuple[float, float, float, float]
-"""Left, right, top and bottom."""
+"""A rectangle, as its left, right, top and bottom."""
 
 
 @dataclass(frozen=True)
 class Tag:
-    """What is written beside a point: its arm's name, or its number in the key."""
+    """The label beside a point: its arm's name, or its number in the chart's key."""
 
     label: Label
     dx: int
@@ -48,6 +48,8 @@ class Tag:
 
 @dataclass(frozen=True)
 class Dot:
+    """One arm's point in the plot."""
+
     arm: str
     name: str
     role: Role
@@ -57,7 +59,7 @@ class Dot:
     on_frontier: bool
     tag: Tag | None = None
     number: int | None = None
-    """In the key, which lists every point that has no room for its name."""
+    """The point's number in the key, which lists every point with no room for its name."""
 
     def box(self, width: float) -> _Box:
         x = width * self.x / 100
@@ -66,16 +68,21 @@ class Dot:
 
 @dataclass(frozen=True)
 class Frontier:
+    """A scatter plot of the primary measure against the measure `across`, such as cost."""
+
     across: MeasureView
     x_axis: Axis
     y_axis: Axis
     dots: list[Dot]
-    """From the cheapest."""
+    """The points, cheapest first."""
     not_drawn: list[str]
     baseline: str | None
 
     def labelled(self, dots: Sequence[Dot]) -> list[Dot]:
-        """These points, each with its name or a number, where that covers nothing at any width."""
+        """Return these points, each with a name or a number if one fits.
+
+        A label fits only if it covers nothing at any of the chart's widths.
+        """
         taken = {width: [dot.box(width) for dot in dots] for width in _WIDTHS}
         placed, n_names, n_numbers = {}, 0, 0
         for dot in sorted(dots, key=self.weight):
@@ -91,13 +98,17 @@ class Frontier:
         return [placed[dot.arm] for dot in dots]
 
     def weight(self, dot: Dot) -> tuple[bool, ...]:
-        """Less matters more."""
+        """Return a sort key that puts the most important points first."""
         is_recommended, is_contender = dot.role == "recommended", dot.role == "contender"
         return not is_recommended, dot.arm != self.baseline, not dot.on_frontier, not is_contender
 
 
 def frontier_of(view: GoalView) -> Frontier | None:
-    """Quality against the first tie-break, or usage, that at least two arms have."""
+    """Return the plot of the primary measure against a cost, or None if there is none to draw.
+
+    The cost is the first tie-break or usage measure on which at least two arms have different
+    figures.
+    """
     names = dict.fromkeys([*view.decide.tie_break, "cost_usd", "latency_ms"])
     for name in (name for name in names if name != view.primary):
         points = [

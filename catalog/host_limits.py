@@ -1,4 +1,4 @@
-"""Warnings for a site that the common static hosts would refuse."""
+"""Warn about a site that the common static hosts would refuse."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _FILE_BYTES = 25 * _MIB
 
 
 def size_warnings(sizes: Mapping[str, int], longest_text: int, earlier_runs: int) -> Iterator[str]:
-    """`sizes` has each file's bytes, by its path."""
+    """Yield a warning for each host limit that is exceeded. `sizes` gives file sizes by path."""
     remedy = (
         f"To shorten its text, lower `longest_text` in {SETTINGS_FILE} (now {longest_text:,} "
         "bytes). To leave a kind of text out, take it from `egress`."

@@ -1,4 +1,4 @@
-"""A dataset's items as the tables that the explorer and search load."""
+"""Build the tables of a dataset's items that the explorer and search load."""
 
 from __future__ import annotations
 
@@ -34,22 +34,24 @@ _ARGUMENT_KEYS = {"arguments", "args", "kwargs"}
 
 @dataclass(frozen=True)
 class ItemTables:
+    """The names of a dataset's tables, and the previews that static pages need too."""
+
     whole: str
     previews: Table
     ids: str
-    """Buckets of ids with their rows, so that finding an item loads few."""
+    """The table of ids and their rows, in hash buckets so that finding an item loads little."""
     fields: str
-    """Each field's values as text, for filtering."""
+    """The table of each field's values as text, for filtering."""
     field_names: list[str]
     preview_columns: dict[str, list[str | None]]
-    """`item`, and `input` and `label` where some item has one."""
+    """The `item` column, and the `input` and `label` columns if some item has a value."""
 
 
 class WholeValues:
-    """Makes columns of users' values fit for a script, and notes which of them had to be cut.
+    """Encodes columns of users' values for a script to read, and records which values were cut.
 
-    A string stays as it is. Any other value travels as `{"json": its text}`, since a script would
-    round a long integer, reorder keys, and lose one named `__proto__`.
+    A string stays as it is. Any other value is sent as `{"json": its text}`, since a script would
+    round a long integer, reorder keys, and lose a key named `__proto__`.
     """
 
     def __init__(self, n_cells: int, longest: int) -> None:
@@ -57,7 +59,10 @@ class WholeValues:
         self._cut: dict[int, list[str]] = {}
 
     def column(self, name: str, values: Sequence[Any] | Mapping[int, Any]) -> list[Any]:
-        """`values` may end early, or be given by place. The column is empty if there are none."""
+        """Return the values as an encoded column, which is empty if there are none.
+
+        `values` is a sequence, which may end early, or a mapping by place.
+        """
         if isinstance(values, Mapping):
             values = [values.get(place) for place in range(self._n_cells)] if values else []
         kinds = set(map(type, values))
@@ -68,7 +73,7 @@ class WholeValues:
         return padded(values, self._n_cells)
 
     def cut(self) -> list[list[str] | None]:
-        """For each place, the names of the columns that were cut there."""
+        """Return, for each place, the names of the columns that were cut there."""
         return [self._cut.get(place) for place in range(self._n_cells)] if self._cut else []
 
     def _cell(self, name: str, place: int, whole: Any) -> Any:
@@ -79,20 +84,26 @@ class WholeValues:
 
 
 def padded(values: Sequence[Any], n_cells: int) -> list[Any]:
-    """A column of named items' cells, with nothing in those of the rows that follow."""
+    """Pad a column of named items' cells with None for the unnamed rows that follow."""
     return [*values[:n_cells], *[None] * (n_cells - len(values))] if values else []
 
 
 def kinds_of_rows(n_rows: int) -> list[tuple[str, int]]:
-    """The same is withheld of all named rows, which come first, and the same of all the rest."""
+    """Return a sample row for named items and one for unnamed items.
+
+    The same parts are withheld from all named rows, which come first. The same holds for all the
+    remaining rows.
+    """
     return [("named", 0), ("unnamed", n_rows - 1)]
 
 
 def withheld_in(record: object) -> object:
+    """Return the parts that are withheld from a record, as its JSON lists them."""
     return to_json(record).get("withheld", {})
 
 
 def item_tables(items: Items, longest: int) -> Writing[ItemTables]:
+    """Yield the files of a dataset's tables, and return how to find them."""
     n_rows, ids = items.n_items, items.ids.value
     inputs, labels = shown_or(items.inputs, []), shown_or(items.labels, [])
     fields = {name: own.value for name, own in items.fields.items() if isinstance(own, Shown)}
@@ -139,13 +150,13 @@ def item_tables(items: Items, longest: int) -> Writing[ItemTables]:
 
 
 def _label_gist(labels: list[JsonValue] | None) -> str:
-    """A list is spaced out, so that it wraps between its members."""
+    """Return labels as text for a cell. A list is spaced out, so that it wraps between members."""
     is_list = labels and len(labels) == 1 and isinstance(labels[0], list)
     return readable(labels[0]) if labels and is_list else label_text(labels)
 
 
 def _gist(value: object) -> str:
-    """For a table's cell: what a list of messages says, or the tools that a list of calls names."""
+    """Summarise a list of messages by their text, or a list of tool calls by their tools' names."""
     if not (isinstance(value, list) and all(isinstance(one, dict) for one in value)):
         return ""
     if all("role" in one and isinstance(one.get("content"), str) for one in value):

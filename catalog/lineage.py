@@ -1,4 +1,4 @@
-"""A dataset's family as a graph, in columns: captures, versions, splits, goals."""
+"""Lay out a dataset's family as a graph, in columns of captures, versions, splits and goals."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ _RIGHT, _DOWN = "m-6-4 6 4-6 4", "m-4-6 4 6 4-6"
 
 
 class _Most(NamedTuple):
+    """The limits on how much of a family is drawn."""
+
     datasets: int
     goals: int
-    """Of each dataset."""
+    """The most goals to draw for each dataset."""
     captures: int
-    """Of each chain that a dataset reads."""
+    """The most captures to draw of each chain that a dataset reads."""
 
 
 _TRIES = (_Most(MOST_ROWS, MOST_ROWS, 12), _Most(12, 4, 5), _Most(6, 2, 3), _Most(3, 2, 2))
@@ -43,15 +45,17 @@ class Node:
     column: int
     row: int
     indent: int = 0
-    """Versions that share a parent stand in from it, as a folder's files do."""
+    """The indentation level. Versions that share a parent are indented, like files in a folder."""
 
 
 @dataclass
 class Lineage:
+    """The graph of a dataset's family, with the geometry that its template draws."""
+
     nodes: list[Node] = field(default_factory=list)
     edges: list[tuple[Node, Node]] = field(default_factory=list)
     left_out: str = ""
-    """How many of the family's datasets, and of their goals, are not drawn."""
+    """A phrase that counts the family's datasets and goals that are not drawn."""
 
     @property
     def is_cut(self) -> bool:
@@ -59,7 +63,7 @@ class Lineage:
 
     @property
     def columns(self) -> list[int]:
-        """Those in use, so that the drawing leaves no gap."""
+        """The columns that hold a node. Only these are drawn, so that there is no gap."""
         return sorted({node.column for node in self.nodes})
 
     @property
@@ -81,7 +85,7 @@ class Lineage:
         return [source.name for source, target in self.edges if target is node]
 
     def path(self, source: Node, target: Node) -> str:
-        """An arrow that passes behind no other box."""
+        """Return the SVG path of an arrow between two nodes that passes behind no other box."""
         (ax, ay), (bx, by), middle = self.place(source), self.place(target), _HEIGHT // 2
         # The arrows of neighbouring captures keep to lanes of their own.
         lane = 8 * (source.row % _LANES) if source.column == 0 else 8
@@ -99,7 +103,7 @@ class Lineage:
 
     @cached_property
     def _spans(self) -> dict[int, tuple[int, int]]:
-        """Where each column begins and ends."""
+        """The left and right edges of each column."""
         has_branch = any(
             a.column == b.column == 0 and self._is_blocked(a, b) for a, b in self.edges
         )
@@ -112,7 +116,10 @@ class Lineage:
 
 
 def lineage_of(name: str, site: Site, families: Families) -> Lineage:
-    """The whole family if it fits, and otherwise its nearest part, with a count of the rest."""
+    """Return the graph of a dataset's family: all of it if it fits, or else the nearest part.
+
+    A partial graph comes with a count of the rest.
+    """
     family = families.members(name)
     for most in _TRIES:
         chosen = families.nearest(name, most.datasets)
@@ -151,7 +158,7 @@ class _Drawing:
         return node
 
     def _capture(self, name: str | None) -> Node | None:
-        """The capture on this row, under those that it continues and that are not drawn yet."""
+        """Add and return a capture's node, below any undrawn captures that it continues."""
         chain: dict[str, CaptureView] = {}
         while name in self._site.captures and name not in self._captures and name not in chain:
             chain[name] = self._site.captures[name]

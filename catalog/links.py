@@ -1,4 +1,4 @@
-"""Checking that every link between the site's files leads somewhere."""
+"""Check that every link between the site's files leads somewhere."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|/", re.IGNORECASE)
 
 
 class Links:
+    """Collects each page's links and element ids, and checks them once all files are written."""
+
     def __init__(self) -> None:
         self._links: dict[str, set[bytes]] = {}
         self._ids: dict[str, set[bytes]] = {}
@@ -37,7 +39,7 @@ class Links:
                 )
 
     def dead(self, page: str, links: Iterable[str], files: Container[str]) -> list[str]:
-        """Those of a page's links that should lead somewhere in the site, and do not."""
+        """Return a page's internal links whose target file or anchor does not exist."""
         within = (link for link in sorted(set(links)) if not _ELSEWHERE.match(link))
         return [link for link in within if not self._leads_somewhere(page, link, files)]
 

@@ -1,4 +1,4 @@
-"""The table by which the explorer opens the items of one of the recommended arm's confusions."""
+"""Build the table with which the explorer lists the items of a recommended arm's confusion."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ _SHARD_BYTES = 100_000
 
 
 def mistake_table(goal: GoalView, board: BoardItems) -> Writing[dict[str, str] | None]:
-    """A row for each confusion, with its items. Returns what the explorer's script is told."""
+    """Yield the files of a table with a row for each confusion and its items.
+
+    Return the arm and the table's name for the explorer's script, or None if there are no
+    confusions.
+    """
     if not (goal.recommendation and goal.confusions and goal.confusions.value.rows):
         return None
     arm = goal.recommendation.arm

@@ -1,4 +1,4 @@
-"""Names in the order in which a reader expects them."""
+"""Sort names in natural order, as a reader expects them."""
 
 from __future__ import annotations
 
@@ -9,5 +9,5 @@ _NUMBER = re.compile(r"[0-9]+")
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    """`v2` comes before `v10`, and letter case does not matter."""
+    """Sort names so that `v2` comes before `v10`, ignoring letter case."""
     return sorted(names, key=lambda name: _NUMBER.sub(lambda n: n[0].zfill(24), name.casefold()))

@@ -1,4 +1,4 @@
-"""Where a dataset came from, in words with links: the same in a page and in a script's table."""
+"""Describe where a dataset came from, in words with links, for both pages and scripts' tables."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from evaluation_harness.views.shapes import DatasetView
 
 
 class Part(NamedTuple):
+    """A piece of the description. `names` says what kind of thing the text links to, if any."""
+
     text: str
     names: Literal["dataset", "capture"] | None = None
 

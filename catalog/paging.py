@@ -1,4 +1,4 @@
-"""Long lists in pages, by what their rows weigh once they are written."""
+"""Split long lists into pages, by the size of their rendered rows."""
 
 from __future__ import annotations
 
@@ -11,33 +11,33 @@ from markupsafe import Markup
 from .files import Page
 
 ROOM = 100_000
-"""In bytes: what a page's rows may take of its first view, beside its frame, styles and scripts."""
+"""The bytes that a page's rows may add to its first view, beside its frame, styles and scripts."""
 MOST_ROWS = 150
 _NEIGHBOURS = 2
 
 
 class Macros(Protocol):
-    """Writes a part of a page with a macro of some template."""
+    """Renders a part of a page by calling a macro of some template."""
 
     def __call__(self, macro: str, /, *arguments: object) -> Markup: ...
 
 
 class MacrosOf(Protocol):
     def __call__(self, template: str, page: str, /) -> Macros:
-        """The parts' links work from `page`, and from any other at its depth."""
+        """Return a template's macros, with links that work from `page` and any page as deep."""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """One page's share of a list."""
+    """The part of a list that goes on one page."""
 
     rows: Sequence[Markup]
     span: range
     n_rows: int
-    """Of the whole list."""
+    """The number of rows in the whole list."""
     number: int
     paths: Sequence[str]
-    """Of all its pages."""
+    """The paths of all of the list's pages."""
 
     @property
     def path(self) -> str:
@@ -49,26 +49,28 @@ class Sheet:
 
     @property
     def nearby(self) -> list[int]:
-        """The pages that its pager names."""
+        """The numbers of the pages that this page's pager links to."""
         around = range(self.number - _NEIGHBOURS, self.number + _NEIGHBOURS + 1)
         return sorted(n for n in {1, *around, self.n_pages} if 1 <= n <= self.n_pages)
 
 
 @dataclass(frozen=True)
 class Sequel:
-    """What the later pages of a list say of the page on which it begins."""
+    """Describes a list that continues on further pages, and the page on which it begins."""
 
     owner: str
     owner_path: str
     section: Literal["datasets", "captures", "runs"]
     title: str
     noun: str
-    """For its rows, if they are things to count."""
+    """The noun for the list's rows, if they are things to count."""
     layout: Literal["list", "cards", "runs", "sections"]
 
 
 @dataclass(frozen=True)
 class SequelPage(Page):
+    """One of the further pages of a list."""
+
     template = "sequel.html"
     sequel: Sequel
     sheet: Sheet
@@ -77,7 +79,10 @@ class SequelPage(Page):
 def sheets_of(
     rows: Sequence[Markup], path_of: Callable[[int], str], first_room: int = ROOM
 ) -> list[Sheet]:
-    """At least one, and each with at least one row if there are any. `path_of` counts from 1."""
+    """Split rendered rows into sheets. `path_of` gives a page's path by its number, from 1.
+
+    There is always at least one sheet, and each has at least one row if there are any.
+    """
     starts, size = [0], 0
     for at, row in enumerate(rows):
         weight, n_held = len(row.encode()), at - starts[-1]

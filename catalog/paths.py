@@ -1,4 +1,4 @@
-"""Where each thing is in the site. Paths start at its root, and are lower-case ASCII."""
+"""The path of each page and file in the site, from the site's root, in lower-case ASCII."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ NOT_FOUND = "404.html"
 
 
 def root_of(page: str) -> str:
-    """What leads from a page to the site's root."""
+    """Return the relative path from a page to the site's root."""
     return "../" * page.count("/")
 
 
@@ -46,7 +46,7 @@ def arm_api(name: str) -> str:
 
 
 def listing(kind: str, page: int = 1) -> str:
-    """A page of the list of goals, datasets, captures or runs."""
+    """Return the path of a page of the list of goals, datasets, captures or runs."""
     return f"{kind}.html" if page == 1 else f"{kind}-{page}.html"
 
 
@@ -63,17 +63,20 @@ def arms(page: int) -> str:
 
 
 def sequel(kind: str, name: str, page: int) -> str:
-    """A page of some list about one thing. It lies as deep as an arm's or a dataset's page."""
+    """Return the path of a further page of some list about one thing.
+
+    It is at the same depth as an arm's or a dataset's page.
+    """
     return f"more/{kind}-{page_name(name)}-{page}.html"
 
 
 def continued(first: str, kind: str, name: str, page: int) -> str:
-    """The same, for a list that begins on the thing's own page."""
+    """Return the path of a page of a list that begins on the thing's own page, `first`."""
     return first if page == 1 else sequel(kind, name, page)
 
 
 def values_csv(dataset: str, field: str | None) -> str:
-    """The counts of a field's values, or of the gold labels."""
+    """Return the path of the counts of a field's values, or of the gold labels if it is None."""
     table = "labels" if field is None else f"field-{page_name(field)}"
     return f"csv/datasets/{page_name(dataset)}/{page_name(dataset)}-{table}-values.csv"
 
@@ -99,32 +102,41 @@ def explorer(goal: str, page: int = 1) -> str:
 
 
 def side_explorer(goal: str, dataset: str, silver: str | None, page: int = 1) -> str:
-    """The explorer of a board that does not decide: another dataset, or a silver reference."""
+    """Return the explorer's path for a board that does not decide the goal.
+
+    Such a board is on another dataset, or on a silver reference.
+    """
     board = page_name(f"{dataset} {silver}" if silver else dataset)
     return f"explore/{page_name(goal)}/on-{board}/{page}.html"
 
 
 def dataset_explorer(name: str) -> str:
-    """The explorer, without arms, of a dataset whose items no goal shows."""
+    """Return the path of the explorer, without arms, for a dataset whose items no goal shows."""
     return f"items/{page_name(name)}/1.html"
 
 
 def explore(goal: str, *arms: str | None, **state: str) -> str:
-    """The explorer, with its state in the fragment, which a page opened from disk keeps too."""
+    """Return the address of a goal's explorer with these arms and this state.
+
+    The state is in the fragment, which is kept even by a page that is opened from disk.
+    """
     pairs = [*(("arm", name) for name in dict.fromkeys(arms) if name), *state.items()]
     return explorer(goal) + (f"#{urlencode(pairs)}" if pairs else "")
 
 
 def two_runs(goal: str, arm: str, before: str, after: str, show: str | None = None) -> str:
-    """Two runs of an arm side by side, by their ids, so that a later run changes nothing."""
+    """Return the address that shows two runs of an arm side by side.
+
+    It names the runs by id, so that a later run does not change what it shows.
+    """
     return explore(goal, f"{arm}@{before}", f"{arm}@{after}", **({"show": show} if show else {}))
 
 
 def item_state(item: str | None, row: int) -> str:
-    """The fragment that opens an item in an explorer. One with no name goes by its row, from 1."""
+    """Return the fragment that opens an item in an explorer, by its id or else its row from 1."""
     return f"row={row}" if item is None else f"item={quote(item, safe='')}"
 
 
 def goal_csv(goal: str, table: str) -> str:
-    """A browser saves it under its last part, which no other download has."""
+    """Return the path of a goal's CSV table. Its file name, which a browser saves, is unique."""
     return f"csv/goals/{page_name(goal)}-{table}.csv"

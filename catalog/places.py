@@ -1,4 +1,4 @@
-"""The site's explorers: one for each board of each goal, and one for a dataset that none shows."""
+"""Identify the site's explorers: one for each board of a goal, and for each dataset on no board."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from . import paths
 
 @dataclass(frozen=True)
 class ExplorerPlace:
+    """Says which dataset and board an explorer shows, and where its pages are."""
+
     dataset: str
     goal: str | None = None
     board: int = 0
     silver: str | None = None
     """The name of the board's reference, if it is a silver one."""
     names_items: bool = True
-    """False where the guard lets a board's rows be told apart only by their scores."""
+    """Whether the rows have item ids. If the guard withholds them, only scores tell rows apart."""
 
     @classmethod
     def of_goal(cls, scored: ScoredGoal) -> list[ExplorerPlace]:
@@ -28,7 +30,7 @@ class ExplorerPlace:
 
     @property
     def title(self) -> str:
-        """What tells it from the goal's other boards."""
+        """The title that distinguishes this board from the goal's others."""
         return f"{self.dataset} against {self.silver}" if self.silver else self.dataset
 
     def path(self, page: int = 1) -> str:

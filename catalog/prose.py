@@ -1,4 +1,4 @@
-"""Authors' Markdown as part of a page."""
+"""Render authors' Markdown as HTML for a page."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 
 
 def markdown(text: str, dead_links: Container[str] = ()) -> Markup:
-    """A link to one of `dead_links` becomes its words, with the address beside them."""
+    """Render Markdown as HTML. A link in `dead_links` becomes plain text, with its address."""
     tokens = _MARKDOWN.parse(text)
     for token in tokens:
         token.attrs.pop("style", None)

@@ -1,4 +1,4 @@
-"""Templates to text. A project's own template of the same name takes the place of ours."""
+"""Render pages from Jinja templates. A project's template replaces the built-in one of its name."""
 
 from __future__ import annotations
 
@@ -60,21 +60,23 @@ _CATEGORIES: dict[WithheldAs, str] = {
 
 
 def packaged(package: str) -> dict[str, bytes]:
-    """The files of `static` or `templates`, subfolders included, by their paths within it."""
+    """Return the files of `static` or `templates`, with subfolders, by their paths within it."""
     folder = Path(str(files(f"evaluation_harness.{package}")))
     found = (one for one in sorted(folder.rglob("[!.]*.*")) if one.suffix not in (".py", ".pyc"))
     return {one.relative_to(folder).as_posix(): one.read_bytes() for one in found}
 
 
 class Renderer:
+    """Renders a site's pages and macros, with the globals and filters that templates use."""
+
     def __init__(
         self, site: Site, theme: Theme, base_url: str | None, hashes: dict[str, str]
     ) -> None:
-        """`hashes` grows as the site is written, and gives addresses their versions."""
+        """Set up Jinja. `hashes` grows as the site is written, and supplies assets' versions."""
 
         @cache
         def static_version() -> str:
-            """Changes with any asset, for a script that loads others by itself."""
+            """Return a version that changes with any asset, for a script that loads others."""
             return short(digest([h for path, h in hashes.items() if path.startswith("static/")]), 8)
 
         def asset(name: str) -> str:
@@ -162,6 +164,8 @@ class Renderer:
             return template.render(vars(page), page=page, root=root)
 
     def macros_of(self, template: str, page: str) -> Macros:
+        """Return a function that calls a template's macros, with links relative to `page`."""
+
         def write(macro: str, /, *arguments: object) -> Markup:
             with self._blaming_the_theme(page):
                 module = self._module(template, paths.root_of(page))
@@ -194,7 +198,7 @@ def _phrase(text: str) -> Markup:
 
 
 def _breakable(name: str) -> Markup:
-    """A long name wraps at its joints."""
+    """Return a long name with line-break opportunities after its underscores and slashes."""
     return Markup("<wbr>").join(_BREAKS.split(name)) if len(name) > 16 else escape(name)
 
 
@@ -203,9 +207,10 @@ def _category_words(category: WithheldAs) -> str:
 
 
 def _withheld_sentences(is_hidden: bool) -> dict[WithheldAs, dict[str, str]]:
-    """What the item view says for each category: `instead` of a part, and `atEnd` of the item.
+    """Return the sentences that the item view shows for each category of withheld text.
 
-    The view fills in the latter, once for all the categories that share it.
+    `instead` replaces a withheld part, and `atEnd` follows the item. The view fills in the
+    placeholders of `atEnd`, once for all the categories that share the sentence.
     """
     unpublished = "This site does not publish {parts}, if there are any ({categories})."
     at_end = {
@@ -220,7 +225,7 @@ def _withheld_sentences(is_hidden: bool) -> dict[WithheldAs, dict[str, str]]:
         }
         for one in _CATEGORIES
     }
-    # These two have other causes than the dataset's own hiding.
+    # These two categories are withheld for other reasons than that the dataset is hidden.
     hidden = [one for one in said if is_hidden and one not in ("system_config", "not_in_copy")]
     hiding = {
         "instead": "The dataset is hidden.",

@@ -1,4 +1,4 @@
-"""A build for one audience, and what its owner must be told of it."""
+"""Build the site for one audience, and collect the messages to print for its owner."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _PRIVATE = "PRIVATE: this site holds all text. Do not publish it."
 
 @dataclass(frozen=True)
 class Report:
-    """Two reports are equal when they print the same."""
+    """What a build published, and its warnings. Two reports are equal if they print the same."""
 
     files: frozenset[str] = field(compare=False)
     published: list[str]
@@ -35,6 +35,7 @@ class Report:
 
 
 def check_audience(private: bool) -> None:
+    """Refuse a private build in an environment that is marked public."""
     if private and is_public_environment():
         raise EvhError("--private is refused under EVH_PUBLIC", "Run it where that is not set.")
 

@@ -1,4 +1,4 @@
-"""How much of a run's settings, prompts and diff the site shows, so that no page swells."""
+"""Trim a run's settings, prompts and diff, so that its page stays within its size budget."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .bulk import fitted, weight
 from .cutting import cut_past, fair_share, preview
 from .word_diff import Line, fitted_diff
 
-# These keep the page within its budget. Its JSON has the rest.
+# These limits keep a run's page within its size budget. The run's JSON has the rest.
 _PROMPT_BYTES = 80_000
 _DIFF_BYTES = 45_000
 _MOST_PROMPTS = 30
@@ -34,17 +34,21 @@ class Prompt:
 
 @dataclass(frozen=True)
 class ShownChange:
+    """A change to a run's settings or prompts, with as much of its diff as fits."""
+
     change: Change
     lines: list[Line]
     is_whole: bool
 
     def n_lines(self, sign: str) -> int:
-        """How many lines the whole change adds (`+`) or removes (`-`)."""
+        """Count the lines that the whole change adds (`+`) or removes (`-`)."""
         return sum(line.startswith(sign) for line in self.change.lines or ())
 
 
 @dataclass(frozen=True)
 class RunText:
+    """The settings, prompts and changes that a run's page shows, with counts of the rest."""
+
     settings: dict[str, str]
     prompts: list[Prompt]
     n_more_settings: int
@@ -53,7 +57,7 @@ class RunText:
 
 
 def run_text(run: RunDetail, longest_text: int) -> tuple[RunText, Any]:
-    """What the run's page shows, and its JSON, which names under `cut` what is not whole."""
+    """Return the text for a run's page, and the run's JSON, which names cut parts under `cut`."""
     config = shown_or(run.system_config, None)
     kept = map_strings(config, lambda text: cut_past(text, longest_text))
     diff = run.since_previous
@@ -93,7 +97,7 @@ def _prompts(prompts: dict[str, str]) -> list[Prompt]:
 
 
 def _changes(changes: list[Change], room: int) -> list[ShownChange]:
-    """Each diff has an equal share of the room that the shorter ones leave."""
+    """Fit the changes' diffs into `room`. Each gets an equal share of what shorter ones leave."""
     shown: dict[int, ShownChange] = {}
     longest_first = sorted(enumerate(changes), key=lambda one: -len("".join(one[1].lines or ())))
     for at, change in reversed(longest_first):

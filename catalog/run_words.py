@@ -1,4 +1,4 @@
-"""How a run went, in the words that pages use. Its codes stay in the JSON."""
+"""Describe a run's status in the words that pages use. The JSON keeps the status codes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The index that the search box loads: every page by name, and where each dataset's items are."""
+"""Build the index that the search box loads: every page's name, and each dataset's item table."""
 
 from __future__ import annotations
 
@@ -14,7 +14,11 @@ from .site import Site
 def search_index(
     site: Site, tables: Mapping[str, ItemTables], answered: Sequence[ExplorerPlace]
 ) -> File:
-    """An item's hit opens in its first explorer that is among `answered`, or else in its first."""
+    """Return the search index as a script file.
+
+    A matching item opens in its first explorer that is in `answered`, or else in its first
+    explorer.
+    """
     datasets = []
     for name, items in site.items.items():
         if items.ids.value:

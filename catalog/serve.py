@@ -27,7 +27,7 @@ class PreviewServer(ThreadingHTTPServer):
         super().__init__((HOST, port), _Handler)
 
     def answer(self, name: str) -> tuple[HTTPStatus, str, bytes]:
-        """The status, file name and bytes to send for a path."""
+        """Return the status, file name and bytes to send for a path."""
         if name == f"{OWN_FOLDER}status":
             return HTTPStatus.OK, "status.json", json.dumps(self.site.status()).encode()
         if own := next((one for one in _OWN_FILES if name == OWN_FOLDER + one), None):
@@ -48,7 +48,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        # Another name that leads here is some web page's way to read a private preview.
+        # Refuse other host names: by DNS rebinding, a web page could read a private preview.
         if self.headers.get("Host", HOST).partition(":")[0] not in (HOST, "localhost"):
             self.send_error(HTTPStatus.FORBIDDEN)
             return

@@ -1,7 +1,7 @@
-"""Tables that a page loads piece by piece, through script tags, since from disk it may not fetch.
+"""Split tables into shards that a page loads by script tags, since from disk it may not fetch.
 
-A table is an index and its shards. Each file is named by the hash of its content, so equal data
-is published once, and a browser's cache can never mix two builds. `static/shards.js` reads them.
+A table is an index and its shards. Each file is named by the hash of its content, so equal data is
+published once, and a browser's cache can never mix two builds. `static/shards.js` reads them.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ T = TypeVar("T")
 Cells: TypeAlias = "Sequence[object] | Mapping[str, Cells]"
 """A column, or columns by name. A column has the same number of adjacent cells for every row."""
 Writing: TypeAlias = Generator[File, None, T]
-"""Yields files, and returns how to find them."""
+"""A generator that yields files, and returns how to find them."""
 
 _NAME_CHARACTERS = 16
 _SMALL_TABLE_BYTES = 8_000
@@ -29,9 +29,11 @@ _FULL_ENOUGH = 0.8
 
 @dataclass(frozen=True)
 class Table:
+    """A written table, identified by the name of its index file."""
+
     name: str
     first_rows: int
-    """How many rows come with the index."""
+    """The number of rows that the index file itself holds."""
 
 
 def table_files(
@@ -43,10 +45,11 @@ def table_files(
     first_bytes: int = 0,
     about: object = None,
 ) -> Writing[Table]:
-    """Writes a table whose shards pass `shard_bytes` only where a single row does.
+    """Yield a table's files. A shard exceeds `shard_bytes` only if a single row does.
 
     So that a first view needs no shard, the index holds `first_rows` rows, or as many of them as
-    fit in `first_bytes`. A small table is all in its index. `about` holds for every row.
+    fit in `first_bytes`. A small table is all in its index. `about` is data that applies to every
+    row.
     """
     rows = _Rows(cells, n_rows)
     n_first, first = rows.fitting(0, n_rows, _SMALL_TABLE_BYTES)
@@ -62,7 +65,7 @@ def table_files(
 
 
 class _Rows:
-    """Encodes runs of rows, column by column: far faster than a row or a cell at a time."""
+    """Encodes ranges of rows column by column, which is far faster than by row or by cell."""
 
     def __init__(self, cells: Mapping[str, Cells], n_rows: int) -> None:
         found = [(keys, column) for keys, column in _columns(cells) if column]
@@ -71,7 +74,10 @@ class _Rows:
         self._row_bytes = 0.0
 
     def fitting(self, start: int, most: int, room: int) -> tuple[int, bytes]:
-        """Up to `most` rows that nearly fill `room` bytes, or the one row that passes them."""
+        """Encode up to `most` rows that nearly fill `room` bytes, or one row that exceeds it.
+
+        Return the number of rows and their JSON.
+        """
         fits, too_many, best = 0, most + 1, b"[]"
         while too_many - fits > 1 and not (fits and len(best) >= _FULL_ENOUGH * room):
             guess = int(0.95 * room / self._row_bytes) if self._row_bytes else 1

@@ -1,4 +1,4 @@
-"""What a site is made from: the views that more than one of its pages need, read once."""
+"""The views that several of a site's pages need, read once for the whole build."""
 
 from __future__ import annotations
 
@@ -23,27 +23,30 @@ _KINDS: dict[SystemKind | None, str] = {
 
 @dataclass(frozen=True)
 class SideBySide:
-    """A run beside its previous one, on a goal's primary measure."""
+    """A comparison of a run with its previous run, on a goal's primary measure."""
 
     path: str
-    """The explorer, open at the broken items if there are any."""
+    """The address of the two runs in the explorer, filtered to the broken items if there are any.
+    """
     n_broken: int | None
     n_fixed: int | None
-    """Both are None where the two runs' scores cannot be compared item by item."""
+    """The number of fixed items. Both counts are None if the runs cannot be compared by item."""
 
 
 class Site:
+    """The facts that a site's pages are built from."""
+
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
         self.project = facts.overview()
         self.longest_text = self.project.longest_text
-        """In bytes of UTF-8: a longer value is cut."""
+        """The limit on a value's length, in bytes of UTF-8. A longer value is cut."""
         self.datasets = {one.dataset: one for one in facts.datasets()}
         self.captures = {one.capture: one for one in facts.captures()}
         self.capture_pages: dict[str, int] = {}
-        """Which page of their list has each, once that is known."""
+        """The page of the capture list that each capture is on, once the list is paged."""
         self.runs = facts.runs()[::-1]
-        """Newest first."""
+        """Every run, newest first."""
         self.arms = facts.arms()
         self.goals = [goal_in_full(facts, name) for name in self.project.goals]
         self.histories = {name: facts.history(name) for name in self.project.goals}
@@ -67,12 +70,12 @@ class Site:
         return paths.capture(name, self.capture_pages.get(name, 1))
 
     def explorers_of(self, dataset: str) -> list[ExplorerPlace]:
-        """Where its named items open: first on the boards that decide."""
+        """Return the explorers that can open a dataset's named items, deciding boards first."""
         own = (one for one in self.explorers if one.dataset == dataset and one.names_items)
         return sorted(own, key=lambda one: (bool(one.silver), one.board > 0))
 
     def _side_by_side(self, goal: str, arm: str, run: str) -> SideBySide | None:
-        """None unless the goal's explorer has both this run and the one before it."""
+        """Compare a run with its previous one, or return None if the explorer lacks either."""
         runs = self.arm_runs(goal).get(arm)
         if not runs or not (previous := runs.previous_of(run)):
             return None
@@ -82,12 +85,15 @@ class Site:
         return SideBySide(paths.two_runs(goal, arm, previous, run, show), n_broken, n_fixed)
 
     def _arm_runs(self, goal: str) -> dict[str, ArmRuns]:
-        """The goal's arms that have earlier runs on the site."""
+        """Return the runs of each of the goal's arms that has earlier runs on the site."""
         scored, earlier = self.facts.goal(goal), self.earlier(goal)
         return {arm: ArmRuns(self.facts, scored, earlier, arm) for arm in earlier.runs}
 
     def arm_kinds(self) -> dict[str, str]:
-        """An arm with runs and no file was imported, or has lost its file."""
+        """Return each arm's kind in words.
+
+        An arm with runs and no file was either imported or has had its file removed.
+        """
         is_imported = {run.arm: bool(run.imported_from) for run in reversed(self.runs)}
         return {
             arm.arm: _KINDS.get(arm.kind)

@@ -1,4 +1,4 @@
-"""What the list of datasets reads to group, filter and sort all of them, whichever page is open."""
+"""Build the data with which any page of the dataset list groups, filters and sorts all datasets."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from .origins import Part, origin_parts
 from .site import Site
 
 _OFFERED_BYTES = 8_000
-"""Of each menu, until the reader asks for the rest."""
+"""The size limit on each menu's choices, until the reader asks for the rest."""
 
 
 def tag_files(site: Site) -> Files:
-    """The menus, which every visit loads, and the table of datasets, which loads on demand."""
+    """Yield the menus, which every visit loads, and the dataset table, which loads on demand."""
     by_name = {name: site.datasets[name] for name in in_order(site.datasets)}
     datasets = by_name.values()
     tags = Counter(tag for one in datasets for tag in one.tags.items())
@@ -43,7 +43,7 @@ def tag_files(site: Site) -> Files:
 
 
 def _menu(choices: Iterable[str]) -> dict[str, object]:
-    """The commonest choices that fit, each with its number of datasets."""
+    """Return the most common choices that fit, each with its number of datasets."""
     counts, size, offered = Counter(choices), 0, []
     for choice in counts.most_common():
         if (size := size + len(encode(choice))) > _OFFERED_BYTES:
@@ -53,7 +53,7 @@ def _menu(choices: Iterable[str]) -> dict[str, object]:
 
 
 def _origin_part(site: Site, row_numbers: Mapping[str, int], part: Part) -> object:
-    """Text, another dataset's row, or a capture with its page."""
+    """Encode a part of an origin as text, another dataset's row, or a capture with its page."""
     if part.names == "dataset":
         return row_numbers.get(part.text, part.text)
     if part.names == "capture" and part.text in site.captures:

@@ -1,4 +1,4 @@
-"""Linking the terms of art in a page's sentences to their meanings."""
+"""Link the technical terms in a page's sentences to the site's glossary."""
 
 from __future__ import annotations
 
@@ -18,13 +18,16 @@ _WORD = re.compile(rf"`([^`]+)`|(?<![\w./@-])({'|'.join(_SPELLINGS)})(?![\w/@-]|
 
 
 def term_link(root: str, term: str, text: str = "") -> Markup:
-    """Scripts show the meaning in place. Without them, the link leads to the glossary."""
+    """Return a link to a term's glossary entry. With scripts on, the meaning is shown in place."""
     link = Markup('<a class="term" href="{}{}#{}" title="{}">{}</a>')
     return link.format(root, GLOSSARY, term.replace(" ", "-"), TERMS[term], text or term)
 
 
 def explained(sentences: str, root: str, linked: set[str]) -> Markup:
-    """The sentences with commands as code, and a link on each term that is not yet in `linked`."""
+    """Mark up sentences with commands as code, and link each term that is not yet in `linked`.
+
+    The terms that get a link are added to `linked`.
+    """
     parts, end = [], 0
     for found in _WORD.finditer(sentences):
         command, term = found[1], _SPELLINGS.get(found[2], "")

@@ -1,4 +1,4 @@
-"""What a project's theme adds to its site: templates, a style sheet, a logo and other files."""
+"""Apply a project's theme to its site: its templates, style sheet, logo and other files."""
 
 from __future__ import annotations
 
@@ -35,6 +35,8 @@ _MATCHING_TINT = b"\n:where(body) { --tint: color-mix(in srgb, var(--accent) 8%,
 
 
 class Theme:
+    """A project's theme files, sorted into templates and assets."""
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.templates = {
             name: data.decode("utf-8-sig", "replace")
@@ -43,7 +45,7 @@ class Theme:
         }
         others = sorted(files.keys() - self.templates.keys() - {STYLE_SHEET})
         self.assets = {name: files[name] for name in others if _SAFE_NAME.fullmatch(name)}
-        """By name under `static/`, where one takes the place of ours."""
+        """The theme's files by name under `static/`. Each replaces a built-in file of its name."""
         self._misnamed = [name for name in others if name not in self.assets]
         if STYLE_SHEET in files:
             self.assets[OWN_STYLE] = _completed(files[STYLE_SHEET])
@@ -52,7 +54,10 @@ class Theme:
 
     @property
     def extends_our_base(self) -> bool:
-        """A base that was copied whole may link files by paths that a 404 page cannot use."""
+        """Whether the theme uses or extends the built-in base template.
+
+        A base that was copied whole may link files by paths that a 404 page cannot use.
+        """
         return "base.html" not in self.templates or bool(
             _EXTENDS_OURS.search(self.templates["base.html"])
         )
@@ -77,25 +82,35 @@ class Theme:
 
 
 def with_our_macros(own: str, ours: str) -> str:
-    """A theme's macros, with those of ours that it lacks, as one from an earlier release would."""
+    """Return a theme's macro file with the built-in macros that it lacks added.
+
+    A theme that was written for an earlier release may lack some.
+    """
     lacking = sorted(set(_MACRO.findall(ours)) - set(re.findall(r"macro\s+(\w+)", own)))
     taken = "".join(f"{{% set {name} = _ours.{name} %}}" for name in lacking)
-    # All on its first line, so that an error names the right one.
+    # The additions all go on the first line, so that errors keep their line numbers.
     return f'{{% import "default/{MACROS}" as _ours with context %}}{taken}{own}'
 
 
 def data_address(name: str, image: bytes) -> str:
+    """Return an image as a `data:` URL."""
     return f"data:{IMAGE_TYPES[PurePath(name).suffix]};base64,{base64.b64encode(image).decode()}"
 
 
 def inline_style(*sheets: bytes) -> str:
-    """As a browser will read it within a page, since the page's policy gives its hash."""
+    """Join style sheets into the exact text that a browser reads from a `<style>` element.
+
+    It must be exact because the page's content security policy gives its hash.
+    """
     text = "\n".join(sheet.decode("utf-8-sig", "replace") for sheet in sheets)
     return re.sub("\r\n?", "\n", text).replace("\0", "\ufffd").replace("</", r"<\/")
 
 
 def _completed(style: bytes) -> bytes:
-    """With the colours that follow from an accent. Whoever sets the page's colour chooses both."""
+    """Add the colours that follow from a theme's accent to its style sheet.
+
+    If the theme sets the page colour too, its accent is not adjusted for contrast.
+    """
     sets = set(re.findall(rb"--(accent|page|tint)\s*:", _COMMENT.sub(b"", style)))
     if b"accent" not in sets:
         return style

@@ -1,4 +1,4 @@
-"""Where a chart of an arm's runs puts things. Runs are evenly spaced, however close in time."""
+"""Lay out the chart of an arm's runs over time. Runs are evenly spaced, whatever their times."""
 
 from __future__ import annotations
 
@@ -23,18 +23,18 @@ _LABELS = {"narrow": 4, "medium": 6, "wide": 10}
 
 @dataclass(frozen=True)
 class Stretch:
-    """Some of an arm's runs, one after another."""
+    """A range of consecutive runs of one arm."""
 
     arm: str
     runs: Sequence[HistoryRun]
     start: int
-    """How many of the arm's runs come before these."""
+    """The number of the arm's runs that come before these."""
     n_runs: int
-    """How many it has in all."""
+    """The arm's total number of runs."""
 
     @classmethod
     def latest(cls, runs: Sequence[HistoryRun], most: int, stop: int | None = None) -> Stretch:
-        """The last of the runs before `stop`."""
+        """Return the last `most` runs before the position `stop`."""
         stop = len(runs) if stop is None else stop
         start = max(stop - most, 0)
         return cls(runs[0].arm, runs[start:stop], start, len(runs))
@@ -61,15 +61,17 @@ class Point:
     x: float
     y: float | None
     labelled_at: list[str]
-    """The widths of the chart at which it has a label."""
+    """The chart widths at which this point has a label."""
 
 
 @dataclass(frozen=True)
 class Timeline:
+    """The chart of the primary measure over one stretch of runs."""
+
     stretch: Stretch
     points: list[Point]
     axis: Axis | None
-    """None if no run has a figure."""
+    """The vertical axis, or None if no run has a figure."""
     notes: list[str]
     height: int = HEIGHT
 
@@ -83,13 +85,13 @@ class Timeline:
 
     @property
     def days(self) -> list[str]:
-        """The first and the last, or the only one."""
+        """The first and last days of the runs, or the only day."""
         days = sorted({f"{point.run.started_at:%Y-%m-%d}" for point in self.points})
         return days[:1] + days[1:][-1:]
 
     @property
     def trend(self) -> str:
-        """A path through the points, broken where a run has no figure."""
+        """An SVG path through the points, broken where a run has no figure."""
         stretches = groupby(self.points, key=lambda point: point.y is not None)
         return "".join(
             "M" + " ".join(f"{point.x:g} {point.y:g}" for point in points)
@@ -99,7 +101,7 @@ class Timeline:
 
     @property
     def intervals(self) -> str:
-        """A path with an upright line for each interval. An end with no bound is at the edge."""
+        """An SVG path with a vertical line for each interval. An unbounded end is at the edge."""
         lines = []
         for point in self.points:
             if point.figure and point.figure.interval:
@@ -111,12 +113,12 @@ class Timeline:
 
 
 def _down(axis: Axis, value: float) -> float:
-    """From the top of the chart, in pixels."""
+    """Return a value's distance from the top of the chart, in pixels."""
     return round(HEIGHT * (1 - axis.at(value) / 100), 1)
 
 
 def timelines_of(goal: GoalView, stretches: Sequence[Stretch]) -> list[Timeline]:
-    """The primary measure of each stretch, all on one scale."""
+    """Return a chart of the primary measure for each stretch, all on one scale."""
     figures = (_figure(goal, run) for stretch in stretches for run in stretch.runs)
     values = [
         value

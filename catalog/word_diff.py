@@ -1,4 +1,4 @@
-"""A unified diff for reading: its changed words marked, and as much of it as fits a size."""
+"""Prepare a unified diff for display: mark its changed words, and trim it to a size."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 # A word with the space before it, or else one character: a sign, or one of a script with no spaces.
 _WORD = re.compile(rf" ?[^\s!-/:-@\[-`{{-~{_UNSPACED}]+| ?\S|\s")
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
-# Matching takes time with the square of this. Past it, all between the common ends is marked.
+# Matching takes quadratic time. Past this many words, all between the common ends is marked.
 _MOST_WORDS = 1500
 _LEAST_IN_COMMON = 0.3
 _CONTEXT_CHARACTERS = 60
@@ -37,6 +37,8 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a diff, in changed and unchanged parts. A `place` line is a hunk header."""
+
     kind: Kind
     parts: list[Part]
 
@@ -46,20 +48,21 @@ class Line:
 
     @property
     def number(self) -> int:
-        """For a place: the line of the later text at which it starts."""
+        """For a hunk header, the line of the later text at which the hunk starts."""
         found = _HUNK.match(self.unified)
         return max(int(found[1]), 1) if found else 1
 
     @property
     def size(self) -> int:
-        """In a page, in bytes."""
+        """The number of bytes that the line takes in a page."""
         return _LINE_BYTES + sum(weight(t) + _MARK_BYTES * changed for t, changed in self.parts)
 
 
 def fitted_diff(unified: Sequence[str], room: int) -> tuple[list[Line], bool]:
-    """The lines that fit in `room` bytes of a page, and whether they are the whole diff.
+    """Return the lines that fit in `room` bytes of a page, and whether they are the whole diff.
 
-    Long unchanged stretches go first, then the ends of long lines, and last the later lines.
+    Long unchanged stretches are dropped first, then the ends of long lines, and last the later
+    lines.
     """
     most = max(room // _LINE_BYTES, 0)
     lines = list(_marked(unified, most))
@@ -76,7 +79,7 @@ def fitted_diff(unified: Sequence[str], room: int) -> tuple[list[Line], bool]:
 
 
 def _marked(unified: Sequence[str], most: int) -> Iterator[Line]:
-    """At most this many lines. Of a long change, they are the first of each side."""
+    """Yield up to `most` lines with changes marked. A long change keeps the start of each side."""
     for is_change, group in groupby(unified, key=lambda line: line[0] in "-+"):
         lines = list(group)
         if is_change:
@@ -91,7 +94,10 @@ def _marked(unified: Sequence[str], most: int) -> Iterator[Line]:
 
 
 def _changed(old: Sequence[str], new: Sequence[str]) -> list[Line]:
-    """The lines are matched as one text, so that a paragraph wrapped anew shows its few changes."""
+    """Return the removed and added lines of one change, with the changed words marked.
+
+    The lines are matched as one text, so that a rewrapped paragraph shows only its real changes.
+    """
     words = [_WORD.findall("\n".join(lines)) for lines in (old, new)]
     same: tuple[set[int], set[int]] = (set(), set())
     for at_old, at_new, length in _matches(*words) if old and new else ():
@@ -112,7 +118,7 @@ def _changed(old: Sequence[str], new: Sequence[str]) -> list[Line]:
 
 
 def _matches(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
-    """Where each stretch of equal words starts in both, and its length."""
+    """Return where each stretch of equal words starts in both texts, and its length."""
     old, new = ([word.strip(" ") for word in words] for words in (old, new))
     head = _n_equal(old, new)
     tail = _n_equal(old[head:][::-1], new[head:][::-1])
@@ -125,12 +131,12 @@ def _matches(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
 
 
 def _n_equal(old: Sequence[str], new: Sequence[str]) -> int:
-    """How many words the two start with in common."""
+    """Count the words that both sequences start with."""
     return sum(takewhile(bool, map(eq, old, new)))
 
 
 def _joined(words: Sequence[Part]) -> Iterator[Part]:
-    """Neighbours of one kind as one part. The space before a changed word is not marked."""
+    """Merge neighbouring words of one kind. The space before a changed word is not marked."""
     before = ""
     for is_changed, group in groupby(words, key=lambda word: word.is_changed):
         text = "".join(word.text for word in group)
@@ -146,7 +152,10 @@ def _joined(words: Sequence[Part]) -> Iterator[Part]:
 
 
 def _around_changes(line: Line) -> Line:
-    """Without the middles of its long unchanged stretches. A line with no mark is all change."""
+    """Drop the middles of a line's long unchanged stretches.
+
+    An added or removed line with no marks has changed throughout, and is kept whole.
+    """
     if line.kind != "same" and not any(part.is_changed for part in line.parts):
         return line
     parts = []
