@@ -1,1 +1,1 @@
-"""A frozen context for each kind of page: all that its template is given."""
+"""The site's kinds of page. Each has a frozen context that holds all that its template is given."""

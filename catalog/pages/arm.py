@@ -1,4 +1,4 @@
-"""An arm's page: its standing in each goal, its figures over time, and its runs."""
+"""Build each arm's page: its standing in each goal, its figures over time, and its runs."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _CONFIG_CHARACTERS = 6000
 _MOST_HISTORIES = 8
 _RUNS_IN_CHARTS = 48
 _CHARTS_TOGETHER = 6
-# In bytes, of the first page.
+# The bytes that the runs and the goals may take on an arm's first page.
 _RUNS_ROOM = 18_000
 _GOALS_ROOM, _GOALS_ROOM_BESIDE_HISTORY = ROOM - 10_000, 50_000
 
@@ -38,7 +38,10 @@ Standing: TypeAlias = tuple[GoalView, ArmStanding, Guarded[list[Confusion]] | No
 
 @dataclass
 class FromAnswers:
-    """What arms' pages count from their answers, by goal and arm, while those are in memory."""
+    """The confusions and distributions that arms' pages show, by goal and arm.
+
+    They are counted while a board's answers are in memory.
+    """
 
     confusions: dict[tuple[str, str], Guarded[list[Confusion]]] = field(default_factory=dict)
     distributions: dict[tuple[str, str], ArmDistributions] = field(default_factory=dict)
@@ -56,10 +59,10 @@ class ArmPage(Page):
     config: str | None
     runs: list[RunView]
     standings: list[Standing]
-    """Those that begin on this page."""
+    """The arm's standings in the goals whose sections begin on this page."""
     histories: list[HistoryPart]
     other_goals: list[str]
-    """Those that begin on a later page."""
+    """The goals whose sections begin on a later page."""
     other_histories: list[str]
     goals_sheet: Sheet
     runs_sheet: Sheet
@@ -116,7 +119,7 @@ def arm_pages(
 def _parts(
     arm: ArmView, standing: Standing, counted: FromAnswers, macros_of: MacrosOf
 ) -> Iterator[Markup]:
-    """One goal's share of the page, in pieces between which a page may end."""
+    """Yield one goal's section of the page, in pieces between which a page may end."""
     write, goal = macros_of("arm-goal.html", paths.arm(arm.arm)), standing[0]
     maps = (one for one in goal.slice_map if arm.arm in one.arms)
     slices = [(one, at) for one in maps for at in range(len(one.slices))]

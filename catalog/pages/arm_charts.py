@@ -1,4 +1,4 @@
-"""The charts of how an arm's answers on one goal are spread."""
+"""Build the charts of how an arm's scores and usage are distributed on one goal."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The list of captures, newest first."""
+"""Build the pages that list the captures, newest first."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ _LEAST_ROOM = 25_000
 class CapturesPage(PagedList):
     template = "captures.html"
     signposts: dict[int, list[str]]
-    """By page, the captures for which `captures.html#C` says where to go without a script."""
+    """The captures on later pages, by page, to which `captures.html#C` leads without a script."""
 
 
 def place_captures(site: Site, macros_of: MacrosOf) -> None:
-    """Tell the site which page has each capture, before anything links to one."""
+    """Record in `site` which page each capture is on, before anything links to one."""
     names = list(reversed(site.captures))
     path_of = partial(paths.listing, "captures")
     write = macros_of("lists.html", path_of(1))
@@ -63,6 +63,9 @@ def capture_files(site: Site, macros_of: MacrosOf) -> Files:
 
 
 def _signposted(names: list[str]) -> list[str]:
-    """As many as there is room for. A script finds the others, and the pager leads to all."""
+    """Return as many of the names as the first page has room to give an anchor.
+
+    A script finds the others, and the pager leads to all of them.
+    """
     size = 0
     return [n for n in names if (size := size + weight(n) + _SIGNPOST_BYTES) <= _SIGNPOST_ROOM]

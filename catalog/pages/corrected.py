@@ -1,4 +1,4 @@
-"""The part of a goal's page that sets a cheap measure beside people's grades."""
+"""Build the part of a goal's page that shows a cheap measure beside people's grades."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from .parts import Part, places_of
 
 
 def corrected_parts(view: GoalView, foremost: Sequence[str]) -> Iterator[Part[ArmStanding]]:
-    """One for each corrected measure. It is `about` a chart, unless the two scales differ."""
+    """Yield a part for each corrected measure.
+
+    The part's `about` is a forest plot, unless the measure and the grades are on different scales.
+    """
     for name, measure in view.measures.items():
         arms = [arm for arm in view.arms if name in arm.corrections]
         if not arms or not measure.grading:

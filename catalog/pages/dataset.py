@@ -1,4 +1,4 @@
-"""A dataset's page, and the further pages of its items."""
+"""Build each dataset's page, and the further pages of its items."""
 
 from __future__ import annotations
 
@@ -26,12 +26,12 @@ from .withholding import Withholding, withholding_of
 
 _MOST_COLUMNS = 40
 _PROFILE_ROOM = 60_000
-"""In bytes, of the dataset's own page."""
+"""The bytes that the profile's charts may take on the dataset's own page."""
 
 
 @dataclass(frozen=True)
 class ItemRow:
-    """An item record as the text of a table's cells. What is withheld is empty."""
+    """An item as the text of a table's cells. A cell whose text is withheld is empty."""
 
     item: str
     input: str
@@ -40,17 +40,17 @@ class ItemRow:
     url: str
     fields: list[str]
     state: str
-    """The fragment that opens its item view."""
+    """The URL fragment that opens the item in the explorer."""
 
     def sized(self) -> list[str]:
-        """Its cells, with the address in each that links."""
+        """Return the cells' texts for measuring the row, with the address added to each link."""
         texts = [self.item + self.state, self.input, self.label, self.note, self.url, *self.fields]
         return [text + self.state * is_cut(text) for text in texts]
 
 
 @dataclass(frozen=True)
 class ItemColumns:
-    """What the table of items has a column for, and what it may not show."""
+    """The columns of the table of items, and what is withheld from it."""
 
     input: bool
     label: bool
@@ -71,7 +71,7 @@ class ItemsPage(Page):
     n_pages: int
     n_paged: int
     explorer: str | None
-    """The page where its items open, if it has any to show."""
+    """The path of the explorer in which the dataset's items open, if it has any to show."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,11 @@ class DatasetPage(ItemsPage):
     parent_profile: Profile | None
     lineage: Lineage
     family_path: str
-    """The list of all its relatives, which exists if some lineage leaves any out."""
+    """The path of the list of all its relatives, which exists only if a lineage graph omits some.
+    """
     charts_sheet: Sheet
     dead_links: Sequence[str] = ()
-    """Those in its description that lead nowhere."""
+    """The links in the dataset's description that lead nowhere."""
 
 
 def all_dataset_files(site: Site, macros_of: MacrosOf) -> Files:

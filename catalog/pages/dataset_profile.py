@@ -1,4 +1,4 @@
-"""The charts of a dataset's profile, with a file for each list of values that a page cuts short."""
+"""Build the charts of a dataset's profile, with a CSV of all values where a chart omits some."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ Charts = Generator[File, None, list[Chart]]
 
 
 def profile_charts(profile: Profile, items: Items, parent: str | None) -> Charts:
+    """Yield the CSV files that the profile's charts link to, and return the charts."""
     charts = []
     guarded = profile.length_distribution
     if isinstance(guarded, Shown) and (lengths := guarded.value).n_known:

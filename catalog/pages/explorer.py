@@ -1,4 +1,4 @@
-"""The item explorer's pages, and what its scripts are told."""
+"""Build the item explorer's pages, and the configuration that its scripts read."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class ExplorerPage(Page):
     template = "explorer.html"
     place: ExplorerPlace
     others: list[ExplorerPlace]
-    """The goal's boards, and other goals' boards on this dataset. This one is among them."""
+    """This board, the goal's other boards, and other goals' boards on this dataset."""
     goal: GoalView | None
     dataset: DatasetView
     config: dict[str, object]
@@ -50,7 +50,11 @@ class ExplorerPage(Page):
 
 
 def dataset_explorer_files(site: Site, place: ExplorerPlace, tables: ItemTables) -> Files:
-    """A dataset's items without answers. Its own pages hold them for readers without scripts."""
+    """Yield the explorer of a dataset's items, without answers.
+
+    It has no static rows, because the dataset's own pages list the items for readers without
+    scripts.
+    """
     items, dataset = site.items[place.dataset], site.datasets[place.dataset]
     config = _item_config(place, items, tables, [])
     withheld = _withheld(items, [])
@@ -62,7 +66,11 @@ def dataset_explorer_files(site: Site, place: ExplorerPlace, tables: ItemTables)
 def explorer_files(
     site: Site, place: ExplorerPlace, goal: GoalView, board: BoardItems, tables: ItemTables
 ) -> Files:
-    """`tables` are the dataset's. A board with other labels, or without names, needs its own."""
+    """Yield the tables and pages of the explorer for one of a goal's boards.
+
+    `tables` are the dataset's item tables. A board with other labels, or without item names, gets
+    its own.
+    """
     if place.silver or not place.names_items:
         tables = yield from item_tables(board.items, site.longest_text)
     standings = goal.beside[place.board - 1].arms if place.board else goal.arms
@@ -140,7 +148,7 @@ def _shows_same_items(one: ExplorerPlace, place: ExplorerPlace) -> bool:
 
 
 def _list_settings(measure: MeasureView) -> dict[str, object]:
-    """What the item view needs to show a label as the list that the measure reads."""
+    """Return the settings with which the item view shows a label as the measure's list."""
     config = shown_or(measure.config, {})
     label = {"expectedPath": config.get("expected_path")}
     if measure.type == "tool_calls":
@@ -153,7 +161,7 @@ def _list_settings(measure: MeasureView) -> dict[str, object]:
 def _item_config(
     place: ExplorerPlace, items: Items, tables: ItemTables, first: Sequence[ArmTables]
 ) -> dict[str, object]:
-    """All that an explorer without arms needs."""
+    """Return the scripts' configuration for the items, which is all that is needed without arms."""
     at_hand = [tables.previews, *(table for one in first for table in (one.previews, one.figures))]
     fewest = min(table.first_rows for table in at_hand)
     if place.goal is None:

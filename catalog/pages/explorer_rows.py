@@ -1,4 +1,4 @@
-"""The explorer's rows for readers without scripts, from the previews that its scripts load."""
+"""Build the explorer's static rows for readers without scripts, from the scripts' own previews."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from ..item_tables import ItemTables
 
 
 class Score(NamedTuple):
+    """A score as it is displayed: its kind, such as `pass` or `gap`, and its text."""
+
     kind: str
     words: str
 
@@ -27,9 +29,9 @@ class AnswerCell(NamedTuple):
 
     arm: str
     tally: Score | None
-    """Over its replicates, if it has several."""
+    """The summary of the scores over all replicates, if there are several."""
     replicates: list[tuple[Score, str | None, str | None]]
-    """The first few, each with its score, its text and a note."""
+    """The first few replicates, each with its score, its text and a note."""
     n_more: int
 
 
@@ -38,7 +40,7 @@ class ExplorerRow(NamedTuple):
     input: str | None
     label: str | None
     state: str
-    """The fragment that opens it."""
+    """The URL fragment that opens the item."""
     answers: list[AnswerCell]
 
     def texts(self) -> list[str]:
@@ -53,7 +55,7 @@ def explorer_rows(
     measure: MeasureView | None,
     source: MeasureView | None = None,
 ) -> list[ExplorerRow]:
-    """`source` is the measure that `measure` is a pass^k of, if it is one."""
+    """Return a row for each item. If `measure` is a pass^k, `source` is its underlying measure."""
     cells = [_cells(arm, previews, measure, source) for arm, previews in arms]
     ids, inputs, labels = (
         tables.preview_columns.get(key, [None] * n_items) for key in ("item", "input", "label")
@@ -92,7 +94,7 @@ def _cells(
 def _score(
     measure: MeasureView | None, cells: Sequence[float | Gap | None], figure: float = nan
 ) -> Score:
-    """One replicate's score, or all of an item's together."""
+    """Format one replicate's score, or all of an item's scores together."""
     scores = [cell for cell in cells if cell is not None]
     if measure is None or not scores:
         return Score("gap", "not scored" if measure else "")

@@ -1,4 +1,4 @@
-"""A goal's page, the further pages of its long parts, and the files that go with them."""
+"""Build each goal's page, the further pages of its long parts, and its JSON and CSV files."""
 
 from __future__ import annotations
 
@@ -30,19 +30,19 @@ class GoalPage(Page):
     goal: GoalView
     parts: list[Part[Any]]
     history: HistoryPart | None
-    """None in a copy that was made without it."""
+    """The charts of the goal's history, or None in a copy that was made without it."""
     explorers: list[str]
-    """Each board's."""
+    """The path of each board's explorer."""
     pager: tuple[int, int] | None = None
-    """On a further page: its number, and the last one's."""
+    """On a further page, the page's number and the last page's number."""
 
     def section(self, name: Section) -> list[Part[Any]]:
-        """Its parts that have rows on this page."""
+        """Return the section's parts that have rows on this page."""
         return [part for part in self.parts if part.section == name and part.places]
 
     @cached_property
     def columns(self) -> tuple[list[str], list[str]]:
-        """The measures beside the primary one that take part in the decision, and the others."""
+        """The non-primary measures in two lists: those that affect the decision, and the rest."""
         view, grading = self.goal, self.goal.measures[self.goal.primary].grading
         deciding = {*view.decide.limits, *view.decide.tie_break, grading.of if grading else ""}
         deciding |= {name for arm in view.arms for name in arm.usage}
@@ -53,27 +53,31 @@ class GoalPage(Page):
         return [self.goal.measures[name].heading for name in measures]
 
     def figure_key(self, arm: ArmStanding, measure: str | None = None, board: int = 0) -> str:
-        """How `verify` finds a figure. With no measure, it is the one against the baseline."""
+        """Return the key by which `verify` finds a figure on the page.
+
+        With no measure, the figure is the difference from the baseline.
+        """
         arms = self.goal.beside[board - 1].arms if board else self.goal.arms
         column = list(self.goal.measures).index(measure) if measure else "b"
         return f"{board}.{[one.arm for one in arms].index(arm.arm)}.{column}"
 
     def pair(self, pair: Pair) -> tuple[str, str, str]:
-        """How `verify` finds it, its difference, and its wins and losses."""
+        """Return a pair's key for `verify`, its difference, and its wins and losses, as text."""
         texts = breakdown_figures.pair_texts(self.goal.measures[self.goal.primary], pair)
         return breakdown_figures.pair_key(self.goal, pair), *texts
 
     def items_behind(self, arm: str, measure: str) -> str:
-        """The explorer's address for the items that one of an arm's figures is counted on."""
+        """Return the explorer's address for the items behind one of an arm's figures."""
         state = {} if measure == self.goal.primary else {"measure": measure}
         state |= {"show": "graded"} if self.goal.measures[measure].grading else {}
         return paths.explore(self.goal.goal, arm, **state)
 
     def versus(self, arm: ArmStanding, show: str = "differ") -> str:
+        """Return the explorer's address for an arm beside the baseline."""
         return paths.explore(self.goal.goal, arm.arm, self.goal.baseline, show=show)
 
     def badges(self, arm: ArmStanding) -> list[tuple[str, str]]:
-        """Each one's text and class."""
+        """Return the text and CSS class of each of an arm's badges."""
         goal, name = self.goal, arm.arm
         is_chosen = role_of(goal, arm) == "recommended"
         holds = {
@@ -89,7 +93,7 @@ class GoalPage(Page):
 
 @dataclass(frozen=True)
 class FurtherPage(GoalPage):
-    """Some rows of one part, which the goal's own page has no room to show whole."""
+    """A page of rows of one part that the goal's own page has no room to show whole."""
 
     template = "goal-further.html"
 
@@ -109,7 +113,7 @@ def goal_files(site: Site, view: GoalView, history: GoalHistory | None, weigh: W
 
 
 def foremost(view: GoalView) -> list[str]:
-    """The recommended arm and the baseline, then the best of the rest."""
+    """Return the arms by importance: the recommended arm, the baseline, then the rest by rank."""
     first = [view.recommendation.arm if view.recommendation else None, view.baseline]
     return list(dict.fromkeys(filter(None, [*first, *(arm.arm for arm in view.arms)])))
 
@@ -136,6 +140,6 @@ def _pages(
 
 
 def _contents(cut: Sequence[Part[Any]]) -> list[Part[Any]]:
-    """A list of the parts that found no room at all, if there are any."""
+    """Return a part that lists the parts with no room on the page, if there are any."""
     absent = [part for part in cut if not part.places]
     return [Part("contents", "On further pages", absent)] if absent else []

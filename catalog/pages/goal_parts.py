@@ -1,4 +1,4 @@
-"""The rows of each long part of a goal's page, and which of them matter most."""
+"""Collect the long parts of a goal's page, each with its rows and their order of importance."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from .parts import Part, places_of
 
 
 class Gated(NamedTuple):
+    """A row of a policy's table: an arm with its gate result, or the reason that it has none."""
+
     arm: str
     gate: GateView | None
     why_not: str

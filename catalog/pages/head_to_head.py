@@ -1,4 +1,4 @@
-"""The grid of a goal's contenders, each against each other."""
+"""Build the grid that compares each of a goal's contenders with every other."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from .parts import Part, places_of
 class GridRow:
     arm: str
     pairs: list[Pair | None]
-    """Against each arm of the grid in turn. None is against itself."""
+    """The comparison with each arm of the grid in turn, with None for the arm itself."""
 
 
 def head_to_head_parts(goal: GoalView, foremost: Sequence[str]) -> Iterator[Part[Any]]:
-    """The grid, and then the contenders beyond it, each against the leader."""
+    """Yield the grid, then a list of the remaining contenders, each compared with the leader."""
     n_in_grid = MOST_IN_GRID * (MOST_IN_GRID - 1) // 2
     in_grid, beyond = goal.head_to_head[:n_in_grid], goal.head_to_head[n_in_grid:]
     pairs = {(one.arm, one.other): one for pair in in_grid for one in (pair, pair.turned())}

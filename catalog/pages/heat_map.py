@@ -1,4 +1,4 @@
-"""A field's slices as a table of arms, shaded by figure, with the best of each slice marked."""
+"""Build heat maps of arms by slice, shaded by figure and with each slice's best arm marked."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _DIGITS = re.compile(r"([0-9]+)")
 class Row(NamedTuple):
     table: int
     arm: int
-    """Its place among the field's arms."""
+    """The arm's position among the field's arms."""
 
 
 class Cell(NamedTuple):
@@ -39,13 +39,15 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class HeatMap:
+    """The heat map of one field's slices, in one or more tables."""
+
     goal: GoalView
     number: int
     field: FieldMap
 
     @cached_property
     def columns(self) -> list[list[int]]:
-        """The slices of each table, with 2 before 10. A wide field is split evenly."""
+        """The slices in each table, sorted with 2 before 10. A wide field is split evenly."""
         slices = self.field.slices
         order = sorted(range(len(slices)), key=lambda at: _natural(slices[at].value.value))
         width = math.ceil(len(order) / math.ceil(len(order) / _MOST_COLUMNS))
@@ -58,7 +60,7 @@ class HeatMap:
 
     @cached_property
     def ends(self) -> tuple[float, float] | None:
-        """The worst and the best figure of the remaining arms, between which the shades run."""
+        """The worst and the best figure among the ranked arms, between which the shades run."""
         ranked = [at for at, arm in enumerate(self.standings) if arm.rank]
         figures = (part.figures[at] for part in self.field.slices for at in ranked)
         known = [one for one in figures if one is not None]
@@ -94,7 +96,10 @@ class HeatMap:
         return f"h{min(int(N_SHADES * (figure - worst) / (best - worst)), N_SHADES - 1)}"
 
     def part(self, foremost: Sequence[str]) -> Part[Row]:
-        """Where rows must go, the recommended arm, the baseline and each slice's best stay."""
+        """Return the heat map as a part of the goal's page.
+
+        If rows must be cut, the recommended arm, the baseline and each slice's best arm stay.
+        """
         arms, places = self.field.arms, list[int]()
         for table, columns in enumerate(self.columns):
             best = (arm for at in columns for arm in self.field.slices[at].best[:1])
@@ -109,6 +114,6 @@ def heat_maps(goal: GoalView, foremost: Sequence[str]) -> Iterable[Part[Row]]:
 
 
 def _natural(text: str) -> list[tuple[int, str]]:
-    """Runs of digits are compared as numbers are."""
+    """Return a sort key that compares runs of digits as numbers."""
     parts = enumerate(_DIGITS.split(text))
     return [(len(one.lstrip("0")), one.lstrip("0")) if at % 2 else (0, one) for at, one in parts]

@@ -1,4 +1,4 @@
-"""A goal's history: its own pages and files, and the parts that goals' and arms' pages show."""
+"""Build a goal's history pages and files, and the excerpts shown on goals' and arms' pages."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..files import File, Files, Page, json_file
 from ..site import SideBySide, Site
 from ..timelines import Stretch, Timeline, timelines_of
 
-# What keeps each page's first view within its budget.
+# These limits keep each page's first view within its budget.
 _RUNS_A_CHART = 40
 _RUNS_A_PAGE = 100
 _CHART_AS_RUNS = 6
@@ -40,18 +40,18 @@ class HistoryPage(Page):
 
 @dataclass(frozen=True)
 class HistoryPart:
-    """What another page shows of a history."""
+    """The excerpt of a history that a goal's or an arm's page shows."""
 
     goal: GoalView
     timelines: list[Timeline]
     side_by_side: dict[str, SideBySide]
-    """By run, for those that the explorer has with their previous one."""
+    """The comparison of each run with its previous run, where the explorer has both."""
     n_runs: int
-    """The whole runs of the arms that the part is about, drawn or not."""
+    """The number of complete runs of the excerpt's arms, whether drawn or not."""
     n_arms: int
     notes: list[str]
     rest: str | None
-    """Where all of them are drawn."""
+    """The address of the page on which all of the runs are drawn."""
 
     @property
     def n_drawn(self) -> int:
@@ -59,10 +59,12 @@ class HistoryPart:
 
 
 class GoalHistory:
+    """Lays out one goal's history, for its own pages and for excerpts on other pages."""
+
     def __init__(
         self, site: Site, goal: GoalView, history: History, foremost: Sequence[str]
     ) -> None:
-        """The `foremost` arms come first, in their order."""
+        """Order the history's arms, with the `foremost` ones first, and split it into pages."""
         self.goal, self._history, self._facts = goal, history, site.facts
         self._side_by_side = {
             run.run: pair
@@ -94,9 +96,10 @@ class GoalHistory:
             )
 
     def for_goal_page(self, share: float) -> HistoryPart:
-        """The latest runs of the foremost arms that have run more than once.
+        """Return the latest runs of the most important arms that have run more than once.
 
-        A page that has room for less than half a `share` of its other rows gets fewer of these.
+        `share` is the share of its other rows that the page has room for. Below a half, the page
+        gets fewer runs too.
         """
         goal, history, share = self.goal, self._history, min(2 * share, 1)
         drawn = self._rerun[: math.ceil(_CHARTS_ON_GOAL_PAGE * share)]
@@ -115,7 +118,7 @@ class GoalHistory:
         )
 
     def has(self, arm: str) -> bool:
-        """Whether there is more to tell of the arm than the figure of its current run."""
+        """Whether the history says more about the arm than the figure of its current run."""
         is_rerun = any(not run.current for run in self._runs.get(arm, ()))
         return is_rerun or any(one.arm == arm for one in self._history.left_out)
 
@@ -137,7 +140,7 @@ class GoalHistory:
         )
 
     def _paged(self) -> list[list[Stretch]]:
-        """Arm after arm, each from its latest runs back."""
+        """Split the runs into pages of charts: arm after arm, each from its latest runs back."""
         pages: list[list[Stretch]] = []
         room = 0
         for runs in self._rerun:

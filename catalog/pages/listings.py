@@ -1,4 +1,4 @@
-"""The home page and the lists of goals, datasets, captures and runs, with their downloads."""
+"""Build the home page and the lists of goals, datasets, captures and runs, with their downloads."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ..paging import MacrosOf, Sheet, sheets_of
 from ..site import Site
 
 _RUNS_ROOM, _ARMS_ROOM = 80_000, 30_000
-"""In bytes, of the page that both lists begin on."""
+"""The bytes that the runs and the arms may take on the page where both lists begin."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ class ListPage(Page):
 
     @property
     def firmest_goals(self) -> list[GoalView]:
-        """Answers with no caution first, then the established, then those on the most items."""
+        """The goals, with the most reliable answers first.
+
+        Answers with no caution lead, then established ones, then those on the most items.
+        """
 
         def firmness(goal: GoalView) -> tuple[bool, bool, bool, int]:
             found = goal.recommendation

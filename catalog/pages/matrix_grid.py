@@ -1,4 +1,4 @@
-"""The grid of each matrix in a goal: one axis across, one down, and the rest as further tables."""
+"""Build the grid of each matrix in a goal: one axis across, one down, the rest as more tables."""
 
 from __future__ import annotations
 
@@ -35,25 +35,25 @@ _WHY_OUT: dict[Cause | None, str] = {
 class Cell:
     arm: str
     standing: ArmStanding | None
-    """None for an arm that is not in the goal."""
+    """The arm's standing, or None if the arm is not in the goal."""
     has_figure: bool
     is_chosen: bool
     is_contender: bool
     badges: list[tuple[str, str]]
-    """Each one's text and class."""
+    """The text and CSS class of each badge."""
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Row:
     panel: str
-    """Its values on the axes that are neither across nor down."""
+    """The title of the row's table: its values on the axes that are neither across nor down."""
     value: str
     cells: list[Cell]
 
     @property
     def rank(self) -> float:
-        """What decides which rows stay when not all fit. The recommended arm's comes first."""
+        """The sort key that decides which rows stay if not all fit. The recommended arm leads."""
         arms = [(cell.is_chosen, cell.standing) for cell in self.cells if cell.standing]
         return min((0 if first else arm.rank or 1e9 for first, arm in arms), default=math.inf)
 
@@ -68,20 +68,23 @@ class Panel:
 
 @dataclass(frozen=True)
 class Grid:
+    """One matrix's arms, laid out in rows and columns."""
+
     matrix: str
     down: str
     across: str | None
-    """None for a matrix of one axis."""
+    """The heading of the axis across, or None if the matrix has only one axis."""
     columns: list[str]
     rows: list[Row]
     n_arms: int
     n_idle: int
-    """The arms of the rows that are left out for having none in the goal."""
+    """The number of arms in the rows that are left out because none of their arms is in the goal.
+    """
     has_withheld_keys: bool
 
     @property
     def panels(self) -> tuple[list[Panel], list[Panel]]:
-        """Those with the best arms, which are shown at once, and the others."""
+        """The tables in two lists: those with the best arms, shown at once, and the others."""
         every = [Panel(title, list(rows)) for title, rows in groupby(self.rows, lambda r: r.panel)]
         best = sorted(every, key=lambda panel: min(row.rank for row in panel.rows))[:_OPEN_PANELS]
         titles = {panel.title for panel in best}
@@ -96,7 +99,7 @@ class Grid:
 
 
 def matrix_parts(view: GoalView, arms: Iterable[ArmView]) -> Iterator[Part[Row]]:
-    """One for each matrix with two arms or more in the goal. It is `about` its whole grid."""
+    """Yield a part for each matrix with two or more arms in the goal, with its grid as `about`."""
     made: dict[str, dict[str, MatrixCell]] = {}
     for arm in arms:
         if arm.matrix:
@@ -143,13 +146,13 @@ def _grid(view: GoalView, made: dict[str, MatrixCell]) -> Grid:
 
 
 def _headings(axes: Sequence[str]) -> list[str]:
-    """`temperature` for `params.temperature`, unless two axes would then read alike."""
+    """Shorten axis names, as `params.temperature` to `temperature`, unless two would then match."""
     brief = [_USUAL_START.sub("", axis) for axis in axes]
     return [one if brief.count(one) == 1 else axis for one, axis in zip(brief, axes, strict=True)]
 
 
 def _axis_across(values: Sequence[Sequence[str]]) -> int | None:
-    """The last axis that has a choice and is narrow enough, or else the shortest."""
+    """Choose the axis across: the last with several values that fit, or else the shortest."""
     if len(values) == 1:
         return None
     narrow = [axis for axis, own in enumerate(values) if 1 < len(own) <= _MOST_COLUMNS]

@@ -1,4 +1,4 @@
-"""The long parts of a goal's page, and how they share its budget. What is cut gets further pages.
+"""Fit the long parts of a goal's page into its size budget, and put the rest on further pages.
 
 Sizes are measured and not estimated, so long names, many measures and a theme are all allowed for.
 """
@@ -17,7 +17,7 @@ from ..files import Page
 T = TypeVar("T")
 P = TypeVar("P", bound=Page)
 Weigh = Callable[[Page], int]
-"""The bytes of a page's first view."""
+"""A function that returns the size in bytes of a page's first view, with its assets."""
 Section = Literal[
     "forest",
     "frontier",
@@ -63,18 +63,20 @@ _ASSET = re.compile(r'(?:src|href)="[./]*(static/[^"?]+)')
 
 @dataclass(frozen=True)
 class Part(Generic[T]):
+    """A table or chart of a goal's page, whose rows can be cut to fit."""
+
     section: Section
     title: str
     every: Sequence[T]
-    """Its rows, in the order in which they are read."""
+    """All of its rows, in reading order."""
     foremost: Sequence[int] | None = None
-    """Their places, those that matter most first. By default it is their own order."""
+    """The rows' positions, most important first. The default is reading order."""
     name: str = ""
-    """Which of its section's parts it is, such as a policy or a field."""
+    """The name that tells it from its section's other parts, such as a policy's or a field's."""
     about: Any = None
     width: int = 1
     places: Sequence[int] = ()
-    """Those of the rows that this page shows."""
+    """The positions of the rows that this page shows."""
 
     @property
     def rows(self) -> list[T]:
@@ -89,22 +91,24 @@ class Part(Generic[T]):
         return f"more/{page_name(goal)}/{name}.{number}.html"
 
     def cut_to(self, n_rows: int) -> Part[T]:
+        """Return the part with only its `n_rows` most important rows shown."""
         foremost = range(len(self.every)) if self.foremost is None else self.foremost
         return replace(self, places=sorted(foremost[:n_rows]))
 
 
 def places_of(names: Sequence[str], foremost: Iterable[str]) -> list[int]:
-    """Where the foremost of these names are, and then the others."""
+    """Return the positions of all the names, with those of the `foremost` names first."""
     at = {name: place for place, name in enumerate(names)}
     return [at[name] for name in dict.fromkeys([*foremost, *names]) if name in at]
 
 
 def first_view_bytes(html: str, sizes: Mapping[str, int]) -> int:
+    """Return the size of a page together with the static files that it links to."""
     return len(html.encode()) + sum(sizes.get(path, 0) for path in set(_ASSET.findall(html)))
 
 
 def fitted(page_at: Callable[[float], P], weigh: Weigh) -> P:
-    """The page with about the largest share of its rows, from 1 down, that keeps to the budget."""
+    """Return the page with about the largest share of its rows, up to 1, that fits the budget."""
     share = 1.0
     while (size := weigh(page := page_at(share))) > BUDGET and share > _LEAST_SHARE:
         share *= min(BUDGET / size, 0.93) ** 1.3
@@ -112,7 +116,10 @@ def fitted(page_at: Callable[[float], P], weigh: Weigh) -> P:
 
 
 def shared_out(parts: Sequence[Part[Any]], share: float) -> list[Part[Any]]:
-    """Each part cut to its room. In a section, small parts are served first; some may get none."""
+    """Cut each part to its share of its section's room.
+
+    Within a section, small parts are served first, and some parts may get no room.
+    """
     cut = list(parts)
     for section in {part.section for part in parts}:
         own = [at for at, part in enumerate(parts) if part.section == section]
@@ -129,12 +136,15 @@ def shared_out(parts: Sequence[Part[Any]], share: float) -> list[Part[Any]]:
 def paged(
     part: Part[Any], page_of: Callable[[Part[Any], int, int], P], weigh: Weigh
 ) -> Iterator[P]:
-    """All of a part's rows. `page_of` takes some of them, the page's number and the last one."""
+    """Yield as many pages as it takes to show all of a part's rows within the budget.
+
+    `page_of` takes the part with some rows selected, the page's number and the last page's number.
+    """
     spans: list[range] = []
     n_rows, guess = len(part.every), max(_FIRST_GUESS, _MOST[part.section]) // part.width + 1
     while (start := spans[-1].stop if spans else 0) < n_rows:
         span = range(start, min(start + guess, n_rows))
-        # Numbers from the middle give the longest pager.
+        # Measure with a page number from the middle, which gives the longest pager.
         size = weigh(page_of(replace(part, places=span), n_rows, 2 * n_rows + 2))
         if size <= BUDGET or len(span) == 1:
             spans.append(span)

@@ -1,4 +1,4 @@
-"""A run's page: how it went, its figures, and the settings and prompts that made it."""
+"""Build each run's page: its status, its figures, and the settings and prompts that made it."""
 
 from __future__ import annotations
 
@@ -22,13 +22,14 @@ class RunPage(Page):
     run: RunDetail
     text: RunText
     standings: list[tuple[GoalView, RunOnGoal, RunOnGoal | None, SideBySide | None]]
-    """Each goal with the run's figures, its previous run's, and where both runs' answers are."""
+    """Each goal, with the run's figures, its previous run's, and the link to both runs' answers."""
     previous: RunView | None
-    """What the diff is against."""
+    """The run that the diff is against."""
     parent: RunView | None
     earlier: RunView | None
+    """The arm's run on this dataset just before this one, complete or not."""
     later: RunView | None
-    """With `earlier`, the arm's runs on this dataset just before and after, whole or not."""
+    """The arm's run on this dataset just after this one, complete or not."""
 
 
 def run_files(site: Site) -> Files:

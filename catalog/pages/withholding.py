@@ -1,4 +1,4 @@
-"""What a page of items says that it may not show."""
+"""Work out what is withheld from a page of items, so that the page can say so."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ from evaluation_harness.views.privacy.text import Shown, Withheld, WithheldAs
 
 @dataclass(frozen=True)
 class Withholding:
+    """The categories of text and the fields that are withheld from a page."""
+
     categories: list[WithheldAs]
     text_fields: list[str]
-    """Those kept back only because some items are hidden, while the others' inputs are shown."""
+    """The fields withheld only because some items are hidden, while the others' inputs are shown.
+    """
 
 
 def withholding_of(items: Items, answers: Iterable[object] = ()) -> Withholding:
