@@ -1,1 +1,1 @@
-"""What joins the stages."""
+"""Operations that join several stages: run, race, score, import, and start a project."""

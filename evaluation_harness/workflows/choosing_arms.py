@@ -1,4 +1,4 @@
-"""Which arms a command works on, which `run` gates, and which it can do nothing for."""
+"""Work out which arms a command acts on, which ones `run` gates, and which it cannot run."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from evaluation_harness.text.phrasing import evh_command, some_of
 
 
 def known_arms(evidence: Evidence, goal: Goal, written: Sequence[str]) -> list[str]:
-    """The arms that `--arm` names. A pattern chooses among the goal's."""
+    """Resolve the `--arm` values to arm names. A pattern is matched against the goal's arms."""
     names = evidence.expand(written, evidence.arms_of(goal))
     for name in names:
         if not evidence.knows(name):
@@ -25,7 +25,10 @@ def known_arms(evidence: Evidence, goal: Goal, written: Sequence[str]) -> list[s
 
 
 def runs_to_label(evidence: Evidence, written: Sequence[str], dataset: str) -> list[str]:
-    """Each as `ARM@RUN`. Labels cite their run, so it must be one that the project holds."""
+    """Resolve the names of runs to be labelled, each to the form `ARM@RUN`.
+
+    Labels cite their run, so a run that only git holds is refused.
+    """
     with_runs = sorted({run.arm for run in evidence.runs if run.dataset == dataset})
     runs = {name: evidence.pick(name, dataset) for name in evidence.expand(written, with_runs)}
     for name, run in runs.items():
@@ -38,7 +41,7 @@ def runs_to_label(evidence: Evidence, written: Sequence[str], dataset: str) -> l
 
 
 def deleted_arm_fault(evidence: Evidence, arm: str) -> EvhError | None:
-    """The fault of naming an arm that was run from a file, which has since been deleted."""
+    """Return the error for an arm that was run from a file that is now deleted, or else None."""
     own = [run for run in evidence.runs if run.arm == arm]
     if arm in evidence.authored_arms or not own or own[-1].imported:
         return None
@@ -50,8 +53,10 @@ def deleted_arm_fault(evidence: Evidence, arm: str) -> EvhError | None:
 
 
 def candidates(gating: Gating, named: Sequence[str], *, by_flag: bool) -> list[str]:
-    """The arms to gate. The goal's baseline is one only if no rule compares with it, and it is
-    asked for or alone.
+    """Return the named arms that the policy should gate.
+
+    The goal's baseline is included only if no rule compares with it, and it is either named with
+    `--arm` (`by_flag`) or the only arm.
     """
     baseline = gating.baseline()
     if is_relative(baseline):
@@ -65,7 +70,7 @@ def candidates(gating: Gating, named: Sequence[str], *, by_flag: bool) -> list[s
 
 
 def gateable(gating: Gating, arms: Sequence[str]) -> list[str]:
-    """Those whose latest run is not the very run that the baseline names."""
+    """Return the arms whose latest run is not itself their baseline. Raise if there are none."""
     evidence, dataset = gating.evidence, gating.dataset.dataset
 
     def is_its_baseline(arm: str) -> bool:
@@ -85,14 +90,14 @@ def gateable(gating: Gating, arms: Sequence[str]) -> list[str]:
 
 
 def require_baselines(gating: Gating, arms: Iterable[str]) -> None:
-    """Refuse, before anything is paid for, a baseline in git that an arm cannot be held to."""
+    """Check that each arm's baseline names a usable run, as on a git branch, before any call."""
     for baseline in dict.fromkeys(map(gating.baseline_of, arms)):
         if baseline and gating.evidence.arm_and_version(baseline)[1] not in (None, PREVIOUS):
             gating.evidence.pick(baseline, gating.dataset.dataset)
 
 
 def beyond_running(evidence: Evidence, goal: Goal, arms: Iterable[str]) -> Iterator[str]:
-    """For each arm that lacks whole and current results and cannot be called: what to do."""
+    """Yield advice for each arm that cannot be called and lacks complete, current results."""
     for arm in arms:
         if arm in evidence.authored_arms:
             continue
@@ -110,7 +115,7 @@ def beyond_running(evidence: Evidence, goal: Goal, arms: Iterable[str]) -> Itera
 
 
 def short_of_replicates(evidence: Evidence, goal: Goal, arms: Iterable[str]) -> Iterator[str]:
-    """A warning for each pass^k or pass@k that some arm is not asked often enough to have."""
+    """Yield a warning for each pass^k or pass@k for which an arm has too few replicates."""
     authored = {*evidence.authored_arms} & {*arms}
     counts = {arm: evidence.today(arm).arm.replicates for arm in authored}
     for name, scale in scales_of(goal).items():

@@ -1,4 +1,4 @@
-"""Comparing the label sets that someone names, for `evh label-agreement`."""
+"""Measure how far two or more label sets agree, for `evh label-agreement`."""
 
 from __future__ import annotations
 
@@ -23,19 +23,21 @@ from evaluation_harness.text.phrasing import count, listed
 
 @dataclass(frozen=True)
 class LabelComparison:
+    """What some label sets have in common, with a confidence interval on their agreement."""
+
     overlap: Overlap
     interval: tuple[float, float]
     is_approximate: bool
-    """The interval is a bootstrap, since some of what was labelled shares an item or a group."""
+    """Whether the interval is a bootstrap, as it is when labels share an item or a group."""
     pairs: list[Overlap]
-    """Each two sets that share something."""
+    """The overlap of each pair of sets that have labelled something in common."""
     warnings: list[str]
 
 
 def compare_labels(
     project: Project, dataset: Dataset, names: Sequence[str], *, only_outputs: bool
 ) -> LabelComparison:
-    """Labels of items are compared if any are shared, and else grades of outputs."""
+    """Compare the sets' labels of items if they share any, and otherwise their output grades."""
     sets = [read_label_set(project, dataset, name) for name in dict.fromkeys(names)]
     if len(sets) < 2:
         raise EvhError(
@@ -67,7 +69,7 @@ def compare_labels(
 
 
 def repeated_voters(project: Project, dataset: Dataset, names: Sequence[str]) -> list[str]:
-    """A warning for each person who has several votes on an item, among these sets."""
+    """Return a warning for each person who has several votes on an item across these sets."""
     sets = [read_label_set(project, dataset, name) for name in dict.fromkeys(names)]
     overlap = read_overlaps(project, dataset, sets, read_entries(project, dataset))["items"]
     return [

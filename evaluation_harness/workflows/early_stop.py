@@ -1,4 +1,4 @@
-"""Stopping a run as soon as the items so far decide every rule of a policy."""
+"""Stop a run as soon as the items answered so far decide every rule of a policy."""
 
 from __future__ import annotations
 
@@ -16,13 +16,14 @@ from evaluation_harness.workflows.planning import Plan, random_order
 from evaluation_harness.workflows.score_goal import Scoring
 from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
-# Looking is free of error but not of time, so the looks thin out as the run grows.
+# Testing the policy often adds no statistical error, but it takes time, so the tests get further
+# apart as the run grows.
 _FEWEST_BETWEEN_LOOKS = 5
 _GROWTH = 0.05
 
 
 def obstacle(gating: Gating, arm: str) -> str | None:
-    """Why the arm's run cannot stop early under this policy, or None if it can."""
+    """Return why the arm's run cannot stop early under this policy, or None if it can."""
     scales = scales_of(gating.goal)
     if (gating.baseline() or "").endswith(f"@{PREVIOUS}"):
         return "which run is its baseline is known only once it has run"
@@ -43,11 +44,16 @@ def obstacle(gating: Gating, arm: str) -> str | None:
 
 
 def is_settled(gate: Gate) -> bool:
+    """Whether every rule of the gate has either passed or failed."""
     return all(decision.status in ("PASS", "FAIL") for decision in gate.decisions)
 
 
 class EarlyStop:
-    """Only an unbroken start of the random order counts: quick answers may be unlike slow ones."""
+    """Watches a run's results as they arrive, and says when the policy is decided.
+
+    Items are called in a random order, and only an unbroken prefix of that order counts, because
+    quick answers may differ from slow ones.
+    """
 
     def __init__(self, gating: Gating, scoring: Scoring, plan: Plan) -> None:
         self._gating, self._arm = gating, plan.name
@@ -66,6 +72,7 @@ class EarlyStop:
         return self._scores.n_reached
 
     def look(self, rows: Mapping[Slot, OutputRow]) -> None:
+        """Take in the results so far, and test the policy again if enough items have finished."""
         while not self.is_decided and self._n_complete < len(self.order):
             item = self._entries[self.order[self._n_complete]]["item"]
             if any((item, replicate) not in rows for replicate in range(self._replicates)):

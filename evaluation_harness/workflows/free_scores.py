@@ -1,4 +1,4 @@
-"""Scoring an earlier run by today's measures in memory, where that costs nothing."""
+"""Score an earlier run by the current measures, in memory and without any paid call."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from evaluation_harness.store.scores import Scores, score_key
 
 
 def free_scorer(project: Project, measure: Scored, current: CurrentScores) -> Scorer:
-    """A judge's gives only the verdicts that are stored."""
+    """Return a scorer that costs nothing. For a judge, it gives only the stored verdicts."""
     if isinstance(measure, Judge):
         return StoredJudge(measure, current.verdicts(measure))
     assert isinstance(measure, OutputMeasure)
@@ -29,14 +29,21 @@ def free_scorer(project: Project, measure: Scored, current: CurrentScores) -> Sc
 
 
 class FreeScores:
-    """It runs the project's Python measures, asks no judge, and writes nothing."""
+    """A callable that scores a stored run on demand.
+
+    It runs the project's Python measures, but calls no judge and writes nothing.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project, self._current = project, CurrentScores(project)
         self._scorers: dict[str, Scorer] = {}
 
     def __call__(self, run: Run, measure: Scored, reference: Reference | None) -> Scores | None:
-        """None if a verdict is lacking, or the measure cannot run here, as `rescore` would tell."""
+        """Return the run's scores on the measure, or None if they cannot be had for free.
+
+        That is so if a judge's verdict is not stored, or the measure cannot run here. `evh rescore`
+        reports the cause.
+        """
         with suppress(EvhError):
             if (key := measure.model_dump_json()) not in self._scorers:
                 self._scorers[key] = free_scorer(self._project, measure, self._current)

@@ -1,4 +1,7 @@
-"""Which `corrected` measure a sheet is for. Measures with other `labels` ask other questions."""
+"""Choose the `corrected` measure that a grading sheet is for.
+
+The choice matters because measures with different `labels` ask the grader different questions.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from evaluation_harness.text.phrasing import listed
 
 
 def graded_measure(name: str, goal: Goal, given: str | None) -> str | None:
-    """The measure that `--measure` names, or that goes without saying. None if there is none."""
+    """Return the measure that `--measure` names, or else the obvious one, or None if none is."""
     sets = goal.corrected_sets
     known = listed(f"`{key}`" for key in sets)
     if given is not None:

@@ -1,4 +1,4 @@
-"""What a goal asks of the people who grade its outputs: whose outputs, and on what scale."""
+"""Work out what people should grade for a goal: which arms' outputs, and on what scale."""
 
 from __future__ import annotations
 
@@ -22,16 +22,18 @@ _MOST_STEPS = 10
 
 @dataclass(frozen=True)
 class GoalOutputs:
+    """The outputs to be graded for a goal, with warnings about the arms that were left out."""
+
     arms: list[ArmOutputs]
     baseline: ArmOutputs | None
-    """Set if outputs are compared with it. It is then not among `arms`."""
+    """The baseline's outputs, if the others are compared with them. It is then not in `arms`."""
     warnings: list[str]
 
 
 def read_goal_outputs(
     evidence: Evidence, name: str, goal: Goal, dataset: str, *, compares: bool
 ) -> GoalOutputs:
-    """The outputs of the runs that count for the goal, and which arms have none."""
+    """Read the outputs of the runs that count for the goal, and warn of arms that have none."""
     found, reasons = {}, []
     for arm in evidence.arms_of(goal):
         outputs = _outputs_or_reason(evidence, arm, dataset)
@@ -64,7 +66,7 @@ def _outputs_or_reason(evidence: Evidence, arm: str, dataset: str) -> ArmOutputs
 
 
 def grade_choices(goals: Iterable[Goal], measure: str | None) -> tuple[tuple[str, ...], str]:
-    """The choices for grading one output, and what the labeller must be told of the scale."""
+    """Return the choices for grading an output, and a note on the scale for the grader."""
     scales = {scale for goal in goals for scale in islice(_grade_scales(goal, measure), 1)}
     if len(scales) > 1:
         return (), ""
@@ -78,9 +80,9 @@ def grade_choices(goals: Iterable[Goal], measure: str | None) -> tuple[tuple[str
 
 
 def _grade_scales(goal: Goal, first: str | None) -> Iterator[tuple[Ends, Better] | None]:
-    """The range and direction of each measure that reads grades, the one that matters most first.
+    """Yield the range and direction of each measure that reads grades, most important first.
 
-    None stands for pass or fail.
+    None stands for a pass-or-fail scale.
     """
     names = dict.fromkeys([first or goal.primary, *goal.measures])
     for name in names:

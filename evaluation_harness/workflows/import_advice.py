@@ -1,4 +1,4 @@
-"""What `evh import-run` tells the user about columns that it did not use, and what to do next."""
+"""The advice that `evh import-run` prints about data that it left out, and what to do next."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from evaluation_harness.store.transcripts import INSTRUCTING_ROLES
 from evaluation_harness.text.phrasing import listed
 
 _FEWEST_WORDS = 4
-# For each part of an answer: what a reader calls it, and what a site needs to show it.
+# For each part of an answer: its name in messages, and the `egress` categories that publish it.
 _NEEDS: dict[str, tuple[str, tuple[Category, ...]]] = {
     "output": ("outputs", ("raw_outputs",)),
     "transcript": ("transcripts", ("raw_inputs", "raw_outputs", "artifacts")),
@@ -32,7 +32,7 @@ _NEEDS: dict[str, tuple[str, tuple[Category, ...]]] = {
 
 
 def unread_columns(found: Collected, items: Sequence[Item]) -> Iterator[str]:
-    """Sentences on what the files hold and a new dataset of these items will not."""
+    """Yield a warning for each thing that the files hold and the new dataset will lack."""
     is_table = _has_table(found)
     if unsteady := sorted(found.unsteady_fields):
         how = " To read a column, give it a role with `--column ROLE=COLUMN`." * is_table
@@ -52,7 +52,7 @@ def unread_columns(found: Collected, items: Sequence[Item]) -> Iterator[str]:
 
 
 def withheld_text(project: Project, found: Collected) -> str | None:
-    """A sentence on the imported text that a site would not show, if there is any."""
+    """Return a warning about imported text that the site would withhold, if there is any."""
     rows = [answer.row for arm in found.arms.values() for answer in arm.answers.values()]
     held = {part for row in rows for part in row}
     if any(one["role"] in INSTRUCTING_ROLES for row in rows for one in row.get("transcript", ())):
@@ -74,7 +74,7 @@ def withheld_text(project: Project, found: Collected) -> str | None:
 
 
 def not_added(found: Collected, existing: Existing, dataset: Dataset) -> Iterator[str]:
-    """A sentence on what a table holds and the dataset, which was made earlier, does not."""
+    """Yield a warning if a table has fields, inputs or labels that the existing dataset lacks."""
     items = found.items.values() if _has_table(found) else []
     kept = {name for entry in read_entries(existing.project, dataset) for name in entry["fields"]}
     new = [name for name in field_names(items) if not same_field(name, kept)]
@@ -95,14 +95,14 @@ def _has_table(found: Collected) -> bool:
 
 
 def _steady_values(found: Collected, columns: Collection[str]) -> dict[str, JsonValue]:
-    """By dotted path, those of the first item's values on which the rows of each item agree."""
+    """Return the first item's values, by dotted path, on which every item's rows agree."""
     first = next(iter(found.items.values()))
     values = leaves({name: value for name, value in first.fields.items() if name in columns})
     return {path: value for path, value in values.items() if path not in found.unsteady_parts}
 
 
 def _likely_input(found: Collected) -> str | None:
-    """The column with the longest text, if that is longer than a name or a category."""
+    """Guess the input column: the one with the most words, if more than a name or category has."""
     values = _steady_values(found, field_names(found.items.values()))
     words = {path: len(text.split()) for path, text in values.items() if isinstance(text, str)}
     longest = max(words, key=words.__getitem__, default=None)

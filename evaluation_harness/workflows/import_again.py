@@ -1,4 +1,4 @@
-"""How imported results stand to the arm's latest run, and what is lost if they replace it."""
+"""Compare imported results with the arm's latest run, and say what replacing it would lose."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ _DETAILS = {"transcript": "transcripts", "reasons": "reasons"}
 
 
 class Successor:
-    """Results for an arm that already has a run, `latest`. Details are transcripts and reasons."""
+    """Imported results for an arm that already has a run, compared with that run (`latest`).
+
+    "Details" here means transcripts and the reasons for scores.
+    """
 
     def __init__(
         self,
@@ -55,7 +58,7 @@ class Successor:
         return self._has_same_numbers and _is_within(self._rows, self._stored)
 
     def lacking(self) -> str:
-        """Names the details that the latest run has for an answer, and these results do not."""
+        """List in words the details that the latest run has and these results do not."""
         now = {(row["item"], row["replicate"]): row for row in self._rows}
         pairs = [(row, now.get((row["item"], row["replicate"]), row)) for row in self._stored]
         return listed(
@@ -67,7 +70,7 @@ class Successor:
         )
 
     def scores_left_behind(self) -> Iterator[str]:
-        """A sentence for each goal whose measures scored the latest run."""
+        """Yield a warning for each goal that had scored the latest run, and needs rescoring."""
         project, dataset, latest = self._existing.project, self._existing.dataset, self.latest
         gold = find_gold(project, dataset) if dataset else None
         for name, goal in self._existing.goals.items():
@@ -99,7 +102,7 @@ class Successor:
 
 
 def _is_within(lesser: Sequence[OutputRow], fuller: Sequence[OutputRow]) -> bool:
-    """Whether the rows are the same, but for details that only the fuller ones have."""
+    """Whether the rows are the same, apart from details that only `fuller` has."""
     return len(lesser) == len(fuller) and all(
         digest(one) == digest(_cut_down(other, one))
         for one, other in zip(lesser, fuller, strict=True)
@@ -107,7 +110,10 @@ def _is_within(lesser: Sequence[OutputRow], fuller: Sequence[OutputRow]) -> bool
 
 
 def _cut_down(row: Mapping[str, Any], like: OutputRow) -> dict[str, Any]:
-    """An output that is the transcript's last text comes and goes with it."""
+    """Return the row without the details that `like` lacks.
+
+    An output that is only the transcript's last text is dropped together with the transcript.
+    """
     spare = set(_DETAILS)
     if "transcript" not in like and row.get("output") == last_assistant_text(
         row.get("transcript", [])

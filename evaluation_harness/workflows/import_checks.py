@@ -1,4 +1,4 @@
-"""What `evh import-run` checks against the project before it writes anything."""
+"""The checks that `evh import-run` makes against the project before it writes anything."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _DIFFERENCES: dict[Difference, str] = {
 def check_results(
     found: Collected, existing: Existing, known_arms: Collection[str], options: DatasetOptions
 ) -> None:
-    """Raises for what cannot be imported, and adds warnings to `found` for what is doubtful."""
+    """Raise if the results cannot be imported, and add warnings to `found` for doubtful ones."""
     _check_ranges(found, existing)
     if existing.dataset:
         _check_items(found, existing)
@@ -49,7 +49,11 @@ def check_results(
 
 
 def _check_items(found: Collected, existing: Existing) -> None:
-    """A dataset that was not imported may word an input in its own way."""
+    """Refuse results for an item that the dataset lacks, or whose input is different there.
+
+    A different input is allowed if the dataset was not imported, since it may word its inputs in
+    its own way.
+    """
     is_imported = existing.dataset is not None and existing.dataset.made_from.kind == "import"
     for item in found.items.values():
         if item.id not in existing.hashes:
@@ -61,7 +65,10 @@ def _check_items(found: Collected, existing: Existing) -> None:
 
 
 def _check_prompts(found: Collected) -> None:
-    """Two models' prompts may differ in template and examples, but both hold the question."""
+    """Refuse logs in which most ids stand for a different question than they did before.
+
+    Two models' prompts may differ in template and examples, but both contain the question.
+    """
     unrelated = [item for item, kind in found.differences.items() if kind == "unrelated"]
     if 2 * len(unrelated) > len(found.quotes):
         raise found.items[unrelated[0]].error(
@@ -96,7 +103,7 @@ def _check_ranges(found: Collected, existing: Existing) -> None:
 
 
 def imported_measures(found: Collected, existing: Existing) -> Iterator[tuple[str, str, Imported]]:
-    """Each with its goal's name and the column that it reads."""
+    """Yield each `imported` measure of the dataset's goals, as `(goal, column, measure)`."""
     for name, goal in existing.goals.items():
         for key, measure in goal.measures.items():
             if isinstance(measure, Imported):

@@ -1,4 +1,4 @@
-"""The goal that `evh import-run` prints to start from."""
+"""Draft the goal file that `evh import-run` prints as a starting point."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ class _Seen:
 
     scores: set[float] = field(default_factory=set)
     items: set[int] = field(default_factory=set)
-    """The places of the items that have a score."""
+    """The positions in the dataset of the items that have a score."""
     n_arms: int = 0
 
 
 def goal_with_every_score(existing: Existing, found: Collected) -> str | None:
-    """The first goal on the dataset that has a measure for each imported score."""
+    """Return the first goal on the dataset with a measure for each imported score, if any."""
     measured = defaultdict(set)
     for goal, column, _ in imported_measures(found, existing):
         measured[goal].add(column)
@@ -36,7 +36,7 @@ def goal_with_every_score(existing: Existing, found: Collected) -> str | None:
 
 
 def starting_goal(evidence: Evidence, dataset: Dataset, found: Collected) -> str:
-    """YAML that fits every arm imported on the dataset, by this command or an earlier one."""
+    """Return a goal's YAML that fits every arm imported on the dataset, now or earlier."""
     latest = {run.arm: run for run in evidence.runs if run.dataset == dataset.dataset}
     seen = defaultdict(_Seen, {column: _Seen() for column in found.columns})
     for run in (run for run in latest.values() if run.imported):
@@ -47,7 +47,7 @@ def starting_goal(evidence: Evidence, dataset: Dataset, found: Collected) -> str
             seen[column].n_arms += bool(places)
     lines = ["title: Which system is best?", f"dataset: {_scalar(dataset.dataset)}"]
     if set(evidence.authored_arms) - latest.keys():
-        # Or else the goal would wait for the project's other arms.
+        # Without `arms`, the goal would wait for the project's other arms.
         lines.append(f"arms: [{', '.join(map(_scalar, latest))}]")
     lines += ["measures:", *(_measure(column, own, found) for column, own in seen.items())]
     primary = _primary(seen, found, dataset)
@@ -58,7 +58,11 @@ def starting_goal(evidence: Evidence, dataset: Dataset, found: Collected) -> str
 
 
 def _primary(seen: dict[str, _Seen], found: Collected, dataset: Dataset) -> str:
-    """The first column of those that most arms have; of several tasks', the one of most items."""
+    """Choose the primary measure: the column that the most arms have.
+
+    A tie goes to the column that applies to the most items, as when logs cover several tasks, and
+    then to the first.
+    """
 
     def reach(column: str) -> tuple[int, int]:
         n_excluded = sum(column in columns for columns in found.inapplicable.values())

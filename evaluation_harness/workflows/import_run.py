@@ -1,4 +1,7 @@
-"""`evh import-run`: check everything, then write the dataset if it is new, and a run an arm."""
+"""Store another tool's results in the project, for `evh import-run`.
+
+Everything is checked first. Then the dataset is written if it is new, and one run for each arm.
+"""
 
 from __future__ import annotations
 
@@ -46,7 +49,7 @@ Slot = tuple[str, Hashable]
 
 
 class Mean(NamedTuple):
-    """A column's mean, as the tool that wrote it would give it: over the items with a score."""
+    """A score column's mean over the items that have a score, as the source tool reports it."""
 
     value: float | None
     n_scored: int
@@ -54,15 +57,19 @@ class Mean(NamedTuple):
 
 @dataclass(frozen=True)
 class ImportedArm:
+    """The run that holds one arm's imported results, with figures for the report."""
+
     run: Run
     is_new: bool
     means: dict[str, Mean]
     n_absent: int
-    """How many of the dataset's items it has no result for."""
+    """How many of the dataset's items the arm has no result for."""
 
 
 @dataclass(frozen=True)
 class Import:
+    """The outcome of an import: its dataset and the run of each arm."""
+
     dataset: Dataset
     is_new_dataset: bool
     arms: list[ImportedArm]
@@ -71,7 +78,10 @@ class Import:
 def import_results(
     existing: Existing, found: Collected, items: Sequence[Item], options: DatasetOptions
 ) -> Import:
-    """`items` are those of `--items`."""
+    """Check the collected results, then write the dataset if it is new, and each arm's run.
+
+    `items` are the items read from `--items`.
+    """
     project, evidence = existing.project, Evidence(existing.project)
     check_results(found, existing, evidence.known_arms, options)
     replicates = {arm: _replicates(arm, results) for arm, results in found.arms.items()}
@@ -115,7 +125,7 @@ def import_results(
 
 
 def _digests(file: str) -> dict[str, str]:
-    """The hash of a file by its name, or of each shard of a folder or a pattern."""
+    """Return hashes by file name: of one file, or of each shard in a folder or pattern."""
     path = Path(file)
     shards = [shard for shard, _ in parts_of(path, file)] if is_parquet(path) else [path]
     top = os.path.commonpath([shard.absolute().parent for shard in shards])
@@ -149,7 +159,7 @@ def _write_run(
                 found.warnings.append(_kept_for_its_details(evidence, new))
                 return ImportedArm(latest, False, means, n_absent)
             if new.only_adds_details:
-                # As its continuation, it leaves `ARM@previous` where it was.
+                # Continuing the latest run leaves `ARM@previous` pointing where it did.
                 run = run.model_copy(update={"parent": latest.run})
         found.warnings += _replacing(new, is_outdated=is_stale and bool(run.imported_as))
     sealed = write_finished_run(evidence.project, run, results.status, rows, imported=cells)
@@ -165,7 +175,10 @@ def _kept_for_its_details(evidence: Evidence, new: Successor) -> str:
 
 
 def _replacing(new: Successor, *, is_outdated: bool) -> Iterator[str]:
-    """Sentences on what follows from a new run. `is_outdated`: its authored arm has changed."""
+    """Yield warnings about the effects of replacing the latest run.
+
+    `is_outdated` says that the arm has a file in the project, and has changed since that run.
+    """
     arm = new.latest.arm
     if is_outdated and (new.is_same or new.only_adds_details or new.only_lacks_details):
         yield (
@@ -184,7 +197,7 @@ def _replacing(new: Successor, *, is_outdated: bool) -> Iterator[str]:
 def _exclude_inapplicable(
     cells: dict[str, list[Cell]], slots: Sequence[Slot], found: Collected, results: ArmResults
 ) -> None:
-    """Another task's metric is not missing, and nor is a replicate that was never planned."""
+    """Mark another task's metrics, and unplanned replicates, as not applicable and not missing."""
     for place, (item, replicate) in (
         enumerate(slots) if found.inapplicable or results.planned else ()
     ):

@@ -1,4 +1,4 @@
-"""What an authored arm is when results are imported under its name."""
+"""Record the version of an arm that has a file in the project, when results are imported for it."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ from evaluation_harness.usercode.mentions import mentions_of
 
 
 def version_at_import(project: Project, arm: str, earlier: Sequence[Run]) -> SystemVersion | None:
-    """None unless the arm is authored. No code is run, so its files are those that its source
-    mentions, and those that evh saw it use when it last ran.
+    """Return the arm's current version, or None if the arm has no file in the project.
+
+    No code is run, so the version covers the files that the arm's source mentions, and those that
+    evh saw it use when it last ran.
     """
     if arm not in ARMS.names(project):
         return None

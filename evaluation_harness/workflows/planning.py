@@ -1,4 +1,4 @@
-"""What running an arm on a dataset still has to do, and what that is likely to cost."""
+"""Plan an arm's run on a dataset: which calls are still needed, and what they may cost."""
 
 from __future__ import annotations
 
@@ -32,18 +32,20 @@ _USUAL_REPLY_TOKENS = 256
 
 @dataclass(frozen=True)
 class Plan:
+    """The work for one arm on one dataset: the stored answers to reuse and the calls to make."""
+
     name: str
     today: ArmToday
     items: Items
     version: SystemVersion
     latest: Run | None
     is_current: bool
-    """The latest run still describes the arm."""
+    """Whether the latest run is still current for the arm, and not stale."""
     reusable: Reusable
     calls: list[Call]
     needs_run: bool
     trial_items: Sequence[str] | None = None
-    """For a trial, the only items that it is on."""
+    """The ids of the items that a trial covers, or None if this is not a trial."""
 
     @property
     def n_answers(self) -> int:
@@ -54,7 +56,7 @@ class Plan:
         return self.today.arm
 
     def turns(self, order: Sequence[int]) -> dict[str, int]:
-        """Each item's place in an order of the dataset's rows."""
+        """Map each item's id to its position in `order`, a list of the dataset's row numbers."""
         items = list(self.items.entries)
         return {items[at]: turn for turn, at in enumerate(order)}
 
@@ -70,7 +72,7 @@ class Plan:
 
     @property
     def parent(self) -> str | None:
-        """The id of the run that this continues."""
+        """The id of the run that this one continues, if any."""
         return self.latest.run if self.latest and self.continues else None
 
     @property
@@ -79,6 +81,7 @@ class Plan:
 
 
 def plan_run(evidence: Evidence, name: str, items: Items, *, fresh: bool) -> Plan:
+    """Plan a run of the arm on every item. With `fresh`, no stored answer is reused."""
     dataset, today = items.dataset, _checked_arm(evidence, name)
     arm, version = today.arm, today.version
     latest = next(reversed(evidence.runs_of(name, dataset.dataset)), None)
@@ -105,7 +108,7 @@ def plan_trial(evidence: Evidence, name: str, items: Items, chosen: Sequence[str
 
 
 def random_order(entries: Sequence[Entry]) -> list[int]:
-    """The items' places in a random order, which is the same for every arm and every time."""
+    """Return the items' positions in a random order, which is the same for every arm and run."""
     return sorted(range(len(entries)), key=lambda at: digest(["order", entries[at]["item"]]))
 
 
@@ -119,7 +122,7 @@ def _checked_arm(evidence: Evidence, name: str) -> ArmToday:
 def _work_left(
     evidence: Evidence, name: str, items: Items, wanted: Collection[str], *, fresh: bool
 ) -> tuple[Reusable, list[Call]]:
-    """The answers for these items that are paid for, and the calls for the others."""
+    """Return the stored answers that these items can reuse, and the calls for the rest."""
     today, dataset = evidence.today(name), items.dataset
     arm, entries = today.arm, [items.entries[item] for item in wanted]
     paid = () if fresh else evidence.runs_and_trials
@@ -138,7 +141,7 @@ def _work_left(
 
 
 def estimate_cost(evidence: Evidence, plan: Plan) -> tuple[float | None, str]:
-    """The cost of the plan's calls, and how it was arrived at."""
+    """Return the estimated cost of the plan's calls, or None, and the basis of the estimate."""
     if not plan.calls or plan.arm.system.recorded:
         return 0.0, "nothing is called"
     own = [run for run in evidence.runs_and_trials if run.arm == plan.name and run.system]
@@ -160,6 +163,7 @@ def estimate_cost(evidence: Evidence, plan: Plan) -> tuple[float | None, str]:
 
 
 def chat_cost(chat: Chat, prompt_lengths: Sequence[int]) -> float | None:
+    """Estimate the cost of prompts of these lengths in characters, or None with no price."""
     most = chat.params.get("max_completion_tokens") or chat.params.get("max_tokens")
     reply = min(most, _USUAL_REPLY_TOKENS) if isinstance(most, int) else _USUAL_REPLY_TOKENS
     tokens = (sum(prompt_lengths) / _CHARACTERS_A_TOKEN, reply * len(prompt_lengths))
@@ -167,7 +171,10 @@ def chat_cost(chat: Chat, prompt_lengths: Sequence[int]) -> float | None:
 
 
 def judge_cost(judge: Judge, calls: Sequence[Call]) -> float | None:
-    """Of a question for each call. Each text that is not yet written counts as a usual reply."""
+    """Estimate the cost of asking the judge one question about each call.
+
+    Each text that has not been written yet is counted as a reply of the usual length.
+    """
     n_unwritten = (1 + len(judge.further_material)) * (2 if judge.compares else 1)
     length = len(judge.whole_rubric) + n_unwritten * _USUAL_REPLY_TOKENS * _CHARACTERS_A_TOKEN
     return chat_cost(judge.chat, [length + len(value_text(call.input)) for call in calls])
@@ -176,7 +183,10 @@ def judge_cost(judge: Judge, calls: Sequence[Call]) -> float | None:
 def new_pairs(
     evidence: Evidence, goal: Goal, arms: Sequence[str], plans: Sequence[Plan]
 ) -> list[Call]:
-    """A call for each pair of answers in which the arm's or the baseline's is yet to come."""
+    """Return a call for each pair that a preference judge will have to compare.
+
+    These are the pairs in which the arm's answer or the baseline's has yet to be made.
+    """
     owner, version = evidence.arm_and_version(str(goal.baseline))
     pairs: list[Call] = []
     for dataset in goal.datasets:

@@ -1,4 +1,4 @@
-"""How long work tells a person that it is going on. This one says nothing."""
+"""The interface through which long operations report their progress."""
 
 from __future__ import annotations
 
@@ -12,16 +12,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Lane:
-    """An arm at one of a race's looks."""
+    """One arm's row in the race table, at one of the race's looks."""
 
     arm: str
     figure: float | None
     is_whole: bool = False
-    """It has a whole run already, so it is a rival that costs nothing."""
+    """Whether the arm already has a complete run, and so competes at no cost."""
 
 
 @dataclass(frozen=True)
 class RaceTable:
+    """The state of a race after one look, for display."""
+
     measure: str
     label: str
     unit: str
@@ -29,20 +31,22 @@ class RaceTable:
     n_seen: int
     n_items: int
     still_in: list[Lane]
-    """Best first."""
+    """The arms that have not been stopped, best first."""
     just_stopped: list[str]
     n_stopped: int
-    """At this look or before."""
+    """How many arms were stopped at this look or an earlier one."""
     budget: Budget
-    """The command's own, so it keeps up between looks."""
+    """The command's live budget, so that the cost shown stays current between looks."""
 
 
 class Progress:
+    """Receives progress reports. This base class ignores them, and the CLI's displays them."""
+
     def update(self, task: str, done: int, total: int) -> None:
-        """`done` of `total` steps of the task are finished."""
+        """Report that `done` of the task's `total` steps are finished."""
 
     def note(self, text: str, detail: str = "") -> None:
-        """`text` never quotes data; `detail` may."""
+        """Report a message. `text` never quotes the project's data, whereas `detail` may."""
 
     def race(self, table: RaceTable | None) -> None:
-        """A race has had a look, or with None, has ended."""
+        """Report a race's state after a look, or pass None to report that it has ended."""

@@ -1,4 +1,4 @@
-"""A race between a project's arms: calling and scoring them as the heats ask, and sealing runs."""
+"""Carry out a race: call and score the arms as `decisions.heats` directs, and seal their runs."""
 
 from __future__ import annotations
 
@@ -29,16 +29,21 @@ from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
 @dataclass
 class Entrant:
+    """One arm in a race, with its run in progress and its scores so far."""
+
     work: RacedRun
     scores: ScoresSoFar
     stopped_before: int
-    """After how many items an earlier race stopped its current run, or 0."""
+    """The number of items after which an earlier race stopped the arm's current run, or 0."""
     sealed: Run | None = None
     tried_again: set[Slot] = field(default_factory=set)
     """The failed calls that this race has already repeated."""
 
     def owed(self, stop: Stop) -> set[Slot]:
-        """The failed calls to repeat before the stop may stand. An outage is no random sample."""
+        """Return the failed calls that must be retried before the stop can stand.
+
+        A stop should not rest on failures, because those from an outage are not a random sample.
+        """
         failed = self.work.failed(stop.n_items) if stop.rests_on_failures else set()
         return failed - self.tried_again
 
@@ -52,13 +57,16 @@ class Entrant:
 
     @property
     def is_as_stored(self) -> bool:
-        """Whether its stored run, which an earlier race stopped, has all that is known of it."""
+        """Whether an earlier race stopped the arm, and this one has added nothing to that run."""
         is_further = self.work.n_called or self.scores.n_reached > self.stopped_before
         return bool(self.stopped_before) and not is_further
 
 
 class Race(Heats):
-    """The caller holds the write lock, and has run and scored the arms that are not entered."""
+    """Supplies `Heats`, which decides who is stopped, with real calls, scores and stored runs.
+
+    The caller must hold the write lock, and must have run and scored the arms that are not entered.
+    """
 
     def __init__(
         self,
@@ -67,7 +75,10 @@ class Race(Heats):
         order: list[int],
         enter_again: Callable[[Entrant], Entrant],
     ) -> None:
-        """`enter_again` sets an entrant's run aside, and gives it one that goes on from there."""
+        """Set up a race between the entrants, over the items in `order`.
+
+        `enter_again` sets an entrant's run aside, and returns an entrant whose run continues it.
+        """
         super().__init__(order, [one.name for one in entrants])
         self._enter_again = enter_again
         self._scoring, self._goal, self._progress = scoring, scoring.goal, scoring.progress
@@ -77,7 +88,7 @@ class Race(Heats):
         self._warned: set[tuple[str, str]] = set()
 
     def run(self) -> None:
-        """However it ends, what was paid for is sealed."""
+        """Run the race. However it ends, every result that was paid for is sealed into a run."""
         try:
             self.until_every_stop_holds(self._start())
         except BaseException as error:
@@ -122,7 +133,10 @@ class Race(Heats):
         return obstacle is None
 
     def try_again(self, arm: str, stop: Stop) -> bool:
-        """The retry is a run of its own, so the failures stay on record as after any retry."""
+        """Arrange to retry the failed calls on which an arm's stop rests, if there are any.
+
+        The retry is a separate run, so the failures stay on record as they do after any retry.
+        """
         one = self.entrants[arm]
         if not (owed := one.owed(stop)):
             return False
@@ -163,7 +177,10 @@ class Race(Heats):
         self._progress.note(f"Going on with {some_of(arms)}: {why}.")
 
     def _warn_of_limits(self, one: Entrant, board: Board) -> None:
-        """A leader is held to the limits only once it is whole, and by then it is paid for."""
+        """Warn if a leading arm breaks one of the goal's limits on the items so far.
+
+        Limits are enforced only once its run is complete, and by then the run has been paid for.
+        """
         limits = {n: lim for n, lim in self._goal.decide.limits.items() if isinstance(lim, Bounds)}
         scales = {name: board.scales[name] for name in (self._goal.primary, *limits)}
         columns = one.scores.columns(scales, one.work.rows) if limits else {}
@@ -181,7 +198,7 @@ class Race(Heats):
                 )
 
     def _start(self) -> Standings:
-        """Take up where earlier commands left off."""
+        """Restore the stops and progress left by earlier commands, and return the standings."""
         standings = self.standings()
         for arm, one in self.entrants.items():
             n_answered = one.work.n_answered
@@ -200,7 +217,7 @@ class Race(Heats):
             raise error if error.file else ARMS.blame(project, one.name, error, "system") from None
 
     def _with_news(self, board: Board, only: Collection[str] | None = None) -> Board:
-        """The board, with the scores that are not yet stored."""
+        """Return the board with the entrants' scores that are not yet stored added to it."""
         news = [
             one
             for one in self.entrants.values()
@@ -215,7 +232,11 @@ class Race(Heats):
         return replace(board, scales=scales, arms=arms)
 
     def _scales(self, board: Board, news: Sequence[Entrant]) -> Mapping[str, Scale]:
-        """A Python measure with no `range` has one only while every score is true or false."""
+        """Return the board's scales, with the primary measure's updated for the new scores.
+
+        A Python measure that declares no `range` has a range only while every score is true or
+        false.
+        """
         primary, scored = self._goal.primary, [one.scores for one in news if one.scores.has_scores]
         if not scored:
             return board.scales
@@ -228,7 +249,7 @@ class Race(Heats):
         return {**board.scales, primary: scales_of(self._goal, [key] * is_bools)[primary]}
 
     def _seal(self, status: RunStatus) -> None:
-        # Stored as a stop, one that is owed a retry could leave another arm established.
+        # Drop the stops that await a retry. If stored, they could establish another arm wrongly.
         self.stops = {a: stop for a, stop in self.stops.items() if not self.entrants[a].owed(stop)}
         for arm, one in self.entrants.items():
             stop = self.stops.get(arm)

@@ -1,4 +1,4 @@
-"""Whether a goal can be raced, and in which order its items come."""
+"""Decide whether a goal can be raced, and in which order a race takes its items."""
 
 from __future__ import annotations
 
@@ -29,10 +29,10 @@ _UNVALIDATED = "the judge of `{}` is not validated, which `evh judge-validate` d
 
 
 def race_order(entries: Sequence[Entry]) -> list[int]:
-    """The items' places in a random order, which is the same for every arm and every race.
+    """Return the items' positions in a random order, which is the same for every arm and race.
 
-    It is not the order of a trial, since arms get tuned on those items. It depends on each item's
-    text, so that nobody can work out from its id where a hidden item came.
+    It differs from a trial's order, because arms get tuned on a trial's items. It depends on each
+    item's text, so that nobody can work out a hidden item's position from its id.
     """
     keys = [digest(["race", entry["item"], entry["sha256"]]) for entry in entries]
     return sorted(range(len(entries)), key=keys.__getitem__)
@@ -46,7 +46,7 @@ def standings_of(evidence: Evidence, goal: Goal) -> Standings:
 
 
 def obstacle(evidence: Evidence, standings: Standings, goal: Goal) -> str | None:
-    """Why no arm can be stopped, as far as that is known before any call."""
+    """Return why no arm can be stopped, as far as is known before any call, or else None."""
     board, primary = standings.board, goal.primary
     source = goal.measures.get(board.scales[primary].column)
     if len(board.arms) < 2:
@@ -67,7 +67,7 @@ def obstacle(evidence: Evidence, standings: Standings, goal: Goal) -> str | None
 
 
 def obstacle_in_scores(goal: Goal, board: Board, columns: Mapping[str, Column]) -> str | None:
-    """Why no arm can be stopped, as far as these scores on the primary measure show it."""
+    """Return why these scores on the primary measure cannot stop any arm, or else None."""
     scored = [column for column in columns.values() if (column.gaps == OBSERVED).any()]
     if any(column.fault for column in scored):
         return f"the model that judged `{goal.primary}` is not the one that was validated"

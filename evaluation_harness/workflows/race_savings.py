@@ -1,4 +1,4 @@
-"""What a race's stops have saved: the calls that a plain `run` would still make."""
+"""Count what a race saves: the calls that a plain `run` would make for the stopped arms."""
 
 from __future__ import annotations
 
@@ -16,26 +16,35 @@ from evaluation_harness.workflows.score_goal import Scoring
 
 @dataclass(frozen=True)
 class Savings:
+    """The calls and cost that a race's stops avoided."""
+
     n_stopped: int
     n_arms: int
     n_calls: int
-    """The arms' calls that were never made."""
+    """How many calls to the arms were never made."""
     n_in_all: int
-    """Those that the same arms need without a race, made or not."""
+    """How many calls the same arms need without a race, whether they were made or not."""
     n_questions: int
-    """The most that judges would have been asked about those answers."""
+    """The most questions that judges would have been asked about the answers never made."""
     cost_usd: float | None
-    """An estimate of both, and so a ceiling if there are questions. None if a part is unknown."""
+    """The estimated cost of those calls and questions, or None if any part of it is unknown.
+
+    It is an upper bound if there are questions.
+    """
     is_new: bool
     """Whether this command made any of the stops."""
     nearly_whole: dict[str, int]
-    """The calls that finish each stopped arm which has stored outputs beyond its stop."""
+    """The calls needed to finish each stopped arm that has most of its other outputs stored."""
 
 
 def savings_of(
     scoring: Scoring, left: Sequence[Plan], plans: Sequence[Plan], *, is_new: bool
 ) -> Savings:
-    """`left` has what the stopped arms have still to do, and `plans` all that there was."""
+    """Work out a race's savings.
+
+    `left` holds the plans for what the stopped arms still have to do, and `plans` all the plans
+    made before the race.
+    """
     evidence, n_questions = Evidence(scoring.project), 0
     nearly_whole = {plan.name: len(plan.calls) for plan in left if _is_nearly_whole(evidence, plan)}
     left = [_without_retries(evidence, plan) for plan in left]
@@ -62,7 +71,7 @@ def savings_of(
 
 
 def least_calls(plans: Sequence[Plan], entered: Sequence[Plan]) -> int:
-    """The calls that a race makes even if it stops every entered arm at its first look."""
+    """Count the calls that a race makes even if it stops every entered arm at its first look."""
     names = {plan.name for plan in entered}
     first = _first_items(entered[0], FIRST_LOOK) if entered else set()
     n_certain = sum(len(plan.calls) for plan in plans if plan.name not in names)
@@ -70,7 +79,7 @@ def least_calls(plans: Sequence[Plan], entered: Sequence[Plan]) -> int:
 
 
 def calls_if_stops_hold(plans: Sequence[Plan], stops: Mapping[str, Stop], dataset: str) -> int:
-    """The most calls that a race makes if these arms stay stopped. Their failures are retried."""
+    """Count the most calls that a race makes if these arms stay stopped, including retries."""
     n_calls = sum(len(plan.calls) for plan in plans if plan.name not in stops)
     for plan in plans:
         if plan.name in stops and plan.items.dataset.dataset == dataset:
@@ -92,7 +101,7 @@ def _is_nearly_whole(evidence: Evidence, plan: Plan) -> bool:
 
 
 def _without_retries(evidence: Evidence, plan: Plan) -> Plan:
-    """A call that failed was made, so it was not saved."""
+    """Remove from the plan the calls that failed earlier, since they were made and not saved."""
     if not (plan.is_current and plan.latest and plan.latest.errors):
         return plan
     rows = evidence.outputs(plan.latest)

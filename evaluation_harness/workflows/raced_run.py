@@ -1,4 +1,4 @@
-"""One arm's run in a race: made a few items at a time, between the other arms' turns."""
+"""One arm's run in a race, which advances a few items at a time, in turn with the other arms."""
 
 from __future__ import annotations
 
@@ -19,18 +19,21 @@ from evaluation_harness.workflows.run_arm import ArmRun
 
 @dataclass(kw_only=True)
 class RacedRun(ArmRun):
-    """Nothing is written before its first call. From then on its journal keeps every result."""
+    """The run of an arm that a race may stop.
+
+    Nothing is written before its first call. From then on, its journal keeps every result.
+    """
 
     order: list[int]
     hosting: Hosting | None
-    """None where there is nothing to call."""
+    """Opens the host that makes the arm's calls. None if there is nothing to call."""
     concurrency: int
     header: Run = field(init=False)
     n_called: int = 0
     _is_begun: bool = False
     _n_wanted: int = 0
     _turns: dict[str, int] = field(default_factory=dict)
-    """Each item's place in the order."""
+    """Each item's position in the race's order."""
 
     def enter(self, earlier: Sequence[Run], *, fresh: bool) -> None:
         self.header = self._start(earlier, fresh=fresh)
@@ -43,12 +46,12 @@ class RacedRun(ArmRun):
         return min((self._turns[call.item] for call in waiting), default=len(self.order))
 
     def failed(self, n_items: int) -> set[Slot]:
-        """The calls for the first items that ended in an error or a time-out."""
+        """Return the calls among the first `n_items` items that ended in an error or a time-out."""
         slots = (slot for slot, row in self.rows.items() if row["status"] in ("ERROR", "TIMEOUT"))
         return {slot for slot in slots if self._turns[slot[0]] < n_items}
 
     def reach(self, n_items: int) -> bool:
-        """Make the calls that the first items still need. False if --max-cost came first."""
+        """Make the calls that the first `n_items` need. Return False if --max-cost stopped them."""
         calls = [
             call
             for call in self.plan.calls
@@ -74,15 +77,20 @@ class RacedRun(ArmRun):
         return self._seal(self.header, "DECIDED")
 
     def stop_after(self, n_items: int) -> Run:
-        """Answers beyond the stop stay in the runs that paid for them, for a later run to reuse."""
+        """Seal the run as stopped after the first `n_items` items.
+
+        Answers beyond the stop stay in the runs that paid for them, where a later run can reuse
+        them.
+        """
         self.rows = {slot: row for slot, row in self.rows.items() if self._turns[slot[0]] < n_items}
         return self._seal(self._marked, "DECIDED_EARLY", self.order[:n_items])
 
     def give_up(self, status: RunStatus) -> Run | None:
+        """Seal the run with `status` as it stands, or return None if it never began."""
         return self._seal(self._marked, status) if self._is_begun else None
 
     def set_aside(self) -> Plan:
-        """Seal the run as partial, and plan the rest for the arm as it was loaded."""
+        """Seal the run as partial, and return a plan for the rest with the arm as it was loaded."""
         run, plan = self._seal(self._marked, "CANCELLED"), self.plan
         answered = Reusable(runs=[run])
         for slot, row in self.rows.items():
@@ -119,13 +127,16 @@ class RacedRun(ArmRun):
 
 
 class BaselineRun(ArmRun):
-    """The baseline's run in a race: never stopped, but paused like any other if it is cut off."""
+    """The baseline's run in a race.
+
+    The race never stops it. If it is interrupted, it counts as paused, like any other raced run.
+    """
 
     def _start(self, earlier: Sequence[Run], *, fresh: bool) -> Run:
         return super()._start(earlier, fresh=fresh).model_copy(update={"raced": True})
 
     def _call(self, host: Host, journal: Journal, concurrency: int, calls: Sequence[Call]) -> bool:
-        """In the race's order, so that the items that it reaches are a random sample."""
+        """Make the calls in the race's order, so that the items reached are a random sample."""
         turns = self.plan.turns(race_order(self.plan.entries))
         return super()._call(host, journal, concurrency, sorted(calls, key=lambda c: turns[c.item]))
 

@@ -1,4 +1,4 @@
-"""Carrying out one plan: its calls go to the journal as they come, and the run is sealed."""
+"""Run one arm on one dataset: make a plan's calls, journal each result, and seal the run."""
 
 from __future__ import annotations
 
@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class ArmRun:
+    """Carries out one `Plan`, and holds its results as they arrive."""
+
     project: Project
     plan: Plan
     budget: Budget
@@ -49,7 +51,7 @@ class ArmRun:
     stop: EarlyStop | None = None
     rows: dict[Slot, OutputRow] = field(default_factory=dict)
     has_abandoned_calls: bool = False
-    """Some call was given up, and may still be running."""
+    """Whether some call was abandoned, and so may still be running."""
     _earlier: Sequence[Run] = ()
     _touches: dict[Touch, None] = field(default_factory=dict)
     _last_seen: tuple[Sequence[Touch], int] = ((), 0)
@@ -62,8 +64,10 @@ class ArmRun:
         fresh: bool,
         concurrency: int,
     ) -> Run:
-        """`hosting` is None where there is nothing to call. However it ends, the run is sealed,
-        unless it adds nothing to the latest one, which is then returned.
+        """Make the plan's calls, and return the sealed run.
+
+        `hosting` is None if there is nothing to call. The run is sealed however it ends, unless it
+        adds nothing to the latest run, which is then returned instead.
         """
         run = self._start(earlier, fresh=fresh)
         if hosting is None:
@@ -99,7 +103,10 @@ class ArmRun:
     def report_faults(
         self, run: Run, goal: str, flags: Sequence[str] = (), *, is_titled: bool = False
     ) -> None:
-        """`is_titled` names the arm, where no line above does."""
+        """Report failed calls, unreadable transcripts and replies that were cut short.
+
+        Pass `is_titled` to name the arm in each line, where no earlier line has named it.
+        """
 
         def note(text: str, detail: str = "") -> None:
             self.progress.note(f"{self.plan.title}: {text}" if is_titled else f"  {text}", detail)
@@ -124,7 +131,7 @@ class ArmRun:
         return self.plan.title
 
     def _start(self, earlier: Sequence[Run], *, fresh: bool) -> Run:
-        """Take up the outputs that are paid for, and give the new run's header."""
+        """Take over the plan's reusable outputs, and return the new run's header."""
         plan, self._earlier = self.plan, earlier
         self.rows = dict(plan.reusable.rows)
         return new_run(
@@ -204,9 +211,9 @@ class ArmRun:
             return self.plan.latest
         version = self.plan.version
         if run.is_trial and status == "DECIDED":
-            status = "CANCELLED"  # So that no release takes its few items for a whole run.
+            status = "CANCELLED"  # So that no version of evh takes a trial for a complete run.
         if ArmToday(FileHashes(self.project), self.plan.arm).version.sha256 != version.sha256:
-            # Something under `files` was saved meanwhile, so undoing that must not revive the run.
+            # One of `files` changed during the run. Undoing the edit must not make the run current.
             run = run.model_copy(update={"system": version.model_copy(update={"sha256": UNSTEADY})})
         rows = laid_out(self.plan.entries, run.replicates, self.rows)
         run = self._described(run)

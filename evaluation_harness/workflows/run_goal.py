@@ -1,4 +1,4 @@
-"""`evh run`: check everything, call what is not yet answered, and score."""
+"""Run a goal, for `evh run`: check everything, make the calls that are needed, and score."""
 
 from __future__ import annotations
 
@@ -47,6 +47,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunOptions:
+    """The options of `evh run`."""
+
     arms: Sequence[str] = ()
     policy: str | None = None
     fresh: bool = False
@@ -57,19 +59,19 @@ class RunOptions:
 
 @dataclass(frozen=True)
 class Ready:
-    """What a command's calls are made with."""
+    """The loaded arms, cluster client and git state that a command needs to make its calls."""
 
     arms: dict[str, LoadedArm]
-    """By the title of each plan that has calls. One is taken out as its plan begins."""
+    """The loaded arm for each plan that has calls, by the plan's title. Removed as it begins."""
     client: cluster.Client
     checkout: Checkout | None
 
 
 class GoalRun:
-    """Making one writes nothing and calls nothing."""
+    """Runs and scores the arms of a goal. Constructing one writes nothing and makes no calls."""
 
     _flags_to_repeat: Sequence[str] = ()
-    """What the advice to run again must keep of this command."""
+    """The flags of this command that any advice to run it again must include."""
 
     def __init__(
         self, project: Project, name: str, options: RunOptions, progress: Progress
@@ -113,13 +115,16 @@ class GoalRun:
         self.run_again: list[str] = []
         """The arms that had a run on the deciding dataset, and now have another."""
         self.not_gated: list[str] = []
-        """The arms that the policy is for, and that have no run that it may judge."""
+        """The arms that the policy should gate, but which have no run that it can judge."""
 
     def plans(self) -> list[Plan]:
         return [self._plan(self.evidence, arm, dataset) for arm, dataset in self._work()]
 
     def run(self) -> None:
-        """The caller holds the write lock. What was finished before an interruption is scored."""
+        """Make every planned call, then score the runs. The caller must hold the write lock.
+
+        After an interruption, the runs that were finished are still scored.
+        """
         plans = self.plans()
         loaded = self._checked(plans)
         with self._ready_to_call(bool(loaded)) as client:
@@ -140,7 +145,7 @@ class GoalRun:
             self.progress.note(advice)
 
     def gated(self) -> list[str]:
-        """The arms that the policy is for, once they are run. There is at least one."""
+        """Return the arms for the policy to gate, once they have run. There is at least one."""
         gating = self._gating(Evidence(self.project))
         assert gating is not None
         arms = gateable(gating, self._candidates)
@@ -162,7 +167,7 @@ class GoalRun:
 
     @contextmanager
     def _ready_to_call(self, has_calls: bool) -> Iterator[cluster.Client]:
-        """Gives the cluster's client, or None where calls are made here."""
+        """Seal any killed runs, and yield the cluster's client, or None if calls are made here."""
         address = self.options.scheduler
         with cluster.connect(address) if address and has_calls else nullcontext() as client:
             seal_killed(self.project, self.evidence.runs_and_trials)
@@ -266,7 +271,11 @@ class GoalRun:
         return ArmRun(self.project, plan, self.budget, self.progress, checkout, stop)
 
     def _report_stale(self, plans: Sequence[Plan]) -> None:
-        """This comes after the last arm, which may have changed a file that the first one used."""
+        """Warn about each run that is already stale.
+
+        This is done after the last arm has run, because it may have changed a file that the first
+        one used.
+        """
         evidence, note = Evidence(self.project), self.progress.note
         for plan in plans:
             runs = evidence.runs_of(plan.name, plan.items.dataset.dataset)
@@ -301,7 +310,7 @@ class GoalRun:
         return early_stop.EarlyStop(gating, self.scoring, plan)
 
     def _is_settled(self, plan: Plan) -> bool:
-        """Whether the latest run stopped early, and today's policy would stop it there too."""
+        """Whether the latest run stopped early, and the current policy would stop it there too."""
         gating = self._gating(Evidence(self.project, FreeScores(self.project)))
         is_early = plan.latest and plan.latest.status == "DECIDED_EARLY" and not plan.latest.raced
         if not (gating and plan.is_current and is_early):

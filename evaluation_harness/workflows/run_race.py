@@ -1,4 +1,4 @@
-"""`evh run --race`: a goal's run in which the arms that cannot win are not called to the end."""
+"""Run a goal as a race, for `evh run --race`, which stops calling the arms that cannot win."""
 
 from __future__ import annotations
 
@@ -27,10 +27,12 @@ from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
 
 class RacedGoalRun(GoalRun):
+    """A `GoalRun` that races the arms on the deciding dataset."""
+
     stopped: Sequence[str] = ()
-    """The arms that are stopped at its end, by this race or an earlier one."""
+    """The arms that are stopped when the command ends, by this race or an earlier one."""
     savings: Savings | None = None
-    """None if there was no race."""
+    """What the stops saved, or None if there was no race."""
     _flags_to_repeat = ("--race",)
     _planned: Sequence[Plan] = ()
     _has_raced = False
@@ -45,7 +47,7 @@ class RacedGoalRun(GoalRun):
         super().run()
         if (self._has_raced or self.stopped) and not self.budget.has_stopped:
             evidence = Evidence(self.project)
-            # Read again, since what a `--fresh` has called by now is no longer to be called.
+            # Read the `--fresh` state again, so that the calls just made do not count as pending.
             is_owed = Refresh(self.project, self.name, evidence.runs).is_waiting
             left = [
                 plan_run(evidence, name, plan.items, fresh=is_owed((name, dataset)))
@@ -55,11 +57,14 @@ class RacedGoalRun(GoalRun):
             self.savings = savings_of(self.scoring, left, self._planned, is_new=self._has_new_stop)
 
     def entered(self, plans: Sequence[Plan]) -> list[Plan]:
-        """The plans that a stop may cut short."""
+        """Return the plans that the race may stop early."""
         return [] if self.obstacle else list(filter(self._may_be_stopped, plans))
 
     def plans(self) -> list[Plan]:
-        """The most that may be called. Where nothing could lift a stop, its arm has no plan."""
+        """Return plans for the most that the race may call.
+
+        An arm that is already stopped has no plan if nothing could lift its stop.
+        """
         self._planned = plans = super().plans()
         deciding = [plan for plan in plans if plan.items.dataset.dataset == self.goal.dataset]
         beaten = [plan.name for plan in deciding if self._is_beaten(plan)]
@@ -70,7 +75,7 @@ class RacedGoalRun(GoalRun):
         return [plan for plan in plans if plan.name not in beaten]
 
     def held_stops(self) -> dict[str, Stop]:
-        """The stops that this race would keep unless they lapse, once `plans` has been asked."""
+        """Return the earlier stops that this race keeps unless they lapse. Call `plans` first."""
         kept = {
             plan.name
             for plan in self._planned
@@ -93,12 +98,12 @@ class RacedGoalRun(GoalRun):
 
     @cached_property
     def _standings(self) -> Standings:
-        """Before anything is run."""
+        """The standings before anything is run."""
         return standings_of(self.evidence, self.goal)
 
     @cached_property
     def _baselines(self) -> set[str]:
-        """The arms that others are held to, item by item."""
+        """The baselines of the goal and the policy, with which arms are compared item by item."""
         gating = self._gating(self.evidence)
         named = [self.goal.baseline, gating and gating.baseline()]
         return {self.evidence.arm_and_version(n)[0] for n in named if n and not n.startswith("@")}
@@ -205,12 +210,18 @@ class RacedGoalRun(GoalRun):
             self.run_again.append(one.name)
 
     def _finished_work(self) -> list[Pair]:
-        """A stopped arm is not run on `also_on`, so a `--fresh` is still owed there."""
+        """Return the arm and dataset pairs for which a `--fresh` is complete.
+
+        A stopped arm is not run on the `also_on` datasets, so its `--fresh` is still pending there.
+        """
         deciding = self.goal.dataset
         return [(arm, on) for arm, on in self._work() if on == deciding or arm not in self.stopped]
 
     def _early_stop(self, plan: Plan) -> EarlyStop | None:
-        """A policy's `early_stopping` would leave the race no whole arm to recommend."""
+        """Apply a policy's `early_stopping` only if there can be no race.
+
+        In a race, it would leave no arm with a complete run to recommend.
+        """
         return super()._early_stop(plan) if self.obstacle else None
 
 

@@ -1,4 +1,4 @@
-"""Bringing a goal's score files up to date. No arm is called."""
+"""Bring a goal's score files up to date, without calling any arm."""
 
 from __future__ import annotations
 
@@ -38,7 +38,11 @@ from evaluation_harness.workflows.progress import Progress
 
 
 class Scoring:
-    """Making one loads every measure, so that a fault in one is found before anything is paid."""
+    """Scores runs on a goal's measures, and keeps a summary of what it did.
+
+    Constructing one loads every measure, so that a fault in one is found before anything is paid
+    for.
+    """
 
     def __init__(
         self, project: Project, name: str, goal: Goal, budget: Budget, progress: Progress
@@ -66,7 +70,10 @@ class Scoring:
         reference: Reference | None,
         baseline: Run | None = None,
     ) -> Grader:
-        """A preference compares with `baseline`, or else with the run of the goal's."""
+        """Return the grader for a measure on a dataset, against a reference.
+
+        A preference compares with the run `baseline`, or else with the run of the goal's baseline.
+        """
         items, declared = self.items(dataset), self.measures[measure]
         if isinstance(declared, Preference):
             baseline = baseline or Evidence(self.project).baseline_run(self.goal, dataset.dataset)
@@ -98,9 +105,11 @@ class Scoring:
         afresh: bool = False,
         pays: bool = True,
     ) -> None:
-        """On gold and, where it is free, on silver; or else on the one reference named.
+        """Score the arms' runs wherever their scores are missing, stale or failed.
 
-        `afresh` runs free measures again even where their scores look current.
+        Runs are scored against gold, and against each silver reference by the measures that are
+        free. With `reference_id`, only that reference is used. `afresh` runs free measures again
+        even where their scores look current. With `pays` false, paid measures are skipped.
         """
         evidence = Evidence(self.project)
         wanted = self._references(evidence, reference_id)
@@ -129,7 +138,8 @@ class Scoring:
     def score_earlier_runs(self, arms: Iterable[str], *, every: bool = False) -> None:
         """Keep the free scores of the arms' earlier runs up to date, for history and the catalog.
 
-        Those are the runs whose outputs the catalog publishes, or else `every` whole run.
+        This covers the runs whose outputs the catalog publishes, or with `every`, all complete
+        runs.
         """
         evidence = Evidence(self.project)
         dataset = evidence.dataset(self.goal.dataset)
@@ -146,7 +156,7 @@ class Scoring:
                             self._update(name, measure, run, dataset, gold, afresh=False)
 
     def questions_to_ask(self, name: str, arms: Iterable[str]) -> list[str]:
-        """What `score` would send to this judge about the outputs that are already stored."""
+        """Return the prompts that `score` would send to this judge about the stored outputs."""
         evidence, judge = Evidence(self.project), self.scorers[name]
         assert isinstance(judge, StoredJudge)
         questions = {}
@@ -166,13 +176,13 @@ class Scoring:
         return list(questions.values())
 
     def take_grades(self, run: Run, grades: Mapping[str, Mapping[Slot, Grade]]) -> None:
-        """Keep the grades on gold that a run got as it was made, so that none is made twice."""
+        """Keep the grades on gold that a run received while running, so that none is made twice."""
         self._given |= {(run.run, measure): own for measure, own in grades.items()}
 
     def graded(
         self, measure: str, grader: Grader, run: Run, rows: Sequence[OutputRow]
     ) -> list[Grade]:
-        """The rows' grades, with what the user should hear of them noted in the summary."""
+        """Grade the rows, and note in the summary the failures and hints to show the user."""
         is_silver = grader.reference and grader.reference.silver
         given = {} if is_silver else self._given.pop((run.run, measure), {})
         new = iter(grader.grade([r for r in rows if (r["item"], r["replicate"]) not in given]))
@@ -195,7 +205,7 @@ class Scoring:
         *,
         afresh: bool,
     ) -> None:
-        """Score all of a run that has no current scores; else try its failures once more."""
+        """Score a whole run if it has no current scores, and otherwise retry its failed scores."""
         scorer = self.scorers[name]
         earlier = self._current.scores(FileHashes(self.project), run, measure, reference)
         places: Sequence[int] = range(run.n_items * run.replicates)
@@ -264,7 +274,7 @@ class Scoring:
 
 
 def _runs_to_score(evidence: Evidence, arms: Iterable[str], dataset: Dataset) -> Iterator[Run]:
-    """The latest run, which a gate reads, and the one that counts in a goal."""
+    """Return each arm's latest run, which a gate reads, and the run that counts in a goal."""
     found = {}
     for arm in arms:
         runs = evidence.runs_of(arm, dataset.dataset)

@@ -1,4 +1,4 @@
-"""Scoring a run while it is made, over the start of a random order of its items."""
+"""Score a run while it is in progress, on a prefix of a random order of its items."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from evaluation_harness.workflows.score_goal import Scoring
 
 
 class ScoresSoFar:
-    """Each answer is graded once, on gold, by the measures that the `figures` read."""
+    """The scores of an unfinished run, which early stopping and races decide on.
+
+    Each answer is graded once, against gold, and only by the measures that `figures` depend on.
+    """
 
     def __init__(
         self,
@@ -40,7 +43,7 @@ class ScoresSoFar:
         self.n_reached = 0
 
     def reach(self, n_items: int, rows: Mapping[Slot, OutputRow]) -> None:
-        """Grade the first items of the order, all of whose calls have ended."""
+        """Grade the first `n_items` items of the order, whose calls must all have ended."""
         entries = [self._entries[at] for at in self._order[self.n_reached : n_items]]
         new = laid_out(entries, self._plan.arm.replicates, rows)
         slots = [(row["item"], row["replicate"]) for row in new]
@@ -54,14 +57,14 @@ class ScoresSoFar:
 
     @property
     def only_bools(self) -> list[str]:
-        """The measures that have given nothing but true and false."""
+        """The measures whose scores so far are all true or false."""
         scorers = {name: grader.scorer for name, grader in self._graders.items()}
         return [n for n, one in scorers.items() if one.are_pass_fail(self.grades[n].values())]
 
     def columns(
         self, scales: Mapping[str, Scale], rows: Mapping[Slot, OutputRow]
     ) -> dict[str, Column]:
-        """As a board would have them, were the run to stop here."""
+        """Return the run's columns as a board would hold them if the run stopped here."""
         goal, replicates = self._goal, self._plan.arm.replicates
         every_row = laid_out(self._entries, replicates, rows)
         cells: dict[str, list[Cell]] = {

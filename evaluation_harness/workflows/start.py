@@ -1,4 +1,4 @@
-"""Starting a project, empty or from the starter files in this package."""
+"""Create a project for `evh init`, either empty or from the files in the `starter` package."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ from evaluation_harness.workflows.start_github import USUAL_TRUNK, Repository
 Starter: TypeAlias = Literal["functions", "chat", "empty"]
 
 GATED_ARMS: dict[Starter, dict[str, str]] = {"functions": {"release": "keywords"}}
-"""The other two functions are there to be beaten, and would block every pull request."""
+"""For each starter, the arm that each policy gates in the pull-request workflow.
+
+The starter's other two functions are there to be beaten, so gating them would block every pull
+request.
+"""
 
 _PACKAGE = Path(starter.__file__).parent
 _TABLE = _PACKAGE / "files" / "starter.csv"
@@ -42,7 +46,10 @@ _GIT = {
 def start_project(
     project: Project, kind: Starter, repository: Repository, workflows: Mapping[Path, bytes]
 ) -> None:
-    """The settings go last: until they are there, the same command can be run again."""
+    """Write a new project's files, its starter dataset and any GitHub workflows.
+
+    The settings file is written last, so an interrupted command can be run again.
+    """
     if (project.root / SETTINGS_FILE).exists():
         raise EvhError("this folder is already a project", "Name another.", file=SETTINGS_FILE)
     files = _starter_files(kind, repository.trunk)
@@ -63,7 +70,7 @@ def start_project(
 
 
 def add_workflows(repository: Repository, workflows: Mapping[Path, bytes]) -> None:
-    """For a project that is already there, none of whose files is touched."""
+    """Add GitHub workflows to an existing project, without changing any of its files."""
     _check_workflows(repository, workflows)
     _write_workflows(workflows)
 
@@ -77,7 +84,10 @@ def _check_workflows(repository: Repository, workflows: Mapping[Path, bytes]) ->
 
 
 def _write_workflows(workflows: Mapping[Path, bytes]) -> None:
-    """Staged beside their place, which may be outside the project and on another file system."""
+    """Write each workflow file atomically.
+
+    A file is staged in its own folder, which may be outside the project and on another file system.
+    """
     for path, data in workflows.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".evh-", dir=path.parent) as staging:

@@ -1,4 +1,4 @@
-"""The GitHub Actions workflows that `evh init --github` writes."""
+"""Generate the GitHub Actions workflows that `evh init --github` writes."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _PINNED = re.compile(r"@[0-9a-f]{40}([0-9a-f]{24})?(#|\Z)")
 
 @dataclass(frozen=True)
 class Repository:
-    """The git repository that holds a project, or else the one that its folder will become."""
+    """The git repository that holds a project, or the one that the project's folder will become."""
 
     root: Path
     trunk: str
@@ -57,13 +57,18 @@ class Repository:
 
 @dataclass(frozen=True)
 class Workflows:
+    """The workflow files to write, any warnings, and whether one of them publishes the site."""
+
     files: dict[Path, bytes] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     publishes: bool = False
 
 
 def git_address(text: str) -> str:
-    """Where evh is installed from, as pip takes it after `git+`. No refusal repeats the text."""
+    """Validate the address that evh is installed from, and return it as pip takes it after `git+`.
+
+    No error repeats the text, since it may hold a token.
+    """
     address = _SCP_FORM.sub(r"ssh://\1/", text.strip().removeprefix("git+"))
     if _CREDENTIAL.match(address):
         raise EvhError(
@@ -82,9 +87,10 @@ def git_address(text: str) -> str:
 def plan_workflows(
     project: Project, repository: Repository, address: str | None, gated_arms: Mapping[str, str]
 ) -> Workflows:
-    """The files to write, by their whole paths. GitHub reads them only at a repository's top.
+    """Render the workflow files, keyed by their full paths.
 
-    `gated_arms` gives a policy's arm, where that policy is not for every arm of its goal.
+    They go at the top of the repository, the only place where GitHub reads them. `gated_arms` gives
+    the arm that a policy gates, for a policy that is not for every arm of its goal.
     """
     if not repository.exists and project.root.exists() and is_unreadable_checkout(project):
         problem = "git cannot read the repository around this folder"
@@ -121,7 +127,7 @@ def plan_workflows(
 
 
 def _render(kind: str, values: dict[str, str]) -> bytes:
-    # Jinja's usual braces are GitHub's too.
+    # GitHub's expressions use Jinja's usual braces, so the templates have other delimiters.
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         block_start_string="<%",
@@ -155,7 +161,10 @@ def _address_warnings(address: str) -> list[str]:
 
 
 def _policy_warnings(project: Project) -> list[str]:
-    """Only a comparison with an arm's own earlier run lets an unchanged arm through."""
+    """Return a warning for each policy that would also gate arms that have not changed.
+
+    Only a comparison with an arm's own earlier run lets an unchanged arm through.
+    """
     policies = {name: POLICIES.read(project, name) for name in POLICIES.names(project)}
     return [
         f"The policy `{name}` gates arms that a pull request leaves unchanged too, so one weak arm "
@@ -173,7 +182,7 @@ def _other_publisher(ours: Path) -> str | None:
 
 
 def _trunk(inside: Project) -> str:
-    """The remote's default branch; else `main`, unless there is only a `master`."""
+    """Return the remote's default branch, or else `main`, or `master` if only that exists."""
     if remote := git(inside, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
         return remote[0].strip().removeprefix("refs/remotes/origin/")
     names = (USUAL_TRUNK, "master")

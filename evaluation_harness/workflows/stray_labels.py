@@ -1,4 +1,4 @@
-"""Finding the imported labels that are probably slips: not a choice, and not a known label."""
+"""Find imported labels that are probably typos, being neither a choice nor a known label."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from evaluation_harness.store.project import Project
 
 
 class Stray(NamedTuple):
+    """An unexpected label, with its line and the labels that were expected."""
+
     line: int
     label: str
     expected: Sequence[str]
@@ -45,6 +47,6 @@ def _expected(one: Given, known: Sequence[str]) -> tuple[Sequence[str], str]:
 
 
 def _is_grade(label: JsonValue, words: Sequence[str]) -> bool:
-    """A number, one of the words, or another way to say pass or fail."""
+    """Whether a label is a number, one of `words`, or another way to say pass or fail."""
     scores = (score_of(label, ends) for ends in (UNIT_RANGE, None))
     return loosely(value_text(label)) in words or any(score is not None for score in scores)

@@ -1,4 +1,7 @@
-"""`evh run --limit`: a look at a few items, which decides nothing and which no run repeats."""
+"""Run a trial, for `evh run --limit`: try the arms on a few items, without deciding anything.
+
+A later run reuses the trial's answers instead of repeating its calls.
+"""
 
 from __future__ import annotations
 
@@ -23,16 +26,18 @@ from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
 
 @dataclass(frozen=True)
 class Tried:
-    """One arm's answers for the trial's items, in their order, with each item's replicates."""
+    """One arm's answers and grades in a trial, in item order, with every replicate of each item."""
 
     run: Run
     rows: list[OutputRow]
     grades: dict[str, list[Grade]]
     measures: dict[str, Scored]
-    """As they gave those grades: a preference knows the run that it compared with."""
+    """The measures as they gave these grades. A preference includes the run it compared with."""
 
 
 class Trial(GoalRun):
+    """A `GoalRun` on the first `limit` items of a fixed random order."""
+
     def __init__(
         self, project: Project, name: str, options: RunOptions, progress: Progress, limit: int
     ) -> None:
@@ -60,7 +65,10 @@ class Trial(GoalRun):
         return [self._plan(evidence, arm, self.goal.dataset) for arm in self.arms]
 
     def try_arms(self) -> dict[str, Tried]:
-        """The caller holds the write lock. An arm that --max-cost kept from starting is absent."""
+        """Call and grade each arm on the trial's items. The caller must hold the write lock.
+
+        An arm that --max-cost kept from starting is left out of the result.
+        """
         plans = self.plans()
         loaded = self._checked(plans)
         with self._ready_to_call(bool(loaded)) as client:
@@ -75,7 +83,7 @@ class Trial(GoalRun):
         }
 
     def pass_fail_measures(self, tried: Mapping[str, Tried]) -> set[str]:
-        """A Python measure is pass or fail only if it has given nothing but bools."""
+        """Return the pass-or-fail measures. A Python measure is one if it has given only bools."""
         return {
             name
             for name, scorer in self.scoring.scorers.items()
@@ -89,7 +97,7 @@ class Trial(GoalRun):
             raise self._blamed(error, arm) from None
 
     def _holding_all(self, plan: Plan) -> Run | None:
-        """A stored run that has every answer already, so that no new one need be written."""
+        """Return a stored run that already has every answer, so that no new one is written."""
         if plan.calls or len(plan.reusable.runs) != 1:
             return None
         run = plan.reusable.runs[0]

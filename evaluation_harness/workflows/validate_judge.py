@@ -1,4 +1,4 @@
-"""Checking a judge against the grades that a person gave the same outputs."""
+"""Validate a judge against the grades that a person gave the same outputs."""
 
 from __future__ import annotations
 
@@ -31,17 +31,18 @@ from evaluation_harness.workflows.score_goal import Scoring
 
 @dataclass(frozen=True)
 class Findings:
-    """A validation, and what explains it."""
+    """A judge's validation, with the counts that help to explain it."""
 
     validation: Validation
     unjudged: dict[str, int]
-    """The grades for which the judge gave no verdict, counted by the reason."""
+    """How many of the person's grades got no verdict from the judge, by reason."""
     n_order_changed: int
     n_set_aside: int
-    """The grades whose output is gone or whose context is not known. `n_labels` omits them."""
+    """How many grades have a lost output or an unknown context. `n_labels` leaves them out."""
 
 
 def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) -> Findings:
+    """Have the judge grade the outputs that the label sets grade, and store the comparison."""
     label_set, *later_sets = dict.fromkeys(label_sets)
     project, evidence = scoring.project, Evidence(scoring.project)
     judges = {name: one for name, one in scoring.measures.items() if isinstance(one, Judge)}
@@ -71,7 +72,7 @@ def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) ->
             problem, "Put that right, and try again.", detail=why.detail or why.rationale
         )
     distinct = [pair for pair in pairs if not pair.is_repeat]
-    # Trying another model as the judge leaves the scores of the one in use standing.
+    # Validating another model as the judge must not make the scores of the one in use stale.
     record_settings(project, judge, only_if_first=True)
     validation = write_validation(
         project,
@@ -95,7 +96,10 @@ def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) ->
 
 
 def _with_known_context(scoring: Scoring, graded: list[GradedOutput]) -> list[GradedOutput]:
-    """A grade is not held against a context that the person may never have seen."""
+    """Keep only the grades whose context is known.
+
+    The judge must not be shown a context that the person may never have seen.
+    """
     known = [one for one in graded if one.is_context_known]
     why = "the run that was graded is gone, or is not named and the arm's runs differ in context"
     remedy = "Import grades whose `arm` is ARM@RUN, as `evh label-sheet` writes it."
@@ -109,7 +113,10 @@ def _with_known_context(scoring: Scoring, graded: list[GradedOutput]) -> list[Gr
 def _compared(
     scoring: Scoring, grader: PairGrader, graded: list[GradedOutput]
 ) -> tuple[list[GradedOutput], list[Grade]]:
-    """The pairs that are put to the judge. The others score the same whatever it is worth."""
+    """Grade the outputs against the baseline's, and keep only the pairs that the judge saw.
+
+    The other pairs get the same score however good the judge is.
+    """
     others = compared_with(scoring.project, graded, grader.measure.baseline)
     grades = replace(grader, chosen=others).grade([one.row for one in graded])
     asked = [at for at, grade in enumerate(grades) if not _needs_no_judge(grade)]
