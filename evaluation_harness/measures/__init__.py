@@ -1,1 +1,1 @@
-"""A module for each type of measure. `store/measure_types.py` lists them."""
+"""The built-in types of measure, one module each. `store/measure_types.py` registers them."""

@@ -1,4 +1,4 @@
-"""How the calls that an agent made depart from those expected, in sentences."""
+"""Compare the tool calls that an agent made with the expected ones, and describe each mismatch."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from evaluation_harness.text.phrasing import count, some_of
 Match = Literal["exact", "in_order", "any_order", "unordered"]
 Arguments = Literal["exact", "partial", "ignore"]
 Differences = list[list[list[str] | None]]
-"""For each expected call and each call made: the arguments that differ; None for another tool."""
+"""For each expected call and each call made: the arguments that differ, or None if the tools do."""
 
 _MOST_NAMED = 5
 
@@ -22,7 +22,10 @@ _MOST_NAMED = 5
 def departures(
     expected: Sequence[Call], made: Sequence[Call], match: Match, arguments: Arguments
 ) -> list[str]:
-    """Empty if the calls match. It names tools and arguments, and gives no argument's value."""
+    """Return a sentence for each way in which the calls made differ from those expected.
+
+    The list is empty if the calls match. It names tools and arguments, but no argument's value.
+    """
     table = [[_differences(wanted, call, arguments) for call in made] for wanted in expected]
     pairs = _pairs(table) if expected and made else {}
     said = []
@@ -47,12 +50,13 @@ def departures(
 
 
 def tally(names: Iterable[str]) -> str:
+    """List tools by name, with a count after each one that is repeated."""
     counted = [f"`{name}`" + f" × {n}" * (n > 1) for name, n in Counter(names).items()]
     return some_of(counted, _MOST_NAMED)
 
 
 def _named(paths: Sequence[str]) -> str:
-    """Arguments that are no object have no path."""
+    """List the differing arguments. Arguments that are not an object have no path to list."""
     return f": {some_of([f'`{path}`' for path in paths], _MOST_NAMED)}" if any(paths) else ""
 
 
@@ -65,7 +69,7 @@ def _differences(wanted: Call, call: Call, arguments: Arguments) -> list[str] | 
 
 
 def _paths(wanted: JsonValue, given: JsonValue, path: str, *, is_partial: bool) -> Iterator[str]:
-    """Where two JSON values differ. 1 is 1.0, and neither is `true` or `"1"`."""
+    """Yield the paths at which two JSON values differ. 1 equals 1.0, but not `true` or `"1"`."""
     if isinstance(wanted, dict) and isinstance(given, dict):
         for key in wanted if is_partial else wanted | given:
             inner = f"{path}.{key}" if path else key
@@ -82,9 +86,10 @@ def _paths(wanted: JsonValue, given: JsonValue, path: str, *, is_partial: bool) 
 
 
 def _pairs(table: Differences) -> dict[int, int]:
-    """A call for each expected one: as many that match as can be, then the nearest namesakes.
+    """Assign calls made to expected calls: as many matches as possible, then the nearest by name.
 
-    Taking the first that fits would not do, since a bare name can use up another's only match.
+    Taking the first call that fits would not do, since an expected call that is only a name can use
+    up another's only match.
     """
     from scipy.optimize import linear_sum_assignment
 
@@ -97,7 +102,7 @@ def _pairs(table: Differences) -> dict[int, int]:
 
 
 def _first_out_of_order(table: Differences) -> int | None:
-    """The first expected call that no call matches after those that match the ones before it."""
+    """Return the first expected call that has no match after those of the calls before it."""
     start = 0
     for at, row in enumerate(table):
         if [] not in row[start:]:

@@ -1,4 +1,4 @@
-"""The `contains` measure."""
+"""The `contains` measure, which looks for a piece of text in the output."""
 
 from __future__ import annotations
 
@@ -13,15 +13,15 @@ from evaluation_harness.store.conditions import value_text
 
 
 class Contains(PassFail):
-    """The output contains `value` or, without one, an accepted label."""
+    """Passes if the output contains `value` or, if that is not set, an accepted label."""
 
     type: Literal["contains"]
     value: str | None = None
     ignore_case: bool = False
     normalize: bool = False
-    """Pass over case, punctuation, articles and spaces."""
+    """Ignore case, punctuation, articles and spaces."""
     whole_words: bool = False
-    """`cat` is not in `category`."""
+    """Match whole words only, so that `cat` is not found in `category`."""
 
     settings_quote_items: ClassVar[bool] = True
 

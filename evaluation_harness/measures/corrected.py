@@ -1,4 +1,4 @@
-"""The `corrected` measure."""
+"""The `corrected` measure, which combines a cheap score with a sample of people's grades."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _Name = Annotated[str, Field(min_length=1)]
 
 
 class Corrected(BaseMeasure):
-    """What people would score, estimated from a random sample of their grades."""
+    """Estimates the score that people would give, from a random sample of their grades."""
 
     type: Literal["corrected"]
     of: str

@@ -1,4 +1,4 @@
-"""The `cost` measure."""
+"""The `cost` measure, which reads each item's cost from the run's usage."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The `exact_match` measure."""
+"""The `exact_match` measure, which compares the whole output with the labels."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from evaluation_harness.scoring.measure import PassFail, Settings
 
 
 class ExactMatch(PassFail):
-    """The output is one of the accepted labels."""
+    """Passes if the output equals one of the accepted labels."""
 
     type: Literal["exact_match"]
     ignore_case: bool = False
     normalize: bool = False
-    """Pass over case, punctuation, articles and spaces."""
+    """Ignore case, punctuation, articles and spaces."""
 
     def lenient_settings(self) -> list[Settings]:
         extracts: list[Settings] = [{"extract": way} for way in ("json", "number", "choice")]

@@ -1,4 +1,4 @@
-"""Tool calls as a label expects them, and as a transcript records them."""
+"""Read tool calls from labels (the expected ones) and from transcripts (the ones made)."""
 
 from __future__ import annotations
 
@@ -25,17 +25,22 @@ _CALL_IN_TEXT = re.compile(
     |<\|python_tag\|>|<invoke\ name=|<.tool.calls?.begin.>""",
     re.VERBOSE,
 )
-"""How models write a call, which a server with no parser for their form leaves in the text."""
+"""The forms in which models write a call. They stay in the text if the server has no parser."""
 
 
 class Call(NamedTuple):
+    """One tool call, expected or made."""
+
     name: str
     arguments: JsonValue = None
-    """None in a label that gives none, and so accepts any."""
+    """The arguments. None in a label means that any arguments are accepted."""
 
 
 def calls_made(messages: Sequence[dict[str, Any]]) -> list[Call]:
-    """A call counts whatever its tool answered. Arguments that are not JSON stay text."""
+    """Return the tool calls in a transcript, whatever the tools answered.
+
+    Arguments that are not JSON stay as text.
+    """
     functions = (call["function"] for one in messages for call in one.get("tool_calls", ()))
     return [Call(one["name"], parsed(one["arguments"].strip() or "{}")) for one in functions]
 
@@ -54,14 +59,17 @@ def has_unread_calls(messages: Sequence[dict[str, Any]]) -> bool:
 
 
 def has_calls_as_text(messages: Transcript) -> bool:
-    """Whether the assistant wrote out a call in place of making one. Its reasoning may do that."""
+    """Whether the assistant wrote a call as text, outside its reasoning, and did not make it."""
     replies = (one for one in messages if one["role"] == "assistant" and not one.get("tool_calls"))
     texts = (reasoning_and_answer(text_of(one))[1] for one in replies)
     return any(_CALL_IN_TEXT.search(str(text)) for text in texts)
 
 
 def accepted_lists(labels: Sequence[JsonValue]) -> list[list[Call]]:
-    """The lists of calls that an item's labels give. Any one is right. Raises LabelError."""
+    """Return the lists of calls that an item's labels accept, or raise LabelError.
+
+    Matching any one of the lists is right.
+    """
     given = list(map(unpacked_label, labels))
     if len(given) == 1 and isinstance(given[0], list) and given[0]:
         given = given[0]

@@ -1,4 +1,4 @@
-"""The `imported` measure."""
+"""The `imported` measure, which reads scores that another tool made."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from evaluation_harness.store.yamlfile import KeyFaultError
 
 
 class Imported(BaseMeasure):
-    """A score column that `evh import-run` brought in."""
+    """Reads a score column that `evh import-run` brought in."""
 
     type: Literal["imported"]
     column: str | None = None
-    """By default, the measure's own name."""
+    """The name of the score column. By default it is the measure's own name."""
     range: Range | None = None
     pass_fail: bool = False
 

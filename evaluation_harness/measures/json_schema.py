@@ -1,4 +1,4 @@
-"""The `json_schema` measure. Its scorer is apart, since jsonschema is slow to import."""
+"""The `json_schema` measure. Its scorer has its own module, since jsonschema is slow to import."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from evaluation_harness.store.project import Project
 
 
 class JsonSchema(OutputMeasure):
-    """The output is JSON that the schema accepts."""
+    """Passes if the output is JSON that the schema accepts."""
 
     type: Literal["json_schema"]
     definition: dict[str, JsonValue] | str = Field(alias="schema")

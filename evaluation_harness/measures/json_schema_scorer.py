@@ -1,4 +1,7 @@
-"""Scoring by `json_schema`. It fetches nothing: a `$ref` must point inside the schema."""
+"""The scorer of the `json_schema` measure.
+
+It fetches nothing, so a `$ref` must point inside the schema.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the measures of lists share: a list is often kept as text, in a cell or in a reply."""
+"""Shared code for the measures whose label is a list, which often has to be parsed from text."""
 
 from __future__ import annotations
 
@@ -18,15 +18,18 @@ _NO_COMMA = re.compile(r"""['"]\s+['"]""")
 
 
 class LabelError(ValueError):
-    """Why a label cannot be read, as a clause that quotes no data."""
+    """Raised for a label that cannot be read. Its message is a clause that quotes no data."""
 
 
 class ListMeasure(CaseMeasure):
-    """Its label is one list, where other measures take a list for several right answers."""
+    """The base class of the measures that read a list as one label.
+
+    Other measures take a list to mean several right answers.
+    """
 
     @abstractmethod
     def read_labels(self, labels: Sequence[JsonValue]) -> object:
-        """What one item's labels mean. Raises LabelError."""
+        """Parse one item's labels, or raise LabelError."""
 
     @property
     def reads_lists(self) -> bool:
@@ -41,7 +44,10 @@ class ListMeasure(CaseMeasure):
 
 
 def unpacked(value: JsonValue) -> JsonValue:
-    """The list or object that text spells, in JSON or as Python prints it; or else the value."""
+    """Parse text that spells a list or an object, in JSON or as Python prints it.
+
+    Any other value is returned unchanged.
+    """
     if not (isinstance(value, str) and _opens_list(value)):
         return value
     if (inner := parsed(value)) is not value or _NO_COMMA.search(value):
@@ -53,6 +59,7 @@ def unpacked(value: JsonValue) -> JsonValue:
 
 
 def unpacked_label(label: JsonValue) -> JsonValue:
+    """Like `unpacked`, but raise LabelError if text opens with a bracket and is unreadable."""
     if _opens_list(found := unpacked(label)):
         raise LabelError("a label opens with a bracket, but is not JSON")
     return found

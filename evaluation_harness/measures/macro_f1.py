@@ -1,4 +1,4 @@
-"""The `macro_f1` measure. Its cells say right or wrong, and beside them it keeps the classes."""
+"""The `macro_f1` measure. Its cells say right or wrong, and it stores the classes beside them."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ _IN_NO_ARTICLE = re.compile(r"[^\W_anthe]")
 
 
 class MacroF1(OutputMeasure):
-    """Each class's F1, averaged over the reference's classes."""
+    """Averages each class's F1 over the classes in the reference."""
 
     type: Literal["macro_f1"]
     better: Literal["higher"] = "higher"
     ignore_case: bool = False
     normalize: bool = False
-    """Pass over case, punctuation, articles and spaces."""
+    """Ignore case, punctuation, articles and spaces."""
 
     statistic: ClassVar[Statistic] = "macro_f1"
     needs_only_the_store: ClassVar[bool] = True
@@ -59,10 +59,11 @@ class MacroF1(OutputMeasure):
         return is_same(output, label, self.ignore_case)
 
     def are_one(self, labels: Sequence[JsonValue]) -> bool:
+        """Whether all of these labels match, and so name a single class."""
         return all(self.matches(labels[0], other) for other in labels[1:])
 
     def likenesses(self, value: JsonValue) -> list[str]:
-        """Texts to look a value up by. Two values that match share one."""
+        """Return lookup keys for a value. Two values that match always share a key."""
         if not self.normalize:
             return [_likeness(value)]
         inner = parsed(value)
@@ -70,11 +71,14 @@ class MacroF1(OutputMeasure):
         return [_likeness(value), *normalized(value_text(value)), *parts]
 
     def accepted(self, labels: Sequence[JsonValue]) -> Sequence[JsonValue]:
-        """An item's labels as `exact_match` reads them: a list at `expected_path` is several."""
+        """Return an item's labels as `exact_match` reads them.
+
+        A list at `expected_path` is several labels.
+        """
         return list(map(self.as_class, members_of(labels) if self.expected_path else labels))
 
     def as_class(self, value: JsonValue) -> JsonValue:
-        """With `extract: number`, `$1,250` and `1250.0` are one class."""
+        """Return a value as a class. With `extract: number`, `$1,250` and `1250.0` are one."""
         number = decimal_as_extracted(value) if self.extract == "number" else None
         return value if number is None else float(number)
 
@@ -90,13 +94,13 @@ class MacroF1(OutputMeasure):
 
 
 def _likeness(value: JsonValue) -> str:
-    """A text shared by all the values that `is_same` takes for one, and by a few more."""
+    """Return a key that all values equal under `is_same` share. A few others share it too."""
     text = plain(parsed(value.strip() if isinstance(value, str) else value), ignore_case=True)
     return _TRUTHS.get(text, text)
 
 
 def _letters(value: JsonValue) -> str:
-    """The letters of a structure's texts that normalizing cannot take out, in a fixed order."""
+    """Return the letters in a structure's texts that normalizing cannot remove, in fixed order."""
     if isinstance(value, dict | list):
         return "".join(sorted(map(_letters, value.values() if isinstance(value, dict) else value)))
     return "".join(_IN_NO_ARTICLE.findall(plain(value, True))) if isinstance(value, str) else ""
@@ -105,9 +109,9 @@ def _letters(value: JsonValue) -> str:
 class _Classes:
     """The classes of the items that have one, numbered from the commonest.
 
-    So the numbers tell nothing of the order of the items, and are the same for every arm.
-    Labels that match are one class, and so are two that a third joins, as `e-mail` joins `email`
-    and `e mail`. A class is named by its commonest spelling.
+    The numbers therefore tell nothing of the order of the items, and are the same for every arm.
+    Labels that match are one class, and so are two that both match a third, as `email` and `e mail`
+    match `e-mail`. A class is named by its commonest spelling.
     """
 
     def __init__(self, labels: Iterable[Sequence[JsonValue]], measure: MacroF1) -> None:
@@ -146,7 +150,7 @@ class _Classes:
         return self._codes[min(places)] if places else NO_CLASS
 
     def _places(self, value: JsonValue) -> list[int]:
-        """Of the spellings that a value matches, counted from the commonest."""
+        """Return the ranks of the spellings that a value matches, where the commonest is 0."""
         alike = (one for key in self._measure.likenesses(value) for one in self._alike.get(key, ()))
         return [place for label, place in alike if self._measure.matches(value, label)]
 

@@ -1,4 +1,4 @@
-"""The `numeric` measure."""
+"""The `numeric` measure, which compares numbers within a tolerance."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MIXED_COMMAS = (
 
 
 class Numeric(PassFail):
-    """The output is a number within `tolerance` of an accepted label."""
+    """Passes if the output is a number within `tolerance` of an accepted label."""
 
     type: Literal["numeric"]
     tolerance: float = Field(default=0, ge=0)

@@ -1,4 +1,7 @@
-"""The `python` measure. Its scorer is apart, so that reading a goal loads no project code."""
+"""The `python` measure, which scores with a project's own function.
+
+Its scorer has its own module, so that reading a goal loads no project code.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +17,21 @@ from evaluation_harness.store.project import Project
 
 
 class Python(OutputMeasure):
-    """Your own `f(case, **params)`: a bool, a number, or None to exclude the item."""
+    """Scores with your own function, `f(case, **params)`.
+
+    The function returns a bool, a number, or None to exclude the item.
+    """
 
     type: Literal["python"]
     function: CodeReference
     params: dict[str, JsonValue] = Field(default_factory=dict)
     range: Range | None = None
-    """Needed to decide on numbers. A function that returns only bools needs none."""
+    """The range of the scores. It is needed to decide on numbers, but not on bools alone."""
     needs_reference: bool | None = None
-    """By default, an unlabelled item is excluded if the function reads `case.expected`."""
+    """Whether to exclude unlabelled items.
+
+    By default, such an item is excluded if the function reads `case.expected`.
+    """
 
     has_usual_direction: ClassVar[bool] = False
 

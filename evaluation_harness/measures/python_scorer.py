@@ -1,4 +1,4 @@
-"""Scoring by a `python` measure: a project's own `f(case, **params)`."""
+"""The scorer of the `python` measure, which calls a project's own `f(case, **params)`."""
 
 from __future__ import annotations
 
@@ -23,8 +23,9 @@ from evaluation_harness.store.project import Project
 
 
 class _WatchedCase(Case):
-    """Notes whether its labels were read, which tells whether the measure needs a reference, and
-    whether its transcript was.
+    """A case that records whether the function read its labels and its transcript.
+
+    Reading the labels shows that the measure needs a reference.
     """
 
     labels_were_read = False
@@ -132,12 +133,12 @@ class PythonScorer(Scorer):
 
 
 def _unboxed(value: Any) -> Any:
-    """NumPy's and PyTorch's scalars as Python's; the bool of either is not Python's."""
+    """Convert a NumPy or PyTorch scalar to Python's, since neither's bool is a Python bool."""
     return value.item() if getattr(value, "shape", None) == () else value
 
 
 def _with_reason(grade: Grade, reason: object) -> Grade:
-    """A reason that is not text is kept as JSON. No fault in it changes the score."""
+    """Attach a reason to a grade, as JSON if it is not text. A bad reason never alters a score."""
     explained = grade if isinstance(grade, Explained) else Explained(grade)
     try:
         rationale = value_text(mended(reason))
@@ -153,7 +154,10 @@ def _copied(value: Any) -> Any:
 
 
 def _check_signature(function: Callable[..., Any], measure: Python) -> None:
-    """Refused now, before any arm is paid for, and not once for every item."""
+    """Raise if the function cannot take its arguments.
+
+    This fails once, before any arm is paid for, and not on every item.
+    """
     try:
         signature = inspect.signature(function, follow_wrapped=False)
     except (TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""The `quantile` measure."""
+"""The `quantile` measure, for figures such as the 95th percentile of latency."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ class Quantile(DerivedMeasure):
     of: str
     q: float = Field(gt=0, lt=1)
     better: Better = "lower"
-    """By default as on the measure in `of`. For usage, or where that does not say, it is lower."""
+    """Which direction is better. By default it is that of the measure in `of`.
+
+    For usage, or if that measure does not say, lower is better.
+    """
 
     statistic: ClassVar[Statistic] = "quantile"
 

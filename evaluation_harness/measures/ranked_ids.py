@@ -1,4 +1,4 @@
-"""The ids in a retriever's output, and the grades in an item's labels."""
+"""Read the ranked ids in a retriever's output, and the relevance grades in an item's labels."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _HIGHEST_GRADE = 1e100
 
 
 def ranked_ids(output: JsonValue) -> list[str | None] | None:
-    """Each id at its first place, and None for an entry without one. None if it is no list."""
+    """Return the output's ids in order without repeats, or None if the output is not a list.
+
+    An entry that has no id is None in the list.
+    """
     if not isinstance(entries := unpacked(output), list):
         return None
     places = {id_of(entry) or at: None for at, entry in enumerate(entries)}
@@ -25,7 +28,7 @@ def ranked_ids(output: JsonValue) -> list[str | None] | None:
 
 
 def grades_in(labels: Sequence[JsonValue]) -> dict[str, float]:
-    """The grade of each id that an item's labels name. Raises LabelError."""
+    """Return the grade of each id that an item's labels name, or raise LabelError."""
     grades: dict[str, float] = {}
     for label in map(unpacked_label, labels):
         for member in label if isinstance(label, list) else [label]:
@@ -40,7 +43,7 @@ def grades_in(labels: Sequence[JsonValue]) -> dict[str, float]:
 
 
 def id_key(entry: JsonValue) -> str | None:
-    """The key under which an object has its id."""
+    """Return the key under which an object has its id, or None."""
     given = entry if isinstance(entry, dict) else {}
     return next((key for key in _ID_KEYS if given.get(key) is not None), None)
 

@@ -1,4 +1,4 @@
-"""`recall`, `precision`, `mrr` and `ndcg`: a ranked list of ids, scored as trec_eval scores it."""
+"""The `recall`, `precision`, `mrr` and `ndcg` measures, which score as trec_eval does."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _AS_JSON = 'Write several ids as a JSON list, such as ["d1", "d2"], and grades a
 
 
 class Ranking(ListMeasure):
-    """How well a ranked list of ids finds the relevant ones."""
+    """Scores how well a ranked list of ids finds the relevant ones."""
 
     type: Literal["recall", "precision", "mrr", "ndcg"]
     k: int | None = Field(default=None, ge=1, strict=True)
@@ -64,7 +64,7 @@ class Ranking(ListMeasure):
         return Explained(self._value(found, len(top), ideal), fault, rationale=reason)
 
     def _value(self, found: dict[int, float], n_ranked: int, ideal: list[float]) -> float:
-        """`found` has the grade at each rank that holds a relevant id."""
+        """Compute the score. `found` has the grade at each rank that holds a relevant id."""
         if not found:
             return 0.0
         match self.type:

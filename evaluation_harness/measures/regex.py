@@ -1,4 +1,4 @@
-"""The `regex` measure."""
+"""The `regex` measure, which searches the output for a pattern."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from evaluation_harness.store.measures import Pattern
 
 
 class Regex(PassFail):
-    """The pattern is found in the output."""
+    """Passes if the pattern is found anywhere in the output."""
 
     type: Literal["regex"]
     pattern: Pattern

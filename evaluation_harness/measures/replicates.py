@@ -17,7 +17,7 @@ class Replicates(DerivedMeasure):
 
     type: Literal["every_replicate", "any_replicate"]
     of: str
-    """A pass-or-fail measure of the goal."""
+    """The name of a pass-or-fail measure of the goal."""
     k: int = Field(ge=1)
     better: Literal["higher"] = "higher"
 

@@ -1,4 +1,4 @@
-"""The `roc_auc` measure. Its cells are the outputs' numbers, kept with each item's class."""
+"""The `roc_auc` measure. Its cells are the outputs' numbers, stored with each item's class."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _MOST_QUOTED = 10
 
 
 class RocAuc(OutputMeasure):
-    """How well a numeric output ranks the items labelled `positive` above the rest."""
+    """Scores how well a numeric output ranks the items labelled `positive` above the rest."""
 
     type: Literal["roc_auc"]
     positive: str | bool | None = None
@@ -41,7 +41,7 @@ class RocAuc(OutputMeasure):
         return _RocAucScorer(self)
 
     def check_labels(self, labels: Sequence[JsonValue]) -> None:
-        """Refuse a reference whose positive class cannot be told."""
+        """Raise if the positive class cannot be identified in the reference."""
         classes = self.classes(labels)
         if None in classes:
             problem, remedy = _UNKNOWN_CLASS, "Name the positive label as `positive`."
@@ -53,6 +53,7 @@ class RocAuc(OutputMeasure):
         raise EvhError(problem, remedy, detail=f"The labels include: {known}")
 
     def classes(self, labels: Iterable[JsonValue]) -> set[bool | None]:
+        """Return the classes among the labels: True for positive, and None for an unknown label."""
         if self.positive is None:
             return {_CLASSES.get(value_text(label).lower()) for label in labels}
         return {is_same(self.positive, label) for label in labels}

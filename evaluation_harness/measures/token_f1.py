@@ -1,4 +1,4 @@
-"""The `token_f1` measure."""
+"""The `token_f1` measure, which gives partial credit for shared words."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from evaluation_harness.scoring.measure import CaseMeasure
 
 
 class TokenF1(CaseMeasure):
-    """Word overlap with the nearest accepted label."""
+    """Scores the overlap of words, as F1, between the output and the nearest accepted label."""
 
     type: Literal["token_f1"]
 

@@ -1,4 +1,4 @@
-"""The `tool_calls` measure."""
+"""The `tool_calls` measure, which checks the tools that an agent called."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ _CALLS_AS_TEXT = (
 
 
 def _match(given: object) -> object:
-    """Google's ADK writes `IN_ORDER`, and agentevals `strict` and `superset`."""
+    """Accept other tools' spellings of `match`.
+
+    Google's ADK writes `IN_ORDER`, and agentevals writes `strict` and `superset`.
+    """
     if not isinstance(given, str):
         return given
     word = given.lower().replace("-", "_").replace(" ", "_")
@@ -54,15 +57,21 @@ _Names = Annotated[list[str], BeforeValidator(_names, json_schema_input_type=lis
 
 
 class ToolCalls(ListMeasure, PassFail):
-    """The calls in the transcript match those that the label lists, and none is forbidden."""
+    """Passes if the transcript's calls match those that the label lists, and none is forbidden."""
 
     type: Literal["tool_calls"]
     match: Annotated[Match | None, BeforeValidator(_match)] = None
-    """`exact` by default. `in_order` and `any_order` allow further calls; `unordered` does not."""
+    """How the calls must match the label's. The default is `exact`.
+
+    `in_order` and `any_order` allow further calls, and `unordered` does not.
+    """
     arguments: Annotated[
         Arguments | None, BeforeValidator(_arguments, json_schema_input_type=Arguments | bool)
     ] = None
-    """`true` by default: they equal the label's, where it gives any. `partial` allows more keys."""
+    """How a call's arguments must match the label's, where the label gives any.
+
+    The default, `true`, requires them to be equal. `partial` allows more keys.
+    """
     ignore: _Names = Field(default_factory=list)
     """Tools whose calls do not count, in the transcript or in the label."""
     forbidden: _Names = Field(default_factory=list)
