@@ -1,4 +1,4 @@
-"""Which datasets read a capture through the captures that continue it."""
+"""Work out which datasets read a capture through the later captures that continue it."""
 
 from __future__ import annotations
 
@@ -7,12 +7,15 @@ from dataclasses import replace
 
 from evaluation_harness.views.shapes import CaptureView
 
-# With a version for each capture of a chain, all the names would grow as its length squared.
+# With a dataset version for each capture, full lists would grow as the chain's length squared.
 MOST_LATER_DATASETS = 20
 
 
 def with_chains(captures: Sequence[CaptureView]) -> list[CaptureView]:
-    """A dataset reads the capture that it names, and every one that this continues."""
+    """Return the captures with their continuations and later datasets filled in.
+
+    A dataset reads the capture that it names, and every capture that that one continues.
+    """
     by_name = {one.capture: one for one in captures}
     continuing: dict[str, list[CaptureView]] = {name: [] for name in by_name}
     for one in captures:

@@ -1,4 +1,4 @@
-"""Two arms, item by item."""
+"""Compare two arms item by item, on each of a goal's measures."""
 
 from __future__ import annotations
 
@@ -20,24 +20,30 @@ from evaluation_harness.views.sources.facts import Facts
 
 @dataclass(frozen=True)
 class CompareView:
+    """The paired comparison of arm `a` with arm `b`, by measure."""
+
     goal: Name
     a: Name
     b: Name
     runs: list[Name | None]
     confidence_level: float
     metrics: dict[Name, Comparison]
-    """A less B. An item that either left unanswered is missing, and widens the interval."""
+    """A minus B. An item that either arm left unanswered is missing, and widens the interval."""
     ranked: dict[Name, Comparison]
-    """Where it differs, as a goal counts: an unanswered item takes the worst value."""
+    """A minus B as a goal counts it, with an unanswered item at the worst value.
+
+    A measure is listed only where this differs from `metrics`.
+    """
     estimates: dict[Name, tuple[float | None, float | None]]
-    """A's and B's own, on the items that each has a score for."""
+    """A's and B's own figures, each on the items that the arm has a score for."""
     figures: dict[Name, tuple[float | None, float | None]]
-    """A's and B's own, as a goal counts."""
+    """A's and B's own figures, as a goal counts them."""
     measures: dict[Name, MeasureView]
     notes: list[Phrase]
 
 
 def compare_view(facts: Facts, goal: str, a: str, b: str) -> CompareView:
+    """Compare the runs that `a` and `b` name, on a goal's deciding dataset."""
     scored = facts.goal(goal)
     # The goal's other arms decide which items count, so that a figure is the same here as there.
     others = scored.standings().samples(scored.record.primary)
@@ -48,7 +54,7 @@ def compare_view(facts: Facts, goal: str, a: str, b: str) -> CompareView:
 
 
 def compare_on(board: Board, record: GoalRecord, a: str, b: str) -> CompareView:
-    """Two of a board's arms, on each measure that both have scores for."""
+    """Compare two of a board's arms, on each measure that both have scores for."""
     goal, level = record.goal, record.decide.confidence_level
     samples = {arm: measured_samples(board, arm) for arm in (a, b)}
     metrics, as_ranked, estimates, figures = {}, {}, {}, {}

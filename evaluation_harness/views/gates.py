@@ -1,4 +1,4 @@
-"""Holding several arms to one policy, as `evh gate --arm 'route.*'` does."""
+"""Check several arms against one policy, as `evh gate --arm 'route.*'` does."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from evaluation_harness.views.sources.live import LiveFacts
 
 @dataclass(frozen=True)
 class Gates:
+    """The results of checking one or more arms against a policy."""
+
     gates: list[GateView]
     unchanged: list[Name]
     """The arms that were not gated, since their run is the one that the baseline names."""
@@ -25,7 +27,10 @@ class Gates:
 def gates_of(
     facts: Facts, policy: str, written: str, baseline: str | None, *, if_changed: bool = False
 ) -> Gates:
-    """`written` is an arm or a pattern. Unless `if_changed`, some arm must have been compared."""
+    """Gate each arm that `written` names, which is an arm or a pattern.
+
+    Unless `if_changed` is set, it is an error if no arm could be compared with its baseline.
+    """
     arms = (
         arms_named(facts, facts.goal_of_policy(policy), [written])
         if is_glob(written)
@@ -48,6 +53,7 @@ def gates_of(
 
 
 def notes_on_baselines(facts: Facts, gates: Sequence[GateView]) -> list[Phrase]:
+    """Return a warning if a baseline is a run from a git revision that has not been merged."""
     if not (gates and isinstance(facts, LiveFacts)):
         return []
     return facts.unmerged_note(gates[0].goal, [one.baseline for one in gates if one.baseline])

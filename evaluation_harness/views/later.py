@@ -1,4 +1,4 @@
-"""A part of a view that is worked out only if some surface shows it."""
+"""A lazy list, for a part of a view that is computed only if some surface shows it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 
 class Later(Sequence[T]):
+    """A sequence whose members are computed on first use."""
+
     def __init__(self, make: Callable[[], Iterable[T]]) -> None:
         self._make = make
 

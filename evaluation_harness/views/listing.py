@@ -1,4 +1,4 @@
-"""What the listings of the terminal, the site and the MCP tools have in common."""
+"""Filters and wording that the listings of the terminal, the site and the MCP tools share."""
 
 from __future__ import annotations
 
@@ -19,10 +19,12 @@ _ORIGINS = {
 
 
 def tagged(datasets: Sequence[DatasetView], tags: Mapping[str, str]) -> list[DatasetView]:
+    """Return the datasets that have all of these tags."""
     return [dataset for dataset in datasets if tags.items() <= dataset.tags.items()]
 
 
 def labels_of(facts: Facts, dataset: str | None) -> LabelsView:
+    """Return the label sets, references and agreements of one dataset, or of all of them."""
     names = [dataset] if dataset else [one.dataset for one in facts.datasets()]
     found = list(map(facts.labels, names))
     return LabelsView(
@@ -37,6 +39,7 @@ def day(time: datetime | None) -> str:
 
 
 def origin_of(dataset: DatasetView) -> str:
+    """Describe in a few words what a dataset was made from."""
     made = dataset.made_from
     if made.split:
         return f"the {made.split.side} side of {made.parent}"
@@ -70,7 +73,7 @@ def run_notes(run: RunView) -> list[str]:
 
 
 def publication(facts: Facts) -> list[str]:
-    """Whose text a public surface shows, and whose it does not."""
+    """Return sentences that say which datasets' text a public surface shows, and which it hides."""
     egress, datasets = facts.overview().egress, facts.datasets()
     shown = [
         one.dataset + (f" (less {count(one.n_hidden, 'hidden item')})" if one.n_hidden else "")

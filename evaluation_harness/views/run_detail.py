@@ -1,4 +1,4 @@
-"""One run in full: its figures on each goal, its settings, and what changed since the last."""
+"""The full view of a run: its figures on each goal, its settings, and what changed in them."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _LONGEST_IN_A_LINE = 100
 
 @dataclass(frozen=True, kw_only=True)
 class RunDetail(RunView):
+    """A run, with its figures on each goal and the changes since the arm's previous run."""
+
     goals: list[RunOnGoal]
     system_config: Guarded[dict[str, JsonValue] | None]
     previous: Name | None
@@ -27,13 +29,16 @@ class RunDetail(RunView):
 
     @property
     def why_no_settings(self) -> str:
-        """For a run whose `system_config` is shown, and None."""
+        """The explanation to show when `system_config` is not withheld but is None."""
         if self.imported_from:
             return "The settings of imported results are unknown."
         return "Its settings are unknown: an earlier evh did not keep them."
 
     def settings_and_prompts(self) -> tuple[dict[str, JsonValue], dict[str, str]]:
-        """Values by their dotted paths, and the texts that need lines of their own by name."""
+        """Split the configuration into short values by dotted path, and long texts by name.
+
+        The long texts, such as prompts, are those that need lines of their own.
+        """
         config = shown_or(self.system_config, None) or {}
         settings, variables, files = (
             part if isinstance(part := config.get(key), dict) else {}
@@ -53,7 +58,7 @@ class RunDetail(RunView):
 def detail_of(
     run: RunView, config: RunConfig, goals: Iterable[Mapping[str, RunOnGoal]]
 ) -> RunDetail:
-    """`goals` has what `figures_by_run` gives for each goal."""
+    """Assemble a run's full view. `goals` holds the result of `figures_by_run` for each goal."""
     return RunDetail(
         **vars(run),
         goals=[figures[run.run] for figures in goals if run.run in figures],

@@ -1,4 +1,4 @@
-"""A view as JSON. What is withheld is absent, and named under `withheld` with its category."""
+"""Convert a view to JSON. A withheld part is omitted, and listed under `withheld` by category."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def to_json(view: object) -> Any:
     if not is_dataclass(view):
         raise TypeError(f"a view cannot hold a {type(view).__name__}")
     kind: type = type(view)
-    # In the declared order: a view that was read from a copy may hold its parts in another.
+    # Use the declared order: a view read from a copy may hold its fields in another order.
     parts = {name: getattr(view, name) for name in _field_names(kind)}
     withheld = dict(_withheld(parts))
     return to_json(parts) | ({"withheld": withheld} if withheld else {})

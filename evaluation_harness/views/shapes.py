@@ -1,4 +1,8 @@
-"""The facts that are read, as opposed to decided. A copy of a project stores exactly these."""
+"""The views of a project's captures, datasets, labels, runs and arms.
+
+These are facts that are read from files, as opposed to decided from scores. A copy of a project
+stores exactly these.
+"""
 
 from __future__ import annotations
 
@@ -61,7 +65,7 @@ class CaptureView:
     scrub_commands: Guarded[list[str]]
     continued_by: list[Name] = field(default_factory=list)
     later_datasets: list[Name] = field(default_factory=list)
-    """The nearest of those that read it through a capture that continues it."""
+    """The nearest of the datasets that read this capture through a later one that continues it."""
     n_later_datasets: int = 0
 
 
@@ -100,7 +104,8 @@ class DatasetView:
     tags: dict[Name, Prose]
     text: TextState
     n_hidden: int
-    """Items whose text is hidden, here or through an equal item of another dataset."""
+    """The number of items whose text is hidden, here or through an equal item of another dataset.
+    """
     made_from: MadeFromView
     description: Prose
     fields: dict[Name, FieldView]
@@ -109,7 +114,7 @@ class DatasetView:
 
     @property
     def hiding(self) -> str:
-        """`hidden`, `12 hidden`, or nothing."""
+        """A short note on what is hidden: `hidden`, `12 hidden`, or an empty string."""
         if self.text == "hidden":
             return "hidden"
         return f"{self.n_hidden:,} hidden" if self.n_hidden else ""
@@ -117,7 +122,7 @@ class DatasetView:
 
 @dataclass(frozen=True)
 class SourceView:
-    """Where a reference's labels come from."""
+    """The origin of a label set, such as one of those that make up a reference."""
 
     set: Name
     source: LabelSource
@@ -129,7 +134,7 @@ class SourceView:
 class LabelSetView(SourceView):
     dataset: Name
     made_on: Name
-    """The dataset itself, or the ancestor that it inherits the set from."""
+    """The dataset that the set was made on: this one, or the ancestor that it is inherited from."""
     n_labelled: int
     n_items: int
 
@@ -154,22 +159,22 @@ class ReferenceView:
 
 @dataclass(frozen=True)
 class AgreementView:
-    """How far some of a dataset's label sets agree, on what at least two of them label."""
+    """The agreement among some of a dataset's label sets, on what at least two of them label."""
 
     dataset: Name
     among: Literal["gold", "people"]
     sets: list[Name]
     settling_sets: list[Name]
-    """They label nothing but the conflicts of `sets`, and so are in no figure."""
+    """The sets that label only the conflicts among `sets`, and so count in no figure."""
     n_items: int
     n_outputs: int | None
-    """None where the sets label items. Otherwise the figures are over the outputs they grade."""
+    """The number of graded outputs that the figures are over, or None if the sets label items."""
     agreement: float
     kappa: float | None
     kappa_method: Literal["cohen", "fleiss"]
     n_conflicts: int
     sets_of_one_person: list[list[Name]] = field(default_factory=list)
-    """Each list holds those of `sets` in which one person labelled the same things."""
+    """Groups of `sets` in which one person labelled the same things."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +182,7 @@ class LabelsView:
     label_sets: list[LabelSetView]
     references: list[ReferenceView]
     agreements: list[AgreementView] = field(default_factory=list)
-    """A copy from an earlier release has none."""
+    """The agreement among label sets. It is empty in a copy from an earlier release."""
 
 
 @dataclass(frozen=True)
@@ -200,18 +205,22 @@ class RunView:
     imported_from: Name | None
     stale: Phrase | None
     cost_usd: float | None
-    """The sum over the calls whose cost is known, reused ones included."""
+    """The total cost of the calls whose cost is known, including reused ones."""
     latency_ms: float | None
-    """The mean."""
+    """The mean latency of the calls."""
     n_calls: int | None = None
-    """Items times replicates. These last counts are None in a copy from the first release."""
+    """Items times replicates. This and the next counts are None in a copy from the first release.
+    """
     n_finished: int | None = None
-    """The calls that have a result, good or failed."""
+    """The number of calls that have a result, whether they succeeded or failed."""
     n_priced: int | None = None
-    """The calls whose cost is known."""
+    """The number of calls whose cost is known."""
     n_cut_short: int | None = None
     raced: bool = False
-    """A race stopped it or left it unfinished; or it is whole, and its race stopped no arm."""
+    """Whether a race stopped the run or left it unfinished.
+
+    It is also true of a complete run whose race stopped no arm.
+    """
 
     @property
     def is_raced_out(self) -> bool:
@@ -219,7 +228,7 @@ class RunView:
 
     @property
     def items_done(self) -> str:
-        """`60`, or for a run that did not reach them all, `20 of 60`."""
+        """The progress as text: `60`, or `20 of 60` if the run did not reach every item."""
         if self.n_finished is None or self.n_finished == self.n_calls:
             return f"{self.n_items:,}"
         return f"{self.n_finished:,} of {self.n_calls:,}" + " calls" * (self.replicates > 1)
@@ -232,16 +241,17 @@ class RunView:
 
 @dataclass(frozen=True)
 class MatrixCell:
-    """Where an arm stands in the matrix that makes it."""
+    """An arm's position in the matrix that generates it."""
 
     matrix: Name
     number: int
-    """Its place among the matrix's arms, from 0. The last axis varies fastest."""
+    """The arm's index among the matrix's arms, from 0. The last axis varies fastest."""
     values: list[Name]
     axes: list[Name]
-    """Each axis's name. A short form's path stops at `…` where the author's own words begin."""
+    """Each axis's name. A short-form axis's path is cut at `…` where the author's own words begin.
+    """
     keys: Guarded[list[str]]
-    """The same, with every path whole."""
+    """Each axis's name, with its path in full."""
 
 
 @dataclass(frozen=True)
