@@ -1,1 +1,1 @@
-"""Items with each arm's answers, for every surface that shows them."""
+"""Views of a dataset's items and each arm's answers to them, for every surface that shows them."""

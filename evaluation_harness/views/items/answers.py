@@ -1,4 +1,4 @@
-"""One arm's answers on a board: in columns, and as the record of one answer."""
+"""Read one arm's answers on a board, either as columns or as the record of a single answer."""
 
 from __future__ import annotations
 
@@ -38,6 +38,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class AnswerView:
+    """One replicate of an arm's answer to an item, with its scores, reasons and usage."""
+
     arm: Name
     replicate: int
     output: Guarded[JsonValue]
@@ -50,12 +52,15 @@ class AnswerView:
     scorer_errors: dict[Name, Guarded[str | None]]
     usage: dict[Name, float]
     extracted: dict[Name, Guarded[JsonValue]]
-    """By measure: the part of the output that was scored, where that is not all of it."""
+    """The part of the output that each measure scored, for measures that score only a part."""
 
 
 @dataclass
 class ArmAnswers:
-    """Text is by place (row × replicates + replicate), and is read when it is first asked for."""
+    """One arm's answers and scores for every item of a board.
+
+    Text is indexed by place (row × replicates + replicate), and is read on first use.
+    """
 
     arm: Name
     run: Name
@@ -75,7 +80,11 @@ class ArmAnswers:
 
     @cached_property
     def scores(self) -> dict[str, Column]:
-        """As `columns`, but a pass^k gives each replicate the item's figure, as the goal has it."""
+        """The scores to show for each answer, by measure.
+
+        They equal `columns`, except that under a pass^k each replicate gets the item's figure as
+        the goal computes it.
+        """
         scores = dict(self.columns)
         for name, column in self.columns.items():
             if (scale := self.standings.board.scales[name]).draw:
@@ -95,26 +104,32 @@ class ArmAnswers:
 
     @cached_property
     def texts(self) -> list[str]:
-        """The named items' outputs as text; none at all where outputs are withheld."""
+        """The named items' outputs as text. The list is empty if outputs are withheld."""
         given = shown_or(self.outputs.outputs, [])[: self.n_named * self.replicates]
         return [one if type(one) is str else readable(one) for one in given]
 
     def figures(self, measure: str) -> Floats:
-        """Each item's figure as the goal ranks it, or NaN. A ranking statistic has none an item."""
+        """Return each item's figure as the goal ranks it, or NaN where there is none.
+
+        A ranking statistic such as ROC-AUC has no figure for a single item.
+        """
         sample = self.standings.counted(self.arm, measure)
         if sample is None or sample.scale.kind == "auc":
             return np.full(self.standings.board.n_items, np.nan)
         return np.where(sample.observed, sample.points, np.nan)
 
     def against_baseline(self, measure: str) -> NDArray[np.int_] | None:
-        """For each item UNPAIRED, TIE, WIN or LOSS; None if the goal does not compare the two."""
+        """Return each item's outcome against the baseline: UNPAIRED, TIE, WIN or LOSS.
+
+        The result is None if the goal does not compare the two arms.
+        """
         samples, baseline = self.standings.samples(measure), self.standings.baseline
         if self.arm not in samples or baseline not in samples or self.arm == baseline:
             return None
         return outcomes_of(samples[self.arm], samples[baseline])
 
     def lacks_score(self, measure: str) -> Bools:
-        """For each item, whether the arm lacks a score that the goal wants of it."""
+        """For each item, whether the arm lacks a score that the goal expects."""
         board, sample = self.standings.board, self.standings.counted(self.arm, measure)
         lacking = np.zeros(board.n_items, dtype=bool)
         if column := board.column(self.arm, measure):
@@ -144,12 +159,12 @@ class ArmAnswers:
 
     @cached_property
     def was_reached(self) -> Bools:
-        """For each item, whether the run came to it before it was stopped."""
+        """For each item, whether the run reached it before being stopped."""
         return reached(next(iter(self.standings.board.arms[self.arm].columns.values())))
 
     @cached_property
     def answer_keys(self) -> NDArray[np.int64]:
-        """For each item, a number that two arms share if their outputs and primary scores agree."""
+        """A hash for each item, which two arms share if their outputs and primary scores agree."""
         board, step = self.standings.board, self.replicates
         column = board.column(self.arm, self.standings.primary)
         cells = column.cells() if column else [None] * (board.n_items * step)
@@ -197,7 +212,10 @@ class ArmAnswers:
 
 
 def readable(value: JsonValue) -> str:
-    """Text as it is; an object, or a list of retrieved texts, with a line for each member."""
+    """Format a value for reading.
+
+    Text stays as it is. An object, or a list of retrieved texts, gets a line for each member.
+    """
     if not isinstance(value, dict | list):
         return value_text(value)
     if isinstance(value, list) and value and all(map(_is_retrieved, value)):

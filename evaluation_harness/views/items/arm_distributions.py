@@ -1,4 +1,4 @@
-"""How an arm's answers on a goal are spread: their scores, what they took, and their length."""
+"""Compute the distributions of an arm's scores, usage and output lengths on a goal."""
 
 from __future__ import annotations
 
@@ -21,16 +21,16 @@ USAGE = ("latency_ms", "cost_usd", "tokens_in", "tokens_out", "turns", "tool_cal
 
 @dataclass(frozen=True)
 class ArmDistributions:
-    """Over the answers on the deciding dataset, each replicate by itself."""
+    """An arm's distributions over its answers on the deciding dataset, counting each replicate."""
 
     goal: Name
     run: Name
     scores: dict[Name, Distribution]
-    """For each measure that gives one answer a score."""
+    """A distribution for each measure that scores single answers."""
     usage: dict[Name, Distribution]
-    """Of those that some answer has."""
+    """A distribution for each usage figure that some answer has."""
     output_length: Guarded[Distribution]
-    """In characters."""
+    """The distribution of the outputs' lengths, in characters."""
 
 
 def arm_distributions(goal: GoalView, arm: ArmAnswers) -> ArmDistributions:
@@ -65,7 +65,10 @@ def _output_length(arm: ArmAnswers) -> Guarded[Distribution]:
 
 
 def _of_named(arm: ArmAnswers, cells: Sequence[float | None], otherwise: str) -> Distribution:
-    """`cells` are the named items' answers. Of the others, only their number is told."""
+    """Return the distribution of `cells`, which has a value for each answer to a named item.
+
+    The answers to other items are only counted, as hidden.
+    """
     values = np.array(cells[: arm.n_named * arm.replicates], dtype=np.float64)
     failures, unknown = arm.outputs.failures, Counter[str]()
     was_stopped = arm.standings.board.arms[arm.arm].state == "stopped_early"

@@ -1,4 +1,4 @@
-"""The items of one of a goal's boards with every arm's answers: what each surface reads."""
+"""Join the items of one of a goal's boards with every arm's answers, for any surface to read."""
 
 from __future__ import annotations
 
@@ -20,11 +20,17 @@ from evaluation_harness.views.sources.facts import Facts
 
 @dataclass(frozen=True)
 class ItemRecord(ItemView):
+    """An item, with every replicate of every arm's answer to it."""
+
     answers: list[AnswerView]
 
 
 class BoardItems:
-    """`board` numbers the goal's boards, of which 0 decides. `arms` chooses and orders arms."""
+    """A board's items, with each arm's answers.
+
+    `board` is the index among the goal's boards, of which 0 is the deciding one. `arms` selects the
+    arms and sets their order.
+    """
 
     def __init__(
         self, facts: Facts, scored: ScoredGoal, board: int = 0, arms: Sequence[str] | None = None
@@ -55,9 +61,9 @@ class BoardItems:
         return ItemRecord(**vars(item_view(self.items, row)), answers=answers)
 
     def first_alike(self, arm: str) -> Codes:
-        """For each item, the place in `arms` of the first arm that answered as this one did.
+        """For each item, return the index in `arms` of the first arm that answered like this one.
 
-        It is -1 where the arm's run stopped before the item.
+        The index is -1 where this arm's run stopped before the item.
         """
         earlier = list(self.arms.values())[: list(self.arms).index(arm) + 1]
         keys = np.array([one.answer_keys for one in earlier])
@@ -84,7 +90,7 @@ class BoardItems:
 
 
 def items_on_board(facts: Facts, scored: ScoredGoal, board: int = 0) -> Items:
-    """The board's dataset, with a row for each of the board's."""
+    """Return the items of a board's dataset, with rows that line up with the board's."""
     setting = scored.record.settings[board]
     items = facts.items(setting.dataset, setting.silver)
     if setting.n_named == len(items.ids.value):

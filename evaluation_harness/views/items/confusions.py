@@ -1,4 +1,4 @@
-"""Where an arm's answers differ from the labels, counted only from what the guard showed."""
+"""Count which labels an arm confuses with which answers, using only text that the guard showed."""
 
 from __future__ import annotations
 
@@ -29,25 +29,31 @@ _Pairs = Counter[tuple[tuple[str, ...], str]]
 
 @dataclass(frozen=True)
 class Confusion:
-    """Label against output. With few of both, every cell; otherwise the commonest mistakes."""
+    """A count of an arm's outputs against the labels.
+
+    With few labels and outputs it has a full confusion matrix, and otherwise only the most common
+    mistakes.
+    """
 
     labels: list[str]
     outputs: list[str]
     matrix: list[list[int]]
     mistakes: list[tuple[str, str, int]]
     measure: Name | None = None
-    """The one whose parts of the outputs and labels these are. None for the wholes."""
+    """The measure whose extracted parts were counted, or None for whole outputs and labels."""
     n_more_mistakes: int = 0
-    """The rarer kinds, where there is no matrix."""
+    """The number of rarer kinds of mistake that are left out, if there is no matrix."""
 
 
 @dataclass(frozen=True)
 class MistakenRows:
+    """The items that an arm got wrong, grouped by the kind of mistake."""
+
     rows: dict[tuple[str, str], list[int]]
-    """By label and wrong answer, the commonest first."""
+    """The items' rows by label and wrong answer, with the most common pair first."""
     measure: Name | None
     member: str | None = None
-    """Where outputs are objects: the key whose values are the choice among the labels."""
+    """If the outputs are objects, the key whose value is the chosen label."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,9 @@ class _Reading:
 def confusions_in(
     goal: GoalView, items: Items, arms: Mapping[str, ArmAnswers]
 ) -> dict[str, Guarded[list[Confusion]]]:
-    """For each arm: one for each part that a measure reads, or else one for the whole outputs.
+    """Return each arm's confusions: one for each part that a measure reads, or one for the whole.
 
-    There is none where the answers are no choice among the labels, as free text is not.
+    There is none if the answers are not a choice among the labels, as with free text.
     """
     accepted = _accepted(goal, items)
     if isinstance(accepted, Withheld):
@@ -76,9 +82,10 @@ def confusions_in(
 
 
 def mistaken_rows(goal: GoalView, items: Items, arm: ArmAnswers) -> Guarded[MistakenRows | None]:
-    """The items behind each of an arm's confusions, by the primary measure's reading if it has one.
+    """Return the items behind each of an arm's confusions.
 
-    An answer that passes the measure is no mistake, however it is spelt.
+    Answers are read as the primary measure reads them, if it reads a part. An answer that passes
+    the measure is not a mistake, however it is spelt.
     """
     accepted = _accepted(goal, items)
     if accepted is None or isinstance(accepted, Withheld):
@@ -103,7 +110,10 @@ def mistaken_rows(goal: GoalView, items: Items, arm: ArmAnswers) -> Guarded[Mist
 
 
 def _has_classes(read: _Reading, arm: ArmAnswers, goal: GoalView) -> bool:
-    """Short answers to open questions often equal a label, but those labels do not repeat."""
+    """Whether the labels are a set of classes, from which the answers choose.
+
+    Short answers to open questions often equal a label too, but those labels do not repeat.
+    """
     n_labelled = sum(map(bool, read.labels))
     most = max(n_labelled // _ITEMS_A_CLASS, MOST_MATRIX_LABELS)
     return len(set(read.labels) - {()}) <= most and _is_choice(read, _pairs(read, arm, goal), goal)
@@ -112,7 +122,7 @@ def _has_classes(read: _Reading, arm: ArmAnswers, goal: GoalView) -> bool:
 def _members_read(
     arm: ArmAnswers, goal: GoalView, accepted: _Accepted
 ) -> Iterator[tuple[str, _Reading]]:
-    """Where outputs are objects, each key that most of them have."""
+    """Yield a reading for each key that most outputs have, if the outputs are objects."""
     outputs = shown_or(arm.outputs.outputs, [])[: len(arm.texts)]
     objects = [one if isinstance(one, dict) else {} for one in outputs]
     for key, n in Counter(key for one in objects for key in one).items():
@@ -122,13 +132,13 @@ def _members_read(
 
 
 def _n_against_scores(read: _Reading, arm: ArmAnswers, goal: GoalView) -> int:
-    """The answers that match their label and lose points, or the other way round."""
+    """Count the answers that match their label but lose points, or the other way round."""
     verdicts = enumerate(zip(read.texts, _passed(read, arm, goal), strict=False))
     return sum((text in read.labels[at // arm.replicates]) != won for at, (text, won) in verdicts)
 
 
 def _accepted(goal: GoalView, items: Items) -> _Accepted | Withheld | None:
-    """Each named item's labels, or None if no measure holds outputs to any."""
+    """Return each named item's labels, or None if no measure compares outputs with labels."""
     labels = items.labels
     is_scored_here = {m.type for m in goal.measures.values()} - {"imported", "usage", "roc_auc"}
     if isinstance(labels, Withheld) and (goal.reference or (is_scored_here and items.ids.value)):
@@ -185,7 +195,7 @@ def _passed(read: _Reading, arm: ArmAnswers, goal: GoalView) -> list[bool]:
 def _counted(
     read: _Reading, arm: ArmAnswers, goal: GoalView
 ) -> tuple[Counter[tuple[tuple[str, ...], str, bool]], dict[str, str]]:
-    """Each label, answer and verdict of an exact match; and the label that a spelling stands for.
+    """Count answers by labels, text and exact-match verdict, and map spellings to labels.
 
     A spelling that an exact match passes for a label counts as that label on every item.
     """

@@ -1,4 +1,4 @@
-"""How a set of numbers or days is spread: a few figures, and counts in round ranges."""
+"""Summarise a set of numbers or dates as a few quantiles, and counts in bins with round edges."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from evaluation_harness.views.privacy.text import Phrase
 MOST_EXACT_VALUES = 8
 _MOST_RANGES = 20
 _FAR = 3
-"""Tukey's far fence: so many times the spread of the middle half, beyond it."""
+"""Tukey's far fence: an outlier lies this many interquartile ranges beyond the quartiles."""
 _DAYS, _MONTHS = (1, 2, 7, 14), (1, 3, 6, 12, 24, 60, 120, 600, 1200, 6000, 24_000)
 _DAYS_A_MONTH = 30.4
 
@@ -26,7 +26,10 @@ Point = float | datetime
 
 @dataclass(frozen=True)
 class Bin:
-    """From `low` up to `high`, which belongs to the next bin if there is one. None is no end."""
+    """The count of values from `low` up to `high`, where None is an open end.
+
+    A value equal to `high` belongs to the next bin, if there is one.
+    """
 
     low: Point | None
     high: Point | None
@@ -37,24 +40,30 @@ class Bin:
 class Distribution:
     n_known: int
     unknown: dict[Phrase, int]
-    """Those that have no value and are in no bin, by reason."""
+    """The number of items or answers that have no value and so are in no bin, by reason."""
     least: Point | None = None
     median: Point | None = None
     p95: Point | None = None
     most: Point | None = None
     binned_by: Literal["value", "range", "whole_range"] = "value"
-    """By value, a bin's ends are equal. A range of whole numbers or days never holds its `high`."""
+    """How values are binned.
+
+    With `value`, each bin's two ends are equal. With `whole_range`, which is for whole numbers and
+    dates, a bin never includes its `high`.
+    """
     bins: list[Bin] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Compared(Distribution):
+    """A dataset's distribution beside its parent's."""
+
     parent: Distribution | None = None
-    """The parent dataset's, in the same bins."""
+    """The parent dataset's distribution, in the same bins."""
 
 
 class Values:
-    """What a distribution is made from. Days are given by their ordinals."""
+    """The numbers from which a distribution is made. Dates are given as their ordinals."""
 
     def __init__(
         self, known: Floats, unknown: Mapping[str, int], *, are_days: bool = False
@@ -73,11 +82,11 @@ class Values:
         return Compared(**vars(bins.of(self)), parent=bins.of(parent))
 
     def _at(self, share: float) -> float:
-        """A value that occurs, so that a median of whole numbers is whole."""
+        """Return a quantile as a value that occurs, so that a median of integers is an integer."""
         return float(self.known[round(share * (self.known.size - 1))])
 
     def _core(self) -> tuple[float, float]:
-        """The range to draw: without far outliers, where those would squeeze the rest."""
+        """Return the range to draw, without far outliers if those would squeeze the rest."""
         first, third, least, most = map(self._at, (0.25, 0.75, 0, 1))
         reach = _FAR * (third - first)
         near = self.known[(self.known >= first - reach) & (self.known <= third + reach)]
@@ -130,7 +139,7 @@ class _Bins:
 
 
 def _round_edges(low: float, high: float, n_ranges: int, is_whole: bool) -> list[float]:
-    """Steps of 1, 2 or 5 times a power of ten."""
+    """Return bin edges in steps of 1, 2 or 5 times a power of ten."""
     if high - low <= max(1e-9 * max(abs(low), abs(high)), 1e-100):
         # They differ by rounding error alone.
         return [low, high + is_whole]
@@ -145,7 +154,7 @@ def _round_edges(low: float, high: float, n_ranges: int, is_whole: bool) -> list
 
 
 def _day_edges(low: float, high: float, n_ranges: int) -> list[float]:
-    """Days or weeks, or else the calendar's months, quarters and years."""
+    """Return bin edges in days or weeks, or else in calendar months, quarters or years."""
     first, last, end = int(low), int(high), date.max.toordinal()
     if days := next((step for step in _DAYS if last - first < step * n_ranges), None):
         # The first ordinal is a Monday.

@@ -1,4 +1,4 @@
-"""Reading a column of a dataset as numbers or as days, where that is what it holds."""
+"""Read a dataset's column as numbers or dates, if that is what it holds."""
 
 from __future__ import annotations
 
@@ -15,14 +15,17 @@ from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.fieldsets import FieldType
 from evaluation_harness.views.items.distribution import MOST_EXACT_VALUES, Values
 
-# With no leading zero, which marks a code, and with no separator, which could be either kind.
+# A number has no leading zero, which marks a code, and no comma, whose meaning is ambiguous.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?=$|[T ][0-9]{2}:[0-9:.+Z-]*$)")
 _LARGEST = 1e100
 
 
 def values_of(column: Sequence[JsonValue], kind: FieldType) -> Values | None:
-    """Text counts as numbers or days if all of it reads so, and it is no small set of classes."""
+    """Return a column's values as numbers or dates, or None if it holds neither.
+
+    A text column counts if all of its values parse and they are not a small set of classes.
+    """
     if kind in ("number", "integer", "date"):
         return _read(column, _day if kind == "date" else _number)
     given = {value_text(one) for one in column} - {""} if kind == "text" else set()

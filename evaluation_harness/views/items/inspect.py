@@ -1,4 +1,4 @@
-"""Choosing among a goal's items, for `evh inspect`, the Python API and MCP."""
+"""Select, page and group a goal's items, for `evh inspect`, the Python API and MCP."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from evaluation_harness.views.sources.facts import Facts, arms_named
 
 @dataclass(frozen=True)
 class InspectView:
+    """One page of the items that match a query, with the arms' figures by group if asked for."""
+
     goal: Name
     dataset: Name
     n_items: int
@@ -36,6 +38,8 @@ class InspectView:
 
 @dataclass(frozen=True)
 class ItemQuery:
+    """The filters, grouping and paging that choose among a goal's items."""
+
     item: str | None = None
     where: Sequence[str] = ()
     by: str | None = None
@@ -86,7 +90,10 @@ def is_hidden(facts: Facts, dataset: str) -> bool:
 
 
 def _board_of(record: GoalRecord, dataset: str | None, reference: str | None) -> int:
-    """By default the deciding dataset, and its gold reference if it has one."""
+    """Return the index of the board on this dataset and reference.
+
+    The defaults are the deciding dataset, and its gold reference if it has one.
+    """
     dataset = record.settings[0].dataset if dataset is None else dataset
     boards = {
         one.reference.reference if one.reference else None: number
@@ -111,7 +118,7 @@ def _row_of(facts: Facts, items: Items, item: str) -> int:
         problem = f"the dataset `{items.dataset}` is hidden, so none of its items is named here"
         raise EvhError(problem, "Without naming an item, you can list their scores.")
     if item not in items.ids.value:
-        # The same words for a hidden item as for none, so that ids cannot be guessed.
+        # A hidden item gets the same message as a missing one, so that ids cannot be guessed.
         problem = f"the dataset `{items.dataset}` has no such item that may be shown here"
         raise EvhError(problem, f"`evh dataset-items --dataset-id {items.dataset}` lists them.")
     return items.ids.value.index(item)

@@ -1,4 +1,4 @@
-"""A dataset's items one by one, and choosing among them by field."""
+"""Read a dataset's items one at a time, and select items by their fields."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class ItemView:
     input: Guarded[JsonValue]
     fields: dict[Name, Guarded[JsonValue]]
     label: Guarded[JsonValue]
-    """The gold label; a list where any of several is right."""
+    """The gold label, or a list of labels if any of several is right."""
     note: Guarded[str | None]
     url: Guarded[str | None]
 
@@ -41,14 +41,20 @@ def item_view(items: Items, row: int) -> ItemView:
 
 
 def cell(column: Guarded[list[T]], row: int, reason: WithheldAs) -> Guarded[T]:
-    """A column ends with the last named item, so a row past it is withheld on `reason`."""
+    """Return one row of a guarded column.
+
+    A column ends with the last named item, so a row past its end is withheld for `reason`.
+    """
     if isinstance(column, Withheld):
         return column
     return Shown(column.value[row]) if row < len(column.value) else Withheld(reason)
 
 
 def field_values(fields: Mapping[str, Guarded[list[JsonValue]]], name: str) -> list[JsonValue]:
-    """Counts reveal values, so a field that may not be shown may not be chosen or grouped by."""
+    """Return a field's values, to filter or group by.
+
+    A withheld field is refused, because counts would reveal its values.
+    """
     found = next(
         (
             field
@@ -70,6 +76,7 @@ def field_values(fields: Mapping[str, Guarded[list[JsonValue]]], name: str) -> l
 
 
 def rows_where(items: Items, where: Sequence[str]) -> list[int]:
+    """Return the rows of the items whose fields meet all of the `where` conditions."""
     rows = list(range(items.n_items))
     for name, wanted in parse_where(where).items():
         values = field_values(items.fields, name)

@@ -1,4 +1,4 @@
-"""A goal's view with the recommended arm's confusions, which take text and not only scores."""
+"""Add the recommended arm's confusions to a goal's view. They need text, and not only scores."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from evaluation_harness.views.sources.facts import Facts
 
 
 def goal_in_full(facts: Facts, name: str) -> GoalView:
-    """What `goals --json`, the library and the site give. It reads one arm's outputs."""
+    """Return a goal's view with its confusions, as `goals --json`, the library and the site do.
+
+    This reads the recommended arm's outputs.
+    """
     scored = facts.goal(name)
     view = scored.view
     if view.recommendation is None:

@@ -1,4 +1,4 @@
-"""What a dataset is like, counted only from what the guard showed."""
+"""Profile a dataset's input lengths, labels and fields, using only text that the guard showed."""
 
 from __future__ import annotations
 
@@ -27,15 +27,17 @@ _MOST_RARE_VALUES = 12
 
 @dataclass(frozen=True)
 class Histogram:
+    """How many items have each value of a field or label, beside the parent dataset's counts."""
+
     counts: dict[str, int]
-    """The commonest values, commonest first."""
+    """The counts of the most common values, most common first."""
     n_values: int
     n_items: int
     in_parent: dict[str, int] | None = None
     """How often the parent dataset has each of those values."""
     n_parent_items: int = 0
     n_only_in_parent: int = 0
-    """The parent's values that no item here has."""
+    """The number of the parent's values that no item here has."""
 
     @property
     def are_mostly_unique(self) -> bool:
@@ -44,7 +46,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Lengths:
-    """Of the inputs, in characters."""
+    """The quantiles of the inputs' lengths, in characters."""
 
     least: int
     median: int
@@ -54,23 +56,25 @@ class Lengths:
 
 @dataclass(frozen=True)
 class Profile:
+    """The distributions of a dataset's input lengths, labels and fields."""
+
     dataset: Name
     lengths: Guarded[Lengths | None]
     labels: Guarded[Histogram]
     fields: dict[Name, Guarded[Histogram]]
     n_hidden: int
-    """The items that `lengths` and `labels` leave out. A public field counts them too."""
+    """The number of items that `lengths` and `labels` leave out. Public fields do count them."""
     n_unlabelled: Guarded[int]
     length_distribution: Guarded[Compared]
     label_distribution: Guarded[Compared | None]
     field_distributions: dict[Name, Shown[Compared]]
-    """For the public fields that hold numbers or days."""
+    """A distribution for each public field that holds numbers or dates."""
 
 
 def profile_of(
     items: Items, fields: Mapping[str, FieldView], parent: Items | None = None
 ) -> Profile:
-    """Each part stands beside the parent's, where the guard showed that too."""
+    """Return a dataset's profile, with the parent's beside each part that the guard showed too."""
     inputs, labels = items.inputs, items.labels
     their_fields = (
         {n: c.value for n, c in parent.fields.items() if isinstance(c, Shown)} if parent else {}
@@ -144,7 +148,7 @@ def _histogram(own: Sequence[JsonValue], parents: Sequence[JsonValue]) -> Histog
 
 
 def _short_texts(texts: Iterable[str]) -> Iterable[str]:
-    """Long values that begin alike are numbered, and so stay apart."""
+    """Shorten long values, and number those that then look alike so that they stay distinct."""
     seen = Counter[str]()
     for text in texts:
         seen[short := shortened(text, LONGEST_VALUE)] += 1

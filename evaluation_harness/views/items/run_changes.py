@@ -1,4 +1,4 @@
-"""What changed, item by item, between an arm's earlier runs and its later ones."""
+"""Find what changed, item by item, between an arm's earlier runs and its later ones."""
 
 from __future__ import annotations
 
@@ -19,31 +19,31 @@ from evaluation_harness.views.sources.facts import Facts
 
 
 class ArmRuns:
-    """One arm's published runs on a goal's deciding dataset, each known by its id."""
+    """One arm's published runs on a goal's deciding dataset, looked up by run id."""
 
     def __init__(self, facts: Facts, scored: ScoredGoal, earlier: EarlierRuns, arm: str) -> None:
         self._facts, self._scored, self._arm = facts, scored, arm
         self.earlier = earlier.runs[arm]
-        """Newest first."""
+        """The ids of the arm's earlier runs, newest first."""
         arms = {run: earlier.board.arms[run_name(arm, run)] for run in self.earlier}
         own = scored.boards[0].arms[arm]
         self.current = own.run if own.columns and own.state == "whole" else None
-        """None while the arm's latest run is stale or not whole, since that one is not compared."""
+        """The latest run's id, or None if it is stale or incomplete and so is not compared."""
         if self.current:
             arms[self.current] = own
         self._board = replace(earlier.board, arms={run_name(arm, r): a for r, a in arms.items()})
 
     def later_than(self, run: str) -> list[str]:
-        """What an earlier run is compared with: the run that followed it, and the current one."""
+        """Return the runs to compare an earlier run with: the next one, and the current one."""
         following = self.earlier[: self.earlier.index(run)][-1:]
         return [*following, *filter(None, [self.current])]
 
     def previous_of(self, run: str) -> str | None:
-        """The run before this one, if both are published."""
+        """Return the run before this one, if both are published."""
         return dict(zip([self.current, *self.earlier], self.earlier, strict=False)).get(run)
 
     def read_answers(self) -> dict[str, ArmAnswers]:
-        """Those of the earlier runs. Their text stays in memory only as long as they do."""
+        """Return the earlier runs' answers. Their text is freed once the caller drops them."""
         facts, record = self._facts, self._scored.record
         standings = Standings(self._board, record.primary, None, record.decide)
         return {
@@ -59,7 +59,11 @@ class ArmRuns:
         }
 
     def score_change(self, before: str, after: str, measure: str) -> ScoreChange | None:
-        """None if a run lacks today's scores, or the measure gives no item a figure of its own."""
+        """Return how each item's score changed between two runs.
+
+        The result is None if a run lacks current scores, or if the measure gives no figure for a
+        single item.
+        """
         if not self._board.scales[measure].scores_each_item:
             return None
         goal = self._scored.standings()
@@ -69,9 +73,9 @@ class ArmRuns:
 
 
 def outputs_changed(before: ArmAnswers, after: ArmAnswers) -> Bools | None:
-    """For each named item, whether its outputs differ. None if a run shows none to compare.
+    """For each named item, whether its outputs differ. None if a run shows no outputs.
 
-    The order of replicates does not matter. Nor does their number, if the runs differ in that.
+    The order of replicates is ignored. So is their number, if the two runs differ in it.
     """
     old, new = _output_keys(before), _output_keys(after)
     if not old or not new:
@@ -87,7 +91,7 @@ def outputs_changed(before: ArmAnswers, after: ArmAnswers) -> Bools | None:
 
 
 def _output_keys(arm: ArmAnswers) -> list[str]:
-    """A text for each place, which tells `"1"` from `1`, and a failed call from a null."""
+    """Return a key for each output, which tells `"1"` from `1` and a failed call from a null."""
     outputs = shown_or(arm.outputs.outputs, [])[: arm.n_named * arm.replicates]
     failed = arm.outputs.failures
     # Imported scores may come with no outputs at all.

@@ -1,4 +1,4 @@
-"""One answer's scores and usage in words, the same in the terminal and on a page."""
+"""Put an answer's scores and usage into words, for both the terminal and the site."""
 
 from __future__ import annotations
 
@@ -32,12 +32,12 @@ GAP_WORDS: dict[Gap, str] = {
 
 
 def passes(measure: MeasureView, score: float) -> bool:
-    """On a pass-or-fail measure. Where lower is better, 0 passes."""
+    """Whether a score passes a pass-or-fail measure. Where lower is better, 0 passes."""
     return (score == 1) == (measure.better == "higher")
 
 
 def score_words(measure: MeasureView, score: float | Gap) -> str:
-    """`✓ pass`, `0.25 (lower is better)`, or why there is no score."""
+    """Format a score, as `✓ pass` or `0.25 (lower is better)`, or say why there is none."""
     if isinstance(score, str):
         return GAP_WORDS[score]
     if measure.of or (measure.ranks_ids and measure.better == "higher"):
@@ -53,9 +53,9 @@ def score_words(measure: MeasureView, score: float | Gap) -> str:
 
 
 def tally_words(measure: MeasureView, scores: Sequence[float | Gap], figure: float = nan) -> str:
-    """An item's replicates together: `1 of 3 passed`, or `mean 0.5`, and those with no score.
+    """Summarise an item's replicates, as `1 of 3 passed` or `mean 0.5`, with any unscored ones.
 
-    `figure` is what the goal ranks by, in which a failed call counts as worst.
+    `figure` is the value that the goal ranks by, in which a failed call counts as the worst score.
     """
     values = [score for score in scores if not isinstance(score, str)]
     gaps = Counter(score for score in scores if isinstance(score, str))
@@ -71,7 +71,7 @@ def tally_words(measure: MeasureView, scores: Sequence[float | Gap], figure: flo
 
 
 def short_number(value: float) -> str:
-    """For a table's cell, as `static/explorer/scores.js` writes it."""
+    """Format a number for a table's cell, in the same way as `static/explorer/scores.js`."""
     return (f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}").replace("-", "−", value < 0)
 
 
