@@ -1,6 +1,7 @@
 """An evaluation harness whose product is a static catalog site.
 
-The names here are the whole Python API. Every module below is internal.
+The names exported here are the whole public Python API, and each is imported on first use. Every
+module in the package is internal.
 """
 
 from importlib import import_module

@@ -28,42 +28,56 @@ Json = dict[str, Any]
 
 
 def open_project(path: str | os.PathLike[str] = ".", *, public: bool = False) -> Evaluations:
-    """The project at or above `path`. With `public`, or EVH_PUBLIC, private text is withheld."""
+    """Open the project at or above `path`.
+
+    With `public`, or with EVH_PUBLIC set, private text is withheld.
+    """
     project = Project.find(Path(path))
     load_environment(project.root)
     return Evaluations(project, public or is_public_environment())
 
 
 class Evaluations:
-    """A project, from `open_project`. Every call reads its files afresh."""
+    """A project's data and results, as `open_project` returns it.
+
+    Every call reads the files afresh, and returns what its command prints with `--json`.
+    """
 
     def __init__(self, project: Project, public: bool) -> None:
         self._project, self._public = project, public
 
     def captures(self) -> list[Json]:
+        """List the captures of production records."""
         return list(map(to_json, self._facts().captures()))
 
     def datasets(self, *, tags: Mapping[str, str] | None = None) -> list[Json]:
+        """List the datasets, or only those that have these `tags`."""
         return list(map(to_json, tagged(self._facts().datasets(), tags or {})))
 
     def dataset_items(self, dataset: str, *, where: Sequence[str] = ()) -> list[Json]:
+        """List a dataset's items, or only those that match the `FIELD:VALUE` filters in `where`."""
         items = self._facts().items(dataset)
         return [to_json(item_view(items, row)) for row in rows_where(items, _several(where))]
 
     def labels(self, dataset: str | None = None) -> Json:
+        """Return the label sets and references, of one dataset or of all."""
         return dict(to_json(labels_of(self._facts(), dataset)))
 
     def runs(self) -> list[Json]:
+        """List the stored runs, oldest first."""
         return list(map(to_json, self._facts().runs()))
 
     def goals(self) -> list[Json]:
+        """Return every goal in full, as `goal` does for one."""
         facts = self._facts()
         return [to_json(goal_in_full(facts, name)) for name in facts.overview().goals]
 
     def goal(self, goal: str) -> Json:
+        """Return a goal's recommendation and the standings of its arms."""
         return dict(to_json(goal_in_full(self._facts(), goal)))
 
     def compare(self, a: str, b: str, *, goal: str) -> Json:
+        """Compare two arms item by item on each of the goal's measures, as `a` minus `b`."""
         return dict(to_json(compare_view(self._facts(scores=True), goal, a, b)))
 
     def diff(
@@ -74,15 +88,18 @@ class Evaluations:
         arms: Sequence[str] = (),
         limit: int = N_EXAMPLES,
     ) -> Json:
+        """Return what changed since each arm's previous run, or since a git revision."""
         return dict(
             to_json(diff_view(self._facts(scores=True), goal, against, _several(arms), limit))
         )
 
     def history(self, goal: str, *, arms: Sequence[str] = ()) -> list[Json]:
+        """List every whole run of the goal's arms, oldest first, with its figures."""
         found = require_history(self._facts(scores=True), goal, _several(arms))
         return list(map(to_json, found.runs))
 
     def gate(self, policy: str, *, arm: str, baseline: str | None = None) -> Json:
+        """Hold an arm to a policy, and return the action and the decision on each rule."""
         return dict(to_json(self._facts(scores=True).gate(policy, arm, baseline)))
 
     def inspect(
@@ -101,6 +118,7 @@ class Evaluations:
         offset: int = 0,
         limit: int | None = None,
     ) -> Json:
+        """Return items with each arm's output and scores or, with `by`, figures by field value."""
         query = ItemQuery(
             dataset=dataset,
             reference=reference,
@@ -137,7 +155,10 @@ class Evaluations:
         return self.goal(goal)
 
     def _facts(self, *, scores: bool = False) -> Facts:
-        """With `scores`, a run named as `ARM@…` is scored by today's free measures."""
+        """Open the project's facts afresh.
+
+        With `scores`, a run named as `ARM@…` is scored by today's free measures.
+        """
         load_environment(self._project.root)
         free = FreeScores(self._project) if scores else None
         return open_facts(self._project, public=self._public, score_freely=free)

@@ -1,4 +1,4 @@
-"""Reaching a Dask cluster, for work that outgrows one machine."""
+"""Connect to a Dask cluster and collect its results, for work that outgrows one machine."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ Future = Any
 
 @contextmanager
 def connect(address: str) -> Iterator[Client]:
-    """A `distributed.Client` with at least one worker. `get_executor()` makes it an Executor."""
+    """Connect to a scheduler, and yield a `distributed.Client` once it has a worker.
+
+    The client's `get_executor()` returns a `concurrent.futures` Executor.
+    """
     try:
         import distributed
     except ImportError:
@@ -45,7 +48,10 @@ def connect(address: str) -> Iterator[Client]:
 
 
 def require_workers(client: Client) -> None:
-    """Dask waits for ever for a worker. This gives one time to join or restart, and no more."""
+    """Wait a limited time for a worker to join or restart, and raise if none does.
+
+    Dask by itself would wait for ever.
+    """
     deadline = time.monotonic() + NO_WORKER_TIMEOUT_S
     try:
         while not client.nthreads():
@@ -60,7 +66,10 @@ def require_workers(client: Client) -> None:
 
 
 def result_of(client: Client, future: Future) -> Any:
-    """A task's result. Dask gives a dead worker's tasks to another; any other loss is an error."""
+    """Wait for a task's result.
+
+    Dask gives a dead worker's tasks to another worker. Any other loss raises EvhError.
+    """
     while True:
         try:
             return future.result(timeout=_POLL_S)

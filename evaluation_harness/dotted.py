@@ -1,8 +1,7 @@
-"""Dotted paths into JSON: `result.answer`, `choices.0.text`, `choices[0].text`.
+"""Look up parts of JSON values by dotted path, such as `choices.0.text` or `choices[0].text`.
 
-`messages[-1]` is the last member of a list, and `messages[:-1]`, at a path's end, all the others.
-
-A key may hold dots itself, as in `attributes.gen_ai.request.model`. Where a path can be read in two
+`messages[-1]` is the last member of a list, and `messages[:-1]`, at a path's end, all the others. A
+key may hold dots itself, as in `attributes.gen_ai.request.model`. Where a path can be read in two
 ways, a key that is the whole path comes first, and otherwise the shortest key that leads somewhere.
 A key in brackets and quotation marks is always one step: `attributes["gen_ai.request"].model`.
 """
@@ -14,17 +13,17 @@ from functools import lru_cache
 from typing import Any
 
 Keys = tuple[Any, ...]
-"""The way to a part of a value: a key for each object, and an index or a range for each list."""
+"""The steps to a part of a value: a key for each object, and an index or a range for each list."""
 
 _INDEX = re.compile(r"\[(\d+)\]")
 MEMBERS = re.compile(r"-?\d{1,18}|(-?\d{1,18})?:(-?\d{1,18})?")
-"""A step into a list: an index, or a slice."""
+"""The pattern of a step into a list: an index or a slice."""
 _BRACKETED = re.compile(rf"""\[({MEMBERS.pattern}|"[^"]*"|'[^']*')\](?=[.\[]|\Z)""")
 _END_OF_KEY = re.compile(r"[.\[]|\Z")
 
 
 def at_path(value: Any, path: str) -> Any:
-    """What is at `path`. Raises LookupError if nothing is; a null that is there is a value."""
+    """Return the value at `path`, or raise LookupError. A null that is present is a value."""
     if isinstance(value, dict) and path in value:
         return value[path]
     part = value
@@ -39,7 +38,7 @@ def at_path(value: Any, path: str) -> Any:
 
 
 def locate(value: Any, path: str) -> tuple[Keys, Any]:
-    """The way to what is at `path`, and what is there. Raises LookupError if nothing is."""
+    """Return the steps to the value at `path` and the value itself, or raise LookupError."""
     if isinstance(value, dict) and path in value:
         return (path,), value[path]
     found = _search(value, path[1:] or ".") if path.startswith("$") else None
@@ -50,7 +49,7 @@ def locate(value: Any, path: str) -> tuple[Keys, Any]:
 
 @lru_cache(maxsize=4096)
 def first_keys(path: str) -> tuple[tuple[str, str], ...]:
-    """Each key that `path` may start with, shortest first, and the path that is left after it."""
+    """Return each key that `path` may start with, shortest first, with the rest of the path."""
     path = path.removeprefix(".")
     if found := _BRACKETED.match(path):
         key = found[1] if MEMBERS.fullmatch(found[1]) else found[1][1:-1]
@@ -59,7 +58,7 @@ def first_keys(path: str) -> tuple[tuple[str, str], ...]:
 
 
 def steps_of(path: str) -> tuple[str, ...]:
-    """The keys of a path when no value is at hand: only brackets keep a dot inside a key."""
+    """Split a path into keys without a value to guide it. Only brackets keep a dot in a key."""
     steps: list[str] = []
     while path:
         step, path = first_keys(path)[0]
@@ -70,7 +69,7 @@ def steps_of(path: str) -> tuple[str, ...]:
 
 
 def without(value: Any, keys: Keys) -> Any:
-    """What is left of an object once the part at `keys` is taken out. A list stays whole."""
+    """Return a copy of an object without the part at `keys`. A list is never changed."""
     if not isinstance(value, dict) or keys[0] not in value:
         return value
     key, deeper = keys[0], keys[1:]
@@ -83,7 +82,7 @@ def without(value: Any, keys: Keys) -> Any:
 
 
 def leaves(members: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Every value in nested objects that has no members of its own, by its path."""
+    """Flatten nested objects into a mapping from each dotted path to its value."""
     found: dict[str, Any] = {}
     for key, value in members.items():
         has_members = value and isinstance(value, dict)
@@ -93,7 +92,7 @@ def leaves(members: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 @lru_cache(maxsize=4096)
 def _plain_steps(path: str) -> list[str]:
-    """The usual reading, in which every dot ends a key."""
+    """Split a path in the usual way, in which every dot ends a key."""
     return _INDEX.sub(r".\1", path.removeprefix("$")).removeprefix(".").split(".")
 
 

@@ -1,4 +1,4 @@
-"""What evh reads from the environment: keys, arms' settings, and whether its output is public."""
+"""Read the environment and `.env`: API keys, arms' settings, and whether output is public."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _as_loaded = dict(os.environ)
 
 
 def read_secret(name: str, environment: Mapping[str, str]) -> str:
+    """Return a secret from the environment, or raise an error that cannot reveal it."""
     if value := environment.get(name, "").strip():
         return value
     # People paste the key itself where its variable's name belongs.
@@ -26,7 +27,10 @@ def read_secret(name: str, environment: Mapping[str, str]) -> str:
 
 
 def load_environment(root: Path) -> None:
-    """The project's `.env`, as it is now. A variable that is set in another way keeps its value."""
+    """Load the project's `.env` into the environment, in place of what was last loaded.
+
+    A variable that was set in another way keeps its value.
+    """
     with _loading:
         for name, value in _from_file.items():
             if os.environ.get(name) == value:
@@ -50,7 +54,7 @@ def _load_file(path: Path) -> None:
 
 
 def setting(name: str) -> str | None:
-    """A variable's value when the project was opened, before user code could change it."""
+    """Return a variable's value from when the project was opened, before user code ran."""
     with _loading:
         return _as_loaded.get(name)
 
@@ -61,5 +65,5 @@ def is_from_env_file(name: str) -> bool:
 
 
 def is_public_environment() -> bool:
-    """Any doubtful value counts as yes."""
+    """Whether EVH_PUBLIC asks for public output. Any doubtful value counts as yes."""
     return os.environ.get("EVH_PUBLIC", "").strip().lower() not in ("", "0", "false", "no", "off")

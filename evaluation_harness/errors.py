@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""`EvhError`, the base class of every error that is shown to users."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class EvhError(Exception):
         self.detail = detail
 
     def describe(self, *, with_detail: bool) -> str:
-        """Where, what and what to do next, as lines of text."""
+        """Format the error as lines of text: where it is, what is wrong, and what to do next."""
         place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
         lines = [f"{place}: {self.problem}" if place else self.problem]
         if self.detail:

@@ -1,4 +1,4 @@
-"""The stated limits on input. Past one comes a refusal that names it."""
+"""The size limits on input. Input that exceeds one is refused with a message that names it."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ MIB = 1024 * 1024
 MAX_ID_LENGTH = 200
 MAX_RECORD_BYTES = 16 * MIB
 MAX_REPLY_BYTES = 64 * MIB
-# Another tool's log, or one entry of it, which is parsed whole.
+# The limit on another tool's log, or on one entry of it, since either is parsed whole.
 MAX_LOG_BYTES = 512 * MIB
 MAX_UNPACKED_BYTES = 4096 * MIB
 MAX_LABEL_PAGE_ROWS = 20_000
@@ -22,6 +22,7 @@ MAX_YAML_VALUES = 200_000
 
 
 def is_too_deep(value: object) -> bool:
+    """Whether a JSON value is nested more than `MAX_NESTING` levels deep."""
     level: list[Any] = [value]
     for _ in range(MAX_NESTING + 1):
         holders = [one for one in level if isinstance(one, dict | list)]

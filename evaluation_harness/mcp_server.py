@@ -1,4 +1,4 @@
-"""A read-only MCP server. Whoever asks, it answers as to the public."""
+"""A read-only MCP server over a project. It serves only what may be published, whoever asks."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -36,6 +36,7 @@ _INSTRUCTIONS = (
 
 
 def build_server(root: Path) -> MCPServer:
+    """Build the server and its tools for the project at or above `root`."""
     server, project = MCPServer("evh", instructions=_INSTRUCTIONS), open_project(root, public=True)
 
     def tool(function: Callable[P, dict[str, Any]]) -> None:
@@ -54,39 +55,39 @@ def build_server(root: Path) -> MCPServer:
 
     @tool
     def captures(offset: Offset = 0, limit: Limit = 50) -> dict[str, Any]:
-        """Captures of production records, and the datasets made from each."""
+        """List the captures of production records, and the datasets made from each."""
         return _page("captures", project.captures(), offset, limit)
 
     @tool
     def datasets(
         tags: dict[str, str] | None = None, offset: Offset = 0, limit: Limit = 50
     ) -> dict[str, Any]:
-        """Datasets, with their size, tags, fields and origin."""
+        """List the datasets, with their size, tags, fields and origin."""
         return _page("datasets", project.datasets(tags=tags), offset, limit)
 
     @tool
     def dataset_items(
         dataset_id: str, where: Where = None, offset: Offset = 0, limit: Limit = 50
     ) -> dict[str, Any]:
-        """A dataset's items, with their fields and gold labels."""
+        """List a dataset's items, with their fields and gold labels."""
         return _page("items", project.dataset_items(dataset_id, where=where or ()), offset, limit)
 
     @tool
     def labels(
         dataset_id: str | None = None, offset: Offset = 0, limit: Limit = 50
     ) -> dict[str, Any]:
-        """Label sets and references, with their sources and coverage."""
+        """List the label sets and references, with their sources and coverage."""
         found = project.labels(dataset_id)
         return _page("labels", [*found["references"], *found["label_sets"]], offset, limit)
 
     @tool
     def runs(offset: Offset = 0, limit: Limit = 50) -> dict[str, Any]:
-        """Runs, oldest first."""
+        """List the runs, oldest first."""
         return _page("runs", project.runs(), offset, limit)
 
     @tool
     def goals(goal: str | None = None, offset: Offset = 0, limit: Limit = 50) -> dict[str, Any]:
-        """Every goal's recommendation; or one goal in full, with a page of its arms."""
+        """List every goal's recommendation, or get one `goal` in full with a page of its arms."""
         if goal is None:
             briefs = [{key: one[key] for key in IN_BRIEF} for one in project.goals()]
             return _page("goals", briefs, offset, limit)
@@ -101,7 +102,10 @@ def build_server(root: Path) -> MCPServer:
 
     @tool
     def compare(a: str, b: str, goal: str) -> dict[str, Any]:
-        """Two arms, item by item, on each of a goal's measures. Differences are A minus B."""
+        """Compare two arms item by item on each of a goal's measures.
+
+        Differences are A minus B.
+        """
         return project.compare(a, b, goal=goal)
 
     @tool
@@ -112,10 +116,10 @@ def build_server(root: Path) -> MCPServer:
         offset: Offset = 0,
         limit: Limit = 10,
     ) -> dict[str, Any]:
-        """What changed since each arm's previous run, or since a git revision such as `main`.
+        """Show what changed since each arm's previous run, or since a git revision like `main`.
 
-        It gives a page of the arms whose run differs, the worst change first, with the edits and
-        the broken and fixed items. Differences are after minus before.
+        Returns a page of the arms whose run differs, the worst change first, with the edits and the
+        broken and fixed items. Differences are after minus before.
         """
         found = project.diff(goal, against=against, arms=arms or ())
         for arm, key in product(found["arms"], ("broken", "fixed")):
@@ -128,7 +132,7 @@ def build_server(root: Path) -> MCPServer:
     def history(
         goal: str, arms: list[str] | None = None, offset: Offset = 0, limit: Limit = 50
     ) -> dict[str, Any]:
-        """Every whole run of a goal's arms, oldest first, with its figures and what changed."""
+        """List each whole run of a goal's arms, oldest first, with its figures and changes."""
         return _page("runs", project.history(goal, arms=arms or ()), offset, limit)
 
     @tool
@@ -146,13 +150,15 @@ def build_server(root: Path) -> MCPServer:
         offset: Offset = 0,
         limit: Limit = 20,
     ) -> dict[str, Any]:
-        """Items with each arm's output and scores; or, with `by`, figures for each field value.
+        """List items with each arm's output and scores or, with `by`, figures by field value.
 
-        `item` gives one item whole, with its transcripts. `dataset_id` (one of the goal's
-        `also_on`) and `reference_id` (silver/N) choose other scores than those that decide.
-        `disagree` keeps the items on which arms differ in their outputs or primary scores;
-        `inconsistent`, those on which one arm's replicates score differently; `failed`, those
-        with a failed call or a missing score.
+        `item` gets one item in full, with its transcripts. `dataset_id` (one of the goal's
+        `also_on`) and `reference_id` (silver/N) select scores other than those that decide the
+        goal.
+
+        Three filters narrow the items. `disagree` keeps those on which arms differ in their outputs
+        or primary scores. `inconsistent` keeps those on which one arm's replicates score
+        differently. `failed` keeps those with a failed call or a missing score.
         """
         found = project.inspect(
             goal,
@@ -184,7 +190,7 @@ def _page(key: str, rows: list[Any], offset: int, limit: int) -> dict[str, Any]:
 
 
 def _leading(key: str, rows: list[Any], offset: int, total: int) -> dict[str, Any]:
-    """As many of these rows as fit in a reply, and at least one."""
+    """Return a page with as many of these rows as fit in a reply, and at least one."""
     sizes = accumulate(len(encode(_cut(row, LONGEST_TEXT))) for row in rows)
     kept = rows[: sum(size <= 0.9 * MOST_REPLY_BYTES for size in sizes) or 1]
     end = offset + len(kept)
@@ -202,7 +208,7 @@ def _drop_transcripts(found: dict[str, Any], advice: str) -> None:
 
 
 def _fitted(reply: dict[str, Any], longest: int) -> dict[str, Any]:
-    """`reply` with no text past `longest`, or past less if the reply would be too large."""
+    """Cut each text in the reply to `longest`, or shorter if the reply is still too large."""
     while (
         len(encode(short := _cut(reply, longest))) > MOST_REPLY_BYTES and longest > _SHORTEST_TEXT
     ):

@@ -1,4 +1,4 @@
-"""Telling a model's reasoning from its answer, where a reply holds both."""
+"""Separate a model's reasoning, such as a `<think>` block, from its answer."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ _JSON_START = re.compile(r'\s*(?:```\w*\s*)?(?:\[\s*)?[\[{]\s*"')
 
 
 def split_reasoning(reply: str) -> tuple[str | None, str]:
-    """The reasoning that a reply opens with, if any, and the answer that follows it.
+    """Return the reasoning that a reply opens with, or None, and the answer that follows it.
 
-    Some chat templates write the opening tag themselves, so the reply has only the closing one.
-    A reply that was cut off while reasoning has no answer.
+    Some chat templates write the opening tag themselves, so the reply has only the closing one. A
+    reply that was cut off while reasoning has no answer.
     """
     blocks, answer = [], reply
     if _LONE_CLOSING in reply and not _OPENING.match(reply) and (end := _lone_closing(reply)):
@@ -35,12 +35,12 @@ def split_reasoning(reply: str) -> tuple[str | None, str]:
 
 
 def reasoning_and_answer(output: T) -> tuple[str | None, T | str]:
-    """As `split_reasoning`, for an output of any type. Only text can open with reasoning."""
+    """Like `split_reasoning`, for an output of any type. Only text can open with reasoning."""
     return split_reasoning(output) if isinstance(output, str) else (None, output)
 
 
 def _lone_closing(reply: str) -> re.Match[str] | None:
-    """The first closing tag that is used as one, unless an opening tag comes before it."""
+    """Find the first `</think>` that is used as a tag, unless an opening tag comes before it."""
     for found in re.finditer(f"{_MENTION.pattern}|{_LONE_CLOSING}", reply):
         before = reply[: found.start()]
         is_in_string = _JSON_START.match(before) and len(re.findall(r'(?<!\\)"', before)) % 2

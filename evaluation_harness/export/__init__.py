@@ -1,1 +1,1 @@
-"""Public copies of a project, and checking a published site."""
+"""Write public copies of a project (`evh copy-data`), and check a built site (`evh verify`)."""

@@ -1,4 +1,7 @@
-"""How a goal's page marks the figures of its slices and its pairs of arms, for `verify`."""
+"""The keys and texts of the figures for slices and pairs of arms on a goal's page.
+
+The catalog marks each figure with its key, so that `verify` can find and check it.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ def slice_key(field: int, part: int, arm: int) -> str:
 
 
 def arm_slice(view: GoalView, arm: str, field: FieldMap, at: int) -> tuple[str, Metric | None]:
-    """The key of an arm's figure on a slice, and the figure with its interval if it has one."""
+    """Return the key of an arm's figure on a slice, and its metric if it has an interval."""
     value = field.slices[at].value
     for number, one in enumerate(view.slices):
         if (one.field, one.value) == (field.field, value):
@@ -30,7 +33,7 @@ def pair_key(view: GoalView, pair: Pair) -> str:
 
 
 def pair_texts(measure: MeasureView, pair: Pair) -> tuple[str, str]:
-    """The difference with its mark, and the wins and losses."""
+    """Return a head-to-head cell's texts: the difference with its mark, and the wins–losses."""
     is_ahead = ((pair.difference or 0) > 0) == (measure.better == "higher")
     mark = {"clearly": "▼▲", "alone": "▽△", "untested": "??"}.get(pair.apart, "  ")[is_ahead]
     difference = measure.show(pair.difference, signed=True, short=True)
@@ -39,7 +42,7 @@ def pair_texts(measure: MeasureView, pair: Pair) -> tuple[str, str]:
 
 
 def breakdown_texts(view: GoalView) -> dict[str, str]:
-    """The text of each such figure, by the key that marks it."""
+    """Return the text of each slice's and each pair's figure, by the key that marks it."""
     measure = view.measures[view.primary]
     texts = {
         slice_key(number, at, arm): measure.show(figure)

@@ -1,4 +1,4 @@
-"""`evh copy-data`: a project that holds only what may be published, and no code."""
+"""`evh copy-data`: write a copy of a project that holds only publishable data, and no code."""
 
 from __future__ import annotations
 
@@ -22,6 +22,10 @@ _REVIEWED = ("data/references/", "data/runs/")
 
 
 def copy_data(project: Project, facts: Facts, out: Path) -> None:
+    """Write the copy to `out`.
+
+    If that fails, the error also warns of any text in an earlier copy that has been hidden since.
+    """
     try:
         _write_copy(project, facts, out)
     except EvhError as error:
@@ -53,7 +57,7 @@ def _is_only_a_copy(folder: Path) -> bool:
 
 
 def _require_tracked(project: Project) -> None:
-    """What nobody committed, nobody reviewed."""
+    """Raise if git does not track some references or runs, since nobody has reviewed those."""
     checkout = Checkout.of(project)
     untracked = [p for p in (checkout.untracked if checkout else []) if p.startswith(_REVIEWED)]
     if untracked:

@@ -1,4 +1,4 @@
-"""Whether an earlier site or copy holds text that the project has since stopped publishing."""
+"""Warn when an earlier site or copy holds text that the project has since stopped publishing."""
 
 from __future__ import annotations
 
@@ -18,18 +18,18 @@ from evaluation_harness.text.phrasing import listed
 
 @dataclass(frozen=True)
 class Published:
-    """What the guard went by when a site or a copy was made."""
+    """The privacy settings that were in force when a site or a copy was made."""
 
     shown: Sequence[str]
     """The datasets that were not hidden."""
     hidden: Sequence[str]
     egress: Sequence[str]
     public_fields: Sequence[tuple[str, str]]
-    """Each with its dataset, which comes first."""
+    """The public fields, as (dataset, field)."""
 
     @classmethod
     def of(cls, datasets: Sequence[Any], egress: Sequence[str]) -> Published:
-        """From the datasets as `evh datasets --json` lists them."""
+        """Build it from the datasets as `evh datasets --json` lists them."""
         return cls(
             [one["dataset"] for one in datasets if one["text"] != "hidden"],
             [one["dataset"] for one in datasets if one["text"] == "hidden"],
@@ -44,17 +44,20 @@ class Published:
 
 
 def site_exposure(project: Project, folder: Path) -> str | None:
-    """A warning, if the site in this folder holds such text."""
+    """Return a warning if the site in this folder holds text that is private today."""
     # A copy never changes what it publishes, and holds no dataset to hold the site against.
     if project.is_copy or not is_site(folder):
         return None
-    # A public log should not tell of this machine's folders.
+    # The warning may reach a public log, so it names no folder outside the project.
     place = project.relative(folder) if folder.is_relative_to(project.root) else folder.name
     return exposure(project, f"The earlier site in {place}/", lambda: _published_in(folder))
 
 
 def exposure(project: Project, what: str, read: Callable[[], Published]) -> str | None:
-    """It reads as little as it can, since it is asked when a build has just failed."""
+    """Return a warning if the earlier site or copy that `what` names may hold private text.
+
+    This is called when a build has just failed, so it reads as little of the project as it can.
+    """
     remedy = "Do not publish it: make it again, or delete it."
     try:
         earlier, datasets = read(), list_datasets(project)
@@ -85,7 +88,7 @@ def _published_in(site: Path) -> Published:
 
 
 def _egress(project: Project, earlier: Published) -> Sequence[str]:
-    """Settings that cannot be read have not said anything new yet."""
+    """Return today's `egress`, or the earlier one if the settings cannot be read."""
     try:
         return read_settings(project).egress
     except EvhError:

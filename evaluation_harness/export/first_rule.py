@@ -1,7 +1,7 @@
-"""What a site of the first release claims, so that `verify` can hold it to its own rule.
+"""Reproduce version 1 of the goal rule, so that `verify` can check sites of the first release.
 
-Under that rule an arm without current evidence, or a limit that could not be checked, did not
-make an answer provisional. Its pages showed metrics, where today's show headline figures.
+Under that rule an arm without current evidence, or a limit that could not be checked, did not make
+an answer provisional. Its pages showed metrics, where today's show headline figures.
 """
 
 from __future__ import annotations
@@ -24,7 +24,8 @@ from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.goals.shapes import PolicyRecord
 from evaluation_harness.views.privacy.text import Shown
 
-# Advice in the words of that release. The figures and verdicts beside it are all recomputed.
+# The keys that hold worded advice, which is taken as the site states it. The figures and verdicts
+# beside it are all recomputed.
 _ADVICE = (
     *("advice", "reasons", "ruled_out", "caveat"),
     *("explanation", "observed", "requirement", "more_items"),
@@ -32,6 +33,8 @@ _ADVICE = (
 
 
 class _FirstStandings(Standings):
+    """Standings as the first rule computed them."""
+
     def n_counted(self, kept: Bools) -> int:
         return int(kept.sum())
 
@@ -39,7 +42,7 @@ class _FirstStandings(Standings):
         return 0.0, self._shortfall(arm, measure)
 
     def _samples(self, measure: str) -> dict[str, Sample]:
-        """An unanswered item took the worst value that any arm showed, for a cost too."""
+        """Build samples in which an unanswered item takes any arm's worst value, even for cost."""
         columns, scale = self.columns(measure), self.board.scales[measure]
         worst: dict[str, float | None] = dict.fromkeys(columns)
         for arm in (arm for arm, one in columns.items() if (one.gaps == OBSERVED).any()):
@@ -60,7 +63,7 @@ class _FirstStandings(Standings):
 
 
 def first_view(scored: ScoredGoal) -> GoalView:
-    """The goal as the first rule decides it."""
+    """Return the goal's view as the first rule decides it."""
 
     def regated(one: PolicyRecord) -> PolicyRecord:
         if not isinstance(one.rules, Shown):
@@ -86,12 +89,15 @@ def first_view(scored: ScoredGoal) -> GoalView:
 
 
 def first_texts(view: GoalView) -> dict[str, str]:
-    """The text of each figure that its pages mark."""
+    """Return the text of each figure that the first release's pages mark."""
     return table_texts(view, lambda arm: arm.metrics | arm.usage)
 
 
 def as_first_stated(ours: Any, stated: Any) -> Any:
-    """Today's JSON of a first-rule view, in the terms that the first release used."""
+    """Convert today's JSON of a first-rule view to the form that the first release wrote.
+
+    `stated` is the site's own JSON, whose wording of advice is taken as it is.
+    """
     if isinstance(ours, list) and isinstance(stated, list) and len(ours) == len(stated):
         return [as_first_stated(*pair) for pair in zip(ours, stated, strict=True)]
     if not (isinstance(ours, dict) and isinstance(stated, dict)):

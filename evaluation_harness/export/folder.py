@@ -1,4 +1,4 @@
-"""Replacing a published folder in one step, so that it is always the old one or the new one."""
+"""Replace a published folder atomically, so that it is always either the old one or the new one."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _STAGED_INSIDE = ".evh-staged"
 
 @contextmanager
 def replacing(project: Project, out: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """An empty folder to fill, which takes the place of `out` if the block succeeds."""
+    """Yield an empty folder to fill, which replaces `out` if the block succeeds.
+
+    An `out` that already has content is refused, unless `is_ours` says that this command wrote it.
+    """
     if out.is_symlink():
         raise EvhError(
             "the output folder is a symbolic link", "Name the folder itself, with --out."
@@ -60,7 +63,7 @@ def _not_ours() -> EvhError:
 
 
 def _staging_place(project: Project, out: Path) -> Path:
-    """Near `out`, since only a rename within one file system is a single step."""
+    """Choose where to build: near `out`, since a rename is atomic only within one file system."""
     nearest = next(folder for folder in (out, *out.parents) if folder.exists())
     if not os.access(nearest, os.W_OK):
         raise EvhError("the output folder cannot be written", "Name another, with --out.")
@@ -75,7 +78,7 @@ def _staging_place(project: Project, out: Path) -> Path:
 
 @contextmanager
 def _lock_beside(staged: Path) -> Iterator[None]:
-    """Two builds take turns, and leave no file behind."""
+    """Hold a lock so that two builds take turns, and delete the lock file afterwards."""
     path = staged.with_name(f"{staged.name}.lock")
     with FileLock(path):
         try:
@@ -86,7 +89,7 @@ def _lock_beside(staged: Path) -> Iterator[None]:
 
 
 def _move_in(staged: Path, out: Path) -> None:
-    """For a folder that cannot itself be replaced, such as a container's volume."""
+    """Replace the contents of a folder that cannot itself be replaced, such as a mounted volume."""
     earlier = staged / _STAGED_INSIDE
     new = _entries(staged)
     earlier.mkdir()
@@ -107,7 +110,11 @@ def _is_kept(path: Path) -> bool:
 
 
 def _keep(paths: Iterable[Path], staged: Path) -> None:
-    """Linked and not moved, so that a kill before the swap cannot take a repository with it."""
+    """Carry files such as `.git` over into the new folder.
+
+    They are linked or copied and not moved, so that a kill before the swap cannot lose a
+    repository.
+    """
     for path in paths:
         if path.is_dir() and not path.is_symlink():
             shutil.copytree(path, staged / path.name, symlinks=True, copy_function=_link)

@@ -1,6 +1,7 @@
-"""What a site of the goal rule's second version claims, so that `verify` can still check it.
+"""Reproduce version 2 of the goal rule, so that `verify` can check the sites that it made.
 
-It decided as today's rule does. It wrote shares as decimals, and its sentences in other words.
+That version decided as today's does, but wrote shares as decimals and worded its sentences
+differently.
 """
 
 from __future__ import annotations
@@ -16,7 +17,8 @@ from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.goals.shapes import MeasureView
 
-# Advice in the words of its time. The figures and verdicts beside it are all recomputed.
+# The keys that hold worded advice, which is taken as the site states it. The figures and verdicts
+# beside it are all recomputed.
 _ADVICE = (
     *("advice", "reasons", "ruled_out", "caveat", "text"),
     *("explanation", "observed", "requirement", "not_gated"),
@@ -31,7 +33,7 @@ class _InDecimals(MeasureView):
 
 
 def in_decimals(view: GoalView) -> GoalView:
-    """The goal with 89.1% written as 0.891."""
+    """Return the view with shares written as decimals, so that 89.1% is 0.891."""
     measures: dict[str, MeasureView] = {
         name: _InDecimals(**{key: getattr(one, key) for key in one.__dataclass_fields__})
         for name, one in view.measures.items()
@@ -40,7 +42,10 @@ def in_decimals(view: GoalView) -> GoalView:
 
 
 def second_view(todays: GoalView, stated: Any) -> GoalView:
-    """The goal in that version's words. `stated` is its JSON, whose cautions the pages repeat."""
+    """Return the goal's view in the wording of version 2.
+
+    `stated` is the site's JSON of the goal, whose cautions the pages repeat.
+    """
     view, texts = in_decimals(todays), (one["text"] for one in stated["cautions"])
     cautions = [replace(one, text=next(texts, "")) for one in view.cautions]
     if not (found := view.recommendation):
@@ -64,7 +69,7 @@ def second_view(todays: GoalView, stated: Any) -> GoalView:
 def summary(
     view: GoalView, arm: str, metric: Metric, versus: Comparison | None, gaps: str = ""
 ) -> str:
-    """The recommendation's sentence, in the first two versions."""
+    """Return the recommendation's sentence as versions 1 and 2 worded it."""
     measure = view.measures[view.primary]
     said = f"{arm} scores {measure.show(metric.estimate)} on {view.primary}"
     if metric.interval:
@@ -80,7 +85,7 @@ def summary(
 
 
 def with_stated_words(ours: Any, stated: Any) -> Any:
-    """Today's JSON of a view, with the site's own words wherever both have some."""
+    """Return today's JSON of a view, with the site's own advice wherever both have some."""
     if isinstance(ours, list) and isinstance(stated, list) and len(ours) == len(stated):
         return [with_stated_words(*pair) for pair in zip(ours, stated, strict=True)]
     if not (isinstance(ours, dict) and isinstance(stated, dict)):

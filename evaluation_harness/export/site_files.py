@@ -1,4 +1,7 @@
-"""Where a site keeps its figures and how it marks them, for the catalog and `verify` alike."""
+"""The paths of a site's files and the keys that mark its figures.
+
+The catalog writes by them and `verify` reads by them.
+"""
 
 from __future__ import annotations
 
@@ -16,17 +19,22 @@ GOAL_LIST = f"{API}/goals.json"
 RUNS_FOLDER = f"{API}/runs/"
 FIGURE_ATTRIBUTE = "data-figure"
 RUN_FIGURE_ATTRIBUTE = "data-run-figure"
-"""Its own, since an earlier evh would take a key that it does not know for a false figure."""
+"""The attribute that marks a run's figure.
+
+It is separate because an earlier evh would report an unknown `data-figure` key as a false figure.
+"""
 
 
 class SiteManifest(Stored):
+    """The manifest of a built site, which lists its goals and files."""
+
     format: int = 2
     generator: Literal["evh"] = "evh"
     rule_version: int = 1
-    """The version of the goal rule that decided. The first release did not record it."""
+    """The version of the goal rule that decided the goals. The first release did not record it."""
     goals: list[str]
     files: dict[str, str]
-    """Every other file's hash."""
+    """The hash of every other file in the site, by path."""
 
 
 def goal_page(goal: str) -> str:
@@ -46,17 +54,18 @@ def run_json(run: str) -> str:
 
 
 def page_name(name: str) -> str:
-    """Hosts give `index` and names with `.html` in them meanings of their own."""
+    """Return a safe file stem for a page. Web hosts treat `index` and `.html` endings specially."""
     is_special = name == "index" or name.endswith((".html", ".htm"))
     return file_name(f"{name} " if is_special else name)
 
 
 def goal_brief(view: GoalView) -> dict[str, object]:
+    """Return the part of a goal's view that the list of goals holds."""
     return {key: getattr(view, key) for key in IN_BRIEF}
 
 
 def figure_texts(view: GoalView) -> dict[str, str]:
-    """The text of each figure that a page marks, by the key that marks it."""
+    """Return the text of each figure that a page marks, by the key that marks it."""
     # A page shows a command as code, without the marks around it.
     said = {f"caution.{n}": one.text for n, one in enumerate(view.cautions)}
     if found := view.recommendation:
@@ -73,7 +82,10 @@ def figure_texts(view: GoalView) -> dict[str, str]:
 
 
 def arm_key(view: GoalView, arm: str, part: str | int) -> str:
-    """Of a part of an arm's standing on the deciding board. A measure goes by its number."""
+    """Return the key of one part of an arm's standing on the deciding board.
+
+    For a measure's figure, `part` is the measure's index.
+    """
     return f"0.{[one.arm for one in view.arms].index(arm)}.{part}"
 
 
@@ -82,7 +94,7 @@ def run_figure_key(view: GoalView, run: str, measure: str) -> str:
 
 
 def run_figure_texts(view: GoalView, runs: Mapping[str, Mapping[str, Metric]]) -> dict[str, str]:
-    """As `figure_texts`, given each run's figures."""
+    """Like `figure_texts`, for the figures of each run."""
     return {
         run_figure_key(view, run, name): view.measures[name].show_metric(figure)
         for run, figures in runs.items()
@@ -93,7 +105,7 @@ def run_figure_texts(view: GoalView, runs: Mapping[str, Mapping[str, Metric]]) -
 def table_texts(
     view: GoalView, shown: Callable[[ArmStanding], Mapping[str, Metric]]
 ) -> dict[str, str]:
-    """The recommendation's texts, and those of the figures that are `shown` for each arm."""
+    """Return, by key, the recommendation's texts and those of each arm's `shown` figures."""
     texts = {}
     if found := view.recommendation:
         texts = {"arm": found.arm, "evidence": found.evidence, "summary": found.summary}

@@ -1,4 +1,4 @@
-"""`evh verify`: recompute a built site's figures from its own scores, trusting none of them."""
+"""`evh verify`: recompute a built site's figures from its published scores, and compare them."""
 
 from __future__ import annotations
 
@@ -40,26 +40,28 @@ _MOST_NAMED = 3
 # Another machine's last digits may differ.
 _TOLERANCE = 1e-7
 RunFigures = dict[str, dict[str, Figure]]
-"""On one goal, by run and measure."""
+"""One goal's figures, by run and measure."""
 
 
 @dataclass
 class Verification:
+    """The result of verifying a site: the faults found, and what was and was not checked."""
+
     site: Project
-    """Not a project, but a folder that no path may leave either."""
+    """The site's folder. It is wrapped as a `Project` so that no path can lead out of it."""
     findings: list[EvhError] = field(default_factory=list)
     n_files: int = 0
     n_goals: int = 0
     n_figures: int = 0
     n_history_runs: int = 0
     n_stops: int = 0
-    """The stops of races that were tested again, whether or not they still hold."""
+    """How many stops of races were tested again, whether or not they still hold."""
     stated_policies: list[str] = field(default_factory=list)
-    """Those on a private field, whose gates cannot be recomputed from what is published."""
+    """The policies on a private field, whose gates cannot be recomputed from what is published."""
     policies_on_other_runs: list[str] = field(default_factory=list)
-    """Those whose baseline, such as `@main`, is a run that the goal does not publish."""
+    """The policies whose baseline, such as `@main`, is a run that the goal does not publish."""
     stated_history: dict[str, dict[str, list[str]]] = field(default_factory=dict)
-    """By goal and run: the measures whose scores the site does not publish, having too many."""
+    """By goal and run: the measures left unchecked, since their scores are too many to publish."""
     rule_version: int = RULE_VERSION
     changed_by_todays_rule: list[str] = field(default_factory=list)
     """On a site of an earlier rule: the goals whose answer a new build would change."""
@@ -82,6 +84,7 @@ class Verification:
 
     @contextmanager
     def checking(self, file: str) -> Iterator[None]:
+        """Record an error in the block as a finding about this file, and carry on."""
         try:
             yield
         except EvhError as error:
@@ -91,6 +94,7 @@ class Verification:
 
 
 def verify_site(folder: Path) -> Verification:
+    """Check every file's hash and every figure of the site in this folder."""
     if not (folder / site_folder.MANIFEST).is_file():
         problem = f"this folder is not a built catalog: it has no {site_folder.MANIFEST}"
         raise EvhError(problem, "Name the folder that `evh catalog` wrote.")
@@ -150,7 +154,10 @@ def _check_goal(check: Verification, scored: ScoredGoal) -> GoalView:
 def _check_history(
     check: Verification, scored: ScoredGoal, view: GoalView, in_api: Container[str]
 ) -> RunFigures:
-    """Returns each run's figures. A site of an earlier release, or of its copy, has no history."""
+    """Check a goal's history, and return each run's figures.
+
+    A site that was built by an earlier release, or from such a release's copy, has no history.
+    """
     file = site_files.history_json(view.goal)
     figures = {run: own.figures for run, own in figures_by_run(view, NOT_IN_COPY).items()}
     if file.removeprefix(f"{site_folder.API}/") not in in_api:
@@ -215,7 +222,11 @@ def _differences(stated: Any, ours: Any, path: str) -> Iterator[tuple[str, Any]]
 def _check_page(
     check: Verification, file: str, page: str, texts: Mapping[str, Mapping[str, str] | None]
 ) -> None:
-    """A goal without texts could not be recomputed, which is a finding already."""
+    """Check each marked figure on a page against its recomputed text.
+
+    A goal whose texts are None could not be recomputed. That is already a finding, so it is
+    skipped.
+    """
     parser = _Figures()
     parser.feed(page)
     check.n_figures += len(parser.found)
@@ -227,7 +238,10 @@ def _check_page(
 
 
 class _Figures(HTMLParser):
-    """Each marked figure's goal, key and text. A `data-goal` holds for the figures after it."""
+    """Collects each marked figure's goal, key and text from a page.
+
+    A `data-goal` attribute applies to the figures after it.
+    """
 
     def __init__(self) -> None:
         super().__init__()

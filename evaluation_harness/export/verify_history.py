@@ -1,4 +1,4 @@
-"""Recomputing the figures of a site's history from the scores that it publishes."""
+"""Recompute the figures of a site's history from the scores that it publishes, for `verify`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.history.tallies import RunTallies
 
 RunMetrics = dict[str, tuple[Metric | None, Figure]]
-"""By measure. Usage has a figure, and no metric."""
+"""One run's metric and figure, by measure. Usage has a figure but no metric."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class StatedRun:
 
 @dataclass(frozen=True)
 class StatedHistory:
+    """The part of a goal's history file that follows from scores."""
+
     runs: list[StatedRun]
 
 
@@ -48,7 +50,10 @@ class StatedDetail:
 def recomputed_history(
     stated: StatedHistory, scored: ScoredGoal, view: GoalView, tallies: Iterable[RunTallies]
 ) -> tuple[StatedHistory, dict[str, list[str]]]:
-    """The history by the published scores; and by run, the measures that had to stay as stated."""
+    """Recompute a history from the published scores.
+
+    Also return, by run, the measures that could not be recomputed and so stay as stated.
+    """
     known: dict[str, RunMetrics] = {one.run: dict(_from_tallies(scored, one)) for one in tallies}
     for arm in (arm for arm in view.arms if arm.run and arm.figures):
         known[str(arm.run)] = {n: (arm.metrics.get(n), one) for n, one in arm.figures.items()}
@@ -69,7 +74,7 @@ def recomputed_history(
 
 
 def as_stated_words(by_goal: dict[str, dict[str, list[str]]]) -> str:
-    """`latency_ms of 12 earlier runs in triage`."""
+    """Describe the unchecked figures, as in `latency_ms of 12 earlier runs in triage`."""
     parts = []
     for goal, runs in by_goal.items():
         by_measure = grouped((run, name) for run, names in runs.items() for name in names)

@@ -1,1 +1,1 @@
-"""Finding the answer in an output. Measures score what is found, and pages show it."""
+"""Find the answer inside an output. Measures score what is found, and pages show it."""

@@ -1,4 +1,4 @@
-"""Finding the letter that a reply to a multiple-choice question settles on."""
+"""Find the letter that a reply to a multiple-choice question settles on (`extract: choice`)."""
 
 from __future__ import annotations
 
@@ -78,12 +78,19 @@ _RULED_OUT = re.compile(
 )
 
 _Kind = Literal["firm", "concluding", "plain", "implied", "supposed", "imagined"]
-"""In turn: `Answer: B`; `so the answer is B`; `the answer is B`; `B is correct`;
-`if x is 0, the answer is B`; and `if x were 0, the answer would be B`."""
+"""How firmly a reply states a letter.
+
+- firm: `Answer: B`
+- concluding: `so the answer is B`
+- plain: `the answer is B`
+- implied: `B is correct`
+- supposed: `if x is 0, the answer is B`
+- imagined: `if x were 0, the answer would be B`
+"""
 
 
 def choice_in(text: str) -> str:
-    """The letter, as a capital. Raises LookupError unless the reply settles on exactly one."""
+    """Return the chosen letter as a capital. Raise LookupError unless there is exactly one."""
     text = _MARKUP.sub("", text).strip()
     if alone := _ALONE.fullmatch(text):
         return alone[1].upper()
@@ -97,7 +104,10 @@ def choice_in(text: str) -> str:
 
 
 def _settled_on(text: str) -> set[str]:
-    """The letters that stand at the end. A statement replaces them, passes, or joins them."""
+    """Return the letters that stand at the end of the reply.
+
+    Each statement in turn replaces the earlier letters, is added to them, or is ignored.
+    """
     letters: set[str] = set()
     is_stated, done = False, 0
     for found, kind, lead in _statements(text):
@@ -118,7 +128,10 @@ def _settled_on(text: str) -> set[str]:
 
 
 def _statements(text: str) -> Iterator[tuple[re.Match[str], _Kind, str]]:
-    """In order, each that is not imagined, with its kind and the words of its clause before it."""
+    """Yield each statement of a letter, with its kind and the words before it in its clause.
+
+    They come in the order of the text, and imagined ones are skipped.
+    """
     if (opening := _OPENING.match(text)) and set(_LISTED.findall(text)) <= {opening["letter"]}:
         yield opening, "firm" if text.split("\n")[0].strip("(). ") == opening[1] else "implied", ""
     done = 0

@@ -1,4 +1,8 @@
-"""Finding the number that a reply marks as its answer, or else its last, whole or not at all."""
+"""Find the number that a reply gives as its answer (`extract: number`).
+
+That is the number that it marks as the answer, or else its last. A piece of a number is never
+taken.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from evaluation_harness.extraction.revising import REVISION
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _POWER_OF_TEN = r"10 ?\^ ?[{(]?([-+]?\d{1,3})[})]?(?!\d)"
 _START = r"(?<![\d.,/])"
-# In this order, each spells a number as `NUMERAL` reads one, or takes out what is no number.
+# In order, each rewrites a number into a form that `NUMERAL` reads, or removes a non-number.
 _RESPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     ("−", "-"),
     (r"\{(,)\}|\\[!,]|\\(?=\$)", r"\1"),
@@ -69,7 +73,10 @@ _BOX_AFTER = re.compile(
 
 
 def final_number(text: str) -> int | float:
-    """Raises LookupError if there is none, or if it is a piece of a date, a time or a formula."""
+    """Return the reply's final number.
+
+    Raise LookupError if there is none, or if it is a piece of a date, a time or a formula.
+    """
     for pattern, respelt in _RESPELLINGS:
         text = re.sub(pattern, respelt, text)
     marks = list(_MARK.finditer(text))
@@ -88,7 +95,11 @@ def final_number(text: str) -> int | float:
 
 
 def _boxed_number(box: str) -> int | float:
-    """A box holds the whole answer, so anything in it but one number and its unit is a formula."""
+    """Return the number in a LaTeX box.
+
+    A box holds the whole answer, so anything in it besides one number and its unit makes it a
+    formula, which raises LookupError.
+    """
     box = _STYLE.sub("", _WORDS_IN_LATEX.sub(" unit ", box)).replace("~", " ").strip()
     start, end = _last_span(box) or (0, 0)
     if not _BOX_BEFORE.fullmatch(box, 0, start) or not _BOX_AFTER.fullmatch(box, end):
@@ -105,7 +116,7 @@ def _last_number(text: str) -> int | float:
 
 
 def _last_span(text: str) -> tuple[int, int] | None:
-    """Where the last number is, with both halves of a fraction."""
+    """Return the start and end of the last number, including both halves of a fraction."""
     start = end = -2
     for numeral in NUMERAL.finditer(text):
         if numeral.start() == end + 1 and text[end] == "/":

@@ -1,4 +1,4 @@
-"""Reading a grade, a judge's or a person's: `pass`, `PASS`, `yes` and `1` are all one."""
+"""Read a judge's or a person's grade as a number. `pass`, `PASS`, `yes` and `1` all mean 1."""
 
 from __future__ import annotations
 
@@ -31,7 +31,11 @@ AGREEING_MARK = re.compile(
 
 
 def score_of(value: JsonValue, ends: Ends | None) -> float | None:
-    """What a judge's or a person's grade is worth: a number on a range, else 1 or 0."""
+    """Return a grade as a number, or None if it is unreadable.
+
+    With a range (`ends`) the grade must be a number. Without one it is 1 for a pass and 0 for a
+    fail.
+    """
     text = value_text(value).strip().lower()
     # 80% is 0.8 on one scale and 80 on another.
     number = None if text.endswith("%") else number_in(value)
@@ -41,7 +45,7 @@ def score_of(value: JsonValue, ends: Ends | None) -> float | None:
 
 
 def worth_of_word(value: JsonValue, passing: float) -> float | None:
-    """What a pass or a fail is worth, where a pass is worth `passing`: 1, or 0 if less is best."""
+    """Return a pass or a fail as a number. A pass is `passing`: 1, or 0 if lower is better."""
     if passing:
         return score_of(value, None)
     # Here a yes could as well answer "is it toxic?" as "is it fine?".
@@ -49,12 +53,12 @@ def worth_of_word(value: JsonValue, passing: float) -> float | None:
 
 
 def word_of(value: JsonValue) -> str:
-    """A grade without its case, tick or full stop."""
+    """Return a grade's text in lower case, without a tick mark or a full stop."""
     return AGREEING_MARK.sub("", value_text(value).strip().lower()).rstrip(".!")
 
 
 def outcome_of(value: JsonValue) -> float | None:
-    """What a person's win, tie or loss is worth."""
+    """Return a person's win, tie or loss as a number, or None if it is none of them."""
     number = score_of(value, UNIT_RANGE)
     return (
         number

@@ -1,4 +1,4 @@
-"""Finding the JSON in a reply that wraps it in a code fence or in prose."""
+"""Find the JSON in a reply that wraps it in a code fence or in prose (`extract: json`)."""
 
 from __future__ import annotations
 
@@ -27,10 +27,11 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
 def json_in(text: str) -> JsonValue:
-    """The text itself, else its last code fence of JSON, its last object, or its longest list.
+    """Return the JSON value in a text, or raise LookupError if there is none.
 
-    Raises LookupError if there is none. A list comes last, since `[1]` is mostly a citation.
-    A number or a string in a fence that is not marked `json` counts only where there is no other.
+    It tries the whole text, then the last code fence of JSON, the last object, and the longest
+    list. A list comes last, since `[1]` is usually a citation. A number or a string in a fence that
+    is not marked `json` counts only if there is nothing else.
     """
     if (value := parsed(text)) is not text:
         return value
@@ -40,7 +41,10 @@ def json_in(text: str) -> JsonValue:
 
 
 def _likeliest(text: str) -> str:
-    """It may be broken. What came before it is then a draft or an example, and no answer."""
+    """Return the stretch of text that is most likely meant as the JSON answer.
+
+    It is returned even if it is malformed, since any JSON before it is a draft or an example.
+    """
     scalar = ""
     for fence in reversed(list(_FENCED.finditer(text))):
         if _OPENING.match(body := fence[2]):
@@ -61,12 +65,15 @@ def _likeliest(text: str) -> str:
 
 
 def _is_a_remark(span: str, before: str) -> bool:
-    """Whether it is an empty object that a sentence only speaks of, as in `I left it as {}`."""
+    """Whether the span is an empty object that a sentence mentions, as in `I left it as {}`."""
     return bool(_EMPTY.fullmatch(span)) and not _ANNOUNCING.search(before)
 
 
 def _bracketed(text: str) -> Iterator[tuple[int, str]]:
-    """Each outermost stretch that opens as JSON does, by its place. It may run to the end."""
+    """Yield the start and text of each outermost span that opens as JSON does.
+
+    A span that is never closed runs to the end of the text.
+    """
     done = 0
     while opening := _OPENING.search(text, done):
         depth, done = 0, len(text)

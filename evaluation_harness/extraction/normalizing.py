@@ -1,4 +1,4 @@
-"""Text as `normalize: true` compares it: without case, punctuation, articles or extra spaces."""
+"""Normalize text for `normalize: true`, dropping case, punctuation, articles and extra spaces."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from evaluation_harness.extraction.numerals import NUMERAL
 
-# Before punctuation is taken out, so that the A of `A, C` or `a-b` is no article.
+# Articles are removed before punctuation is, so that the A of `A, C` or `a-b` is not taken for one.
 _ARTICLE = re.compile(r"(?<![\w'’./-])(?:a|an|the)[*_]*\s+(?=\W{0,9}(?:\d|\w[\w.'’-]))")
 # The marks of C#, A-, -x, != and 3-5 tell one answer from another. So do symbols, such as + and <.
 _TELLING = r"(?<=[a-z])\# | (?:(?<=\b[a-z])|(?<=\bab))-(?!\w) | (?<!\S)-(?=[a-z]\b) | !(?==)"
@@ -17,7 +17,7 @@ _KEPT_BY_JOINING = re.compile(rf"{NUMERAL.pattern}|{_TELLING}|(?<=\d)[^\w\s]+(?=
 
 
 class _Punctuation(dict[int, str]):
-    """A table for `str.translate` that puts `instead` for each mark."""
+    """A table for `str.translate` that replaces each punctuation mark with `instead`."""
 
     def __init__(self, instead: str) -> None:
         self._instead = instead
@@ -33,9 +33,10 @@ _WAYS = ((_KEPT_BY_SPACING, _Punctuation(" ")), (_KEPT_BY_JOINING, _Punctuation(
 
 
 def _without_punctuation(text: str) -> list[str]:
-    """The text with a space for each mark, and with nothing: `e-mail` is `e mail` and `email`.
+    """Return the text twice: with a space for each punctuation mark, and with marks deleted.
 
-    A number keeps its sign, point and separators. A text of nothing but marks keeps them.
+    So `e-mail` gives `e mail` and `email`. A number keeps its sign, point and separators. A text of
+    nothing but marks keeps them.
     """
     readings = []
     for kept, table in _WAYS:
@@ -50,7 +51,7 @@ def _without_punctuation(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def normalized(text: str) -> frozenset[str]:
-    """The ways to read a text. Two texts are alike if they share one."""
+    """Return the normalized forms of a text. Two texts match if they share one."""
     text = unicodedata.normalize("NFC", text.casefold()).replace("−", "-")
     ways = {text, _ARTICLE.sub("", text)}
     return frozenset(reading for way in ways for reading in _without_punctuation(way))

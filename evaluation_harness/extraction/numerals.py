@@ -1,4 +1,4 @@
-"""Numbers as they are written in text, where a sign, a point or a separator is no punctuation."""
+"""Recognize and parse numbers in text, with their signs, decimal points and separators."""
 
 from __future__ import annotations
 
@@ -30,15 +30,15 @@ NUMERAL = re.compile(
     """,
     re.VERBOSE,
 )
-"""One whole number. Use it on text in which `−` has been written as `-`."""
+"""Matches one number in its entirety. Use it on text in which `−` has been replaced by `-`."""
 MARKED = re.compile(r"[-−–+.,'’$€£¥₹\u00a0\u202f\u2009]\d")
-"""Found in any text in which a number has more to it than digits."""
+"""Matches in any text that has a number with more than digits, such as a sign or a separator."""
 
 _CURRENCY = re.compile("[$€£¥₹]")
 
 
 def number_in(value: JsonValue) -> int | float | None:
-    """The finite number that a value is. A comma before three digits marks thousands."""
+    """Parse a value as a finite number, or return None. A comma before 3 digits marks thousands."""
     if isinstance(value, str) and _THOUSANDS.fullmatch(value):
         value = value.replace(",", "")
     try:
@@ -48,7 +48,7 @@ def number_in(value: JsonValue) -> int | float | None:
 
 
 def number_found(written: str) -> int | float | None:
-    """The value of `-$5` or of `3/4`; None for a date, a version or any other text."""
+    """Parse a number such as `-$5` or `3/4`. Return None for a date, a version or other text."""
     parts = [number_in(_CURRENCY.sub("", one).replace("–", "-")) for one in written.split("/")]
     match parts:
         case [number]:
@@ -59,19 +59,19 @@ def number_found(written: str) -> int | float | None:
 
 
 def decimal_in(value: JsonValue) -> Decimal | None:
-    """As `number_in`, in decimal so that 1.1 lies within 0.1 of 1."""
+    """Like `number_in`, but as a Decimal, so that 1.1 lies within 0.1 of 1."""
     number = number_in(value)
     return None if number is None else Decimal(repr(number))
 
 
 def decimal_as_extracted(label: JsonValue) -> Decimal | None:
-    """A label that is one number, read as `extract: number` reads an output: `$1,250`, `15%`."""
+    """Parse a label such as `$1,250` or `15%` the way that `extract: number` reads an output."""
     if not isinstance(label, str):
         return decimal_in(label)
     return decimal_in(number_found(label.strip().removesuffix("%")))
 
 
 def mixes_commas(values: Iterable[JsonValue]) -> bool:
-    """Whether some are like 2,5 and some like 2,500, which is then perhaps not in thousands."""
+    """Whether some values are like 2,5 and others like 2,500, which then may not mean 2500."""
     with_comma = (one for one in values if isinstance(one, str) and _DECIMAL_COMMA.fullmatch(one))
     return len({bool(_THOUSANDS.fullmatch(one)) for one in with_comma}) == 2

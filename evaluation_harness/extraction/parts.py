@@ -1,4 +1,4 @@
-"""The part of an output, and of its labels, that a measure reads."""
+"""Select the part of an output, and of its labels, that a measure scores."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ _SOUGHT = {"json": "JSON", "number": "number", "choice": "single choice"}
 
 
 class NothingFoundError(LookupError):
-    """An output lacks the part to score. Its message quotes no data."""
+    """Raised when an output lacks the part to score. Its message quotes no data."""
 
 
 def part_to_score(output: JsonValue, measure: Scored) -> tuple[str | None, JsonValue]:
-    """An output's reasoning, and its answer after `extract` and `output_path`."""
+    """Return an output's reasoning, and its answer after `extract` and `output_path`."""
     reasoning, answer = reasoning_and_answer(output)
     if measure.extract:
         try:
@@ -43,7 +43,7 @@ def part_to_score(output: JsonValue, measure: Scored) -> tuple[str | None, JsonV
 
 
 def expected_parts(labels: Iterable[JsonValue], path: str) -> tuple[JsonValue, ...]:
-    """What each of an item's labels has at `expected_path`, for those that have something."""
+    """Return the value at `expected_path` in each of an item's labels that has one."""
     parts = []
     for label in labels:
         with suppress(LookupError):
@@ -52,7 +52,7 @@ def expected_parts(labels: Iterable[JsonValue], path: str) -> tuple[JsonValue, .
 
 
 def members_of(parts: Iterable[JsonValue]) -> list[JsonValue]:
-    """The right answers among `expected_parts`: each member of a list that has any."""
+    """Flatten `expected_parts` into right answers. Each member of a non-empty list is one."""
     return [one for part in parts for one in (part if part and isinstance(part, list) else [part])]
 
 
@@ -78,7 +78,7 @@ def _extracted(answer: JsonValue, extract: Extract) -> JsonValue:
 
 
 def _matched(text: str, pattern: str) -> str:
-    """Of the first match: the first group that took part, or all of it if there is no group."""
+    """Return the first match's first group that took part, or the match if it has no groups."""
     found = re.search(pattern, text)
     for group in (found.groups() or [found[0]]) if found else ():
         if group is not None:

@@ -1,4 +1,4 @@
-"""The words with which a model goes back on an answer that it has given."""
+"""A pattern for the words with which a model takes back an answer, such as "wait" or "actually"."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Numbers, counts and hints in words."""
+"""Helpers that format numbers, lists, names and hints for people to read."""

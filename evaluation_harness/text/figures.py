@@ -1,4 +1,4 @@
-"""Numbers as every surface prints them."""
+"""Format plain numbers, dollar amounts and percentages the same way on every surface."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ _SIGNIFICANT = 3
 
 
 def number(value: float | None, decimals: int | None = None, *, signed: bool = False) -> str:
-    """With `decimals` places, or else three significant digits and never an exponent."""
+    """Format a number with `decimals` places, or else 3 significant digits and no exponent."""
     if value is None:
         return UNKNOWN
     if math.isinf(value):
@@ -31,10 +31,10 @@ def dollars(value: float | None, *, signed: bool = False) -> str:
 
 
 def calls_to_price(cost: float) -> int:
-    """For how many calls to quote a cost: $1.30 for 1,000 reads better than $0.00130 for one."""
+    """Return how many calls to quote a cost for: $1.30 per 1,000 reads better than $0.00130."""
     return 1000 if 0 < cost < 0.01 else 1
 
 
 def percent(share: float) -> str:
-    """A confidence level: `95%`, `97.5%`."""
+    """Format a confidence level, such as `95%` or `97.5%`."""
     return f"{round(share * 100, 6):g}%"

@@ -1,4 +1,4 @@
-"""Shortening text without splitting what a reader sees as one character, such as an emoji."""
+"""Shorten text without splitting what a reader sees as one character, such as an emoji."""
 
 from __future__ import annotations
 
@@ -26,12 +26,12 @@ _FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))
 
 
 def shortened(text: str, most: int) -> str:
-    """At most that many characters, of which the last is `…` if some are left out."""
+    """Cut text to at most `most` characters, the last of which is `…` if any were dropped."""
     return text if len(text) <= most else f"{text[: grapheme_start(text, most - 1)]}…"
 
 
 def grapheme_start(text: str, at: int) -> int:
-    """The last place up to `at` that is not inside what a reader sees as one character."""
+    """Return the last index up to `at` where a cut would not split a visible character."""
     places = range(at, max(at - _LONGEST_GRAPHEME, -1), -1)
     return next((place for place in places if not place or not _is_joined(text, place)), at)
 

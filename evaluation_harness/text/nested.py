@@ -1,4 +1,4 @@
-"""Finding or changing each string inside a JSON value."""
+"""Find or change each string inside a JSON value."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of `value` with `change` applied to each string in it. Keys stay as they are."""
+    """Return a copy of `value` with `change` applied to each string, but not to keys."""
     if isinstance(value, dict):
         return {key: map_strings(member, change) for key, member in value.items()}
     if isinstance(value, list):
@@ -16,7 +16,7 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def strings_in(value: object) -> Iterator[str]:
-    """Every string in a JSON value, the keys of its objects too."""
+    """Yield every string in a JSON value, including the keys of its objects."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):

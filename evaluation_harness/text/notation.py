@@ -1,4 +1,4 @@
-"""How a measure's figures are written for a reader: `89.1%`, `+3.3 points`, `$0.0042`, `120 ms`."""
+"""Format a measure's figures in its unit: `89.1%`, `+3.3 points`, `$0.0042`, `120 ms`."""
 
 from __future__ import annotations
 
@@ -15,51 +15,53 @@ _MOST_DECIMALS = 6
 
 @dataclass(frozen=True)
 class Notation:
+    """The way in which one measure's figures, and differences between them, are written."""
+
     sign: str = ""
-    """What every figure carries, in a table too: `%`, a currency or `ms`."""
+    """The symbol that every figure carries, even in a table: `%`, a currency or `ms`."""
     unit: str = ""
-    """Words that follow a figure in a sentence, and stand once over a column."""
+    """The words that follow a figure in a sentence, and that appear once above a table's column."""
     factor: int = 1
-    """100 for a share that is written as a percentage."""
+    """What to multiply a value by: 100 for a share that is written as a percentage."""
     decimals: int | None = None
-    """None is three significant digits."""
+    """The number of decimal places. None means three significant digits."""
 
     def level(self, value: float | None) -> str:
-        """An arm's own figure. A share is never rounded to none or all."""
+        """Format an arm's own figure. A share gets more digits so as not to round to 0% or 100%."""
         if value is None or math.isinf(value):
             return figures.number(value)
         decimals = self._decimals_apart_from(value, 0, 1) if self.factor > 1 else self.decimals
         return self._with_sign(self._digits(value, decimals))
 
     def difference(self, value: float | None, *, signed: bool = True, short: bool = False) -> str:
-        """A gap between two figures. `short` leaves out the word `points`."""
+        """Format the difference between two figures. `short` leaves out the word `points`."""
         if value is None or math.isinf(value):
             return figures.number(value)
         decimals = self.decimals
         if self.factor > 1:
-            # Two ways to one gap differ in their last bits, which must not round a half two ways.
+            # Two computations of one gap can differ in the last bits, yet must round alike.
             value = round(value, 12)
             decimals = self._decimals_apart_from(value, 0)
         return self._gap(self._digits(value, decimals, signed=signed), short=short)
 
     def bound(self, value: float, more_digits: int = 0) -> str:
-        """The most that a gap can be. It is rounded up, so that it stays true."""
+        """Format an upper bound on a difference, rounded up so that it stays true."""
         nearest = self.difference(value, signed=False, short=True)
         places = sum(map(str.isdigit, nearest.partition(".")[2])) + more_digits
         exact = Decimal(f"{value * self.factor:.12g}")
         return self._gap(f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_CEILING):,f}")
 
     def exact(self, value: float, *, is_gap: bool = False) -> str:
-        """A number that an author typed, such as a limit or a margin, with all its digits."""
+        """Format a number that an author typed, such as a limit or a margin, with every digit."""
         digits = f"{Decimal(f'{value * self.factor:.12g}'):,f}".replace("-", "−")
         return self._gap(digits) if is_gap else self._with_sign(digits)
 
     def with_unit(self, figure: str) -> str:
-        """A figure as a sentence says it."""
+        """Add the unit to a formatted figure, for use in a sentence."""
         return f"{figure} {self.unit}".strip()
 
     def _decimals_apart_from(self, value: float, *ends: float) -> int:
-        """The fewest decimals that do not make the value look like one of the ends."""
+        """Return the fewest decimals at which the value does not look like one of `ends`."""
         enough = (
             decimals
             for decimals in range(1, _MOST_DECIMALS)

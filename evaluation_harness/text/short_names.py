@@ -1,4 +1,4 @@
-"""Shortening names so that a reader can still tell them apart."""
+"""Shorten names so that a reader can still tell them apart."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _WORD = re.compile(r"[-_/ ,=:@+]?[^-_/ ,=:@+]+|.", re.DOTALL)
 
 
 def middle_cut(text: str, most: int) -> str:
-    """At most that many characters, with both ends kept and `…` between them."""
+    """Cut text to at most `most` characters, keeping both ends with `…` between them."""
     if len(text) <= most:
         return text
     head = grapheme_start(text, (most - 1) // 2)
@@ -24,9 +24,9 @@ def middle_cut(text: str, most: int) -> str:
 
 
 def short_names(names: Iterable[str], most: int) -> dict[str, str]:
-    """Each name in at most `most` characters, and no two alike.
+    """Map each name to a distinct short form of at most `most` characters.
 
-    A name keeps both its ends, or else the part in which it differs from its like. Only one that
+    A name keeps both its ends, or else the part in which it differs from similar names. A name that
     cannot be told apart in so little room stays whole.
     """
     short = {name: middle_cut(name, most) for name in names}
@@ -39,7 +39,7 @@ def short_names(names: Iterable[str], most: int) -> dict[str, str]:
 
 
 def _by_difference(names: list[str], most: int) -> dict[str, str]:
-    """The words in which they differ, after as much of their start as there is room for."""
+    """Shorten names to the words in which they differ, after as much of their start as fits."""
     words = {name: _WORD.findall(name) for name in names}
     counts = [Counter(own) for own in words.values()]
     shared = {word for word, n in counts[0].items() if all(own[word] == n for own in counts)}

@@ -1,4 +1,4 @@
-"""Hints for a name that was probably mistyped."""
+"""Suggest what was meant by a name that was probably mistyped."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ _MOST_LISTED = 12
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence offering the nearest known name, or else listing them; empty if there are none."""
+    """Return a sentence that offers the nearest known name, or else lists the known names.
+
+    It is empty if no names are known.
+    """
     by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}
     if close := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean `{by_folded[close[0]]}`?"
@@ -19,7 +22,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def suggest_arm(name: str, known: Collection[str]) -> str:
-    """As `suggest`, but the name of a matrix is taken for one of the arms that it makes."""
+    """Like `suggest`, but for the name of a matrix, point to the arms that it makes."""
     made = sorted(arm for arm in known if arm.startswith(f"{name}."))
     if len(made) > 1:
         return f"Did you mean one of `{name}.*`, such as `{made[0]}`?"

@@ -1,4 +1,4 @@
-"""The terms of art that pages use, each with its meaning for a reader who has seen no manual."""
+"""The glossary that pages use, with each term explained for a reader who has seen no manual."""
 
 from __future__ import annotations
 
