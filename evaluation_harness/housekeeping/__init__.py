@@ -1,1 +1,1 @@
-"""Renaming and removing what a project holds, together with all that names it."""
+"""Rename and remove the things in a project, together with everything that refers to them."""

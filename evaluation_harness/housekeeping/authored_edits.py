@@ -1,4 +1,4 @@
-"""Rewriting the names in goals and policies, and saying what was rewritten."""
+"""Rewrite the names in a goal's or a policy's file, and describe each edit for the user."""
 
 from __future__ import annotations
 
@@ -11,11 +11,14 @@ from evaluation_harness.store.yamlfile import YamlFile
 from evaluation_harness.text.phrasing import listed
 
 Replacements = Mapping[str, Mapping[str, Sequence[str]]]
-"""By key, and by name as it is written there: the names that take its place, if any."""
+"""For each YAML key and each name written under it, the names to put in its place, if any."""
 
 
 def rewrite(change: Change, path: Path, replacements: Replacements) -> list[str]:
-    """Adds the rewritten file to the change. Returns a line about it, or none if it stays."""
+    """Add the rewritten file to the change.
+
+    Return one line that describes the edits, or an empty list if the file is unchanged.
+    """
     file, data = change.project.relative(path), path.read_bytes()
     said: list[str] = []
     places = {key: at for at, key in enumerate(YamlFile(data, file).fields)}

@@ -1,4 +1,4 @@
-"""What a removal does to the evidence that stays, so that no verdict turns in silence."""
+"""Describe how a removal affects the remaining evidence, so that no verdict changes unnoticed."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from evaluation_harness.views.sources.opening import open_facts
 
 
 def consequences(held: Holdings, dependents: Dependents) -> Iterator[str]:
+    """Yield a sentence for each effect on the runs, goals, labels and judges that stay."""
     yield from _on_runs(held, dependents)
     yield from _on_goals(held, dependents)
     yield from _on_references(held, dependents)
@@ -29,7 +30,10 @@ def consequences(held: Holdings, dependents: Dependents) -> Iterator[str]:
 
 
 def goals_at_stake(held: Holdings, dependents: Dependents) -> list[str]:
-    """The goals that stay and whose answer might change. Deciding a goal takes a while."""
+    """Return the remaining goals whose answer might change.
+
+    Deciding a goal is slow, so only these are decided before and after the removal.
+    """
     ids = dependents.names("run")
     datasets = {run.dataset for run in held.roster.runs if run.run in ids}
     relabelled = {thing.dataset for thing in dependents.going if thing.kind == "reference"}
@@ -48,7 +52,7 @@ def goals_at_stake(held: Holdings, dependents: Dependents) -> list[str]:
 
 
 def recommendations(project: Project, goals: Sequence[str]) -> dict[str, str]:
-    """Each goal's answer in a few words, to be read before a change and after it."""
+    """Return each goal's answer in a few words, for comparing before and after a change."""
     answers = dict.fromkeys(goals, "no recommendation")
     facts = open_facts(project, public=False)
     for name in answers:
@@ -79,7 +83,7 @@ def _on_runs(held: Holdings, dependents: Dependents) -> Iterator[str]:
 
 
 def _pinned_names(held: Holdings, dependents: Dependents, arm: str, dataset: str) -> set[str]:
-    """The names, such as `ARM@previous`, by which goals and policies pick one of the arm's runs."""
+    """Return the names, such as `ARM@previous`, by which goals and policies pick the arm's runs."""
     goals = {name: goal for name, goal in dependents.goals().items() if dataset in goal.datasets}
     names = {name for goal in goals.values() for name in held.roster.arms_in(goal)}
     for policy, baseline in held.policy_baselines.items():
@@ -114,7 +118,10 @@ def _on_goals(held: Holdings, dependents: Dependents) -> Iterator[str]:
 
 
 def _on_sheets(held: Holdings, dependents: Dependents) -> Iterator[str]:
-    """A sheet may be with a labeller still. One that came back is dealt with as a label set."""
+    """Warn of sheets that show a removed run and may still be with a labeller.
+
+    A sheet that has been imported is dealt with as a label set.
+    """
     runs, datasets = dependents.names("run"), dependents.names("dataset")
     files = sheet_record_files(held.project) if runs else []
     returned = {row.get("sheet") for one in held.label_sets if files for row in held.rows_of(one)}
@@ -153,7 +160,10 @@ def _on_references(held: Holdings, dependents: Dependents) -> Iterator[str]:
 
 
 def _latest(references: list[Reference], line: list[str]) -> dict[str | None, Reference]:
-    """The gold, under None, and each silver reference of the first dataset in a lineage."""
+    """Return the references that apply to the first dataset in a lineage.
+
+    Silver references are keyed by name, and the gold one by None.
+    """
     own = [one for one in references if one.dataset in line]
     own.sort(key=lambda one: (-line.index(one.dataset), one.revision))
     return {one.silver: one for one in own}

@@ -1,4 +1,4 @@
-"""What cites the things that are to be removed, and what cites that in turn."""
+"""Find everything that depends, directly or in turn, on the things that are to be removed."""
 
 from __future__ import annotations
 
@@ -28,27 +28,28 @@ _Graded = tuple[str, str, str]
 
 
 class Dependents:
-    """Everything that cannot stay once the named things are gone."""
+    """The things named for removal, and everything that cannot stay once they are gone."""
 
     def __init__(self, held: Holdings, named: Collection[Thing]) -> None:
         self._held, self._project = held, held.project
         self._outputs_of = cache(self._read_outputs)
         self.going: dict[Thing, Thing | None] = dict.fromkeys(named)
-        """Each with the thing that it cites. None for those named, and for mere parts of them."""
+        """Each thing to remove, with what it depends on. None for those named, and their parts."""
         while found := self._next():
             for thing, cited in found.items():
                 is_part = thing in self._parts and cited in named and cited.kind != "label set"
                 self.going[thing] = None if is_part else cited
 
     def names(self, kind: Kind) -> set[str]:
+        """Return the names of the things of this kind that would be removed."""
         return {thing.name for thing in self.going if thing.kind == kind}
 
     def goals(self) -> dict[str, Goal]:
-        """Those that stay."""
+        """Return the goals that stay."""
         return {n: goal for n, goal in self._held.goals.items() if n not in self.names("goal")}
 
     def lost_grades(self) -> Iterator[tuple[str, str, Thing]]:
-        """Each goal that stays, its `corrected` measure, and a label set of it that would go."""
+        """Yield (goal, measure, label set) where a staying `corrected` measure would lose a set."""
         for name, goal in self.goals().items():
             datasets = [one for one in goal.datasets if one not in self.names("dataset")]
             for key, measure in goal.measures.items():
@@ -64,7 +65,7 @@ class Dependents:
         return Roster([arm for arm in now.authored if arm not in arms], staying)
 
     def loses(self, written: str, goal: Goal) -> bool:
-        """Whether a name or a pattern in a goal or its policy would stand for nothing any more."""
+        """Whether a name or a pattern in a goal or its policy would be left matching nothing."""
         before = self._held.roster
 
         def stands(roster: Roster) -> bool:
@@ -91,7 +92,10 @@ class Dependents:
 
     @cached_property
     def _parts(self) -> set[Thing]:
-        """What is no work of its own: trials, and the labels and gold that came with a table."""
+        """The things that are removed with their owner without counting as dependents.
+
+        These are trials, and the labels and gold that came with a table. None is work of its own.
+        """
         held = self._held
         return {
             *(Thing("run", run.run) for run in held.runs if run.is_trial),
@@ -101,7 +105,7 @@ class Dependents:
 
     @cached_property
     def _citations(self) -> list[tuple[Thing, Thing]]:
-        """Pairs of which the first cannot stay without the second."""
+        """The dependencies, as pairs in which the first thing cannot stay without the second."""
         return [*self._of_data(), *self._of_labels(), *self._of_arms_and_goals()]
 
     def _of_data(self) -> Iterator[tuple[Thing, Thing]]:
@@ -153,7 +157,11 @@ class Dependents:
             yield Thing("policy", name), Thing("goal", policy.goal)
 
     def _set_meant(self, dataset: str, name: str, made: Provenance | None = None) -> list[Thing]:
-        """The nearest set of that name in the lineage, unless it only shadows the one meant."""
+        """Return the label set that a name refers to from a dataset, as a list of at most one.
+
+        It is the nearest set of that name in the lineage, unless a farther one has the provenance
+        `made`.
+        """
         header = self._held.datasets.get(dataset)
         line = [one.dataset for one in lineage(self._project, header)] if header else [dataset]
         own = {s.dataset: s for s in self._held.label_sets if s.provenance.set == name}
@@ -162,9 +170,11 @@ class Dependents:
         return list(map(Thing.of_labels, meant[:1]))
 
     def _ungrounded_grades(self) -> Iterator[tuple[Thing, Thing]]:
-        """A person's grades cite a run that alone holds a graded output, or is their baseline.
+        """Yield (label set, run) where a person's grades depend on a run that would be removed.
 
-        Those from a recorded sheet do not cite the former while they grade another arm too.
+        They depend on a run that was their baseline, or that holds a graded output which no staying
+        run holds. Grades from a recorded sheet are exempt from the latter as long as they grade
+        another arm too.
         """
         for label_set, rows, lost in self._grades_at_stake():
             own = Thing.of_labels(label_set)
@@ -177,7 +187,7 @@ class Dependents:
                     yield own, Thing("run", run.run)
 
     def outlived_grades(self) -> Iterator[tuple[Thing, set[str]]]:
-        """Each label set that stays though outputs that it grades go, and those outputs' arms."""
+        """Yield each staying label set that loses graded outputs, with those outputs' arms."""
         for label_set, _, lost in self._grades_at_stake():
             if going := self._held_in(self._going_runs(), lost):
                 yield Thing.of_labels(label_set), {arm for arm, _, _ in going}
@@ -187,7 +197,7 @@ class Dependents:
         return [run for run in self._held.roster.runs if run.run in ids]
 
     def _grades_at_stake(self) -> Iterator[tuple[LabelSet, list[LabelRow], set[_Graded]]]:
-        """Each set that stays so far, its grades, and the outputs that no staying run holds."""
+        """Yield each set that stays so far, its grades, and graded outputs in no staying run."""
         ids = self.names("run")
         staying = [run for run in self._held.roster.runs if run.run not in ids]
         for label_set, rows in self._grades if self._going_runs() else ():
@@ -215,4 +225,5 @@ def _graded(row: LabelRow) -> _Graded:
 
 
 def revision_of(reference: Reference) -> Thing:
+    """Return the `Thing` that stands for one revision of a reference."""
     return Thing("reference", reference.id, reference.dataset, reference.revision)

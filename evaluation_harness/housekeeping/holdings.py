@@ -1,4 +1,4 @@
-"""All that a project holds which can name something else, read once."""
+"""An inventory of everything in a project that can refer to something else."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ from evaluation_harness.store.stored import entries_of, read_rows, read_stored
 
 
 class Holdings:
-    """A file that cannot be read might name anything, so it stops the command."""
+    """A project's runs, arms, goals, policies, datasets and labels, each read once.
+
+    A file that cannot be read might refer to anything, so it stops the command.
+    """
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -43,7 +46,7 @@ class Holdings:
 
     @cached_property
     def policy_baselines(self) -> dict[str, str]:
-        """By policy, for those that name one of their own."""
+        """The baseline of each policy that names one of its own."""
         named = {
             name: policy.model_dump().get("baseline") for name, policy in self.policies.items()
         }
@@ -60,7 +63,7 @@ class Holdings:
 
     @cached_property
     def references(self) -> list[Reference]:
-        """Every revision of each."""
+        """Every revision of every reference."""
         tiers = self.project.data / "references"
         folders = [*entries_of(tiers, "gold/*/*/"), *entries_of(tiers, "silver/*/*/*/")]
         return [read_stored(self.project, one / REFERENCE_HEADER, Reference) for one in folders]
@@ -72,14 +75,17 @@ class Holdings:
         return read_rows(self.project, self.folder_of(label_set) / ROWS, label_set.rows_sha256)
 
     def arm_file(self, stem: str) -> Path | None:
-        """The file with this stem, be it one arm's or a matrix."""
+        """Return the file with this stem, whether it defines one arm or a matrix, or None."""
         made = ARMS.made_by(self.project, stem)
         if made == [stem] and (fault := ARMS.unreadable_matrix(self.project, f"{stem}.")):
             raise fault
         return ARMS.path(self.project, made[0]) if made else None
 
     def arms_under(self, name: str) -> list[str]:
-        """The arm, or all the arms of a matrix, with those that it once made and has runs of."""
+        """Return the arm of this name, or all the arms of the matrix of this name.
+
+        A matrix's arms include those that it once made and that still have runs.
+        """
         made = ARMS.made_by(self.project, name)
         if made in ([], [name]):
             return made or [name] * any(run.arm == name for run in self.runs)
@@ -93,7 +99,10 @@ class Holdings:
         return list(dict.fromkeys([*made, *filter(is_own, dict.fromkeys(former))]))
 
     def require_unwatched(self, change: Change, but: Collection[str] = ()) -> None:
-        """An arm whose `files` take in a file that changes would have to be paid for again."""
+        """Raise if the change touches a file that an arm's `files` match, except for arms in `but`.
+
+        That arm's run would go stale, and would have to be paid for again.
+        """
         for name in sorted(set(self.roster.authored).difference(but)):
             try:
                 patterns = ARMS.read(self.project, name).system.files

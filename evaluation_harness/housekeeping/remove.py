@@ -1,4 +1,4 @@
-"""The change that removes something, with all that cites it, and leaves hiding as it was."""
+"""Plan `evh remove`: delete something and all that depends on it, keeping hidden text hidden."""
 
 from __future__ import annotations
 
@@ -43,17 +43,23 @@ from evaluation_harness.store.stored import entries_of, read_bytes
 
 @dataclass(frozen=True)
 class Removal:
+    """A planned removal: the change to apply, and the lines that describe it."""
+
     change: Change
     removed: list[str]
     edited: list[str]
     notes: list[str]
-    """What follows from it: which runs and labels count, and what stays hidden."""
+    """The consequences: which runs and labels count afterwards, and what stays hidden."""
     goals_at_stake: list[str]
 
 
 def plan_removal(
     project: Project, kind: str, name: str, dataset: str | None, *, with_dependents: bool
 ) -> Removal:
+    """Work out a removal without applying it.
+
+    Raise if anything depends on the thing, unless `with_dependents` is set.
+    """
     held, change = Holdings(project), Change(project)
     dependents = Dependents(held, find_things(held, kind, name, dataset))
     named, going = next(iter(dependents.going)), _in_order(dependents)
@@ -88,7 +94,7 @@ def plan_removal(
 
 
 def _in_order(dependents: Dependents) -> dict[Thing, Thing | None]:
-    """By kind, as data flows, and then by name. Runs' names are in order of time."""
+    """Sort the things by kind, in the order that data flows, and then by name (time, for runs)."""
     kinds = get_args(Kind)
     return dict(sorted(dependents.going.items(), key=lambda p: (kinds.index(p[0].kind), p[0])))
 
@@ -106,7 +112,7 @@ def _described(held: Holdings, thing: Thing) -> str:
 
 
 def _paths_of(held: Holdings, thing: Thing) -> Iterator[Path]:
-    """A reference's revisions are dealt with together, by `_renumber_references`."""
+    """Yield the paths to delete for a thing. `_renumber_references` deals with references."""
     project, name = held.project, thing.name
     match thing.kind:
         case "run":
@@ -130,7 +136,7 @@ def _paths_of(held: Holdings, thing: Thing) -> Iterator[Path]:
 
 
 def _renumber_references(held: Holdings, change: Change, dependents: Dependents) -> Iterator[str]:
-    """Revisions are numbered without a gap, so those that stay move down."""
+    """Remove references' revisions, and renumber those that stay so that there is no gap."""
     project = held.project
 
     def folder_of(reference: Reference) -> Path:
@@ -163,7 +169,7 @@ def _move_revision(change: Change, kept: Reference, earlier: list[Reference]) ->
 
 
 class _Mentions:
-    """The names that goals and policies which stay must lose."""
+    """Finds and removes the names of removed things in the goals and policies that stay."""
 
     def __init__(self, held: Holdings, dependents: Dependents) -> None:
         self._held, self._dependents = held, dependents
@@ -183,7 +189,11 @@ class _Mentions:
             yield f"the policy `{name}`, which has `{baseline}` under `baseline`"
 
     def rewrite_all(self, change: Change) -> Iterator[str]:
-        """No rule is weakened, or held against another arm, on the user's behalf."""
+        """Take the names out of the goals' files, and yield a line for each file that is edited.
+
+        Raise if a rule or a limit would lose its baseline. No rule is weakened, or held against
+        another arm, on the user's behalf.
+        """
         project = change.project
         remedy = "Name another baseline there first. evh does not change what a rule asks."
         for name, baseline in self._policies.items():

@@ -1,4 +1,4 @@
-"""The change that renames an arm: its file, its runs, its labels, and the files that name it."""
+"""Plan `evh rename`: rename an arm in its file, its runs, its labels and the files that name it."""
 
 from __future__ import annotations
 
@@ -44,14 +44,17 @@ from evaluation_harness.text.phrasing import count, listed
 
 @dataclass(frozen=True)
 class Rename:
+    """A planned rename: the change to apply, and the lines that describe it."""
+
     renaming: Renaming
     change: Change
     lines: list[str]
-    """What it does, a line for each file that people write and each kind that evh writes."""
+    """What the change does: a line for each authored file, and for each kind of stored file."""
     warnings: list[str]
 
 
 def plan_rename(project: Project, old: str, new: str) -> Rename:
+    """Work out the rename of an arm or a matrix, without applying it."""
     held, change, lines = Holdings(project), Change(project), []
     renaming = resolve_renaming(held, old, new)
     names = renaming.names
@@ -74,7 +77,7 @@ def plan_rename(project: Project, old: str, new: str) -> Rename:
 
 
 def set_keys(change: Change, path: Path, **keys: Any) -> None:
-    """Rewrite a header with no other key touched, so that it keeps the format that it has."""
+    """Set keys in a stored header and touch no others, so that it keeps its format version."""
     change.write(path, header_bytes(json.loads(read_bytes(change.project, path)) | keys))
 
 
@@ -99,7 +102,7 @@ def _carry_labels(held: Holdings, change: Change, names: Mapping[str, str]) -> I
 
 
 def _carry_validations(change: Change, names: Mapping[str, str]) -> Iterator[str]:
-    """A validation's file is named by its hash, so one that names the arm gets a new file."""
+    """Rename the arms in judges' validations. Each gets a new file, since its hash is its name."""
     project = change.project
     for path in entries_of(project.data / "judges", "*.json"):
         found = read_stored(project, path, Validation)
@@ -119,7 +122,7 @@ def _carried(made: Provenance, names: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _carried_rows(rows: list[LabelRow], names: Mapping[str, str]) -> list[LabelRow]:
-    """In the order that importing them under the new name would give."""
+    """Rename the arms in label rows, and sort them as an import under the new name would."""
     places = {item: at for at, item in enumerate(dict.fromkeys(row["item"] for row in rows))}
     for row in rows:
         if row.get("arm") in names:
@@ -135,7 +138,7 @@ def _readers_of_changed_files(held: Holdings, change: Change) -> Iterator[str]:
 
 
 class _Mentions:
-    """What goals and policies must say afterwards, to mean the same arms and runs."""
+    """Rewrites the names in goals and policies so that they mean the same arms and runs."""
 
     def __init__(self, held: Holdings, renaming: Renaming) -> None:
         self._held, self._renaming, names = held, renaming, renaming.names
@@ -182,7 +185,10 @@ class _Mentions:
         return replacements
 
     def _respelt(self, written: str) -> str:
-        """A pattern that starts with a matrix's name follows it."""
+        """Return a name or a pattern as it is spelt after the rename.
+
+        A pattern changes only if it starts with the name of a renamed matrix.
+        """
         old, new = self._renaming.old, self._renaming.new
         if not is_glob(written) or written in self._before.known:
             return self._renamed(written)
@@ -194,7 +200,7 @@ class _Mentions:
         )
 
     def _moves(self, name: str) -> bool:
-        """Whether the arm gets its name now. One that had a file by that name was there already."""
+        """Whether the arm gets its name from this rename, and had no file by that name before."""
         arm = self._after.split(name)[0]
         return arm in self._renaming.names.values() and arm not in self._held.roster.authored
 

@@ -1,4 +1,4 @@
-"""Which arms a rename takes to which names, and the renames that are refused."""
+"""Work out which arms a rename affects and what their new names are, or refuse the rename."""
 
 from __future__ import annotations
 
@@ -20,12 +20,14 @@ _LONGEST_FILE_NAME = 255
 
 @dataclass(frozen=True)
 class Renaming:
+    """The mapping from old to new names that one `evh rename` stands for."""
+
     old: str
     new: str
     names: dict[str, str]
-    """Each arm's new name, by its old one. None are left if the rename has been done."""
+    """Each arm's new name, by its old one. It is empty if the rename has already been done."""
     file: tuple[Path, Path] | None = None
-    """Where the arm's file is, and where it goes. Without one, only results are carried."""
+    """The old and the new path of the arm's file. If it is None, only results are renamed."""
 
 
 def resolve_renaming(held: Holdings, old: str, new: str) -> Renaming:
@@ -61,7 +63,10 @@ def _of_file(held: Holdings, old: str, new: str, file: Path) -> Renaming:
 
 
 def _of_results(held: Holdings, old: str, new: str) -> Renaming:
-    """`old` has no file: it was imported, its file was moved or edited, or a merge brought it."""
+    """Resolve a rename in which `old` has no file.
+
+    The arm was imported, its file was moved or edited, or a merge brought its runs.
+    """
     with_runs = dict.fromkeys(run.arm for run in held.runs)
     made = ARMS.made_by(held.project, new)
     is_matrix = made not in ([], [new])
@@ -88,7 +93,10 @@ def _of_results(held: Holdings, old: str, new: str) -> Renaming:
 
 
 def _is_named(held: Holdings, arm: str) -> bool:
-    """A goal may name a cell that was never run, or have come from a branch with the old name."""
+    """Whether a goal or a policy names the arm.
+
+    A goal may name a matrix's arm that was never run, or come from a branch that has the old name.
+    """
     goals = held.goals.values()
     written = [name for goal in goals for name in (*(goal.arms or ()), goal.baseline)]
     written += held.policy_baselines.values()
@@ -96,7 +104,10 @@ def _is_named(held: Holdings, arm: str) -> bool:
 
 
 def _require_no_missing_cell(held: Holdings, old: str, new: str) -> None:
-    """A slip in the new name would take a cell's runs, and the goals that name it, to no arm."""
+    """Raise if `old` has no runs, or if `new` looks like an arm of its matrix and is not one.
+
+    A typo in the new name would move the runs, and the goals that name them, to no arm at all.
+    """
     if not any(run.arm == old for run in held.runs):
         raise EvhError(f"there is no arm `{old}`", suggest(old, held.roster.known))
     for matrix in ARMS.matrices(held.project):
@@ -106,7 +117,7 @@ def _require_no_missing_cell(held: Holdings, old: str, new: str) -> None:
 
 
 def _require_same_arm(held: Holdings, old: str, new: str) -> None:
-    """Results join an arm that is there only if they are its own, or it has no others."""
+    """Raise unless the runs may join the existing arm: they are its own, or it has no others."""
     own = [run for run in held.runs if run.arm == old]
     if not own or new in renamed_to(held.runs, old):
         return

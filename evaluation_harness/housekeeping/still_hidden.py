@@ -1,4 +1,4 @@
-"""Making a removal unhide nothing, and take a hidden dataset's text with it."""
+"""Keep hidden text hidden through a removal, and delete a hidden dataset's text along with it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from evaluation_harness.views.privacy.tracing import Going, Tracing
 
 
 def keep_hidden(held: Holdings, dependents: Dependents, change: Change) -> Iterator[str]:
-    """Adds to the change the trace that it needs, and says what that keeps hidden."""
+    """Add to the change a trace of hashes that keeps text hidden, and yield notes on it."""
     project, names = held.project, dependents.names
     gold_of = {one.dataset for one in dependents.going if one.name == f"gold/{one.dataset}"}
     tracing = Tracing(project, Going(names("dataset"), names("capture"), names("run"), gold_of))
@@ -47,7 +47,7 @@ def keep_hidden(held: Holdings, dependents: Dependents, change: Change) -> Itera
 def _written_for_hidden_items(
     held: Holdings, dependents: Dependents, hiding: Hiding
 ) -> tuple[set[str], set[str]]:
-    """The arms and the goals that stay, and lose their tie to a dataset with hidden items."""
+    """Return the staying arms and goals that lose their link to a dataset with hidden items."""
     datasets, runs = dependents.names("dataset"), dependents.names("run")
     tied = [run for run in held.runs if hiding.holds_hidden(run.dataset)]
     arms, goals = {run.arm for run in tied}, set()
@@ -62,7 +62,10 @@ def _written_for_hidden_items(
 def _drop_replies(
     held: Holdings, dependents: Dependents, tracing: Tracing, change: Change
 ) -> Iterator[str]:
-    """Judges' replies are kept apart from runs, and often repeat what they judged."""
+    """Delete the judges' replies about the hidden items that are being removed.
+
+    Replies are stored apart from runs, and often repeat the text that they judged.
+    """
     project, ids = held.project, dependents.names("run")
     files = {path: read_verdicts(project, path) for path in list_verdict_files(project)}
     if not files:

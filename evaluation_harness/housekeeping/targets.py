@@ -1,4 +1,4 @@
-"""The things that can be removed, and finding one by what the user typed."""
+"""The kinds of thing that can be removed, and finding one from the name that the user typed."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ Kind = Literal[
 
 
 class Thing(NamedTuple):
+    """Identifies one removable thing in a project, such as a dataset, a run or a label set."""
+
     kind: Kind
     name: str
     dataset: str = ""
@@ -47,7 +49,7 @@ class Thing(NamedTuple):
 
 
 def find_things(held: Holdings, kind: str, name: str, dataset: str | None) -> list[Thing]:
-    """One thing, or all the arms of a matrix."""
+    """Return what the name refers to: one thing, or all the arms of a matrix."""
     match kind:
         case "run":
             return [Thing("run", _find_run(held, name))]

@@ -1,4 +1,4 @@
-"""Changing the names under a top-level key of a YAML file, and no other byte of it."""
+"""Edit the names under a top-level key of a YAML file, leaving every other byte as it is."""
 
 from __future__ import annotations
 
@@ -21,22 +21,23 @@ _LINE_END = re.compile(r"\r?\n|\Z")
 
 @dataclass(frozen=True)
 class _Value:
-    """Where a key and its value are, as places in the text."""
+    """A key and its value as YAML parser events, which give their positions in the text."""
 
     key: Any
     entries: list[Any]
-    """The event of each name: those in the list, or the value itself."""
+    """The event of each name: those in the list, or the value itself if it is not a list."""
     is_list: bool
     is_flow: bool
-    """Whether commas part the entries, or for a single name the keys around it."""
+    """Whether commas separate the entries or, for a single name, the keys around it."""
 
 
 def with_names_replaced(
     data: bytes, file: str, key: str, replace: Mapping[str, Sequence[str]]
 ) -> bytes:
-    """`replace` gives what takes a name's place: any number of names.
+    """Return the file's bytes with each name under `key` replaced as `replace` says.
 
-    A key that holds one name, and not a list, goes if it is left with none.
+    A name may be replaced by any number of names. A key that holds one name, and not a list, is
+    removed if it is left with none.
     """
     before = yaml.load(data, yaml.CBaseLoader)
     if key not in before:

@@ -1,1 +1,1 @@
-"""Checking every hash and cross-reference in a project. It runs no one's code."""
+"""`evh validate`: check every hash and cross-reference in a project, running no user's code."""

@@ -1,4 +1,4 @@
-"""What can be told of an arm without calling it, and what evh cannot see of one."""
+"""Write notes on the changes to an arm that evh cannot detect."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _UNSEEN = (
 
 
 def notes_on_the_unseen(project: Project, arms: Mapping[str, Arm]) -> Iterator[str]:
-    """What could change an arm's outputs and leave its run looking current."""
+    """Yield notes on what could change an arm's outputs while its run still looks current."""
     if any(not arm.system.recorded for arm in arms.values()):
         yield _UNSEEN
     for name, arm in arms.items():

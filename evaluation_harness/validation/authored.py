@@ -1,4 +1,7 @@
-"""The files that people write, and everything that they name."""
+"""Validate the files that people write, and check that everything they name exists.
+
+These are the settings, field sets, arms, goals and policies.
+"""
 
 from __future__ import annotations
 
@@ -37,14 +40,17 @@ from evaluation_harness.validation.report import Report
 
 @dataclass(frozen=True)
 class _File:
-    """One authored file, on whose lines findings are placed."""
+    """One authored file. It reports each finding at the line of the key that caused it."""
 
     report: Report
     folder: AuthoredFolder[Any]
     name: str
 
     def fault(self, error: EvhError, *key: str | int) -> None:
-        """A fault that the arms of a matrix share, or that of a prompt's file, is listed once."""
+        """Record a finding at this key, unless it is already listed.
+
+        A fault that the arms of a matrix share, or one in a prompt's file, is thus listed once.
+        """
         project, findings = self.report.project, self.report.findings
         found = error if error.file else self.folder.blame(project, self.name, error, *key)
         place = (found.file, found.line, found.detail)
@@ -109,7 +115,7 @@ def check_authored(
 
 
 def _read_all(report: Report, folder: AuthoredFolder[A]) -> dict[str, A | None]:
-    """Every file by name; None for one that cannot be read."""
+    """Read every file in the folder, by name. One that cannot be read is reported, and is None."""
     project = report.project
     found: dict[str, A | None] = {}
     with report.checking(project.data / folder.folder):
@@ -148,7 +154,7 @@ def _check_requests(
     goals: Iterable[Goal],
     datasets: Mapping[str, SoundDataset],
 ) -> None:
-    """Whether each chat and http arm fits the inputs of the datasets that goals run it on."""
+    """Check that each chat and http arm fits the inputs of the datasets that goals run it on."""
     project, faulty = report.project, {finding.file for finding in report.findings}
     callers: dict[str, set[str]] = {}
     for goal in goals:
@@ -172,7 +178,7 @@ def _check_requests(
 
 
 def _named_versions(report: Report, goals: Iterable[Goal | None]) -> set[str]:
-    """The names in goals that pick a run by a git revision, or by part of its id."""
+    """Return the names in goals that pick a run by a git revision, or by part of its id."""
     written = {name for one in goals if one for name in (*(one.arms or ()), one.baseline or "")}
     evidence, found = Evidence(report.project), set()
     for name in written:

@@ -1,4 +1,4 @@
-"""Each capture's manifest, the chain that it continues, and every record against its hash."""
+"""Validate each capture: its manifest, the chain that it continues, and every record's hash."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _RESTORE_RECORDS = "Restore the records from version control, or with `evh captu
 
 
 def check_captures(report: Report) -> dict[str, Capture]:
-    """Returns the captures whose manifests can be read."""
+    """Check every capture, and return those whose manifests can be read."""
     project = report.project
     captures: dict[str, Capture] = {}
     for folder in entries_of(project.data / "captures", "*/"):
@@ -45,7 +45,7 @@ def _check_manifest(report: Report, capture: Capture, path: Path) -> None:
         report.fault(path, "a record is listed twice")
     if late - ids:
         report.fault(path, "`late` names a record that the capture does not hold")
-    # A scrubber may blur times, so only an unscrubbed capture answers for its window.
+    # A scrubber may blur times, so only an unscrubbed capture is checked against its window.
     window = Window() if capture.scrubs else Window(capture.since, capture.until)
     outside = [e.id for e in capture.records if e.id not in late and not window.holds(e.created_at)]
     _name_records(report, path, outside, "outside the capture's window")
@@ -77,7 +77,7 @@ def _check_records(report: Report, capture: Capture, folder: Path) -> None:
 
 
 def _is_intact(report: Report, folder: Path, entry: RecordEntry) -> bool:
-    """Whether the record has its hash, and agrees with all that the manifest repeats of it."""
+    """Whether the record matches its hash, and everything that the manifest repeats from it."""
     try:
         fields = parse_record(read_bytes(report.project, folder / entry.path), entry)
     except (EvhError, OSError):

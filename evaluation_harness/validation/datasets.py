@@ -1,4 +1,4 @@
-"""Each dataset's header, items and inputs, and where they came from."""
+"""Validate each dataset: its header, items and inputs, and the sources that it was made from."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from evaluation_harness.validation.report import Report, in_loops
 
 @dataclass(frozen=True)
 class SoundDataset:
-    """A dataset that other files can be checked against."""
+    """A dataset whose header and items are intact, so other files can be checked against it."""
 
     header: Dataset
     items: dict[str, str | None]
@@ -35,6 +35,7 @@ class SoundDataset:
 
 
 def check_datasets(report: Report, captures: Mapping[str, Capture]) -> dict[str, SoundDataset]:
+    """Check every dataset, and return the sound ones by name."""
     project = report.project
     bodies = {
         name: {entry.id: entry.body_sha256 for entry in capture.records}
@@ -61,7 +62,10 @@ def check_datasets(report: Report, captures: Mapping[str, Capture]) -> dict[str,
 
 
 def note_unfinished(report: Report, path: Path) -> None:
-    """A dataset's header is written last, so a killed command may leave its other files."""
+    """Add a note about a file that belongs to no dataset.
+
+    A dataset's header is written last, so a killed command may leave its other files behind.
+    """
     report.notes.append(
         f"{report.project.relative(path)} belongs to no dataset. If the command that was making "
         "one was stopped, run it again; otherwise restore the dataset, or delete this."

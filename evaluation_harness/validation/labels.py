@@ -1,4 +1,4 @@
-"""Label sets, references, and judges' validations and replies."""
+"""Validate label sets, references, and judges' validations and stored replies."""
 
 from __future__ import annotations
 
@@ -111,7 +111,10 @@ def _check_rows(
 def _check_set_exists(
     report: Report, path: Path, dataset: str, name: str, datasets: Datasets
 ) -> None:
-    """The set may be the dataset's own, or an ancestor's. A broken lineage is a finding already."""
+    """Report a label set that neither the dataset nor any of its ancestors has.
+
+    A broken lineage is skipped, since it is already a finding.
+    """
     seen: set[str] = set()
     member: str | None = dataset
     while member is not None:

@@ -1,4 +1,4 @@
-"""The whole check, each stage against what the earlier ones found sound."""
+"""Validate a whole project in stages, checking each against what the earlier ones found sound."""
 
 from __future__ import annotations
 

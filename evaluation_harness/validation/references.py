@@ -1,4 +1,4 @@
-"""Whether each reference that decides is still what its label sets and its ancestors say."""
+"""Check that each reference's latest revision still agrees with its label sets and ancestors."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from evaluation_harness.validation.report import Report
 
 
 def check_current_references(report: Report, datasets: Mapping[str, SoundDataset]) -> None:
-    """These are the faults that a git merge leaves behind when every file is whole."""
+    """Find the faults that a git merge can leave in references even when every file is intact."""
     for sound in datasets.values():
         for folder in _revision_folders(report, sound.header):
             try:
@@ -59,7 +59,10 @@ def _check_latest(report: Report, dataset: Dataset, folder: Path) -> None:
 
 
 def _check_sources(report: Report, dataset: Dataset, reference: Reference) -> None:
-    """Two branches may each import a set of one name, and the merge keeps only one of them."""
+    """Report labels in the reference that the label set they came from does not hold.
+
+    Two branches may each import a set of the same name, and a merge keeps only one of them.
+    """
     project = report.project
     entries, named = read_entries(project, dataset), {one.set for one in reference.sets}
     # A set may since have been shadowed by a nearer one of the same name.

@@ -1,4 +1,4 @@
-"""What validation finds. One damaged file is one finding, and never stops the rest."""
+"""The report that validation fills in. A damaged file is one finding, and never stops the rest."""
 
 from __future__ import annotations
 
@@ -15,17 +15,19 @@ from evaluation_harness.store.stored import RESTORE
 
 @dataclass
 class Report:
+    """The findings, notes and counts of checked files from validating one project."""
+
     project: Project
     findings: list[EvhError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What is worth knowing and is no fault. A note never quotes data."""
+    """Remarks that are worth knowing but are not faults. A note never quotes data."""
     not_fetched: list[str] = field(default_factory=list)
-    """The captures whose records are kept out of git, and are not here."""
+    """The captures whose records are kept out of git and are absent from this checkout."""
     checked: Counter[str] = field(default_factory=Counter)
 
     @contextmanager
     def checking(self, path: Path, kind: str = "") -> Iterator[None]:
-        """Make a finding of whatever stops the block from reading `path`."""
+        """Record an error in the block as a finding on `path`, and count one check of `kind`."""
         if kind:
             self.checked[kind] += 1
         try:
@@ -45,14 +47,14 @@ class Report:
         self.findings.append(EvhError(problem, remedy, file=file, detail=detail))
 
     def require_place(self, path: Path, expected: Path, what: str) -> None:
-        """Stop unless a written file is where its own content says that it belongs."""
+        """Raise unless a stored file is at the path that its own content implies."""
         if path != expected:
             problem = f"this holds {what}, so it was renamed or copied"
             raise EvhError(problem, RESTORE, file=self.project.relative(path))
 
 
 def in_loops(parents: Mapping[str, str | None]) -> set[str]:
-    """The names whose line of parents never ends."""
+    """Return the names whose chain of parents runs into a loop."""
     children: dict[str | None, list[str]] = {}
     for name, parent in parents.items():
         children.setdefault(parent if parent in parents else None, []).append(name)

@@ -1,4 +1,4 @@
-"""Each run's header, outputs, numbers and scores."""
+"""Validate each run: its header, outputs, numbers and scores."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ from evaluation_harness.validation.report import Report
 
 
 def check_runs(report: Report, datasets: Mapping[str, SoundDataset]) -> list[Run]:
-    """Returns the runs whose headers can be read."""
+    """Check every run, and return those whose headers can be read."""
     project = report.project
     runs = []
     for folder in entries_of(project.data / "runs", "*/"):
@@ -64,7 +64,7 @@ def check_runs(report: Report, datasets: Mapping[str, SoundDataset]) -> list[Run
 
 
 def _notes_on_former_names(project: Project, runs: list[Run]) -> Iterator[str]:
-    """A merge can bring runs from a branch on which the arm still had its old name."""
+    """Yield notes on runs that still have an arm's old name, as a merge can bring in."""
     for arm in sorted({run.arm for run in runs}.difference(ARMS.names(project))):
         for new in sorted(renamed_to(runs, arm)):
             yield (

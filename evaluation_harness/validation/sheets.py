@@ -1,4 +1,4 @@
-"""The records of sheets, and the labels that cite them."""
+"""Validate the records of labelling sheets, and the labels that cite them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from evaluation_harness.validation.report import Report
 
 
 def check_sheets(report: Report, datasets: Mapping[str, SoundDataset]) -> None:
-    """A record may cite a run that has been removed: importing then looks in the other runs."""
+    """Check that each sheet's record fits its dataset, and that every cited record exists.
+
+    A record may cite a run that has been removed, since importing then looks in the other runs.
+    """
     project, files = report.project, sheet_record_files(report.project)
     for path in files:
         with report.checking(path, "sheet record"):

@@ -1,4 +1,4 @@
-"""Which of the goals' arms have a latest run that no longer describes them."""
+"""Write a note for each arm of a goal whose latest run is stale."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def notes_on_stale_runs(project: Project) -> list[str]:
 
 
 def _evaluated(evidence: Evidence) -> list[tuple[str, str]]:
-    """Each arm of a goal, with each of the goal's datasets. `ARM@RUN` is left out."""
+    """Return each (arm, dataset) that a goal evaluates. Names such as `ARM@RUN` are left out."""
     pairs: set[tuple[str, str]] = set()
     with suppress(*_UNREADABLE):
         for name in GOALS.names(evidence.project):
