@@ -1,1 +1,1 @@
-"""The command line: thin commands, one module a topic, imported on demand."""
+"""The `evh` command line: thin click commands, one module for each topic, imported on demand."""

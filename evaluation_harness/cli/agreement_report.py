@@ -1,4 +1,7 @@
-"""What `evh label-agreement` found. Under EVH_PUBLIC it names no item and quotes no label."""
+"""Print the result of `evh label-agreement`.
+
+Under EVH_PUBLIC, the report names no item and quotes no label.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The commands that read production."""
+"""The commands `importer-check`, `capture`, `capture-scrub` and `capture-fetch`."""
 
 from __future__ import annotations
 
@@ -34,7 +34,10 @@ def _query(_context: click.Context, _flag: click.Parameter, text: str | None) ->
 
 
 _query_option = click.option(
-    "--query", metavar="JSON|@FILE", callback=_query, help="What the importer should read."
+    "--query",
+    metavar="JSON|@FILE",
+    callback=_query,
+    help="What the importer should read, as a JSON object or a file that holds one.",
 )
 
 
@@ -43,10 +46,10 @@ _query_option = click.option(
 @_query_option
 @json_option
 def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> None:
-    """Check the importer NAME against its contract, writing nothing. Exits 1 on any finding.
+    """Check the importer NAME against the importer contract, without writing anything.
 
-    Ids must be unique and well-formed, records well-formed, times readable, hashes the same on a
-    second read, and every record inside the query's window.
+    Ids must be unique, ids and records well-formed, times readable, hashes the same on a second
+    read, and every record inside the query's time window. Exits 1 if any check fails.
     """
     from evaluation_harness.captures.importer_check import check_importer
 
@@ -62,7 +65,8 @@ def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> No
 @click.option(
     "--importer",
     metavar="NAME",
-    help="jsonl, tsv, csv, github, langfuse, otel, one in data/importers, or path.py:Class.",
+    help="The importer: jsonl, tsv, csv, github, langfuse, otel, the name of one in "
+    "data/importers, or path.py:Class.",
 )
 @_query_option
 @click.option("--capture", "name", metavar="C", required=True, help="A name for the capture.")
@@ -70,9 +74,14 @@ def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> No
     "--since-capture",
     "continues",
     metavar="C0",
-    help="Continue C0, skipping what it holds. Its importer and query are the defaults.",
+    help="Continue the capture C0, skipping the records that it holds. Its importer and "
+    "query are the defaults.",
 )
-@click.option("--late", is_flag=True, help="Also keep older records that C0 never saw.")
+@click.option(
+    "--late",
+    is_flag=True,
+    help="With --since-capture, also keep older records that C0 does not hold.",
+)
 @click.option(
     "--sample-rate",
     "rate",
@@ -80,11 +89,17 @@ def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> No
     type=float,
     help="Keep this share of the records, such as 0.01.",
 )
-@click.option("--seed", metavar="S", type=int, help="For the sample.  [default: 0]")
-@click.option("--force", is_flag=True, help="Replace C, if nothing cites it.")
-@click.option("--scheduler", metavar="ADDRESS", help="Spread the files over a Dask cluster.")
+@click.option(
+    "--seed", metavar="S", type=int, help="The random seed for --sample-rate.  [default: 0]"
+)
+@click.option("--force", is_flag=True, help="Replace C if it exists and nothing was made from it.")
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Read the files in parallel on the Dask cluster at this address.",
+)
 def capture(**flags: Any) -> None:
-    """Capture records from production, with a hash of each."""
+    """Capture records from production, and store them with a hash of each."""
     if not flags["continues"]:
         if not flags["importer"]:
             raise click.UsageError("Give --importer NAME, or --since-capture C0.")
@@ -109,11 +124,14 @@ def capture(**flags: Any) -> None:
 
 @click.command()
 @click.argument("name", metavar="C")
-@click.option("--command", required=True, help="A shell command that edits the folder {records}.")
+@click.option(
+    "--command", required=True, help="A shell command that edits the files in the folder {records}."
+)
 def capture_scrub(name: str, command: str) -> None:
-    """Run your scrubber over the records of C, and hash them again.
+    """Run your scrubber over the records of the capture C, and hash them again.
 
-    It edits a copy, one JSON file a record. If it fails, the capture is as it was.
+    The scrubber edits a copy, which has one JSON file for each record. If it fails, the capture is
+    left unchanged.
     """
     from evaluation_harness.captures.scrub import scrub_capture
 
@@ -125,9 +143,15 @@ def capture_scrub(name: str, command: str) -> None:
 
 @click.command()
 @click.argument("name", metavar="C")
-@click.option("--from", "address", metavar="URL", required=True, help="A .zip or .tar(.gz).")
+@click.option(
+    "--from",
+    "address",
+    metavar="URL",
+    required=True,
+    help="The URL or path of a .zip, .tar or .tar.gz archive of the records.",
+)
 def capture_fetch(name: str, address: str) -> None:
-    """Restore the records of C from an archive, each checked against its hash."""
+    """Restore the records of the capture C from an archive, checking each against its hash."""
     from evaluation_harness.captures.fetch import fetch_records
 
     with writing() as project:

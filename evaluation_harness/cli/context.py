@@ -1,4 +1,4 @@
-"""What every command starts from: the project, and the lock if it writes."""
+"""Open the project for a command: to read, to write under the lock, or as guarded `Facts`."""
 
 from __future__ import annotations
 
@@ -20,20 +20,20 @@ from evaluation_harness.store.writing import finish_stopped_change, write_lock
 from evaluation_harness.views.sources.facts import Facts
 from evaluation_harness.views.sources.opening import open_facts
 
-# These last for hours, and read afresh each time, so no change waits for them.
+# These commands run for hours and read afresh for each request, so they take no reader's lock.
 _SERVERS = ("catalog-serve", "mcp")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
 
 def named_folder() -> Path | None:
-    """The folder given as `evh --project DIR`."""
+    """Return the folder given as `evh --project DIR`, if any."""
     folder = click.get_current_context().find_root().params.get("project")
     return Path(folder) if folder else None
 
 
 def open_project() -> Project:
-    """The project, to read. Nothing is renamed or removed in it until the command ends."""
+    """Open the project for reading. Nothing in it is renamed or removed until the command ends."""
     project, context = find_project(), click.get_current_context()
     if context.info_name not in _SERVERS:
         context.with_resource(as_reader(project))
@@ -42,6 +42,7 @@ def open_project() -> Project:
 
 
 def find_project() -> Project:
+    """Find the project and load its `.env`, without taking any lock."""
     folder = named_folder()
     project = Project.at(folder) if folder else Project.find(Path.cwd())
     load_environment(project.root)
@@ -50,7 +51,7 @@ def find_project() -> Project:
 
 @contextmanager
 def writing() -> Iterator[Project]:
-    """The project, with this process as its only writer."""
+    """Open the project with the write lock held, so that this process is its only writer."""
     project = find_project()
     expect_user_code()
     with write_lock(project, lambda: warn("Waiting for another evh command to finish writing…")):
@@ -58,20 +59,29 @@ def writing() -> Iterator[Project]:
 
 
 def make_change(change: Change, *command: str) -> None:
-    """Inside `writing`. `command` is what the user typed after `evh`."""
+    """Apply a change to several files, once other commands have finished reading.
+
+    Call it inside `writing`. `command` is what the user typed after `evh`.
+    """
     waiting = "Waiting for another evh command to finish reading…"
     change.make(shlex.join(["evh", *command]), lambda: warn(waiting))
 
 
 def read_facts(*, public: bool = False) -> Facts:
-    """For the owner, unless the command or EVH_PUBLIC says that anyone may read the output."""
+    """Open the project's facts: in full for its owner, or only what may be published.
+
+    The facts are public if `public` is passed or EVH_PUBLIC is set.
+    """
     if public:
         become_public()
     return open_facts(open_project(), public=is_public())
 
 
 def read_facts_with_free_scores(*, public: bool = False) -> Facts:
-    """As `read_facts`. A run named as `ARM@…` is scored by today's measures where that is free."""
+    """Open the facts as `read_facts` does, with earlier runs scored on demand.
+
+    A run named as `ARM@…` is scored by the current measures wherever that costs nothing.
+    """
     from evaluation_harness.workflows.free_scores import FreeScores
 
     if public:

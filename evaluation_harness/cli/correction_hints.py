@@ -1,4 +1,4 @@
-"""How to let a person's grades of a random draw decide a goal."""
+"""Suggest the next steps that let a person's grades of a random draw decide a goal."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ _Measures = Mapping[tuple[str, str], tuple[str, ...]]
 def correction_steps(
     project: Project, labelled: Labelled, records: Sequence[SheetRecord], new_set: NewSet
 ) -> list[str]:
-    """For the goals on the dataset: the measure to add or to extend, or the command to run."""
+    """Return the next steps for each goal on the dataset, after grades have been imported.
+
+    A step is a `corrected` measure to add or to extend, or a command to run.
+    """
     label_set = labelled.label_set.provenance.set
     goals = goals_on(project, [labelled.label_set.dataset])
     every = {
@@ -61,7 +64,10 @@ def correction_steps(
 
 
 def _steps(label_set: str, measures: _Measures, new_set: NewSet) -> list[str]:
-    """Measures with the same sets ask one question, and a set answers only one."""
+    """Return the steps that make a measure use the label set, or that show a goal that does.
+
+    Measures with the same sets ask the same question, and a set can answer only one question.
+    """
     if using := dict.fromkeys(name for (name, _), sets in measures.items() if label_set in sets):
         return [f"evh goals --goal {name}" for name in using]
     edits = [

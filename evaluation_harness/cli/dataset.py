@@ -1,4 +1,4 @@
-"""The commands that make, split and restore datasets."""
+"""The commands that create, split and restore datasets."""
 
 from __future__ import annotations
 
@@ -34,26 +34,58 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.text.phrasing import count, listed
 
 _PATH = click.Path(path_type=Path)
-_new_dataset = click.option("--dataset-id", metavar="D", required=True, help="A name for it.")
+_new_dataset = click.option(
+    "--dataset-id", metavar="D", required=True, help="A name for the new dataset."
+)
 _parent = click.option(
-    "--from", "parent", metavar="D0", help="Make a version: keep D0's items, and add or replace."
+    "--from",
+    "parent",
+    metavar="D0",
+    help="Make a version of the dataset D0: keep its items, and add or replace some.",
 )
 
 
 @click.command(cls=CommandWithWordLists)
 @_new_dataset
-@click.option("--table", type=_PATH, metavar="FILE", help="CSV, TSV, JSON Lines, Parquet or Excel.")
 @click.option(
-    "--input", "inputs", metavar="COL", multiple=True, help="The column an arm is given. Repeats."
+    "--table",
+    type=_PATH,
+    metavar="FILE",
+    help="A table of items, as CSV, TSV, JSON Lines, Parquet or Excel.",
 )
-@click.option("--id", "id_column", metavar="COL", help="The ids.  [default: id, or from content]")
-@click.option("--label", metavar="COL", help="The right answers, which become gold.")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="COL",
+    multiple=True,
+    help="The column that holds the input for the arms. Repeatable.",
+)
+@click.option(
+    "--id",
+    "id_column",
+    metavar="COL",
+    help="The column of item ids.  [default: id, or else ids made from the content]",
+)
+@click.option(
+    "--label",
+    metavar="COL",
+    help="The column of expected answers, which become the gold reference.",
+)
 @reading_options
 @click.option("--source-dir", type=_PATH, metavar="DIR", help="A folder with a file for each item.")
-@click.option("--manifest", type=_PATH, metavar="URLS", help="A file of URLs and their SHA-256.")
+@click.option(
+    "--manifest",
+    type=_PATH,
+    metavar="URLS",
+    help="A file that lists the items' URLs and their SHA-256 hashes.",
+)
 @_parent
 @click.option(
-    "--drop", cls=WordList, metavar="ID…", multiple=True, help="With --from: items to leave out."
+    "--drop",
+    cls=WordList,
+    metavar="ID…",
+    multiple=True,
+    help="With --from, the ids of items to leave out.",
 )
 @dataset_options
 def dataset_create(
@@ -69,11 +101,11 @@ def dataset_create(
     drop: tuple[str, ...],
     options: DatasetOptions,
 ) -> None:
-    """Make a dataset from a table, a folder of files, or pinned URLs.
+    """Make a dataset from a table, a folder of files, or a list of URLs pinned by their hashes.
 
-    COL may be a dotted path into a column. A table's other columns become fields. With --label it
-    also makes the label set `table` and the reference gold/D, so that a goal can run on it at once.
-    With --from and --drop, it needs no new items.
+    COL is a column, or a dotted path into one. A table's other columns become fields. With --label,
+    this also makes the label set `table` and the reference gold/D, so a goal can run on the dataset
+    at once. With --from and --drop, you need not give any new items.
     """
     sources = [path for path in (table, source_dir, manifest) if path]
     if drop and not parent:
@@ -111,14 +143,17 @@ def dataset_create(
 @_new_dataset
 @_parent
 @click.option(
-    "--where", metavar="F:V", multiple=True, help="Only records whose field F is V. Repeats."
+    "--where",
+    metavar="F:V",
+    multiple=True,
+    help="Keep only records whose field F has the value V. Repeatable.",
 )
 @click.option(
     "--dedup",
     type=click.Choice(["exact", "text"], case_sensitive=False),
-    help="One record of each body; `text` ignores letter case and spacing.",
+    help="Keep one record for each distinct body. `text` ignores letter case and spacing.",
 )
-@click.option("--one-per", metavar="F", help="One record for each value of this field.")
+@click.option("--one-per", metavar="F", help="Keep one record for each value of the field F.")
 @decimal_mark_option
 @dataset_options
 def dataset_from_capture(
@@ -131,9 +166,9 @@ def dataset_from_capture(
     decimal_mark: str | None,
     options: DatasetOptions,
 ) -> None:
-    """Make a dataset from the capture C and those that it continues.
+    """Make a dataset from the capture C and the captures that it continues.
 
-    Only a record's body becomes the input, so no outcome can reach an arm.
+    Only a record's body becomes the item's input, so an arm never sees the outcome.
     """
     from evaluation_harness.datasets.from_capture import draft_from_capture
 
@@ -160,20 +195,34 @@ def _share(_context: click.Context, _flag: click.Parameter, text: str) -> float:
 @click.command()
 @click.argument("dataset_id", metavar="D")
 @click.option(
-    "--test", "share", metavar="SHARE", required=True, callback=_share, help="Such as 0.3."
+    "--test",
+    "share",
+    metavar="SHARE",
+    required=True,
+    callback=_share,
+    help="The share of the items for the test split, such as 0.3.",
 )
 @click.option(
     "--by",
     type=click.Choice(["hash", "time"], case_sensitive=False),
     default="hash",
     show_default=True,
-    help="By hash, a key stays on its side in every version. By time, the newest are test.",
+    help="`hash` keeps each key in the same split in every version of the dataset. `time` "
+    "puts the newest items in the test split.",
 )
-@click.option("--key", metavar="F", help="Items that share this field stay on one side.")
-@click.option("--seed", type=int, default=0, show_default=True, help="For the hash.")
-@click.option("--time-field", metavar="F", help="For --by time: the field with each item's time.")
+@click.option(
+    "--key", metavar="F", help="Keep items with the same value of the field F in the same split."
+)
+@click.option(
+    "--seed", type=int, default=0, show_default=True, help="The random seed for --by hash."
+)
+@click.option(
+    "--time-field", metavar="F", help="With --by time, the field that holds each item's time."
+)
 @date_format_option
-@click.option("--prefix", metavar="NAME", help="Write NAME_validation and NAME_test instead.")
+@click.option(
+    "--prefix", metavar="NAME", help="Name the splits NAME_validation and NAME_test instead."
+)
 def dataset_split(
     dataset_id: str,
     share: float,
@@ -184,7 +233,10 @@ def dataset_split(
     date_format: str | None,
     prefix: str | None,
 ) -> None:
-    """Split D into D_validation and D_test. Both inherit its labels, gold and hiding."""
+    """Split the dataset D into D_validation and D_test.
+
+    Both inherit its labels and its gold reference, and both are hidden if D is.
+    """
     if time_field and by != "time":
         raise click.UsageError("--time-field goes with `--by time`.")
     with writing() as project:
@@ -234,7 +286,7 @@ def _read_urls(project: Project, manifest: Path, reading: Reading) -> list[Item]
 
 
 def _file_name(path: Path) -> str:
-    """A name that a UTF-8 file can hold, whatever the file system's encoding."""
+    """Return the file's name in a form that UTF-8 can store, whatever the file system uses."""
     return path.absolute().name.encode(errors="replace").decode()
 
 

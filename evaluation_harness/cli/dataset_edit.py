@@ -1,4 +1,4 @@
-"""`evh dataset-edit`."""
+"""The `dataset-edit` command, which changes a dataset's description, tags and public fields."""
 
 from __future__ import annotations
 
@@ -18,16 +18,22 @@ from evaluation_harness.text.phrasing import listed
 
 @click.command()
 @click.argument("dataset_id", metavar="D")
-@click.option("--description", type=TEXT, help="What it holds, in Markdown. '' removes it.")
+@click.option(
+    "--description",
+    type=TEXT,
+    help="A description of the dataset, in Markdown. Pass '' to remove it.",
+)
 @tag_option
-@click.option("--untag", "untags", metavar="KEY", multiple=True, help="A tag to remove. Repeats.")
+@click.option(
+    "--untag", "untags", metavar="KEY", multiple=True, help="A tag to remove. Repeatable."
+)
 @public_field_option
 @click.option(
     "--private-field",
     "private_fields",
     metavar="F",
     multiple=True,
-    help="A field to stop publishing, in D and its versions and splits. Repeats.",
+    help="A field to stop publishing, in D and in its versions and splits. Repeatable.",
 )
 def dataset_edit(
     dataset_id: str,
@@ -37,7 +43,7 @@ def dataset_edit(
     public_fields: tuple[str, ...],
     private_fields: tuple[str, ...],
 ) -> None:
-    """Change the description, tags or public fields of D. No run goes stale."""
+    """Change the description, tags or public fields of the dataset D. No run becomes stale."""
     if description is None and not (tags or untags or public_fields or private_fields):
         raise click.UsageError(
             "Say what to change: --description, --tag, --untag, --public-field or --private-field."

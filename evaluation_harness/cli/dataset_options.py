@@ -1,4 +1,4 @@
-"""The flags of every command that makes a dataset."""
+"""The options shared by the commands that make a dataset or read a table."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from evaluation_harness.tables.options import Quoting, Reading
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """Text that a UTF-8 file can hold, which a shell in another encoding may not pass."""
+    """A text parameter that must be valid UTF-8, which a shell in another encoding may not send."""
 
     name = "text"
 
@@ -45,14 +45,16 @@ date_format_option = click.option(
     "--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
 )
 decimal_mark_option = click.option(
-    "--decimal-mark", type=click.Choice([".", ","]), help="In numbers.  [default: detected]"
+    "--decimal-mark",
+    type=click.Choice([".", ","]),
+    help="The decimal mark in numbers.  [default: detected]",
 )
 public_field_option = click.option(
     "--public-field",
     "public_fields",
     metavar="F",
     multiple=True,
-    help="A field whose values may be published. Repeats.",
+    help="A field whose values may be published. Repeatable.",
 )
 tag_option = click.option(
     "--tag",
@@ -61,28 +63,41 @@ tag_option = click.option(
     metavar="KEY=VALUE",
     multiple=True,
     callback=tag_pairs,
-    help="A tag to list the dataset by. Repeats.",
+    help="A tag for the dataset, which listings can filter by. Repeatable.",
 )
 _FLAGS = [
-    click.option("--fieldset", metavar="FS", help="Type the fields by data/fields/FS.yaml."),
+    click.option(
+        "--fieldset",
+        metavar="FS",
+        help="Check and type the fields by the field set data/fields/FS.yaml.",
+    ),
     click.option(
         "--field",
         "fields",
         metavar="F",
         multiple=True,
-        help="A field that must be there. From a capture, only those named are kept. Repeats.",
+        help="A field that the items must have. From a capture, only the named fields are "
+        "kept. Repeatable.",
     ),
     public_field_option,
     tag_option,
-    click.option("--hide-text", is_flag=True, help="Never publish its text. There is no undoing."),
-    click.option("--group-by", metavar="F", help="Items that share this field are one group."),
-    click.option("--description", type=TEXT, default="", help="What it holds, in Markdown."),
+    click.option(
+        "--hide-text", is_flag=True, help="Never publish the dataset's text. This cannot be undone."
+    ),
+    click.option(
+        "--group-by",
+        metavar="F",
+        help="Treat items with the same value of the field F as one group, not as independent.",
+    ),
+    click.option(
+        "--description", type=TEXT, default="", help="A description of the dataset, in Markdown."
+    ),
     date_format_option,
 ]
 
 
 def dataset_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the flags, and hands them to the command as one argument, `options`."""
+    """Add the options for a new dataset to a command, which receives them as `options`."""
 
     @functools.wraps(command)
     def with_options(**arguments: Any) -> None:
@@ -96,17 +111,26 @@ def dataset_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the flags on how to read a table, as one argument, `reading`."""
+    """Add the options for reading a table to a command, which receives them as `reading`."""
 
-    @click.option("--delimiter", metavar="CHAR", help="Between cells.  [default: detected]")
-    @click.option("--encoding", metavar="NAME", help="Such as cp1252.  [default: utf-8]")
+    @click.option(
+        "--delimiter", metavar="CHAR", help="The character between cells.  [default: detected]"
+    )
+    @click.option(
+        "--encoding", metavar="NAME", help="The file's encoding, such as cp1252.  [default: utf-8]"
+    )
     @click.option(
         "--quoting",
         type=click.Choice(get_args(Quoting), case_sensitive=False),
-        help="Whether quotation marks enclose cells, or are text.  [default: detected]",
+        help="Whether quotation marks enclose cells (csv) or are plain text (none).  [default: "
+        "detected]",
     )
     @decimal_mark_option
-    @click.option("--sheet", metavar="NAME", help="Of a workbook.  [default: the one that fits]")
+    @click.option(
+        "--sheet",
+        metavar="NAME",
+        help="The sheet of a workbook to read.  [default: the one with the columns needed]",
+    )
     @functools.wraps(command)
     def with_reading(**arguments: Any) -> None:
         reading = Reading(

@@ -1,4 +1,4 @@
-"""The commands that decide. They print views, and compute nothing themselves."""
+"""The `goals` and `compare` commands. They print views, and compute nothing themselves."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from evaluation_harness.views.sources.opening import open_facts
 @click.option("--goal", metavar="G", help="Show this goal in full.")
 @json_option
 def goals(goal: str | None, as_json: bool) -> None:
-    """Show each goal's recommendation, or one goal with every arm."""
+    """Show each goal's recommendation, or show one goal in full with every arm."""
     if goal is not None:
         print_goal(open_project(), goal, as_json, with_analysis=True)
         return
@@ -48,7 +48,9 @@ def goals(goal: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("a")
 @click.argument("b")
-@click.option("--goal", metavar="G", required=True, help="Whose dataset and measures to use.")
+@click.option(
+    "--goal", metavar="G", required=True, help="The goal whose dataset and measures to use."
+)
 @json_option
 def compare(a: str, b: str, goal: str, as_json: bool) -> None:
     """Compare the arms A and B item by item. Each difference is A minus B."""
@@ -75,7 +77,7 @@ def compare(a: str, b: str, goal: str, as_json: bool) -> None:
 
 
 def _difference(measure: MeasureView, one: Comparison) -> list[str]:
-    """The cells from `A − B` on. Where no test applies, p is blank."""
+    """Return a row's cells from `A − B` onwards. The p-value is blank where no test applies."""
     p = "" if one.p_value is None else "< 0.0001" if one.p_value < 1e-4 else number(one.p_value)
     counts = (f"{n:,}" for n in (one.wins, one.losses, one.ties, one.n_missing))
     return [measure.show_metric(one), p, *counts]
@@ -89,6 +91,10 @@ def print_goal(
     with_analysis: bool = False,
     more_json: dict[str, Any] | None = None,
 ) -> None:
+    """Print a goal's recommendation and table of arms, or the whole goal as JSON.
+
+    `with_analysis` adds the answer at other margins, and where the recommended arm fails.
+    """
     facts = open_facts(project, public=is_public())
     if as_json:
         print_json(to_json(goal_in_full(facts, name)) | (more_json or {}))

@@ -1,4 +1,4 @@
-"""`evh diff`, and what `evh run` says of the runs that it has just made."""
+"""The `diff` command, and the summary of changes that `evh run` prints after new runs."""
 
 from __future__ import annotations
 
@@ -38,10 +38,14 @@ _MOST_IN_FULL = 8
     metavar="previous|REV",
     default=PREVIOUS,
     show_default=True,
-    help="Each arm's previous run, or its run in a git revision such as main.",
+    help="Compare with each arm's previous run, or with its run in a git revision such as main.",
 )
 @click.option(
-    "--arm", "arms", metavar="A", multiple=True, help="Only these arms. Repeats; takes a glob."
+    "--arm",
+    "arms",
+    metavar="A",
+    multiple=True,
+    help="Show only this arm. Accepts a glob. Repeatable.",
 )
 @click.option(
     "--limit",
@@ -51,14 +55,18 @@ _MOST_IN_FULL = 8
     show_default=True,
     help="How many broken items to show for each arm, and how many fixed ones.",
 )
-@click.option("--markdown", is_flag=True, help="For a pull request. Always fit to be public.")
+@click.option(
+    "--markdown",
+    is_flag=True,
+    help="Print Markdown for a pull request. It holds only what may be published.",
+)
 @click.option(
     "--max-bytes",
     metavar="N",
     type=click.IntRange(min=2000),
     default=COMMENT_BYTES,
     show_default=True,
-    help="The most that --markdown prints. The default fits a comment on GitHub.",
+    help="The size limit for --markdown. The default fits a comment on GitHub.",
 )
 @json_option
 def diff(
@@ -70,9 +78,10 @@ def diff(
     max_bytes: int,
     as_json: bool,
 ) -> None:
-    """Show what changed: scores, prompts and settings, broken items, and the recommendation.
+    """Show what changed in a goal's scores, prompts, settings, items and recommendation.
 
-    It calls nothing, writes nothing and exits 0 whatever it finds. `evh gate` is what blocks.
+    This calls no arm or judge, writes nothing, and exits 0 whatever it finds. To block a change,
+    use `evh gate`.
     """
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
@@ -89,7 +98,7 @@ def diff(
 def report_changes(
     facts: Facts, goal: str, arms: Sequence[str], write: Callable[[str], None]
 ) -> None:
-    """In a few lines, what has changed since each of these arms' previous run."""
+    """Write a short summary of what changed since each of these arms' previous run."""
     view = diff_view(facts, goal, PREVIOUS, arms, n_examples=0)
     if not view.arms:
         return
@@ -153,7 +162,11 @@ def _print_diff(view: DiffView) -> None:
 
 
 def _print_arm(view: DiffView, diff: ArmDiff, printed: dict[tuple[str, ...], str]) -> None:
-    """`printed` has the edits shown so far, which the arms of a matrix share."""
+    """Print one arm's changes in full.
+
+    `printed` holds the edits shown so far, so that one shared by the arms of a matrix is shown
+    once.
+    """
     say(f"{diff.arm}: {wording.headline(view, diff)}")
     for name in diff.metrics:
         if name != view.primary:

@@ -1,4 +1,4 @@
-"""A diff as a comment on a pull request, shortened until it fits."""
+"""Render a diff as a Markdown comment for a pull request, shortening it until it fits."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _NO_TEXT = (
 
 @dataclass(frozen=True)
 class _Room:
-    """How much of each part is shown."""
+    """The limits on how much of each part of the comment is shown."""
 
     arms_in_full: int
     rows: int
@@ -39,7 +39,7 @@ _ENOUGH_IN_FULL = 5
 
 
 def _rooms(n_arms: int) -> Iterator[_Room]:
-    """From the most to the least. The table keeps all its rows for as long as it can."""
+    """Yield the limits to try, from the loosest to the tightest. The table's rows are cut last."""
     most, rows = min(n_arms, _MOST_IN_FULL), max(n_arms, _MOST_IN_FULL)
     for detail in ((200, 400, 160), (10, 120, 160), (5, 40, 100)):
         for in_full in range(most, min(most, _ENOUGH_IN_FULL) - 1, -1):
@@ -52,6 +52,7 @@ def _rooms(n_arms: int) -> Iterator[_Room]:
 
 
 def diff_markdown(view: DiffView, max_bytes: int = COMMENT_BYTES) -> str:
+    """Return the fullest comment that is under `max_bytes` long."""
     for room in _rooms(len(view.arms)):
         text = printable("\n".join(_Comment(view, room).lines()))
         if len(text.encode()) < max_bytes:

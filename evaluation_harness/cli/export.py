@@ -1,4 +1,4 @@
-"""The commands that hand results on, and check them."""
+"""The `copy-data` and `verify` commands, which export publishable data and check a built site."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ _PATH = click.Path(path_type=Path)
 @click.command()
 @click.option("--out", type=_PATH, metavar="DIR", required=True, help="Where to write the copy.")
 def copy_data(out: Path) -> None:
-    """Write a project that holds only what may be published, for a host to build the site from."""
+    """Write a copy of the project that holds only what may be published.
+
+    A host can build the site from the copy without seeing any private text.
+    """
     facts = read_facts(public=True)
     project = open_project()
     if is_unreadable_checkout(project):
@@ -39,9 +42,10 @@ def copy_data(out: Path) -> None:
 @click.argument("folder", metavar="DIR", type=_PATH)
 @json_option
 def verify(folder: Path, as_json: bool) -> None:
-    """Recompute every interval and recommendation of the built site in DIR. Exits 1 if one differs.
+    """Recompute every interval and recommendation of the built site in DIR.
 
-    It needs no project: only the scores that the site itself publishes.
+    This needs no project, only the scores that the site itself publishes. Exits 1 if any result
+    differs.
     """
     become_public()
     check = verify_site(folder)

@@ -1,4 +1,4 @@
-"""How a command that checks something reports what it found."""
+"""Report the findings of a checking command, such as `validate` or `verify`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ FOUND_FAULTS = 1
 def print_findings(
     findings: Sequence[EvhError], summary: str, facts: Mapping[str, object], *, as_json: bool
 ) -> None:
-    """Print them, with `summary` for people or `facts` as JSON, and exit 1 if there are any."""
+    """Print the findings, and exit 1 if there are any.
+
+    `summary` is printed with them as text, and `facts` is added to them as JSON.
+    """
     if as_json:
         print_json({"ok": not findings, "findings": [_as_json(one) for one in findings], **facts})
     else:

@@ -1,4 +1,4 @@
-"""`evh gate`, and the gates that `evh run --policy` prints."""
+"""The `gate` command, and the gates that `evh run --policy` prints."""
 
 from __future__ import annotations
 
@@ -22,26 +22,33 @@ from evaluation_harness.views.sources.facts import Facts
 
 @click.command()
 @click.argument("policy", metavar="P")
-@click.option("--arm", metavar="ARM[@RUN]", required=True, help="The candidate. Takes a glob.")
+@click.option("--arm", metavar="ARM[@RUN]", required=True, help="The arm to gate. Accepts a glob.")
 @click.option(
     "--baseline",
     metavar="[ARM][@RUN]",
-    help="To compare with; `@main` is the arm's own run there.  [default: the policy's or goal's]",
+    help="The arm or run to compare with. `@main` is the same arm's run on the branch "
+    "main.  [default: the policy's or goal's]",
 )
 @click.option(
     "--if-changed",
     is_flag=True,
-    help="Exit 0 for an arm whose run is its baseline's, and only warn of one that is new.",
+    help="Exit 0 for an arm whose run is the same as its baseline's. For a new arm with no "
+    "baseline run, warn and skip the rules that compare.",
 )
-@click.option("--markdown", is_flag=True, help="For a pull request. Always fit to be public.")
+@click.option(
+    "--markdown",
+    is_flag=True,
+    help="Print Markdown for a pull request. It holds only what may be published.",
+)
 @json_option
 def gate(
     policy: str, arm: str, baseline: str | None, if_changed: bool, markdown: bool, as_json: bool
 ) -> None:
-    """Hold an arm's latest run to the policy P.
+    """Check an arm's latest run against the release policy P.
 
-    Exits 0 if nothing blocks; else 1 for a failed rule, 5 for a partial run, 4 for manual review
-    and 3 for insufficient evidence, in that order. 2 means that nothing was decided.
+    Exits 0 if nothing blocks the release. Otherwise the exit code is the first of these that
+    applies: 1 for a failed rule, 5 for a partial run, 4 for manual review, and 3 for insufficient
+    evidence. Exit code 2 means that an error kept anything from being decided.
     """
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
@@ -72,9 +79,9 @@ def print_gates(
     stopped: Sequence[str] = (),
     more_json: dict[str, Any] | None = None,
 ) -> int:
-    """Gate each arm, and return the exit code that goes first.
+    """Gate each arm, print the results, and return the exit code that takes priority.
 
-    The arms that a race `stopped` have no gate. They block, as partial runs do.
+    The arms that a race `stopped` are not gated. They block the release, as partial runs do.
     """
     views = [facts.gate(policy, arm, None) for arm in arms]
     exit_code = worst_exit_code([*(view.exit_code for view in views), PARTIAL_RUN * bool(stopped)])
@@ -92,7 +99,7 @@ def print_gates(
 
 
 def _worst_json(views: Sequence[GateView]) -> dict[str, Any]:
-    """The gate whose exit code goes first. With no gate, no action was decided."""
+    """Return as JSON the gate whose exit code takes priority. With no gate, `action` is null."""
     if not views:
         return {"action": None, "exit_code": 0, "decisions": []}
     exit_code = worst_exit_code(view.exit_code for view in views)

@@ -1,4 +1,4 @@
-"""A gate's result, for a terminal and for a pull request."""
+"""Format a gate's result as text for a terminal, or as Markdown for a pull request."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Hints that name the goals which use a dataset."""
+"""Helpers for the "Next:" hints that name the goals on a dataset."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from evaluation_harness.store.project import Project
 
 
 def goals_on(project: Project, datasets: Collection[str]) -> dict[str, Goal]:
-    """By name, quoted for a shell."""
+    """Return the goals that use any of these datasets, keyed by their shell-quoted names."""
     return {shlex.quote(name): goal for name, goal in readable_goals(project, datasets).items()}
 
 
 def next_step(commands: Collection[str], dataset: str) -> str:
-    """The commands to run, one for each goal; or, with no goal, how to get one."""
+    """Format a "Next:" hint from the commands, or advise writing a goal if there are none."""
     if not commands:
         return f"Next: write a goal in data/goals/ with `dataset: {dataset}`, and run it."
     return "Next: " + "\n      ".join(commands)

@@ -1,4 +1,4 @@
-"""A goal's answer, for a terminal."""
+"""Print a goal's recommendation and its tables of figures to the terminal."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MOST_CLASSES = 20
 
 
 def print_answer(view: GoalView) -> None:
-    """The recommendation, and all that must stand beside it."""
+    """Print the recommendation, with the risk, cautions and caveats that must accompany it."""
     say(f"{view.goal}: {view.title}" if view.title else view.goal)
     if found := view.recommendation:
         blocked = f", but BLOCKED by {listed(found.blocked_by)}" if found.blocked_by else ""
@@ -34,6 +34,7 @@ def print_answer(view: GoalView) -> None:
 
 
 def print_in_full(view: GoalView) -> None:
+    """Print the recommendation, every arm's figures, and the leader on each other board."""
     print_answer(view)
     if found := view.recommendation:
         _wrap(f"{found.evidence.capitalize()}: {TERMS[found.evidence]}", "  ")
@@ -48,7 +49,7 @@ def print_in_full(view: GoalView) -> None:
 
 
 def print_margins(view: GoalView) -> None:
-    """The answer at each margin."""
+    """Print a table of what the recommendation would be at other margins."""
     if not (margins := view.margins) or not (steps := margins.near_current):
         return
     notation = view.measures[view.primary].notation
@@ -125,7 +126,10 @@ def _print_corrections(view: GoalView) -> None:
 
 
 def _print_classes(view: GoalView) -> None:
-    """Of the recommended arm alone, since a table for each would bury the answer."""
+    """Print the per-class figures of the recommended arm, or of the first if there is none.
+
+    A table for every arm would bury the recommendation.
+    """
     chosen = view.recommendation.arm if view.recommendation else None
     arm = next((one for one in view.arms if one.arm == chosen), view.arms[0])
     for name, table in arm.classes.items():

@@ -1,4 +1,4 @@
-"""`evh dataset-hide`."""
+"""The `dataset-hide` command, which permanently keeps a dataset's text from being published."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from evaluation_harness.text.phrasing import listed
 @click.command()
 @click.argument("dataset_id", metavar="D")
 def dataset_hide(dataset_id: str) -> None:
-    """Keep the text of D, its versions and its splits off every public surface, for good."""
+    """Never publish the text of the dataset D, its versions or its splits. This is permanent."""
     with writing() as project:
         hidden = hide_dataset(project, read_dataset(project, dataset_id))
     if hidden:

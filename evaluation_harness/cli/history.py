@@ -1,4 +1,7 @@
-"""`evh history`: each arm's figures over time. It prints a view, and computes nothing itself."""
+"""The `history` command, which shows each arm's figures over time.
+
+It prints a view, and computes nothing itself.
+"""
 
 from __future__ import annotations
 
@@ -17,20 +20,22 @@ _COST = "cost_usd"
 
 
 @click.command()
-@click.option("--goal", metavar="G", required=True, help="Whose dataset and measures to use.")
+@click.option(
+    "--goal", metavar="G", required=True, help="The goal whose dataset and measures to use."
+)
 @click.option(
     "--arm",
     "arms",
     metavar="A",
     multiple=True,
-    help="Only this arm, even if it has left the goal. Takes a glob, and repeats.",
+    help="Show only this arm, even if it has left the goal. Accepts a glob. Repeatable.",
 )
 @json_option
 def history(goal: str, arms: tuple[str, ...], as_json: bool) -> None:
-    """Show every whole run of a goal's arms, oldest first, with its figures and what changed.
+    """Show every complete run of a goal's arms, oldest first, with its figures and what changed.
 
-    Earlier runs are scored by today's measures where that is free. No judge is asked, and
-    nothing is written.
+    Earlier runs are scored by the current measures wherever that costs nothing. No judge is called,
+    and nothing is written.
     """
     facts = read_facts_with_free_scores()
     found, record = require_history(facts, goal, arms), facts.goal(goal).record
@@ -78,7 +83,7 @@ def _has(run: HistoryRun, measure: str) -> bool:
 
 
 def _changed(run: HistoryRun, primary: str) -> str:
-    """`[current, 2 failed] prompts/a.txt`."""
+    """Return a run's "Changed" cell, such as `[current, 2 failed] prompts/a.txt`."""
     gaps = run.figures[primary].gaps_in_words if primary in run.figures else ""
     marks = ["current" * run.current, "imported" * bool(run.imported_from), gaps]
     said = ", ".join(filter(None, marks))

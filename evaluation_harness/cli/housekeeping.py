@@ -1,4 +1,4 @@
-"""`evh rename` and `evh remove`."""
+"""The `rename` and `remove` commands."""
 
 from __future__ import annotations
 
@@ -25,10 +25,10 @@ from evaluation_harness.store.writing import require_original
 @click.argument("old", type=TEXT)
 @click.argument("new", type=TEXT)
 def rename(kind: str, old: str, new: str) -> None:
-    """Rename an arm, or a matrix with all its arms. It costs no call.
+    """Rename an arm, or a matrix with all its arms. Nothing has to be run again.
 
-    Its runs, scores and labels follow, and the goals and policies that name it are rewritten.
-    If OLD's file is gone already, its runs are carried to NEW.
+    The arm's runs, scores and labels take the new name, and the goals and policies that name it are
+    rewritten. If OLD's file is already gone, its runs are moved to NEW.
     """
     command = ["rename", kind, old, new]
     if _finishes_stopped(command):
@@ -48,16 +48,20 @@ def rename(kind: str, old: str, new: str) -> None:
 @click.command()
 @click.argument("kind", type=click.Choice(["run", "arm", "dataset", "capture", "labels"]))
 @click.argument("name", type=TEXT)
-@click.option("--dataset-id", metavar="D", help="For labels: the dataset that the set was made on.")
-@click.option("--with-dependents", is_flag=True, help="Also remove or edit all that cites it.")
-@click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
+@click.option(
+    "--dataset-id", metavar="D", help="With `labels`, the dataset that the label set was made on."
+)
+@click.option(
+    "--with-dependents", is_flag=True, help="Also remove or edit everything that refers to it."
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be removed, and change nothing.")
 def remove(
     kind: str, name: str, dataset_id: str | None, with_dependents: bool, dry_run: bool
 ) -> None:
-    """Remove a run, an arm, a dataset, a capture or a label set, unless something cites it.
+    """Remove a run, an arm, a dataset, a capture or a label set, unless something refers to it.
 
-    A unique part of a run's id is enough. A label set is S, or D/S. Nothing that is hidden
-    becomes public.
+    For a run, NAME can be any unique part of its id. For a label set, it is the set's name S, or
+    D/S with its dataset. Removing something never makes hidden text public.
     """
     if dataset_id is not None and kind != "labels":
         raise click.UsageError("--dataset-id goes with `remove labels`.")
@@ -84,7 +88,10 @@ def remove(
 
 
 def _finishes_stopped(command: Sequence[str]) -> bool:
-    """Whether this very command had been stopped, and is now finished. It must not act twice."""
+    """Finish this same command if it was interrupted earlier, and return whether it was.
+
+    The caller must then stop, so that the command does not act twice.
+    """
     typed = shlex.join(["evh", *command])
     if unfinished_command(find_project()) != typed:
         return False

@@ -1,4 +1,4 @@
-"""`evh import-run`."""
+"""The `import-run` command, which imports results from a table or from another tool's logs."""
 
 from __future__ import annotations
 
@@ -32,29 +32,42 @@ _MOST_LISTED = 20
 
 @click.command()
 @click.argument("files", metavar="FILE...", type=_PATH, nargs=-1, required=True)
-@click.option("--dataset-id", metavar="D", required=True, help="It is made if it is absent.")
+@click.option(
+    "--dataset-id",
+    metavar="D",
+    required=True,
+    help="The dataset that the results are for. It is created if it does not exist.",
+)
 @click.option(
     "--format",
     "kind",
     type=click.Choice(get_args(Format), case_sensitive=False),
-    help="[default: told from each file]",
+    help="The format of the files.  [default: detected for each file]",
 )
 @click.option(
     "--score",
     "scores",
     metavar="COL",
     multiple=True,
-    help="A score column. Repeats.  [default: score; of a log, all]",
+    help="A score column to import. Repeatable.  [default: `score` for a table, and every "
+    "score for a log]",
 )
 @click.option(
     "--column",
     "columns",
     metavar="ROLE=COLUMN",
     multiple=True,
-    help="The column, or the dotted path into one, that has a role. Repeats.",
+    help="Read a role, such as `item`, from this column or dotted path. Repeatable.",
 )
-@click.option("--as", "name", metavar="ARM", help="A name for the one system in the files.")
-@click.option("--items", type=_PATH, metavar="FILE", help="A table of fields, by `item`.")
+@click.option(
+    "--as", "name", metavar="ARM", help="The arm's name, if the files hold only one system."
+)
+@click.option(
+    "--items",
+    type=_PATH,
+    metavar="FILE",
+    help="A table of the items' fields, with their ids in the column `item`.",
+)
 @reading_options
 @dataset_options
 def import_run(
@@ -68,12 +81,15 @@ def import_run(
     reading: Reading,
     options: DatasetOptions,
 ) -> None:
-    """Import results: a table, Inspect AI logs, promptfoo results or lm-eval samples.
+    """Import results from a table, Inspect AI logs, promptfoo results or lm-eval samples.
 
     A table has a row for each `system` and `item`, with the score columns and optionally `input`,
-    `output`, `transcript`, `replicate`, `cost_usd` and `latency_ms`. An empty score is missing; n/a
-    is excluded. `--column item=task_id` gives a role to a column of another name. It also gives
-    the roles `label`, `reason`, `COL_reason` and `field.NAME`.
+    `output`, `transcript`, `replicate`, `cost_usd` and `latency_ms`. An empty score counts as
+    missing, and n/a excludes the item from that score.
+
+    These column names are called roles. To read a role from a column with another name, pass an
+    option such as `--column item=task_id`. --column can also assign the roles `label`, `reason`,
+    `COL_reason` and `field.NAME`.
     """
     check_name(dataset_id, "dataset")
     if name is not None and (fault := id_fault(name)):
@@ -141,7 +157,7 @@ def _report(done: Import, found: Collected) -> None:
 
 
 def _gaps(done: Import, evidence: Evidence) -> Iterator[str]:
-    """Sentences on the runs that are not whole."""
+    """Yield warnings about the imported runs that are partial or lack some items."""
     for run in (arm.run for arm in done.arms if arm.run.completeness == "PARTIAL"):
         is_counted = evidence.run_for_goal(run.arm, run.dataset) == run
         effect = "rules it out" if is_counted else "goes on using its last whole run"

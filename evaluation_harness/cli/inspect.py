@@ -1,4 +1,4 @@
-"""`evh inspect`."""
+"""The `inspect` command, which shows a goal's items with each arm's outputs and scores."""
 
 from __future__ import annotations
 
@@ -23,14 +23,24 @@ ITEMS_SHOWN = 20
 @click.command()
 @click.option("--goal", metavar="G", required=True, help="The goal.")
 @click.option(
-    "--dataset-id", "dataset", metavar="D", help="One of its `also_on`, not the deciding dataset."
+    "--dataset-id",
+    "dataset",
+    metavar="D",
+    help="Show one of the goal's `also_on` datasets instead of its deciding dataset.",
 )
 @click.option(
-    "--reference-id", "reference", metavar="silver/N", help="Scores against this, not gold."
+    "--reference-id",
+    "reference",
+    metavar="silver/N",
+    help="Show the scores against this silver reference instead of gold.",
 )
-@click.option("--item", metavar="ID", help="One item, whole: every answer, reason and transcript.")
-@click.option("--where", metavar="F:V", multiple=True, help="Only items whose field F is V.")
-@click.option("--by", metavar="F", help="Each arm's figures for each value of this field.")
+@click.option(
+    "--item", metavar="ID", help="Show one item in full, with every answer, reason and transcript."
+)
+@click.option(
+    "--where", metavar="F:V", multiple=True, help="Only items whose field F has the value V."
+)
+@click.option("--by", metavar="F", help="Show each arm's figures for each value of the field F.")
 @click.option(
     "--disagree",
     is_flag=True,
@@ -39,8 +49,8 @@ ITEMS_SHOWN = 20
 @click.option(
     "--inconsistent",
     is_flag=True,
-    help="Only items on which one arm's replicates score differently "
-    "on the primary measure, such as those passed in some trials only.",
+    help="Only items on which one arm's replicates score differently on the primary "
+    "measure, such as those that pass only some of the time.",
 )
 @click.option("--failed", is_flag=True, help="Only items with a failed call or a missing score.")
 @click.option(
@@ -48,15 +58,17 @@ ITEMS_SHOWN = 20
     "arms",
     metavar="ARM[@RUN]",
     multiple=True,
-    help="Only this arm or run. Repeats; takes a glob.",
+    help="Only this arm or run. Accepts a glob. Repeatable.",
 )
 @click.option(
-    "--limit", type=click.IntRange(0), help=f"At most so many.  [default: {ITEMS_SHOWN}; JSON: all]"
+    "--limit",
+    type=click.IntRange(0),
+    help=f"Show at most this many items.  [default: {ITEMS_SHOWN}; with --json, all]",
 )
-@click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many.")
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many items first.")
 @json_option
 def inspect(goal: str, as_json: bool, **flags: Any) -> None:
-    """Show each arm's output and scores beside the reference."""
+    """Show a goal's items, with each arm's output and scores beside the expected answer."""
     if flags["limit"] is None and (flags["by"] or not as_json):
         flags["limit"] = 0 if flags["by"] else ITEMS_SHOWN
     facts = read_facts_with_free_scores()

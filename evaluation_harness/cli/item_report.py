@@ -1,4 +1,4 @@
-"""An item with its answers for a terminal: whole, or in a line for each answer."""
+"""Format an item and its answers for the terminal, in full or with one line for each answer."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ def _tally(answers: Sequence[AnswerView], measures: Measures) -> str:
 
 def _scores(answer: AnswerView, measures: Measures) -> dict[str, str]:
     own = {n: score for n, score in answer.scores.items() if measures[n].type != "usage"}
-    # A pass^k is the item's, and stands beside the arm's name.
+    # A pass^k belongs to the item and not to one answer, so it is shown beside the arm's name.
     words = {n: score_words(measures[n], score) for n, score in own.items() if not measures[n].of}
     return {n: click.style(text, fg=_VERDICT_COLOURS.get(text[0])) for n, text in words.items()}
 
@@ -105,7 +105,10 @@ def _whole_answer(
     told: dict[str, str],
     grades: Mapping[str, Grades],
 ) -> Lines:
-    """`grades` has those of each measure that ranks ids."""
+    """Yield the lines of one answer in full.
+
+    `grades` holds the relevance grades of each measure that ranks ids.
+    """
     of_whole = next((own for key, own in grades.items() if key not in answer.extracted), None)
     if answer.error:
         yield from labelled(f"{name} has no answer:", answer.error, 0, bold=True, fg="red")

@@ -1,4 +1,4 @@
-"""The command that compares label sets, and writes their conflicts out to be settled."""
+"""The `label-agreement` command, which compares label sets and writes out their conflicts."""
 
 from __future__ import annotations
 
@@ -45,12 +45,16 @@ _MOST_CHOICES_SAID = 12
     "--labels", metavar="S", multiple=True, required=True, help="A label set. Give two or more."
 )
 @click.argument("more", nargs=-1, metavar="")
-@click.option("--outputs", is_flag=True, help="Compare grades of outputs, where sets hold both.")
+@click.option(
+    "--outputs",
+    is_flag=True,
+    help="Compare the sets' grades of outputs, even if they also label items.",
+)
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Write the conflicts to settle: a .csv, .tsv, .xlsx or .html.",
+    help="Write the conflicts to a .csv, .tsv, .xlsx or .html file, for someone to settle.",
 )
 @expected_option
 @choices_option("those that the labellers had")
@@ -69,7 +73,7 @@ def label_agreement(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Show how far label sets agree on what they both label, and where they conflict."""
+    """Show how far label sets agree on the items that they share, and where they conflict."""
     if out:
         _check_out(out)
     elif choices is not None or instructions or with_expected:
@@ -118,7 +122,10 @@ def _is_page(out: Path) -> bool:
 def _write_conflicts(
     project: Project, dataset: Dataset, plan: Plan, guidance: str, out: Path, force: bool
 ) -> list[str]:
-    """Returns what to say of the file. `guidance` is the text of --instructions."""
+    """Write the conflicts to a sheet or page, and return the lines to print about it.
+
+    `guidance` is the text of --instructions.
+    """
     task, write = plan.task, page.write_page if _is_page(out) else write_sheet
     lines = [f"Wrote {out}: {count(len(task.questions), 'conflict')} to settle."]
     if out.suffix.lower() in _PLAIN_SHEETS:

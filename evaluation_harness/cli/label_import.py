@@ -1,4 +1,4 @@
-"""The command that imports labels and grades from a table."""
+"""The `label-import` command, which imports labels and grades from a table."""
 
 from __future__ import annotations
 
@@ -25,17 +25,26 @@ _MOST_QUOTED = 10
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--dataset-id", metavar="D", help="The dataset.  [default: a recorded sheet's own]")
+@click.option(
+    "--dataset-id",
+    metavar="D",
+    help="The dataset.  [default: the one that the sheet was recorded for]",
+)
 @click.option("--set", "name", metavar="S", required=True, help="A name for the label set.")
 @click.option(
-    "--by", type=TEXT, metavar="NAME", required=True, callback=not_blank, help="Who labelled."
+    "--by",
+    type=TEXT,
+    metavar="NAME",
+    required=True,
+    callback=not_blank,
+    help="Who or what made the labels.",
 )
 @click.option(
     "--source",
     type=click.Choice(["person", "model", "rule"], case_sensitive=False),
     default="person",
     show_default=True,
-    help="What kind of labeller that is.",
+    help="The kind of labeller that --by names.",
 )
 @reading_options
 def label_import(
@@ -48,8 +57,9 @@ def label_import(
 ) -> None:
     """Import labels from a table with the columns `item` and `label`.
 
-    An item with several rows accepts any of their labels. `note` is optional, and so is `arm`: a
-    row that names one grades that arm's output. So does a row of a sheet made with --goal.
+    If an item has several rows, any of their labels is accepted. The columns `note` and `arm` are
+    optional. A row that names an arm is a grade of that arm's output, and so is a row of a sheet
+    that was made with --goal.
     """
     with writing() as project:
         provenance = Provenance(set=name, source=source, by=by)

@@ -1,4 +1,4 @@
-"""The flags that `label-sheet` and `label-page` share."""
+"""The options that `label-sheet` and `label-page` share."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _PATH = click.Path(path_type=Path)
 
 @dataclass(frozen=True)
 class TaskFlags:
-    """What was typed."""
+    """The options given to `label-sheet` or `label-page`, checked for conflicts between them."""
 
     dataset_id: str | None
     goal: str | None
@@ -70,23 +70,30 @@ def _choices(_context: click.Context, _flag: click.Parameter, text: str | None) 
 
 
 def choices_option(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    said = f"The labels to offer; '' for none.  [default: {default}]"
+    said = f"The labels to offer. Pass '' for none.  [default: {default}]"
     return click.option("--choices", type=TEXT, metavar="A,B,C", callback=_choices, help=said)
 
 
 expected_option = click.option(
-    "--with-expected", is_flag=True, help="Show gold's labels beside outputs."
+    "--with-expected", is_flag=True, help="Show the gold label beside each output."
 )
 instructions_option = click.option(
-    "--instructions", type=_PATH, metavar="FILE", help="Markdown for the labeller."
+    "--instructions",
+    type=_PATH,
+    metavar="FILE",
+    help="A Markdown file of instructions for the labeller.",
 )
 
 
 def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Callable[..., None]]:
-    """Gives a command the shared flags, as its one argument."""
+    """Add the shared options to a command, which receives them as one `TaskFlags`."""
     options = [
         click.option("--dataset-id", metavar="D", help="Label this dataset's items."),
-        click.option("--goal", metavar="G", help="Grade the outputs of this goal's arms, blind."),
+        click.option(
+            "--goal",
+            metavar="G",
+            help="Grade the outputs of this goal's arms, without showing which arm made each.",
+        ),
         click.option(
             "--measure",
             metavar="M",
@@ -103,24 +110,26 @@ def task_options(out_help: str) -> Callable[[Callable[[TaskFlags], None]], Calla
             "--seed",
             type=int,
             metavar="S",
-            help=f"With one seed, a larger sample continues a smaller.  [default: {DEFAULT_SEED}]",
+            help="The random seed for the draw. With the same seed, a larger sample extends a "
+            f"smaller one.  [default: {DEFAULT_SEED}]",
         ),
         click.option(
             "--arm",
             "arms",
             metavar="ARM[@RUN]",
             multiple=True,
-            help="Grade this arm's outputs. Repeats; takes a glob.",
+            help="Grade this arm's outputs. Accepts a glob. Repeatable.",
         ),
         click.option(
             "--baseline",
             metavar="ARM[@RUN]",
-            help="Compare each --arm with this one, for a `preference`.",
+            help="Compare each --arm's outputs with this arm's, for a `preference` measure.",
         ),
         click.option(
             "--unlabelled",
             is_flag=True,
-            help="Only the items that gold lacks; with --goal, the outputs that no person graded.",
+            help="Include only items that have no gold label, or with --goal, only outputs that no "
+            "person has graded.",
         ),
         expected_option,
         choices_option("the known labels, or pass and fail"),

@@ -1,4 +1,4 @@
-"""The command that writes a web page for people to label on."""
+"""The `label-page` command, which writes a web page on which people label."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from evaluation_harness.labels.page import write_page
 
 
 @click.command()
-@task_options("An .html file.")
+@task_options("The .html file to write.")
 def label_page(flags: TaskFlags) -> None:
-    """Write one HTML file on which people label, with no terminal and no network.
+    """Write a single HTML file in which people can label, with no terminal and no network.
 
-    They open it in a browser, and download a table for `label-import`.
+    They open it in a browser, and then download a table that you pass to `label-import`.
     """
     to_do = "have it opened in a browser, labelled and downloaded"
     hand_out(flags, write_page, noun="page", to_do=to_do, returned="DOWNLOAD.csv")

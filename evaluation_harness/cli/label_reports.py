@@ -1,4 +1,4 @@
-"""What is said about labels, by the dataset commands and the label commands alike."""
+"""Messages about label conflicts and mistakes, shared by the dataset and label commands."""
 
 from __future__ import annotations
 
@@ -20,14 +20,17 @@ _LONGEST_ANSWER = 60
 
 
 def sets_named(labels: Sequence[str], more: Sequence[str]) -> list[str]:
-    """The sets of `--labels A --labels B`, `--labels A B` or `--labels A,B`."""
+    """Return the set names from `--labels A --labels B`, `--labels A B` or `--labels A,B`."""
     if more and len(labels) > 1:
         raise click.UsageError("Write `--labels A B` or `--labels A --labels B`, not a mixture.")
     return [one for given in (*labels, *more) for one in given.split(",")]
 
 
 def report_conflicts(merged: Merged, most: int | None = MOST_QUOTED) -> None:
-    """Those that stay unlabelled come first. Under EVH_PUBLIC they are only counted."""
+    """Print the conflicts between merged label sets, with the unsettled ones first.
+
+    Under EVH_PUBLIC they are only counted.
+    """
     report_reordered(merged.n_reordered)
     if not (conflicts := sorted(merged.conflicts, key=lambda one: one.winner is not None)):
         return
@@ -70,6 +73,7 @@ def brief_answer(text: str) -> str:
 
 
 def warn_of_slips(rows: Sequence[LabelRow]) -> None:
+    """Warn about likely mistakes: empty lists, variant spellings and spreadsheet errors."""
     if number := sum(not row["labels"] for row in rows):
         warn(
             f"The label of {count(number, 'item')} is an empty list. To `tool_calls` that means "

@@ -1,4 +1,4 @@
-"""The command that writes a spreadsheet for people to label."""
+"""The `label-sheet` command, which writes a spreadsheet for people to label."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from evaluation_harness.labels.sheet import write_sheet
 
 
 @click.command()
-@task_options("A .csv, .tsv or .xlsx.")
+@task_options("The .csv, .tsv or .xlsx file to write.")
 def label_sheet(flags: TaskFlags) -> None:
-    """Write a sheet for people to label. Filled in, it is a table for `label-import`."""
+    """Write a spreadsheet for people to label. Once it is filled in, pass it to `label-import`."""
     hand_out(flags, write_sheet)

@@ -1,4 +1,4 @@
-"""What `label-sheet` and `label-page` share: all but the writing of the file."""
+"""The body of `label-sheet` and `label-page`, which differ only in how they write the file."""
 
 from __future__ import annotations
 
@@ -34,7 +34,10 @@ from evaluation_harness.workflows.grading import grade_choices, read_goal_output
 __all__ = ["TaskFlags", "Writer", "hand_out", "task_options"]
 
 Writer = Callable[[Task, Path, bool], Sequence[str]]
-"""Writes the task to the path, replacing a file only if forced, and returns any warnings."""
+"""A function that writes a task to a path and returns any warnings.
+
+It replaces an existing file only if its third argument, `force`, is true.
+"""
 
 _MOST_CHOICES_SAID = 12
 
@@ -47,9 +50,10 @@ def hand_out(
     to_do: str = "fill in `label`",
     returned: str | None = None,
 ) -> None:
-    """Make the task that the flags ask for, record it, have it written, and say what comes next.
+    """Build the labelling task from the options, record it, write it, and print the next step.
 
-    `to_do` is the labeller's part, and `returned` the file that comes back, if not the one written.
+    `to_do` says what the labeller does. `returned` names the file that comes back, if that is not
+    the one written.
     """
     if is_public():
         raise EvhError(
@@ -105,7 +109,7 @@ def hand_out(
 
 
 def _of_dataset(evidence: Evidence, flags: TaskFlags) -> Request:
-    """The dataset's items, or the outputs of the arms that are named."""
+    """Build a request to label the dataset's items, or to grade the named arms' outputs."""
     dataset = evidence.dataset(str(flags.dataset_id))
     others = runs_to_label(evidence, [flags.baseline] if flags.baseline else [], dataset.dataset)
     if others and (others[1:] or not flags.arms):
@@ -142,7 +146,7 @@ def _of_goal(evidence: Evidence, flags: TaskFlags) -> Request:
 def _choices(
     flags: TaskFlags, request: Request, goals: Sequence[Goal]
 ) -> tuple[Sequence[str] | None, str]:
-    """The choices, and a sentence for the labeller where those do not speak for themselves."""
+    """Return the choices to offer, and a note for the labeller if they need explaining."""
     if request.baseline:
         if request.is_blind and flags.choices not in (None, WIN_TIE_LOSS):
             raise click.UsageError("Blind pairs are graded win, tie or loss: leave out --choices.")

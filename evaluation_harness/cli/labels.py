@@ -1,4 +1,4 @@
-"""The commands that make label sets from outcomes or a run, and what is said of any new set."""
+"""The `label-from-capture` and `label-from-run` commands, and the report on any new label set."""
 
 from __future__ import annotations
 
@@ -42,12 +42,19 @@ def not_blank(_context: click.Context, _flag: click.Parameter, text: str) -> str
 @click.command()
 @_dataset
 @click.option("--capture", metavar="C", required=True, help="The capture with the outcomes.")
-@click.option("--map", "rules", type=_PATH, metavar="RULES", required=True, help="A YAML file.")
+@click.option(
+    "--map",
+    "rules",
+    type=_PATH,
+    metavar="RULES",
+    required=True,
+    help="A YAML file of rules that turn outcomes into labels.",
+)
 @_set
 def label_from_capture(dataset_id: str, capture: str, rules: Path, name: str) -> None:
-    """Label items by rules over what production recorded afterwards.
+    """Label items by applying rules to the outcomes that production recorded for them.
 
-    The first rule that matches an item's record labels it or skips it.
+    The first rule that matches an item's record either labels the item or skips it.
     """
     with writing() as project:
         dataset = read_dataset(project, dataset_id)
@@ -56,11 +63,20 @@ def label_from_capture(dataset_id: str, capture: str, rules: Path, name: str) ->
 
 
 @click.command()
-@click.option("--arm", metavar="ARM[@RUN]", required=True, help="Whose outputs to take.")
+@click.option(
+    "--arm",
+    metavar="ARM[@RUN]",
+    required=True,
+    help="The arm or run whose outputs become the labels.",
+)
 @_dataset
 @_set
 def label_from_run(arm: str, dataset_id: str, name: str) -> None:
-    """Take an arm's outputs as labels. A goal that is decided on them rules that arm out."""
+    """Make a label set from an arm's outputs.
+
+    A goal that is decided on these labels rules that arm out, since it would be scored against its
+    own answers.
+    """
     with writing() as project:
         dataset = read_dataset(project, dataset_id)
         run, *others = runs_to_label(Evidence(project), [arm], dataset_id)
@@ -76,7 +92,10 @@ def report_label_set(
     tally: str = "",
     samples: Sequence[SheetRecord] = (),
 ) -> None:
-    """`samples` are the records of its sheets whose grades a `corrected` measure can use."""
+    """Print what a new label set holds, any warnings about it, and the next steps.
+
+    `samples` are the records of its sheets whose grades a `corrected` measure can use.
+    """
     provenance, name = labelled.label_set.provenance, dataset.dataset
     n_grades = sum("arm" in row for row in labelled.rows)
     n_items = len(labelled.rows) - n_grades

@@ -75,7 +75,12 @@ def _datasets_of(capture: CaptureView) -> str:
 
 @click.command()
 @click.option(
-    "--tag", "tags", metavar="KEY=VALUE", multiple=True, callback=tag_pairs, help="Only these."
+    "--tag",
+    "tags",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=tag_pairs,
+    help="List only datasets that have this tag.",
 )
 @json_option
 def datasets(tags: dict[str, str], as_json: bool) -> None:
@@ -97,11 +102,15 @@ def datasets(tags: dict[str, str], as_json: bool) -> None:
 
 @click.command()
 @click.option("--dataset-id", metavar="D", required=True, help="The dataset.")
-@click.option("--where", metavar="F:V", multiple=True, help="Only items whose field F is V.")
 @click.option(
-    "--limit", type=click.IntRange(0), help=f"At most so many.  [default: {ITEMS_SHOWN}; JSON: all]"
+    "--where", metavar="F:V", multiple=True, help="Only items whose field F has the value V."
 )
-@click.option("--offset", type=click.IntRange(0), default=0, help="Skip so many.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    help=f"Show at most this many items.  [default: {ITEMS_SHOWN}; with --json, all]",
+)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many items first.")
 @json_option
 def dataset_items(
     dataset_id: str, where: tuple[str, ...], limit: int | None, offset: int, as_json: bool
@@ -123,7 +132,7 @@ def dataset_items(
 
 
 @click.command()
-@click.option("--dataset-id", metavar="D", help="Only this dataset's.")
+@click.option("--dataset-id", metavar="D", help="List only the labels of this dataset.")
 @json_option
 def labels(dataset_id: str | None, as_json: bool) -> None:
     """List label sets and references, inherited ones included."""
@@ -159,8 +168,8 @@ def _sources(reference: ReferenceView) -> str:
 
 
 @click.command()
-@click.option("--arm", metavar="A", help="Only this arm's. Takes a glob.")
-@click.option("--dataset-id", metavar="D", help="Only those on this dataset.")
+@click.option("--arm", metavar="A", help="List only this arm's runs. Accepts a glob.")
+@click.option("--dataset-id", metavar="D", help="List only runs on this dataset.")
 @click.option("--run", "name", metavar="RUN", help="Show this run in full, with its settings.")
 @json_option
 def runs(arm: str | None, dataset_id: str | None, name: str | None, as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""The `evh` command. It imports a command's module only when that command runs."""
+"""The entry point of `evh`: it loads a command's module on demand, and reports its errors."""
 
 from __future__ import annotations
 
@@ -22,20 +22,22 @@ _PUBLIC = "evh.public"
 
 
 def is_public() -> bool:
-    """Whether output must be fit for anyone to read."""
+    """Whether output is limited to what may be published, by the command or by EVH_PUBLIC."""
     if (context := click.get_current_context(silent=True)) and context.meta.get(_PUBLIC):
         return True
     return is_public_environment()
 
 
 def become_public() -> None:
-    """For a command that is a public surface always: its errors are then guarded too."""
+    """Limit this command's output, including its errors, to what may be published."""
     click.get_current_context().meta[_PUBLIC] = True
 
 
 class _Commands(click.Group):
+    """The group of all commands, which are listed from `COMMANDS` and imported only when run."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """How the `evh` program starts. Code that runs a command within itself calls `main`."""
+        """Run `evh` as a program. Code that runs a command in-process calls `main` instead."""
         is_whole_program = kwargs.get("standalone_mode", True) and not (args or "args" in kwargs)
         with whole_program() if is_whole_program else nullcontext():
             return super().__call__(*args, **kwargs)
@@ -74,7 +76,7 @@ class _Commands(click.Group):
                 formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
-        # Commands build many rows and few cycles, so the default of 700 only costs time.
+        # Commands build many rows and few cycles, so collecting as often as usual wastes time.
         gc.set_threshold(50_000)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -109,7 +111,11 @@ def _fail(ctx: click.Context, error: EvhError) -> None:
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--project", metavar="DIR", help="The project, if not at or above this folder.")
+@click.option(
+    "--project",
+    metavar="DIR",
+    help="The project's folder.  [default: the nearest at or above this one]",
+)
 @click.version_option(package_name="evaluation-harness", prog_name="evh")
 def main(project: str | None) -> None:
-    """From production records to one defensible recommendation per goal."""
+    """Turn production records into one defensible recommendation for each goal."""

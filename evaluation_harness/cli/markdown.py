@@ -1,4 +1,4 @@
-"""Markdown for a pull request, in which users' text stays text."""
+"""Build Markdown for a pull request, escaping users' text so that it cannot become markup."""
 
 from __future__ import annotations
 
@@ -15,17 +15,18 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
 
 
 def fenced(lines: Sequence[str], language: str = "") -> list[str]:
-    """A code block that none of its lines can close."""
+    """Return the lines as a code block, with a fence that none of them can close."""
     fence = "`" * max(3, _most_backticks("\n".join(lines)) + 1)
     return [fence + language, *lines, fence]
 
 
 def plain(text: str) -> str:
+    """Return text unchanged if it cannot become markup, and otherwise as a code span."""
     return text if _INERT.fullmatch(text) and "www." not in text else code(text)
 
 
 def sentence(text: str) -> str:
-    """evh's own words, with names among them. Any word that could be markup becomes code."""
+    """Escape a message of evh's that includes names. Words that could be markup become code."""
     parts = text.split("`") if text.count("`") % 2 == 0 else [text]
     return "".join(
         code(part, in_table=False) if n % 2 else re.sub(r"\S+", _inert_word, part)
@@ -41,7 +42,7 @@ def _inert_word(found: re.Match[str]) -> str:
 
 
 def code(text: str, *, in_table: bool = True) -> str:
-    """A code span, inside which nothing becomes markup, a link or a mention."""
+    """Return text as a code span, in which nothing becomes markup, a link or a mention."""
     fence = "`" * (1 + _most_backticks(text))
     inside = " ".join(text.split())
     if in_table:

@@ -1,4 +1,4 @@
-"""`evh mcp`."""
+"""The `mcp` command, which starts the MCP server."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from evaluation_harness.errors import EvhError
 
 @click.command()
 def mcp() -> None:
-    """Serve the public facts over MCP, on standard input and output. It writes nothing."""
+    """Serve the project's public results to an agent over MCP, on standard input and output.
+
+    The server is read-only.
+    """
     become_public()
     project = open_project()
     if find_spec("mcp") is None:

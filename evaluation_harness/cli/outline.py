@@ -1,4 +1,7 @@
-"""Users' values as indented lines for a terminal, whole. No value can pass for a label."""
+"""Format users' values in full as an indented outline for the terminal.
+
+Values are escaped and set off so that none can be mistaken for one of the outline's labels.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,10 @@ def one_line(text: str) -> str:
 
 
 def labelled(label: str, value: object, depth: int, **style: Any) -> Lines:
-    """The value beside its label if it fits there, or else under it: a member a line, or text."""
+    """Yield a label with its value beside it, or below it if the value does not fit.
+
+    Below the label, a list or object takes a line for each member, and text forms a block.
+    """
     indent, label = _INDENT * depth, one_line(label)
     start = indent + (click.style(label, **style) if style else label)
     text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
@@ -53,7 +59,7 @@ def members(pairs: Iterable[tuple[object, object]], depth: int) -> Lines:
 
 
 def parsed(text: object) -> object:
-    """The object or list that JSON text holds, unless reading it would change a digit or a key."""
+    """Parse JSON text into an object or list, unless that would change a digit or a key."""
     if not isinstance(text, str) or not text.lstrip().startswith(("{", "[")):
         return text
     try:
@@ -69,7 +75,10 @@ def _width() -> int:
 
 
 def _block(text: str, indent: str) -> Lines:
-    """Lines are wrapped for a terminal, and kept whole in a pipe, where they may be searched."""
+    """Yield text as an indented block. Lines wrap on a terminal, and stay whole in a pipe.
+
+    Whole lines can be searched, as with grep.
+    """
     gutter = indent + click.style(_GUTTER, dim=True)
     room = max(_width() - len(indent + _GUTTER), _NARROWEST) if sys.stdout.isatty() else None
     for line in printable(text.replace("\r\n", "\n")).split("\n"):

@@ -1,7 +1,8 @@
-"""Keeping what user code leaves running from spoiling a command's output or delaying its exit.
+"""Keep threads and processes left by user code from spoiling output or delaying the exit.
 
-A thread cannot be stopped, so a call that was given up goes on until the process ends. Nothing here
-acts unless evh is the whole program: a process that calls the API or a command is not ours to end.
+A thread cannot be stopped, so an abandoned call goes on until the process ends. Nothing here takes
+effect unless evh is the whole program, because evh must not end a process that only calls its API
+or one of its commands.
 """
 
 from __future__ import annotations
@@ -27,14 +28,14 @@ class _Process:
     runs_user_code: bool = False
     has_abandoned_calls: bool = False
     inherited: set[int] = field(default_factory=set)
-    """The children that it began with, such as the `tee` of a shell's `> >(tee log)`."""
+    """The child processes that predate user code, such as the `tee` of a shell's `> >(tee log)`."""
 
 
 _PROCESS = _Process()
 
 
 class _MainThreadsOutput:
-    """Standard output for the main thread, and standard error for every other."""
+    """A stream that is standard output on the main thread, and standard error on any other."""
 
     def __init__(self, stdout: TextIO) -> None:
         self._stdout = stdout
@@ -46,7 +47,7 @@ class _MainThreadsOutput:
 
 @contextmanager
 def whole_program() -> Iterator[None]:
-    """Around a command that is all that its process does."""
+    """Wrap a command that is all that its process does, so that stray threads cannot hang it."""
     _PROCESS.is_ours = True
     try:
         yield
@@ -64,7 +65,7 @@ def whole_program() -> Iterator[None]:
 
 
 def expect_user_code() -> None:
-    """From now on only the main thread reaches standard output, and no child process does."""
+    """Reserve standard output for the main thread. Other threads and children write to stderr."""
     if not _PROCESS.is_ours or _PROCESS.runs_user_code:
         return
     _PROCESS.runs_user_code, _PROCESS.inherited = True, _descendants()
@@ -75,6 +76,7 @@ def expect_user_code() -> None:
 
 
 def note_abandoned_calls() -> None:
+    """Record that calls may still be running, so that the process exits without waiting."""
     _PROCESS.has_abandoned_calls = True
 
 
@@ -84,14 +86,17 @@ def _end_lingering(code: int) -> NoReturn:
 
 
 def _end(code: int) -> NoReturn:
-    """Exit without waiting for threads. A child would keep the caller's pipes open, so it goes."""
+    """Exit without waiting for threads.
+
+    Child processes are killed, because they would keep the caller's pipes open.
+    """
     handlers = threading.Thread(target=atexit._run_exitfuncs, daemon=True)
     handlers.start()
     handlers.join(_EXIT_HANDLERS_S)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()
-    # Else a thread whose child is killed could start another, or report it.
+    # Keep other threads from running, or one whose child is killed could restart or report it.
     sys.setswitchinterval(_LINGERING_THREADS_S)
     for child in _descendants() - _PROCESS.inherited:
         with suppress(OSError):
@@ -100,7 +105,7 @@ def _end(code: int) -> NoReturn:
 
 
 def _descendants() -> set[int]:
-    """This process's children and theirs, where the system has `/proc`."""
+    """Return the ids of this process's descendants, on a system that has `/proc`."""
     children: dict[int, list[int]] = {}
     for status in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, IndexError):

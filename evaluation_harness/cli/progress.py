@@ -1,4 +1,4 @@
-"""Progress on stderr: a bar on a terminal, and an occasional line in a log."""
+"""Show progress on stderr, as a bar on a terminal or as an occasional line in a log."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What to do next with label sets that were just made or compared."""
+"""Suggest how to compare and promote label sets that were just made or compared."""
 
 from __future__ import annotations
 
@@ -27,10 +27,10 @@ from evaluation_harness.text.phrasing import count
 def promotion_after_agreement(
     project: Project, dataset: Dataset, agreed: list[str], is_settled: bool
 ) -> str:
-    """The command that makes gold of sets with no open conflict, or nothing if none may be gold.
+    """Return the command that promotes sets with no open conflict to gold, or "" if none can be.
 
-    Gold's other sets stay in it, and with them its rule, unless a set of settled conflicts must
-    win. A set with a caveat is not brought in.
+    Gold keeps its other sets. It keeps its rule along with them, unless a set of settled conflicts
+    must win. A set with a caveat is not added.
     """
     gold, names, others = _with_gold(project, dataset, agreed)
     rule = gold.rule if gold and others and not is_settled else "first"
@@ -38,7 +38,10 @@ def promotion_after_agreement(
 
 
 def settling_steps(project: Project, dataset: Dataset, compared: list[str]) -> Iterator[str]:
-    """How to promote the set that will settle these sets' conflicts. Only `first` lets it win."""
+    """Yield advice on promoting the set that will settle these sets' conflicts.
+
+    Only the rule `first` lets that set win.
+    """
     gold, names, others = _with_gold(project, dataset, compared)
     command = _command(dataset.dataset, ["SET", *names, *others], "first", "gold")
     yield f"and promote that set first: {command}"
@@ -52,7 +55,7 @@ def settling_steps(project: Project, dataset: Dataset, compared: list[str]) -> I
 def _with_gold(
     project: Project, dataset: Dataset, named: list[str]
 ) -> tuple[Reference | None, list[str], list[str]]:
-    """Gold, those of the named sets that may be in it, and its other sets."""
+    """Return the gold reference, the named sets that may be in it, and its other sets."""
     gold = None
     with suppress(EvhError):  # After a merge, this promotion may be what settles gold.
         gold = find_gold(project, dataset)
@@ -68,7 +71,7 @@ def _command(dataset: str, sets: Iterable[str], rule: PromotionRule, tier: str) 
 
 
 class NewSet:
-    """A label set beside gold's sets and other people's."""
+    """Compares a new label set with gold's sets and other people's, to suggest the next step."""
 
     def __init__(self, project: Project, dataset: Dataset, provenance: Provenance) -> None:
         self._dataset, self._provenance, self._name = dataset.dataset, provenance, provenance.set
@@ -95,7 +98,7 @@ class NewSet:
                 self._of_all = read_overlaps(project, dataset, [*every.values()], entries)["items"]
 
     def agreement_commands(self) -> list[str]:
-        """To run before anything is promoted, where another person has labelled the same."""
+        """Return the `label-agreement` commands to run first, if other people's labels overlap."""
         return [
             f"evh label-agreement --dataset-id {self._dataset} "
             + labels_flags([*others, self._name])
@@ -106,24 +109,28 @@ class NewSet:
         ]
 
     def settled(self, compared: Compared) -> list[str]:
-        """The sets whose conflicts are all that this one labels."""
+        """Return the sets whose conflicts the new set settles, if it labels nothing but those."""
         overlap = self._overlaps.get(compared)
         return self._beside(compared) if overlap and self._name in overlap.settling_sets else []
 
     def placed_among(self, sets: Sequence[str], compared: Compared) -> list[str]:
-        """The new set ahead of these, but behind the settled conflicts that lead them."""
+        """Insert the new set ahead of `sets`, but behind any leading sets of settled conflicts."""
         overlap = self._overlaps.get(compared)
         settling = overlap.settling_sets if overlap and not self.settled(compared) else []
         return list(dict.fromkeys([*takewhile(settling.__contains__, sets), self._name, *sets]))
 
     def promotion_command(self) -> str:
-        """A set with a caveat is offered as silver. Any other joins the sets that gold has now."""
+        """Return the command that promotes the new set.
+
+        A set with a caveat is offered as silver. Any other set joins the sets that gold already
+        has.
+        """
         rule = self._gold.rule if self._gold and not self._ends_gold_rule else "first"
         tier = "silver" if self._provenance.caveat else "gold"
         return _command(self._dataset, self._to_promote, rule, tier)
 
     def promotion_warnings(self) -> list[str]:
-        """Of the conflicts that `promotion_command` would no longer leave to gold's rule."""
+        """Warn if `promotion_command` would end gold's rule while some conflicts are still open."""
         n_open = sum(self._name not in votes for votes in self._conflicts)
         if not (n_open and self._gold and self._ends_gold_rule):
             return []
@@ -140,12 +147,16 @@ class NewSet:
 
     @cached_property
     def _conflicts(self) -> list[Mapping[str, Vote]]:
-        """Those of the sets to promote, where gold has a rule that counts votes."""
+        """The conflicts among the sets to promote, if gold has a rule that counts votes."""
         return [*self._of_all.among(self._to_promote).conflicts.values()] if self._of_all else []
 
     @property
     def _ends_gold_rule(self) -> bool:
-        """Settled conflicts must win. `majority` stays for the open ones only if they do."""
+        """Whether gold must switch to the rule `first` so that the settled conflicts win.
+
+        `majority` is kept for the conflicts that are still open only if the settled labels win
+        under it too.
+        """
         if not (self._gold and self._of_all and self._of_all.labels_only_conflicts(self._name)):
             return False
         own = [votes for votes in self._conflicts if self._name in votes]
@@ -156,7 +167,7 @@ class NewSet:
         return len(own) == len(self._conflicts) or not wins_vote
 
     def _beside(self, compared: Compared) -> list[str]:
-        """The other sets that label some of the same."""
+        """Return the other sets that label some of the same items or outputs."""
         if not (overlap := self._overlaps.get(compared)):
             return []
         met = {name for own in overlap.shared.values() if self._name in own for name in own}

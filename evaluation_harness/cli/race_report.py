@@ -1,4 +1,4 @@
-"""A race on stderr: who is still in as it goes, and what it saved at the end."""
+"""Show a race on stderr: which arms are still in as it runs, and what it saved at the end."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _LINES_AROUND_THE_ROWS = 7
 
 
 class RaceProgress(TerminalProgress):
-    """Each look leaves a line. On a terminal, the table of who is still in is redrawn below."""
+    """Prints a line at each look of a race, and on a terminal a live table of the arms still in."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -116,7 +116,7 @@ def savings_json(savings: Savings) -> dict[str, Any]:
 
 
 def _measure_of(table: RaceTable) -> MeasureView:
-    """Enough of the primary measure to write its figures as the goal will."""
+    """Build enough of the primary measure's view to format figures as the goal's report will."""
     scale = table.scale
     return MeasureView(
         measure=table.measure,

@@ -1,4 +1,4 @@
-"""A retriever's list for a terminal: an entry a line, with the relevant ones marked."""
+"""Format a retriever's ranked list for the terminal, with the relevant entries marked."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ Grades = Mapping[str, float]
 
 
 def grades_shown(label: Guarded[JsonValue], measure: MeasureView) -> Grades:
-    """Empty where the label, or which part of it the measure reads, is not known."""
+    """Return the relevance grade of each id in a label.
+
+    The result is empty if the label, or the part of it that the measure reads, is not known.
+    """
     if isinstance(label, Withheld) or label.value is None:
         return {}
     whole = unpacked(label.value)

@@ -1,4 +1,4 @@
-"""The command that makes label sets a reference."""
+"""The `reference-promote` command, which makes a reference from label sets."""
 
 from __future__ import annotations
 
@@ -49,32 +49,39 @@ def _for_the_record(context: click.Context, flag: click.Parameter, text: str | N
     metavar="S",
     multiple=True,
     required=True,
-    help="A label set. Repeats; where sets differ, --rule decides.",
+    help="A label set to promote. Repeatable. Where sets conflict, --rule decides.",
 )
 @click.argument("more", nargs=-1, metavar="")
 @click.option(
     "--tier",
     type=click.Choice(["gold", "silver"], case_sensitive=False),
     required=True,
-    help="Goals decide on gold. Silver is shown beside it, and never recommends.",
+    help="Goals are decided on gold. Silver is shown beside it, and never affects a "
+    "recommendation.",
 )
 @click.option(
     "--rule",
     type=click.Choice(get_args(PromotionRule), case_sensitive=False),
     default="first",
     show_default=True,
-    help="Take the first set's label, that of more than half, or only one that all give.",
+    help="How to settle conflicts: take the first set's label, the label with more than "
+    "half of the votes, or only a unanimous label.",
 )
-@click.option("--name", metavar="N", help="A silver reference's name.  [default: the first set's]")
+@click.option(
+    "--name", metavar="N", help="The name of a silver reference.  [default: the first set's name]"
+)
 @click.option(
     "--by",
     type=TEXT,
     metavar="NAME",
     callback=_for_the_record,
-    help="Who decided.  [required, unless --dry-run]",
+    help="Who decided on this promotion.  [required, unless --dry-run]",
 )
 @click.option(
-    "--reason", type=TEXT, callback=_for_the_record, help="Why.  [required, unless --dry-run]"
+    "--reason",
+    type=TEXT,
+    callback=_for_the_record,
+    help="Why the sets are promoted.  [required, unless --dry-run]",
 )
 @click.option(
     "--dry-run",
@@ -93,7 +100,10 @@ def reference_promote(
     reason: str,
     dry_run: bool,
 ) -> None:
-    """Make label sets a reference. Each promotion is a new revision, and the latest decides."""
+    """Promote label sets to a reference, the labels that outputs are scored against.
+
+    Each promotion makes a new revision of the reference, and the latest revision is used.
+    """
     sets = sets_named(labels, more)
     if tier == "gold" and name not in (None, dataset_id):
         raise click.UsageError("Gold has its dataset's name: --name is for --tier silver.")

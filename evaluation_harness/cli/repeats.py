@@ -1,4 +1,4 @@
-"""Refusing a flag that takes one value and is given two. Click alone would keep the last."""
+"""Refuse a single-valued option that is given two different values. Click would keep the last."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ import click
 
 
 def refuse_repeats(context: click.Context, words: Sequence[str]) -> None:
-    """`words` are the arguments of the context's command, not yet parsed."""
+    """Fail with a usage error if an option that takes one value is given different ones.
+
+    `words` are the unparsed arguments of the context's command.
+    """
     options = [param for param in context.command.params if isinstance(param, click.Option)]
     # The same flags, each of which keeps every value that it is given.
     collecting = click.Command(None, params=list(map(_collecting, options)), add_help_option=False)

@@ -1,4 +1,4 @@
-"""`evh run`."""
+"""The `run` command, including its trials, races and dry runs."""
 
 from __future__ import annotations
 
@@ -49,34 +49,53 @@ INTERRUPTED = 130
 @click.command()
 @click.option("--goal", metavar="G", required=True, help="The goal.")
 @click.option(
-    "--arm", "arms", metavar="A", multiple=True, help="Only this arm. Repeats; takes a glob."
+    "--arm",
+    "arms",
+    metavar="A",
+    multiple=True,
+    help="Run only this arm. Accepts a glob. Repeatable.",
 )
 @click.option(
     "--limit",
     metavar="N",
     type=click.IntRange(min=1),
-    help="A trial on N items, which decides nothing.",
+    help="Run a trial on N items. A trial decides nothing.",
 )
 @click.option(
     "--race", is_flag=True, help="Stop calling an arm once it is shown that it cannot win."
 )
-@click.option("--policy", metavar="P", help="Gate the arms, and exit with the gate's code.")
-@click.option("--fresh", is_flag=True, help="Reuse no output.")
-@click.option("--dry-run", is_flag=True, help="Count the calls and estimate their cost.")
 @click.option(
-    "--max-cost", metavar="USD", type=click.FloatRange(min=0), help="Stop before spending more."
+    "--policy", metavar="P", help="Gate the arms with the policy P, and exit with the gate's code."
 )
 @click.option(
-    "--concurrency", metavar="N", type=click.IntRange(1, 1024), help="Calls at once, for any arm."
+    "--fresh", is_flag=True, help="Call the arms again instead of reusing stored outputs."
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Make the calls on a Dask cluster.")
+@click.option(
+    "--dry-run", is_flag=True, help="Count the calls and estimate their cost, without making them."
+)
+@click.option(
+    "--max-cost",
+    metavar="USD",
+    type=click.FloatRange(min=0),
+    help="Stop before spending more than this many dollars.",
+)
+@click.option(
+    "--concurrency",
+    metavar="N",
+    type=click.IntRange(1, 1024),
+    help="How many calls to make at once, overriding each arm's own setting.",
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Make the calls on the Dask cluster at this address."
+)
 @json_option
 def run(
     goal: str, limit: int | None, race: bool, dry_run: bool, as_json: bool, **flags: Any
 ) -> None:
-    """Run what is not yet run, retry what failed, score, and print the goal's answer.
+    """Run a goal's arms, score their outputs, and print the recommendation.
 
-    After Ctrl-C or a kill, the same command goes on from where it stopped.
+    Only the calls that are missing or that failed are made. If the command is interrupted or
+    killed, run it again to continue from where it stopped.
     """
     if race and limit:
         raise click.UsageError(
@@ -121,7 +140,7 @@ def run(
 
 
 def _print_outcome(work: GoalRun, as_json: bool) -> None:
-    """The goal's answer, and last, where it stays in sight, what has changed or what blocks."""
+    """Print the goal's answer, then what changed or blocks, last so that it stays in sight."""
     policy, facts = work.options.policy, read_facts_with_free_scores()
     in_goal = [arm for arm in work.run_again if arm in facts.goal(work.name).boards[0].arms]
     savings = work.savings if isinstance(work, RacedGoalRun) else None
@@ -140,7 +159,7 @@ def _print_outcome(work: GoalRun, as_json: bool) -> None:
         from evaluation_harness.cli.gate import print_gates
 
         code = print_gates(facts, policy, work.gated(), as_json, work.not_gated, more_json=race)
-        # The gates have then read runs that were to be replaced.
+        # After an unfinished --fresh, the gates have read runs that were due to be replaced.
         click.get_current_context().exit(code or (PARTIAL_RUN if work.is_left_unrefreshed() else 0))
 
 
@@ -154,7 +173,10 @@ def _report_spending(budget: Budget) -> None:
 
 
 def _judge_plan(work: GoalRun, name: str, judge: Judge, plans: Sequence[Plan]) -> dict[str, Any]:
-    """A judge grades each new output, and each stored one that has no verdict for today."""
+    """Estimate a judge's calls and their cost, for --dry-run.
+
+    A judge grades each new output, and each stored one that has no current verdict.
+    """
     calls = [call for plan in plans for call in plan.calls]
     if judge.compares:
         calls = 2 * new_pairs(work.evidence, work.goal, work.arms, plans)

@@ -1,4 +1,4 @@
-"""One run in full, for a terminal."""
+"""Print one run in full, for `evh runs --run`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The commands that score stored outputs."""
+"""The `rescore` and `judge-validate` commands, which score stored outputs."""
 
 from __future__ import annotations
 
@@ -28,15 +28,19 @@ _goal = click.option("--goal", metavar="G", required=True, help="The goal.")
 
 @click.command()
 @_goal
-@click.option("--reference-id", metavar="silver/N", help="Only against this reference.")
+@click.option("--reference-id", metavar="silver/N", help="Score against this reference only.")
 @click.option(
     "--arm",
     "arms",
     metavar="ARM[@RUN]",
     multiple=True,
-    help="Only this arm or run. Repeats; takes a glob.",
+    help="Score only this arm or run. Accepts a glob. Repeatable.",
 )
-@click.option("--fresh", is_flag=True, help="Ask judges again, as after their model has changed.")
+@click.option(
+    "--fresh",
+    is_flag=True,
+    help="Ask judges again instead of reusing their verdicts, as when their model has changed.",
+)
 @click.option("--all-runs", is_flag=True, help="Score every earlier run too, where that is free.")
 @json_option
 def rescore(
@@ -47,7 +51,7 @@ def rescore(
     all_runs: bool,
     as_json: bool,
 ) -> None:
-    """Score stored outputs with today's measures and references, calling no arm."""
+    """Score stored outputs with the current measures and references, without calling any arm."""
     with writing() as project, closing(TerminalProgress()) as progress:
         evidence = Evidence(project)
         scoring = Scoring(project, goal, evidence.goal(goal), Budget(), progress)
@@ -67,17 +71,21 @@ def rescore(
 
 @click.command()
 @_goal
-@click.option("--measure", metavar="M", required=True, help="A judge of the goal.")
+@click.option("--measure", metavar="M", required=True, help="The goal's judge measure to validate.")
 @click.option(
     "--labels",
     metavar="S",
     multiple=True,
     required=True,
-    help="A person's grades of arms' outputs. Repeats; the first to grade an output wins.",
+    help="A label set of a person's grades of outputs. Repeatable. If several sets grade "
+    "an output, the first wins.",
 )
 @json_option
 def judge_validate(goal: str, measure: str, labels: tuple[str, ...], as_json: bool) -> None:
-    """Compare a judge with a person's grades. A judge decides nothing until it agrees."""
+    """Compare a judge's verdicts with a person's grades of the same outputs.
+
+    A judge's scores decide nothing until it agrees well enough.
+    """
     from evaluation_harness.cli.validation_report import print_validation
     from evaluation_harness.workflows.validate_judge import validate_judge
 
@@ -89,6 +97,7 @@ def judge_validate(goal: str, measure: str, labels: tuple[str, ...], as_json: bo
 
 
 def report_scoring(summary: Summary) -> None:
+    """Print to stderr what the judges cost, which scores failed, and any hints on measures."""
     progress = TerminalProgress()
     for name, spent in summary.judges.items():
         if spent.n_paid or spent.n_reused:
@@ -106,7 +115,7 @@ def report_scoring(summary: Summary) -> None:
 
 
 def _hints(summary: Summary) -> Iterator[str]:
-    """One for each measure and setting, however many arms it would help."""
+    """Yield a hint for each measure and setting that would pass more outputs, over all arms."""
     alike: dict[tuple[str, str], list[tuple[str, Hint]]] = {}
     for (measure, arm, _), hint in summary.hints.items():
         alike.setdefault((measure, _spelt(hint)), []).append((arm, hint))
@@ -121,7 +130,10 @@ def _hints(summary: Summary) -> Iterator[str]:
 
 
 def _spelt(hint: Hint) -> str:
-    """As a goal's file has it. A key of the outputs is data, which the public may not see."""
+    """Format a hint's settings as a goal file writes them.
+
+    A key of the outputs is data, so public output shows a placeholder instead.
+    """
     settings = hint.settings.items()
     values = {
         k: "KEY" if k == "output_path" and is_public() else value_text(v) for k, v in settings

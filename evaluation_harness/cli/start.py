@@ -1,4 +1,4 @@
-"""The commands that set a project up."""
+"""The `init` and `schemas` commands, which set up a project."""
 
 from __future__ import annotations
 
@@ -43,22 +43,27 @@ _AUTHORED: dict[str, type[Authored]] = {
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", type=_FOLDER, required=False)
-@click.option("--empty", is_flag=True, help="No dataset, arm or goal.")
-@click.option("--chat", is_flag=True, help="Two prompts, two chat models and a judge.")
+@click.option("--empty", is_flag=True, help="Start with no dataset, arm or goal.")
+@click.option("--chat", is_flag=True, help="Start with two prompts, two chat models and a judge.")
 @click.option(
     "--github",
     is_flag=True,
-    help="Add workflows for pull requests and GitHub Pages, also to an existing project.",
+    help="Add GitHub Actions workflows for pull requests and GitHub Pages. This also works "
+    "in an existing project.",
 )
 @click.option(
     "--install-from",
     metavar="GIT_ADDRESS",
-    help=f"Where the workflows get evh.  [default: the repository's variable {SOURCE_VARIABLE}]",
+    help="Where the workflows install evh from.  [default: the repository's variable "
+    f"{SOURCE_VARIABLE}]",
 )
 def init(
     folder: Path | None, empty: bool, chat: bool, github: bool, install_from: str | None
 ) -> None:
-    """Start a project in DIR, or here: a small one that runs, or an empty one."""
+    """Start a project in DIR, or in the current folder.
+
+    By default, the project is a small example that is ready to run.
+    """
     if empty and chat:
         raise click.UsageError("Give --empty or --chat, not both.")
     if install_from is not None and not github:
@@ -89,7 +94,10 @@ def init(
 
 
 def _next_steps(kind: Starter, project: Project, repository: Repository) -> list[str]:
-    """Commands are indented, and hold no remark, which not every shell would pass over."""
+    """Return the instructions to print after `init`.
+
+    Commands are indented. They carry no `#` comment, because not every shell would ignore one.
+    """
     if kind == "empty":
         return ["  evh dataset-create --dataset-id NAME --table FILE --input COLUMN --label COLUMN"]
     if kind == "functions":
@@ -128,9 +136,16 @@ def _explain_workflows(workflows: Workflows, repository: Repository, address: st
 
 
 @click.command()
-@click.option("--out", type=_FOLDER, metavar="DIR", default="schemas", show_default=True)
+@click.option(
+    "--out",
+    type=_FOLDER,
+    metavar="DIR",
+    default="schemas",
+    show_default=True,
+    help="The folder to write them in.",
+)
 def schemas(out: Path) -> None:
-    """Write a JSON Schema for each kind of authored file, for editors to complete and check."""
+    """Write a JSON Schema for each kind of YAML file, so that editors can complete and check it."""
     out.mkdir(parents=True, exist_ok=True)
     for kind, model in _AUTHORED.items():
         schema = {

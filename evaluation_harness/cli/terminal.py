@@ -1,4 +1,4 @@
-"""Printing. Results go to stdout; progress and warnings go to stderr."""
+"""Print text, tables and JSON. Results go to stdout, and progress and warnings to stderr."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ import click
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.views.privacy.text import NOT_IN_COPY, NOT_IN_COPY_WORDS, Guarded, Withheld
 
-# With the marks that break a line or turn the direction of what follows.
+# Control characters, and the Unicode marks that break a line or change the text's direction.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNBOUNDED_WIDTH = 10_000
 _NARROWEST_COLUMN = 8
@@ -22,7 +22,7 @@ _BETWEEN_COLUMNS = 3
 
 
 def printable(text: str) -> str:
-    """`text` with control characters spelt out, so that data cannot drive the terminal."""
+    """Escape the control characters in `text`, so that data cannot control the terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -32,7 +32,10 @@ def withheld_words(category: str) -> str:
 
 
 def brief(guarded: Guarded[Any], most: int | None = 80) -> str:
-    """Guarded text on one line, or whole if `most` is None; or else what it was withheld as."""
+    """Shorten guarded text to one line, or keep it whole if `most` is None.
+
+    Withheld text gives a note of why it is withheld.
+    """
     if isinstance(guarded, Withheld):
         return withheld_words(guarded.category)
     text = value_text(guarded.value)
@@ -61,9 +64,9 @@ def print_table(
     right: Collection[str] = (),
     unbroken: Sequence[str] = (),
 ) -> None:
-    """A table that wraps to a terminal's width, and keeps each row on one line in a pipe.
+    """Print a table that wraps to a terminal's width, or keeps each row on one line in a pipe.
 
-    The `unbroken` columns do not wrap, as far as that leaves room for the others.
+    The `unbroken` columns do not wrap, as long as that leaves room for the others.
     """
     from rich import box
     from rich.console import Console

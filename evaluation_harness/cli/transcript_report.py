@@ -1,4 +1,4 @@
-"""A transcript as turns for a terminal, each tool call with its arguments and its result."""
+"""Format a transcript for the terminal, showing each tool call with its arguments and result."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _LAID_OUT = ("role", "content", "tool_calls", "tool_call_id", "name", "reasoning
 
 
 def transcript_lines(transcript: list[Message], answer: str, told: dict[str, str]) -> Lines:
-    """`told` gathers each system message with the first answer that had it, to show it once."""
+    """Yield the lines of a transcript, showing each long system message only once.
+
+    `told` maps each system message shown so far to the name of the first answer that had it.
+    """
     calls = (call for message in transcript for call in message.get("tool_calls") or [])
     if tools := [f"{n} {call['function']['name']}" for n, call in enumerate(calls, 1)]:
         yield from labelled("calls:", ", ".join(tools), 1)
@@ -64,7 +67,10 @@ def _turns(transcript: list[Message], depth: int) -> Lines:
 
 
 def _results_after(transcript: list[Message], at: int) -> list[int]:
-    """Ids are matched only within one turn, since models use the same id again."""
+    """Return the positions of the tool results that directly follow a message.
+
+    Call ids are matched only within one turn, because models reuse them.
+    """
     later = range(at + 1, len(transcript))
     return list(takewhile(lambda n: transcript[n]["role"] == "tool", later))
 

@@ -1,4 +1,4 @@
-"""What `evh run --limit` prints: each item with every arm's answer and scores."""
+"""Print a trial (`evh run --limit`): each item with every arm's answer and scores."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def print_trial(trial: Trial, tried: Mapping[str, Tried], guard: Guard, as_json:
 def _items(
     trial: Trial, tried: Mapping[str, Tried], guard: Guard
 ) -> Iterator[tuple[ItemView, list[dict[str, Any]]]]:
-    """The items that this audience may see, with their answers."""
+    """Yield the trial's items that the guard allows to be shown, each with its answers."""
     name = trial.dataset.dataset
     items, outputs = guard.items(name), {arm: guard.outputs(one.run) for arm, one in tried.items()}
     against = {

@@ -1,4 +1,4 @@
-"""`evh validate`."""
+"""The `validate` command, which checks a project's files."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from evaluation_harness.validation.project import validate_project
 @click.command()
 @json_option
 def validate(as_json: bool) -> None:
-    """Check every hash and cross-reference in the project. Exits 1 on any finding.
+    """Check every hash and cross-reference in the project. Exits 1 if any check fails.
 
-    It changes nothing and runs none of your code. A capture whose records are all kept out of git
-    is named as not fetched, which is no fault; one with some missing, or one edited, fails.
+    This changes nothing and runs none of your code. A capture whose records are all kept out of git
+    is reported as not fetched, which is not a failure. A capture with only some records missing, or
+    with an edited record, fails.
     """
     report = validate_project(open_project())
     checked = {kind: number for kind, number in report.checked.items() if number}

@@ -1,4 +1,4 @@
-"""What `evh judge-validate` found, and what to do if the judge is not validated."""
+"""Print the result of `evh judge-validate`, with advice if the judge is not validated."""
 
 from __future__ import annotations
 

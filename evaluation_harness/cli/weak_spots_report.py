@@ -1,4 +1,4 @@
-"""Where a goal's recommended arm fails, and the best arm of each slice, for a terminal."""
+"""Print where a goal's recommended arm fails, and the best arm on each slice."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _MOST_SLICES = 30
 
 
 def print_weak_spots(view: GoalView) -> None:
-    """`view` is the goal in full, with its confusions."""
+    """Print the recommended arm's weak slices and confusions, and each slice's best arm.
+
+    `view` must be the goal in full, which includes the confusions.
+    """
     if view.recommendation:
         say()
         say(f"Where it fails ({view.recommendation.arm}; exploratory, so it may be chance)")

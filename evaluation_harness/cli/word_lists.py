@@ -1,4 +1,4 @@
-"""Letting a repeatable flag take several words at once, which click alone does not."""
+"""Let a repeatable option take several words at once, which click alone does not allow."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ import click
 
 
 class WordList(click.Option):
-    """`--flag a b` means `--flag a --flag b`, in a `CommandWithWordLists`."""
+    """An option for which `--flag a b` means `--flag a --flag b`, in a `CommandWithWordLists`."""
 
 
 class CommandWithWordLists(click.Command):
-    """For a command that has no arguments of its own, to which the words could belong."""
+    """A command that expands its `WordList` options before parsing.
+
+    It must have no positional arguments, since the extra words could belong to those.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.params if isinstance(param, click.Option)]
