@@ -1,4 +1,4 @@
-"""Results from any tool, gathered by arm, item and replicate."""
+"""The form that results from every tool are read into, by arm, item and replicate."""
 
 from __future__ import annotations
 
@@ -24,8 +24,10 @@ _WORDS: dict[str, Cell] = {
 
 
 class LoggedAnswer(NamedTuple):
+    """One imported answer with its scores, and the file and line that it came from."""
+
     row: dict[str, Any]
-    """An output row, but for its item and replicate."""
+    """The answer as an output row, without the `item` and `replicate` keys."""
     scores: dict[str, Cell]
     file: str
     line: int | None
@@ -33,11 +35,13 @@ class LoggedAnswer(NamedTuple):
 
 @dataclass
 class ArmResults:
+    """Everything that the imported files hold for one arm."""
+
     tool: str
     answers: dict[tuple[str, Hashable], LoggedAnswer] = field(default_factory=dict)
-    """By item, and by whatever the tool tells replicates apart by."""
+    """The answers, keyed by item and by whatever the tool uses to tell replicates apart."""
     planned: dict[str, range] = field(default_factory=dict)
-    """The replicates that an item was meant to have, where a log says."""
+    """The replicates that each item was meant to have, where a log states this."""
     status: RunStatus = "DECIDED"
     files: set[str] = field(default_factory=set)
     prompt: str | None = None
@@ -46,23 +50,25 @@ class ArmResults:
 
 @dataclass
 class Collected:
+    """The arms, items, score columns and warnings gathered from all the files of one import."""
+
     arms: dict[str, ArmResults] = field(default_factory=dict)
     items: dict[str, Item] = field(default_factory=dict)
     columns: dict[str, None] = field(default_factory=dict)
     inapplicable: dict[str, set[str]] = field(default_factory=dict)
-    """For an item, the score columns that belong to other tasks or tests."""
+    """For each item, the score columns that belong to other tasks or tests."""
     graded: set[str] = field(default_factory=set)
-    """The score columns that can give partial credit, whatever they gave here."""
+    """The score columns that can give partial credit, even if they gave none here."""
     lower_is_better: set[str] = field(default_factory=set)
     unsteady_fields: set[str] = field(default_factory=set)
-    """Those whose value differs between two rows of one item, and so are not the item's."""
+    """The fields whose value differs between two rows of one item, and so are not the item's."""
     unsteady_parts: set[str] = field(default_factory=set)
-    """The dotted paths at which they differ."""
+    """The dotted paths at which the `unsteady_fields` differ."""
     partly_read: set[str] = field(default_factory=set)
     """The columns in which `--column` names a nested value."""
     label_column: str = "target"
     quotes: dict[str, str] = field(default_factory=dict)
-    """For an item whose input is each model's own prompt: words that every such prompt holds."""
+    """For each item whose input is a model's own prompt, text that every such prompt contains."""
     differences: dict[str, Difference] = field(default_factory=dict)
     """The items for which two files, or a file and the dataset, give different inputs."""
     warnings: list[str] = field(default_factory=list)
@@ -100,9 +106,10 @@ class Collected:
                 )
 
     def may_pair(self, item: Item, other_input: Any) -> bool:
-        """Notes how the item's input differs from another that has its id.
+        """Return whether the item may be paired with another input that has the same id.
 
-        One prompt that lacks its quote proves little, so such items are judged together, later.
+        How the two differ is recorded in `differences`. One prompt that lacks its quote proves
+        little, so such items are accepted here, and are judged together later.
         """
         kind = difference(other_input, item.input, self.quotes.get(item.id))
         self.differences[item.id] = kind
@@ -127,7 +134,7 @@ class Collected:
 
 
 def score_of(value: Any) -> Cell:
-    """A table's or a log's score. The message of a ValueError says what to write."""
+    """Parse a score from a table or a log. A `ValueError`'s message says what to write instead."""
     if isinstance(value, int | float) and not abs(value) < math.inf:
         raise ValueError("Write a finite number, or leave it empty for a missing score.")
     if isinstance(value, int | float):

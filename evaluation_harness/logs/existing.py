@@ -1,4 +1,4 @@
-"""What a project already holds under the dataset id that results are imported to."""
+"""Look up what a project already holds under the dataset id that results are imported to."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from evaluation_harness.store.runs import Run, list_runs
 
 
 class Existing:
-    """Each part is read when first asked for, and is empty if there is no such dataset yet."""
+    """The target dataset of an import, with its items, runs and goals.
+
+    Each part is read on first use, and is empty if the project does not have it yet.
+    """
 
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, name
@@ -35,12 +38,12 @@ class Existing:
 
     @cached_property
     def runs(self) -> list[Run]:
-        """Those on this dataset, oldest first."""
+        """The runs on this dataset, oldest first."""
         return [run for run in list_runs(self.project) if run.dataset == self.name]
 
     @cached_property
     def goals(self) -> dict[str, Goal]:
-        """Those on this dataset, by name. One that cannot be read is for `validate` to report."""
+        """The goals on this dataset, by name. Unreadable ones are left for `validate` to report."""
         readable = {}
         for name in GOALS.names(self.project):
             with suppress(EvhError):

@@ -1,4 +1,4 @@
-"""What can be told, from the stored files alone, about logs that the first release misread."""
+"""Detect and correct imports that evh's first release misread, using only the stored files."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ _MISREADINGS = {
 
 
 def first_release_tool(run: Run) -> str | None:
-    """The tool whose results the run holds, if the first release imported them."""
+    """Return the tool that a run was imported from, if the first release imported it."""
     return run.imported.tool if run.imported and run.format == 1 else None
 
 
 def counts_repeats_as_items(project: Project, run: Run, dataset: Dataset) -> bool:
-    """Whether the run's items look like promptfoo's `--repeat`: most inputs come more than once.
+    """Whether the run's items look like promptfoo's `--repeat`, with most inputs duplicated.
 
     Tests that differ only in their assertions look the same. Importing the log again settles it.
     """
@@ -38,9 +38,9 @@ def counts_repeats_as_items(project: Project, run: Run, dataset: Dataset) -> boo
 
 
 def without_cached_costs(run: Run, numbers: Numbers) -> Numbers:
-    """The run's numbers, with promptfoo's cached replies no longer free.
+    """Return the run's numbers with the cost of promptfoo's cached replies unknown, not zero.
 
-    They can be told, because only they were stored with no latency.
+    Those replies can be recognised because only they were stored with no latency.
     """
     if first_release_tool(run) != "promptfoo":
         return numbers
@@ -50,7 +50,7 @@ def without_cached_costs(run: Run, numbers: Numbers) -> Numbers:
 
 
 def misreading_note(run: Run) -> str | None:
-    """A sentence for `validate`, if the run is of a log that may have been misread."""
+    """Return a note for `validate` if the first release may have misread the run's log."""
     misreading = _MISREADINGS.get(first_release_tool(run) or "")
     return misreading and (
         f"The run `{run.run}` was imported by the first release, which may have taken "

@@ -1,4 +1,4 @@
-"""Telling which tool wrote each file, and reading them all."""
+"""Detect which tool wrote each file given to `evh import-run`, and read them all."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ def read_results(
     reading: Reading,
     existing: Existing,
 ) -> Collected:
-    """`named` is `--format`, `columns` holds each `--column`, and `name` is `--as`."""
+    """Read every file into one set of results.
+
+    `named` is `--format`, `columns` holds each `--column`, and `name` is `--as`.
+    """
     roles = Roles(columns, scores or ["score"], needs_system=name is None)
     into, task_logs, summaries = Collected(), [], []
     for path in dict.fromkeys(paths):
@@ -83,7 +86,7 @@ def read_results(
 
 
 def _recognise(path: Path, named: Format | None, roles: Roles) -> tuple[Format, Any]:
-    """The file's format, and its content if it is one JSON document and may be a log."""
+    """Return the file's format, and its content if it is one JSON document that may be a log."""
     suffix, document = suffix_of(path), None
     if suffix == ".eval" and named in (None, "inspect"):
         return "inspect", None
@@ -97,7 +100,7 @@ def _recognise(path: Path, named: Format | None, roles: Roles) -> tuple[Format, 
 
 
 def _has_many_records(path: Path) -> bool:
-    """Whether a `.json` file is an array or JSON Lines. Each tool's log is one object."""
+    """Whether a `.json` file is an array or JSON Lines, and so not a log, which is one object."""
     with open_bytes(path, str(path)) as file:
         start = file.read(MAX_RECORD_BYTES)
     text = start.decode(json.detect_encoding(start), errors="replace")
@@ -126,7 +129,11 @@ def _format_of(path: Path, document: Any, roles: Roles) -> Format:
 
 
 def _tasks_left_out(summaries: Sequence[Path], task_logs: Sequence[TaskLog]) -> list[str]:
-    """lm-eval's summary may be named beside its samples, as `*` would. Alone it is of no use."""
+    """Return warnings about the tasks in lm-eval's summaries whose samples were not given.
+
+    A summary may be given along with its samples, as the pattern `*` would do. On its own it is
+    refused.
+    """
     samples = [log for log in task_logs if log.tool == "lm-eval"]
     if summaries and not samples:
         remedy = "Import the samples_*.jsonl files that --log_samples writes beside it."
@@ -140,6 +147,7 @@ def _tasks_left_out(summaries: Sequence[Path], task_logs: Sequence[TaskLog]) -> 
 
 
 def _narrow(found: Collected, scores: Sequence[str], name: str | None) -> None:
+    """Keep only the score columns that `--score` names, and apply the arm name from `--as`."""
     if not found.columns:
         rows = (answer.row for arm in found.arms.values() for answer in arm.answers.values())
         raise EvhError(

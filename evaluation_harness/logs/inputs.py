@@ -1,4 +1,4 @@
-"""An item's input as logs give it, and whether two inputs ask the same question."""
+"""Normalise the item inputs in logs, and decide whether two inputs ask the same question."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ def with_choices(question: Any, choices: Mapping[str, str] | Sequence[str]) -> A
 
 
 def chat_messages(prompt: Any) -> Any:
-    """lm-eval logs a chat as a list that holds one JSON text. Any other prompt is left as it is."""
+    """Decode a chat prompt, which lm-eval logs as a list holding one JSON string.
+
+    Any other prompt is returned unchanged.
+    """
     messages: Any = parsed(prompt[0]) if isinstance(prompt, list) and len(prompt) == 1 else None
     is_chat = isinstance(messages, list) and all(
         isinstance(one, dict) and one.keys() >= {"role", "content"} for one in messages
@@ -26,10 +29,10 @@ def chat_messages(prompt: Any) -> Any:
 
 
 def difference(known: Any, given: Any, quote: str | None) -> Difference:
-    """How two unequal inputs of one id differ.
+    """Classify how two unequal inputs with the same id differ.
 
-    `quote` is given where the input is a model's own prompt: words that every prompt for the item
-    would hold, or "" if none are known.
+    `quote` is given if the input is a model's own prompt. It is text that every prompt for the item
+    would contain, or "" if none is known.
     """
     (old_question, old_choices), (question, choices) = _parts(known), _parts(given)
     if old_question == question:
@@ -42,7 +45,7 @@ def difference(known: Any, given: Any, quote: str | None) -> Difference:
 
 
 def _parts(given: Any) -> tuple[Any, list[bytes]]:
-    """The question, and its choices in a fixed order."""
+    """Split an input into its question and its choices, with the choices sorted."""
     if not isinstance(given, dict) or given.keys() != {"question", "choices"}:
         return chat_messages(given), []
     choices = given["choices"]

@@ -1,4 +1,4 @@
-"""Inspect AI's logs: `.json`, and `.eval`, which is a zip with an entry for each sample."""
+"""Read Inspect AI's logs: `.json`, and `.eval`, which is a zip with an entry for each sample."""
 
 from __future__ import annotations
 
@@ -113,7 +113,10 @@ def _read(file: str, header: Any, samples: Iterable[Any]) -> TaskLog:
 
 
 def _nothing_scored(log: TaskLog, header: Any, n_invalid: int) -> EvhError:
-    """Why a log has no score. Only one that ran well and was never scored needs a scorer."""
+    """Return an error that explains why a log has no scores.
+
+    It advises running a scorer only for a log that ran successfully and was never scored.
+    """
     rows = [answer.row for _, _, answer in log.answers]
     errors = [row["error_detail"] for row in rows if row["status"] == "ERROR"]
     retry = f"`inspect eval-retry {log.file}`"
@@ -167,7 +170,7 @@ def _item(sample: Any, log: TaskLog) -> Item:
 
 
 def _letter(place: int) -> str:
-    """What a target calls a choice: A to Z, and then 1, 2 and so on."""
+    """Return the name that a target uses for a choice: A to Z, and then 1, 2 and so on."""
     return ascii_uppercase[place] if place < 26 else str(place - 25)
 
 
@@ -191,7 +194,10 @@ def _row(sample: Any, usage: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(content: Any, sample: Any) -> str:
-    """Long texts are kept once among the sample's attachments, and cited by hash."""
+    """Return the text of a message's content, resolving any attachment that it refers to.
+
+    Inspect stores a long text once among the sample's attachments, and cites it by hash.
+    """
     if not isinstance(content, str):
         return "\n".join(_text(p["text"], sample) for p in content if p.get("type") == "text")
     attached = (sample.get("attachments") or {}) if content.startswith(_ATTACHMENT) else {}
@@ -199,7 +205,7 @@ def _text(content: Any, sample: Any) -> str:
 
 
 def _scores(sample: Any) -> Iterator[tuple[str, Cell, str]]:
-    """Each column, with its score and its explanation."""
+    """Yield each of the sample's scores as `(column, score, explanation)`."""
     for name, score in (sample.get("scores") or {}).items():
         scorer, value = logs.storable(name), logs.storable(score["value"])
         why = logs.storable(_text(str(score.get("explanation") or ""), sample)).strip()

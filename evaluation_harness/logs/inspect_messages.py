@@ -1,4 +1,4 @@
-"""The messages of an Inspect AI sample, as a transcript."""
+"""Convert the messages of an Inspect AI sample to a transcript."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ from evaluation_harness.logs import logs
 from evaluation_harness.store.transcripts import Transcript, to_transcript
 
 _MEDIA = ("image", "audio", "video", "document")
-# Early logs cite an attachment with the second.
+# The URL schemes that cite an attachment. Early logs use `tc`.
 _SCHEMES = ("attachment", "tc")
 
 
 def transcript_of(sample: Any) -> Transcript | None:
-    """None if the messages are too large or of an unknown shape, which leaves the scores good."""
+    """Return the sample's transcript, or None if it is too large or of an unknown shape.
+
+    The sample's scores can be imported either way.
+    """
     try:
         given = _resolved(sample.get("messages") or [], sample.get("attachments") or {})
         return to_transcript(logs.storable([one for each in given for one in _converted(each)]))
@@ -38,7 +41,10 @@ def _resolved(value: Any, attachments: Mapping[str, str]) -> Any:
 
 
 def _converted(message: Any) -> Iterator[dict[str, Any]]:
-    """Several messages for one in which the provider ran tools itself, so that the order holds."""
+    """Yield one of Inspect's messages in evh's form.
+
+    A message in which the provider ran tools itself becomes several, so that their order is kept.
+    """
     content = message["content"]
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
     if message["role"] == "tool":
@@ -60,7 +66,7 @@ def _converted(message: Any) -> Iterator[dict[str, Any]]:
 
 
 def _message(role: str, parts: list[Any], calls: list[Any]) -> dict[str, Any]:
-    # What is redacted is a cipher that only the provider can read.
+    # Redacted reasoning is encrypted for the provider, so its summary is used instead.
     thoughts = (
         (not part.get("redacted") and part["reasoning"]) or part.get("summary")
         for part in parts
@@ -77,7 +83,7 @@ def _message(role: str, parts: list[Any], calls: list[Any]) -> dict[str, Any]:
 
 
 def _result(call: str | None, name: str | None, parts: list[Any], error: Any) -> dict[str, Any]:
-    """The model reads a tool's error as its result, so that is where the transcript has it."""
+    """Build a tool's result message. An error goes into its content, where the model read it."""
     result: dict[str, Any] = {"role": "tool", "tool_call_id": call, "name": name}
     if error.get("message") or error.get("type"):
         result |= {"is_error": True, "error_type": error.get("type")}
@@ -86,7 +92,10 @@ def _result(call: str | None, name: str | None, parts: list[Any], error: Any) ->
 
 
 def _content(parts: list[Any]) -> str | list[Any]:
-    """Text, if that is all there is. Any other part keeps its place, without its data."""
+    """Return a message's content, as plain text if every part is text.
+
+    Any other kind of part keeps its place in the list, but loses its data.
+    """
     kept = [
         {"type": "text", "text": one["text"]}
         if one["type"] == "text"

@@ -1,6 +1,7 @@
-"""The tokens, cost and time of one Inspect sample, without those of its scorers.
+"""Work out the tokens, cost and time of one Inspect sample, leaving out those of its scorers.
 
-A sample's own totals include its graders, often under the same model, so its events are read.
+A sample's own totals include its graders, often under the same model name, so its events are read
+instead.
 """
 
 from __future__ import annotations
@@ -12,7 +13,10 @@ _SCORING = ("scorer", "scorers")
 
 
 def usage_of(sample: Any, model: str) -> dict[str, Any] | None:
-    """The usage keys of an output row, each None if unknown. None if a reply was cached."""
+    """Return the usage keys of an output row, each None if unknown.
+
+    The whole result is None if a reply came from Inspect's cache.
+    """
     calls = list(_calls(sample.get("events") or []))
     own = [call for call, is_grading in calls if not is_grading]
     grading = [call for call, is_grading in calls if is_grading]
@@ -49,7 +53,7 @@ def failed_in_scoring(sample: Any) -> bool:
 
 
 def _calls(events: Sequence[Any], is_grading: bool = False) -> Iterator[tuple[Any, bool]]:
-    """Each model call, and whether a scorer made it. Older logs have steps instead of spans."""
+    """Yield each model call, and whether a scorer made it. Older logs have steps, not spans."""
     scoring_spans, in_step = set(), False
     for event in events:
         kind = event.get("event")
@@ -76,13 +80,19 @@ def _was_graded(sample: Any, model: str) -> bool:
 
 
 def _of_only_turn(sample: Any, key: str) -> Any:
-    """The output describes the last call, which is all of them only if there was one."""
+    """Return a value from the sample's output, or None if the model took more than one turn.
+
+    The output describes only the last call.
+    """
     n_turns = sum(message.get("role") == "assistant" for message in sample.get("messages") or [])
     return (sample.get("output") or {}).get(key) if n_turns <= 1 else None
 
 
 def _solving_time(sample: Any, own: list[Any], grading: list[Any], whole: Any) -> Any:
-    """Inspect's working time, which leaves out waits for a connection, up to the scoring."""
+    """Return the seconds of working time that the sample took before its scoring.
+
+    Inspect's working time leaves out waits for a connection.
+    """
     times = [call.get("working_time") or call["output"].get("time") or 0 for call in own]
     events = sample.get("events") or []
     # A solver may call a scorer too, so the start of the final scoring is a span of its own.
@@ -96,9 +106,10 @@ def _solving_time(sample: Any, own: list[Any], grading: list[Any], whole: Any) -
 
 
 def _counted(usage: Any) -> dict[str, Any]:
-    """Providers differ on whether cached input and reasoning are inside the two plain counts.
+    """Convert Inspect's usage to evh's keys, with cached input and reasoning tokens included.
 
-    The total tells which, since it always holds both.
+    Providers differ on whether the input and output counts already include those. The total tells
+    which, because it always includes both.
     """
     tokens_in, tokens_out = usage.get("input_tokens"), usage.get("output_tokens")
     read = usage.get("input_tokens_cache_read") or 0
@@ -119,6 +130,6 @@ def _counted(usage: Any) -> dict[str, Any]:
 
 
 def _sum(parts: Iterable[Any]) -> Any:
-    """None unless every part is known."""
+    """Return the sum of the parts, or None unless every part is known."""
     known = list(parts)
     return sum(known) if known and None not in known else None

@@ -1,4 +1,7 @@
-"""Joining logs into one set of results: each item's id, each arm's name, and what applies where."""
+"""Join several logs into one set of results.
+
+This settles each item's id, each arm's name, and which score columns apply to which items.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,7 @@ from evaluation_harness.store.hashing import digest
 
 
 def join_logs(into: Collected, logs: Sequence[TaskLog], existing: Existing) -> None:
+    """Add the logs to `into`, prefixing item ids with their task where ids would clash."""
     _check_models(logs)
     clashing = _tools_whose_ids_clash(logs)
     measured: dict[str, set[str]] = defaultdict(set)
@@ -32,9 +36,10 @@ def join_logs(into: Collected, logs: Sequence[TaskLog], existing: Existing) -> N
 
 
 def follow_former_names(logs: Sequence[TaskLog], existing: Existing) -> None:
-    """Where the dataset has an arm under the first release's name, a gate may well ask for it.
+    """Handle arms that the first release stored on this dataset under a different name.
 
-    promptfoo's arms keep such names, which were only clumsy. A folder's name was wrong.
+    A gate may still refer to the old name. A promptfoo arm keeps its old name, which was only
+    clumsy. An arm that was wrongly named after its folder takes the correct name, with a warning.
     """
     renamed = [log for log in logs if log.former_arm not in ("", log.arm)]
     old = {(first_release_tool(run), run.arm) for run in existing.runs} if renamed else set()
@@ -73,9 +78,9 @@ def _in_task(item: Item, task: str) -> Item:
 
 
 def _tools_whose_ids_clash(logs: Sequence[TaskLog]) -> set[str]:
-    """Tasks number their items alike, so then an id needs its task.
+    """Return the tools whose item ids need a task prefix, since their tasks number items alike.
 
-    Inspect's tasks may instead be variants on one set of samples, which are paired by id.
+    Inspect's tasks may instead be variants on one set of samples, which are then paired by id.
     """
     tasks = {log.task for log in logs if log.tool == "lm-eval" and log.task}
     clashing = {"lm-eval"} if len(tasks) > 1 else set()
@@ -97,7 +102,7 @@ def _clash(log: TaskLog, other: TaskLog, item: str) -> bool:
 
 
 def _check_models(logs: Sequence[TaskLog]) -> None:
-    """Two checkpoints whose paths end alike would otherwise be joined into one arm."""
+    """Refuse two models that would get the same arm name, such as paths that end alike."""
     first_of_arm: dict[str, TaskLog] = {}
     for log in logs:
         first = first_of_arm.setdefault(log.arm, log)
@@ -110,7 +115,7 @@ def _check_models(logs: Sequence[TaskLog]) -> None:
 
 
 def _check_repeats(log: TaskLog, existing: Existing) -> None:
-    """Refuses a dataset that has an item for each repeat, as the first release made them."""
+    """Refuse a dataset that has an item for each repeat, as the first release made them."""
     if not log.repeats or existing.dataset is None or existing.dataset.made_from.kind != "import":
         return
     hashes = {item: None if given is None else digest(given) for item, given in log.repeats.items()}

@@ -1,4 +1,4 @@
-"""lm-evaluation-harness's samples: `samples_<task>_<time>.jsonl`, from `--log_samples`."""
+"""Read lm-evaluation-harness's `samples_<task>_<time>.jsonl`, which `--log_samples` writes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from evaluation_harness.logs.task_log import TaskLog, quoted
 from evaluation_harness.text.phrasing import count
 
 _FILE_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl(\.gz)?")
-# Before a row listed its `metrics`, they were whatever it held besides these.
+# Older rows do not list their `metrics`. Every key but these is then a metric.
 _NOT_METRICS = frozenset(
     ["doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"]
 ) | {"doc_hash", "prompt_hash", "target_hash"}
@@ -38,14 +38,17 @@ def is_summary(document: Any) -> bool:
 
 
 def summary_beside(path: Path) -> Path | None:
-    """The file of the same moment, which alone names the model. `--output_path` may rename it."""
+    """Find the summary with the same timestamp as a samples file. Only it names the model.
+
+    Its name usually starts with `results_`, but `--output_path` may change that.
+    """
     found = _FILE_NAME.fullmatch(path.name)
     beside = path.parent.glob(f"*_{found['time']}.json") if found else ()
     return min(beside, key=lambda one: (not one.name.startswith("results_"), one), default=None)
 
 
 def read_samples(path: Path, *, is_named: bool) -> TaskLog:
-    """`is_named` says that the user names the arm."""
+    """Read one task's samples. `is_named` says that the user gave the arm's name with --as."""
     file, beside = str(path), summary_beside(path)
     task = found["task"] if (found := _FILE_NAME.fullmatch(path.name)) else ""
     summary = logs.read_document(beside) if beside else {}
@@ -74,7 +77,7 @@ def read_samples(path: Path, *, is_named: bool) -> TaskLog:
 
 
 def tasks_left_out(summary: Path, imported: Sequence[TaskLog]) -> list[str]:
-    """A sentence, if the summary has tasks whose samples are not among those imported."""
+    """Return a warning if the summary has tasks whose samples are not among those imported."""
     with logs.expecting("lm-evaluation-harness's summary", str(summary)):
         tasks = set(logs.read_document(summary).get("n-samples") or {})
     if not (absent := tasks - {log.task for log in imported}):
@@ -86,7 +89,11 @@ def tasks_left_out(summary: Path, imported: Sequence[TaskLog]) -> list[str]:
 
 
 def _read_rows(log: TaskLog, path: Path, config: Any, filters: Sequence[str]) -> dict[str, Scores]:
-    """A document has a row for each filter. Older rows do not name theirs, but come in order."""
+    """Add the file's items and answers to `log`, and return each document's metric values.
+
+    A document has a row for each filter. Older rows do not name their filter, but come in the
+    filters' order.
+    """
     documents: dict[str, Scores] = defaultdict(dict)
     filters_seen: dict[str, list[str]] = defaultdict(list)
     most_replies, n_without_gold = 1, 0
@@ -142,7 +149,10 @@ def _stated_keys(headlines: Any) -> Iterator[tuple[str, str]]:
 
 
 def _add_scores(log: TaskLog, documents: dict[str, Scores]) -> dict[tuple[str, str], str]:
-    """Returns the column of each metric and filter that has one number for a sample."""
+    """Add the scores to the log's answers, and return the column for each metric and filter.
+
+    A metric that does not have one number for each sample is left out.
+    """
     keys = dict.fromkeys(key for scores in documents.values() for key in scores)
     left_out = {
         metric

@@ -1,4 +1,4 @@
-"""The prompt, reply and target in one of lm-eval's samples, undoing how it serializes them."""
+"""Recover the prompt, reply and target of an lm-eval sample from the form it is logged in."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ class SampleText(NamedTuple):
 
 
 def text_of(row: Any, config: Any) -> SampleText:
-    """`config` is the task's, or empty. `filtered_resps` holds only what a filter picked out."""
+    """Return a sample's input, output and target. `config` is the task's settings, or empty.
+
+    The raw `resps` are preferred, since `filtered_resps` holds only what a filter picked out.
+    """
     requests = _requests(row)
     replies = row.get("resps") or [[reply] for reply in row.get("filtered_resps") or [None]]
     firsts = [own[0] if isinstance(own, list) else own for own in replies]
@@ -30,7 +33,7 @@ def text_of(row: Any, config: Any) -> SampleText:
 
 
 def quote_of(row: Any, given: Any) -> str:
-    """The longest text of the document that its prompt holds, which is usually the question."""
+    """Return the document's longest text that its prompt contains, usually the question."""
     prompt = json.dumps(given)
     texts = (text.strip() for text in _texts(row.get("doc")))
     return max((text for text in texts if json.dumps(text)[1:-1] in prompt), key=len, default="")
@@ -44,7 +47,10 @@ def _requests(row: Any) -> list[list[Any]]:
 
 
 def _target(row: Any) -> Any:
-    """A list of right answers is logged as Python prints it. So may a document's own text look."""
+    """Return a sample's target, decoding a list that lm-eval logged in Python's notation.
+
+    A target that is one of the document's own texts stays text, even if it looks like a list.
+    """
     target = row.get("target")
     if not isinstance(target, str) or target[:1] not in "[{" or target in _texts(row.get("doc")):
         return target
@@ -57,7 +63,10 @@ def _target(row: Any) -> Any:
 def _of_likelihoods(
     requests: list[list[Any]], replies: list[Any], row: Any, config: Any
 ) -> SampleText:
-    """The model wrote nothing: it rated each continuation, and the likeliest is its answer."""
+    """Read a sample in which the model rated continuations instead of writing a reply.
+
+    The likeliest continuation is taken as its answer.
+    """
     # Mutual information rates each choice a second time, with no prompt.
     rated = [
         (chat_messages(request[0]), request[1].strip(), float(reply[0]))
@@ -82,9 +91,10 @@ def _of_likelihoods(
 
 
 def _right_prompt(row: Any, config: Any, likeliest: int, n_prompts: int) -> int | None:
-    """A sample does not log which prompt is right. The task's `doc_to_text` gives its place.
+    """Return the position of the right prompt, where the prompts are the choices, or None.
 
-    Where that is a function, as in Winogrande, `acc` tells which of two it is.
+    A sample does not log this, but the task's `doc_to_text` gives it. Where that is a function, as
+    in Winogrande, `acc` tells which of two it is.
     """
     place = _configured(row, config, "doc_to_text")
     if type(place) is int and 0 <= place < n_prompts:
@@ -95,7 +105,7 @@ def _right_prompt(row: Any, config: Any, likeliest: int, n_prompts: int) -> int 
 
 
 def _configured(row: Any, config: Any, key: str) -> Any:
-    """The document's value for a setting of the task, if the setting just names a field."""
+    """Return the document's value for a setting of the task, if the setting just names a field."""
     field = config.get(key)
     return row["doc"].get(field) if isinstance(field, str) else None
 

@@ -1,4 +1,7 @@
-"""Reading another tool's JSON, which may hold what ours may not: NaN, or half a character."""
+"""Helpers that every log reader uses to parse another tool's JSON and build output rows.
+
+Such JSON may hold what evh cannot store, such as NaN or a lone surrogate.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,7 @@ def check_log_size(size: int, file: str) -> None:
 
 @contextmanager
 def expecting(tool: str, file: str) -> Iterator[None]:
-    """Inside the block, a part that is absent or of the wrong type means another kind of file."""
+    """Report a missing or mistyped part inside the block as a file that `tool` did not write."""
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
@@ -59,6 +62,7 @@ def expecting(tool: str, file: str) -> Iterator[None]:
 
 
 def storable(value: Any, depth: int = 0) -> Any:
+    """Return a value fit to store, with None for non-finite numbers and `?` for lone surrogates."""
     if depth > MAX_NESTING:
         raise ValueError(f"a value is nested more than {MAX_NESTING} levels deep")
     if isinstance(value, dict):
@@ -85,17 +89,17 @@ def output_row(output: Any, error: Any, *, cut_short: bool = False, **usage: Any
 
 
 def filled(**parts: Any) -> dict[str, Any]:
-    """The parts of an output row that are not empty, since only those are stored."""
+    """Return the given parts of an output row that are not empty, since only those are stored."""
     return {name: part for name, part in parts.items() if part}
 
 
 def item_id(key: Any) -> str:
-    """A log that passed through a data frame may say 3.0 for 3."""
+    """Return a log's key as an item id. A 3.0, as a data frame may write for 3, becomes "3"."""
     return str(int(key) if isinstance(key, float) and key.is_integer() else key)
 
 
 def model_name(name: str) -> str:
-    """An arm's name is published, so a model that was loaded from a folder loses its path."""
+    """Return an arm name for a model. A local model loses its path, since names are published."""
     provider, _, folder = name.rpartition("//") if "//" in name else ("", "", name)
     is_path = bool(provider) or folder.startswith(("/", ".", "~"))
     return folder.rstrip("/").rpartition("/")[2] if is_path else name

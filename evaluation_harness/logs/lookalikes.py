@@ -1,4 +1,4 @@
-"""Warnings of names and items that are kept apart, though they may be one thing."""
+"""Warn about arm names, item ids and inputs that are kept separate but may be the same thing."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ def alike_arms(imported: Collection[str], in_project: Collection[str]) -> list[s
 
 
 def alike_ids(found: Collected) -> list[str]:
-    """Ids that one system has in both spellings are meant to differ."""
+    """Warn about item ids that differ only in letter case or spacing.
+
+    Ids that one system has in both spellings are taken to differ on purpose.
+    """
     groups = _alike(found.items)
     held = [{item for item, _ in arm.answers} for arm in found.arms.values()] if groups else []
     split = [ids for ids in groups if not any(own.issuperset(ids) for own in held)]

@@ -1,4 +1,4 @@
-"""promptfoo's results. An item is a test, and a system is a prompt with a provider."""
+"""Read promptfoo's results. Each test becomes an item, and each prompt and provider an arm."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ from evaluation_harness.store.runs import Cell
 from evaluation_harness.text.phrasing import count
 
 _TOOL = "promptfoo's results"
-# Its `failureReason` for a call that failed. A failed assertion also fills in `error`.
+# The `failureReason` of a call that failed. A failed assertion also fills in `error`.
 _CALL_FAILED = 2
-# Such an assertion may report named scores that the test does not declare.
+# Assertions of these types run code, and may report named scores that the test does not declare.
 _CODE = ("javascript", "python", "ruby", "webhook")
 
 Line = tuple[int | None, Any]
-"""A result, after the number of its line if the file has one for each."""
+"""A result as `(line number, result)`. The number is None unless the file is JSON Lines."""
 
 
 def read_json(file: str, document: Any) -> list[TaskLog]:
@@ -81,10 +81,10 @@ def _read(
 
 
 def _arms(file: str, rows: Mapping[int, Any], prompts: Sequence[Any]) -> dict[int, TaskLog]:
-    """By `promptIdx`, which counts every pair of a provider and a prompt.
+    """Return an empty log for each arm, by `promptIdx`, which counts provider and prompt pairs.
 
-    A prompt has one number under all providers. Its label is by default its whole text, which a
-    name must not publish.
+    An arm's name numbers its prompt, with the same number under every provider. The prompt's label
+    is not used, because by default it is the whole text, which a name must not publish.
     """
     arms = {}
     numbers: dict[Hashable, int] = {}
@@ -140,7 +140,10 @@ def _add_test(
 
 
 def _columns_of(rows: Sequence[Any], named: set[str], undeclared: set[str]) -> set[str]:
-    """A named score applies only to the tests that have an assertion which can give it."""
+    """Return the score columns that apply to one test.
+
+    A named score applies only to the tests that have an assertion which can give it.
+    """
     assertions = list(_assertions(rows[0]))
     own = {logs.storable(name) for row in rows for name in row.get("namedScores") or {}}
     own |= named & {one.get("metric") for one in assertions}
@@ -156,7 +159,7 @@ def _assertions(row: Any) -> Iterator[Any]:
 
 
 def _failure(row: Any) -> Any:
-    """Why the call failed, if it did."""
+    """Return why the call failed, or a false value if it did not."""
     reported = (row.get("response") or {}).get("error")
     is_ungraded = row.get("error") and not row.get("gradingResult")
     has_failed = row.get("failureReason") == _CALL_FAILED or reported or is_ungraded
@@ -170,7 +173,7 @@ def _is_cached(row: Any) -> bool:
 def _answer(row: Any, file: str, line: int | None) -> LoggedAnswer:
     response, failure = row.get("response") or {}, _failure(row)
     cost = response.get("cost", row.get("cost") or None)
-    # A cached reply's time and tokens are the cache's. So is its cost, where that is nothing.
+    # A cached reply's time and tokens are the cache's. So is its cost, if that is 0.
     usage = {"cost_usd": cost or None}
     if not _is_cached(row):
         tokens = _tokens(response.get("tokenUsage") or {})
@@ -198,7 +201,10 @@ def _scores(row: Any) -> dict[str, Cell]:
 
 
 def _ungraded(row: Any) -> dict[str, Cell]:
-    """promptfoo scores 0 where a grader broke, which says nothing of the system."""
+    """Return `scorer_error` for each column whose grader failed.
+
+    promptfoo scores these 0, which says nothing about the system.
+    """
     parts = (row.get("gradingResult") or {}).get("componentResults") or []
     broken = [part for part in parts if (part.get("metadata") or {}).get("graderError")]
     if not broken:

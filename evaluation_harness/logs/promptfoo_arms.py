@@ -1,4 +1,4 @@
-"""Keeping each of promptfoo's prompts on its arm when a later log drops, adds or moves prompts."""
+"""Keep each promptfoo prompt on the same arm when a later log drops, adds or moves prompts."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from evaluation_harness.logs.task_log import TaskLog, quoted
 _ARM = re.compile(r"(.*)/prompt-(\d+)")
 
 Prompts = Mapping[int, str | None]
-"""The prompt of each arm that one provider has on the dataset, by number. None is unknown."""
+"""The prompt's hash for each of one provider's arms, by arm number. None means unknown."""
 
 
 def follow_prompts(logs: Sequence[TaskLog], existing: Existing) -> None:
-    """Renames each log's arm to the one that its provider and prompt have on the dataset."""
+    """Rename each log's arm to the one that its provider and prompt have on the dataset."""
     providers: dict[tuple[str, str], dict[int, TaskLog]] = defaultdict(dict)
     for log in logs:
         if log.tool == "promptfoo" and (parts := _ARM.fullmatch(log.arm)):
@@ -47,9 +47,10 @@ def follow_prompts(logs: Sequence[TaskLog], existing: Existing) -> None:
 
 
 def _numbers(prompts: Prompts, before: Prompts) -> dict[int, int]:
-    """The arm's number for each place in a log.
+    """Map each prompt's position in a log to its arm's number.
 
-    A known prompt keeps its number. Another is an edit of the one in its place, unless that moved.
+    A known prompt keeps its number. An unknown one is taken as an edit of the prompt that had its
+    position, unless that prompt moved.
     """
     numbers = {place: place for place, one in prompts.items() if one and before.get(place) == one}
     for place, prompt in prompts.items():

@@ -1,4 +1,4 @@
-"""Why promptfoo gave a result its scores: the verdict's reason, and each assertion's."""
+"""Extract the reasons for a promptfoo result's scores, from its verdict and its assertions."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ OVERALL = ("pass", "score")
 
 
 def reasons_of(row: Any, columns: Iterable[str]) -> dict[str, str]:
-    """An overall score has every reason. A named score has those of the assertions behind it."""
+    """Return the reason for each score column that has one.
+
+    An overall score gets every reason. A named score gets those of the assertions behind it.
+    """
     grading = row.get("gradingResult") or {}
     # promptfoo lists the members of a set of assertions here too, after the set itself.
     parts = [part for part in grading.get("componentResults") or [] if part and part.get("reason")]

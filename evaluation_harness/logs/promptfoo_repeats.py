@@ -1,6 +1,7 @@
-"""Telling promptfoo's repeats of a test from tests that only look alike.
+"""Tell promptfoo's repeats of one test from separate tests that only look alike.
 
-Each repeat has a `testIdx` of its own. Only recent versions mark which ones belong together.
+Each repeat has its own `testIdx`. Only recent versions of promptfoo mark which ones belong
+together.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ _RUNTIME_VARS = ("_conversation", "__evalId", "__evalStepId", "__repeatIndex")
 
 @dataclass
 class Repeats:
-    """The repeats of one test, which is one item."""
+    """The repeats of one test, which become the replicates of one item."""
 
     item: str
     """The `testIdx` that the test would have had without repeats."""
@@ -26,7 +27,11 @@ class Repeats:
 
 
 def group_repeats(rows: Mapping[int, Any], stated: int | None) -> list[Repeats]:
-    """`rows` has a result for each `testIdx`, in order. `stated` is `--repeat`, if the log says."""
+    """Group the test runs that are repeats of the same test.
+
+    `rows` has one result for each `testIdx`, in order. `stated` is the value of `--repeat`, if the
+    log gives it.
+    """
     keys: dict[int, Hashable] = {index: _identity(row) for index, row in rows.items()}
     copies = Counter(keys.values())
     unmarked = {keys[index] for index, row in rows.items() if not _own_count(row)}
@@ -54,7 +59,7 @@ def variables_of(row: Any) -> dict[str, Any]:
 
 
 def _identity(row: Any, *, with_vars: bool = True) -> str:
-    """Two tests are alike only if their assertions, description and all else are too."""
+    """Return a key that two tests share only if their assertions and all else are the same."""
     if with_vars and not row.get("testCase") and not row.get("vars"):
         return f"unknown test {row['testIdx']}"
     test = {**(row.get("testCase") or {}), "vars": variables_of(row) if with_vars else None}
@@ -66,5 +71,5 @@ def _own_count(row: Any) -> int:
 
 
 def _commonest(counts: list[int]) -> int:
-    """Of two that are as common, the larger, which never overstates the number of items."""
+    """Return the most common count. A tie goes to the larger, so items are never overcounted."""
     return max(Counter(counts).items(), key=lambda one: one[::-1], default=(1, 0))[0]

@@ -1,4 +1,4 @@
-"""promptfoo's results up to version 2, where only the table says which test a result is of."""
+"""Read promptfoo's results up to version 2, where only the table links a result to its test."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 
 def rows_of_table(summary: Any) -> Iterator[dict[str, Any]]:
-    """Each cell of the table, as version 3 would write it."""
+    """Yield each cell of the table as the result that version 3 would write."""
     table, unclaimed = summary["table"], defaultdict(list)
     for result in summary["results"]:
         unclaimed[result["prompt"]["raw"], result["success"], result.get("latencyMs")].append(
@@ -30,7 +30,11 @@ def rows_of_table(summary: Any) -> Iterator[dict[str, Any]]:
 
 
 def _claim(results: list[Any], cell: Any) -> Any:
-    """The result behind a cell. The cell's own text has the reason for a failure mixed in."""
+    """Remove and return the result that best matches a table cell.
+
+    The cell's own text cannot serve as the output, because it has the reason for a failure mixed
+    in.
+    """
 
     def likeness(place: int) -> tuple[bool, ...]:
         result = results[place]

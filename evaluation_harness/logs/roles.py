@@ -1,4 +1,7 @@
-"""Which column of a results table has which role: its own name, or what `--column` says."""
+"""Map a results table's columns to roles, such as `item`, `system` and `output`.
+
+A column has the role that it is named after, unless `--column` says otherwise.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +20,11 @@ _FIELD = "field."
 
 
 class ResultRow(NamedTuple):
+    """A row of a results table, split into the cells that have roles and the item's fields."""
+
     line: int
     cells: dict[str, Any]
-    """By role. Ask only for a transcript, and for the roles that `Roles.reads`."""
+    """The cells by role. Look up only the transcript and the roles that `Roles.reads` accepts."""
     fields: dict[str, Any]
 
 
@@ -28,13 +33,17 @@ def reason_role(score: str) -> str:
 
 
 class Roles:
-    """`given` holds each `ROLE=COLUMN`. Every score is a role, and so is its reason."""
+    """Says which column each role is read from, and splits rows accordingly.
+
+    `given` holds each `ROLE=COLUMN` option. Every score is a role, and so is its reason.
+    """
 
     def __init__(self, given: Sequence[str], scores: Sequence[str], *, needs_system: bool) -> None:
         self.scores = scores
         self._needed = ["item", *scores, *(["system"] if needs_system else [])]
         self._known = list(dict.fromkeys([*_BY_NAME, *scores]))
-        # A column of one of these names is a field, since a role would change what is published.
+        # These roles need `--column`. Otherwise a column with such a name stays a field, because
+        # giving it the role would change what is published.
         self._on_request = ["label", "reason", *map(reason_role, scores)]
         self.named = _parse(given, [*self._known, TRANSCRIPT, *self._on_request])
         self._sources = {score: score for score in scores if holders(score)} | self.named
@@ -43,16 +52,16 @@ class Roles:
         self._taken = {*self._own, *self._sources.values()}
 
     def reads(self, role: str) -> bool:
-        """Whether the role is read for itself, and not as a score that has its name."""
+        """Whether the role is read as itself, and not as a score column that has the same name."""
         return (role in self._own or role in self.named) and role not in self.scores
 
     @property
     def may_find_transcripts(self) -> bool:
-        """Whether no option settles what a field named `transcript` is."""
+        """Whether a `transcript` column's meaning must be guessed, since no option settles it."""
         return not {*self.named, *self.scores} & {TRANSCRIPT, _FIELD + TRANSCRIPT}
 
     def likely_reasons(self, columns: Sequence[str]) -> dict[str, str]:
-        """The fields that are named as a score's reason is, by the role that each could have."""
+        """Return the fields that are named like a score's reason, by the role each could have."""
         spare = {column_key(column): column for column in columns if column not in self._taken}
         return {
             role: spare[column_key(role)]
@@ -61,7 +70,7 @@ class Roles:
         }
 
     def columns(self, *roles: str) -> list[str]:
-        """Where the roles are read from."""
+        """Return the columns or dotted paths that these roles are read from."""
         return [self._sources.get(r, r) for r in roles if r in self._sources or r in self._own]
 
     @property

@@ -1,4 +1,4 @@
-"""Results in a table: a row for each system and item."""
+"""Read results from a table that has a row for each system and item."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _score_of_text = lru_cache(maxsize=4096)(score_of)
 def read_table(
     into: Collected, path: Path, roles: Roles, name: str | None, reading: Reading
 ) -> None:
-    """With a `name` for its one system, a table needs no column `system`."""
+    """Add a table's results to `into`. With a `name` for its arm, it needs no `system` column."""
     with open_table(
         path,
         required=roles.required,
@@ -100,7 +100,7 @@ class _RowReader:
         into.add_answer(arm, item, _replicate(cells.get("replicate")), answer)
 
     def finish(self) -> None:
-        """What only the whole table can tell."""
+        """Add the labels and warnings that depend on having read the whole table."""
         file, warnings = self._table.file, self._into.warnings
         if self._has_outputs and (n_rows := self._n_outputs_from_transcripts):
             warnings.append(
@@ -160,7 +160,7 @@ class _RowReader:
             raise self._into.items[item].error(*_TWO_LABELS)
 
     def _reasons(self, cells: dict[str, Any]) -> dict[str, str]:
-        """A score's own reason comes before the one that all share."""
+        """Return each score's reason: its own column if filled, or else the shared `reason`."""
         return {
             score: text
             for score, roles in self._reason_roles.items()
@@ -174,7 +174,7 @@ def _holds_objects(cell: JsonValue) -> bool:
 
 
 def read_item_table(path: Path, reading: Reading) -> list[Item]:
-    """`--items`: the fields of each item, and perhaps its input."""
+    """Read the `--items` table, which gives each item's fields and optionally its input."""
     with open_table(
         path, required=["item"], optional=["input"], texts=("item", "input"), **reading
     ) as table:
@@ -192,7 +192,7 @@ def read_item_table(path: Path, reading: Reading) -> list[Item]:
 
 
 def _refuse_total(last: dict[str, Any], into: Collected, file: str, line: int) -> None:
-    """A spreadsheet's closing row would otherwise become an arm, or an item, with one result."""
+    """Refuse a last row that is a spreadsheet's total, which would become an arm or an item."""
     system, item = (as_text(last.get(role)).strip() for role in ("system", "item"))
     is_arm = system.lower().rstrip(":") in _TOTALS and len(into.arms[system].answers) == 1
     # `sum` and `mean` may well be the names of tasks.

@@ -1,4 +1,4 @@
-"""One system's results on one task, as each tool's reader hands them over."""
+"""`TaskLog`, the common form that each tool's reader produces before logs are joined."""
 
 from __future__ import annotations
 
@@ -17,32 +17,34 @@ from evaluation_harness.text.phrasing import count, listed
 
 @dataclass
 class TaskLog:
+    """One system's results on one task, as read from one log file."""
+
     tool: str
     file: str
     model: str
-    """As the log names it, perhaps with a path."""
+    """The model's name as the log gives it, which may include a path."""
     arm: str
     former_arm: str = ""
-    """The name that the first release gave the arm, where that may be another."""
+    """The name that the first release gave the arm, if that may differ from `arm`."""
     prompt: str | None = None
     """A hash of promptfoo's id for the prompt."""
     task: str = ""
     status: RunStatus = "DECIDED"
     items: dict[str, Item] = field(default_factory=dict)
     answers: list[tuple[str, int, LoggedAnswer]] = field(default_factory=list)
-    """Each with its item and replicate."""
+    """Each answer as `(item, replicate, answer)`."""
     planned: dict[str, range] = field(default_factory=dict)
     """The replicates that each item was meant to have."""
     measured: dict[str, Collection[str]] = field(default_factory=dict)
     """The score columns that apply to each item, whether or not it has a score in them."""
     stated: dict[str, float] = field(default_factory=dict)
-    """For a score column, the mean that the log itself gives."""
+    """For each score column, the mean that the log itself reports."""
     graded: set[str] = field(default_factory=set)
     lower_is_better: set[str] = field(default_factory=set)
     quotes: dict[str, str] = field(default_factory=dict)
-    """These three mean what they do in `Collected`."""
+    """As in `Collected`, which also explains `graded` and `lower_is_better`."""
     repeats: dict[str, Any] = field(default_factory=dict)
-    """The input of each repeat that the first release took for an item, by the id that it gave."""
+    """The input of each repeat that the first release took for an item, by the id it assigned."""
     warnings: list[str] = field(default_factory=list)
     _nested_metadata: set[str] = field(default_factory=set)
 
@@ -50,17 +52,18 @@ class TaskLog:
         self.warnings.append(f"{self.file}: {sentence}")
 
     def state(self, column: str, figure: object) -> None:
+        """Record the mean that the log reports for a column, if it is a finite number."""
         if isinstance(figure, int | float) and math.isfinite(figure):
             self.stated[column] = figure
 
     def fields_from(self, metadata: object) -> dict[str, Any]:
-        """The members of an item's metadata that are plain values, and so can be fields."""
+        """Return the members of an item's metadata that are plain values, and so can be fields."""
         members = logs.storable(metadata).items() if isinstance(metadata, Mapping) else ()
         self._nested_metadata.update(k for k, v in members if v and isinstance(v, dict | list))
         return {name: value for name, value in members if isinstance(value, str | int | float)}
 
     def all_warnings(self, columns: Collection[str]) -> list[str]:
-        """What the user should know of this log, where only `columns` are imported."""
+        """Return every warning about this log, given that only `columns` are imported."""
         sentences = []
         if self._nested_metadata:
             names = quoted(sorted(self._nested_metadata))
@@ -94,12 +97,15 @@ class TaskLog:
 
 
 def mean_of_items(scores: Iterable[Collection[float]]) -> float | None:
-    """Each item counts once, however many replicates it has. None if no item has a score."""
+    """Return the mean of the items' own means, or None if no item has a score.
+
+    Each item counts once, however many replicates it has.
+    """
     means = [sum(own) / len(own) for own in scores if own]
     return sum(mean / len(means) for mean in means) if means else None
 
 
 def quoted(names: Sequence[str], most: int = 10) -> str:
-    """Names for a sentence: the first few, and how many more there are."""
+    """List the first few names in backticks for a message, and say how many more there are."""
     more = [f"{len(names) - most:,} more"] if len(names) > most else []
     return listed([*(f"`{name}`" for name in names[:most]), *more])

@@ -1,4 +1,4 @@
-"""A results table's transcripts: which column holds them, and how a cell is read."""
+"""Find the column of a results table that holds transcripts, and parse its cells."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _OPENS_PYTHON_MESSAGES = re.compile(r"\s*\[\{'")
 
 
 def transcript_in(cell: JsonValue) -> Transcript:
-    """Empty for an empty cell. Raises TranscriptError."""
+    """Parse a cell as a transcript, or raise `TranscriptError`. An empty cell gives []."""
     if cell is None or (isinstance(cell, str) and cell.strip() == "null"):
         return []
     if isinstance(cell, str) and _OPENS_PYTHON_MESSAGES.match(cell):
@@ -29,9 +29,10 @@ def transcript_in(cell: JsonValue) -> Transcript:
 
 
 def find_transcripts(rows: Iterable[ResultRow], file: str, said: list[str]) -> Iterator[ResultRow]:
-    """The rows, with their field `transcript` given that role if any row's holds messages.
+    """Yield the rows, giving their `transcript` field that role if any row's holds messages.
 
-    The words of a call or a meeting go by this name too. They stay a field, and `said` is told why.
+    The text of a phone call or a meeting is called a transcript too. Such a column stays a field,
+    and a warning that says why is added to `said`.
     """
     rest, cause = iter(rows), None
     waiting: list[ResultRow] = []
