@@ -1,4 +1,4 @@
-"""Patterns such as `route.*`, which stand for arms in a goal's `arms` and after `--arm`."""
+"""Expands patterns such as `route.*`, in a goal's `arms` or after `--arm`, into arm names."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ def is_glob(name: str) -> bool:
 
 
 def names_arm(written: str, arm: str) -> bool:
-    """Whether a name or a pattern, as an author wrote it, stands for this arm."""
+    """Return whether `written`, which is an arm's name or a pattern, matches this arm."""
     return written == arm or (is_glob(written) and fnmatchcase(arm, written))
 
 
 def split_arm(name: str, arms: Collection[str]) -> tuple[str, str]:
-    """The arm, and the `@…` after it. An arm's name may hold `@`, and so may git's."""
+    """Split `ARM@VERSION` into the arm's name and the `@…` suffix, which may be empty.
+
+    Both an arm's name and a git revision may contain `@`, so the longest known arm is taken.
+    """
     end = len(name)
     while end > 0 and name[:end] not in arms:
         end = name.rfind("@", 0, end)
@@ -27,9 +30,10 @@ def split_arm(name: str, arms: Collection[str]) -> tuple[str, str]:
 
 
 def matching_arms(written: str, arms: Collection[str]) -> list[str]:
-    """The arms that a pattern matches, each with its `@…` if it has one. A name stands for itself.
+    """Return the arms that a pattern matches, each with the pattern's `@…` suffix if it has one.
 
-    An imported arm's name may hold `*` or `[`, so an arm of exactly that name comes first.
+    A plain name is returned as it is. An imported arm's name may contain `*` or `[`, so an arm with
+    exactly that name takes precedence over the pattern.
     """
     pattern, at, version = written.rpartition("@")
     if not is_glob(written) or written in arms or pattern in arms:
@@ -41,9 +45,9 @@ def matching_arms(written: str, arms: Collection[str]) -> list[str]:
 def expand_globs(
     written: Iterable[str], arms: Collection[str], others: Collection[str] = ()
 ) -> list[str]:
-    """The names, with the matching `arms` in place of each pattern, which must match one.
+    """Replace each pattern with the `arms` that it matches. Raise if a pattern matches none.
 
-    `others` are more arms, which may be named and which no pattern matches.
+    `others` are further arms that may be named in full, but that no pattern matches.
     """
     names = []
     for one in written:

@@ -1,4 +1,4 @@
-"""`data/arms/<name>.yaml`: a system and its settings, tied to no dataset."""
+"""The model of `data/arms/<name>.yaml`: a system and its settings, independent of any dataset."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from evaluation_harness.store.yamlfile import Authored, KeyFaultError
 SystemKind = Literal["callable", "http", "chat", "recorded"]
 _KINDS: tuple[SystemKind, ...] = ("callable", "http", "chat", "recorded")
 
-# A prompt is its text, so where it is kept is no part of any hash.
+# A prompt is identified by its text, so the path of its file is left out of every hash.
 PROMPT_FILE_KEYS = frozenset({"prompt_file", "system_prompt_file"})
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -51,24 +51,34 @@ _AnyCase = BeforeValidator(
 
 
 def file_named_by(reference: str) -> str | None:
-    """The file of `path.py:name`. Whether an installed module exists, only running it can tell."""
+    """Return the file in a `path.py:name` reference, or None if the reference names a module.
+
+    Whether an installed module exists can only be found out by importing it.
+    """
     place = reference.rpartition(":")[0]
     return place if place.endswith(".py") else None
 
 
 class Http(Authored):
+    """An HTTP endpoint that is called for each item."""
+
     url: str
     method: Annotated[_Method, _AnyCase] = "POST"
     output_path: str | None = None
     """A dotted path to the output in the JSON reply. Without it, the whole reply is the output."""
     transcript_path: str | None = None
-    """A dotted path to the conversation in the reply, or `$` for the whole reply. Without
-    `output_path`, its last assistant text is the output."""
+    """A dotted path to the conversation in the reply, or `$` for the whole reply.
+
+    Without `output_path`, the conversation's last assistant text is the output.
+    """
     artifacts: dict[str, str] = Field(default_factory=dict)
-    """Dotted paths to keep beside the output. A reply without one stops the run."""
+    """Parts of the reply to keep beside the output, each as a name and a dotted path.
+
+    A reply that lacks one of them stops the run.
+    """
     timeout_s: float = Field(default=30, gt=0)
     headers: dict[str, str] = Field(default_factory=dict)
-    """`${NAME}` in a value is read from the environment."""
+    """The request's headers. `${NAME}` in a value is read from the environment."""
 
     @property
     def variables(self) -> list[str]:
@@ -77,24 +87,24 @@ class Http(Authored):
 
     @property
     def settings(self) -> list[str]:
-        """The variables that are no credentials, as far as their names and headers tell."""
+        """The header variables that are not credentials, judging by their names and headers."""
         lines = (f"{name}: {value}" for name, value in self.headers.items())
         credentials = VARIABLE.findall(" ".join(filter(CREDENTIAL_WORD.search, lines)))
         return [name for name in self.variables if name not in credentials]
 
 
 class Price(Authored):
-    """US dollars for a million tokens."""
+    """A model's prices, in US dollars per million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
-    """For input that the server read from its cache. By default, the price of `input`."""
+    """The price of input that the server read from its cache. By default, the price of `input`."""
 
     def of(
         self, tokens_in: float | None, tokens_out: float | None, tokens_cached: float = 0
     ) -> float | None:
-        """The cost of one call; unknown unless both counts are known."""
+        """Return the cost of one call, or None unless both token counts are known."""
         if tokens_in is None or tokens_out is None:
             return None
         cached_input = self.input if self.cached_input is None else self.cached_input
@@ -106,7 +116,7 @@ class Chat(Authored):
     """An OpenAI-compatible chat endpoint."""
 
     base_url: str
-    """`${NAME}` here and in `model` is read from the environment."""
+    """The endpoint's address. `${NAME}` here and in `model` is read from the environment."""
     model: str
     api_key_env: str | None = None
     """The name of the environment variable that holds the key."""
@@ -123,7 +133,7 @@ class Chat(Authored):
 
     @property
     def variables(self) -> list[str]:
-        """The environment variables that the address and the model name."""
+        """The environment variables that `base_url` and `model` refer to."""
         return list(dict.fromkeys(VARIABLE.findall(f"{self.base_url} {self.model}")))
 
 
@@ -131,41 +141,51 @@ class ArmChat(Chat):
     """An OpenAI-compatible chat endpoint, and what an arm sends it."""
 
     messages: Annotated[str | None, BeforeValidator(_path_in_input)] = None
-    """`input`, or a dotted path in it: a list of messages to send as the conversation.
-    `system_prompt` goes before it, and `prompt` after it, if you give them."""
+    """Where the item's input holds a list of messages to send: `input`, or a dotted path in it.
+
+    If you give them, `system_prompt` is sent before these messages and `prompt` after them.
+    """
 
     @property
     def user_prompt(self) -> str | None:
-        """The default prompt is not sent after a conversation."""
+        """The user prompt to send. None if `messages` is set and `prompt` is the default."""
         is_default = self.prompt == Chat.model_fields["prompt"].default
         return None if self.messages and is_default else self.prompt
 
 
 class Recorded(Authored):
-    """What production did, read from a capture's outcomes."""
+    """Replays what production did, by reading a field of a capture's outcomes."""
 
     capture: str
     field: str
 
 
 class System(Authored):
+    """What an arm calls. Give exactly one of `callable`, `http`, `chat` and `recorded`."""
+
     callable: CodeReference | None = None
-    """`f(input, **params)`, sync or async."""
+    """A Python function, as `path/to/file.py:f`. It is called as `f(input, **params)`.
+
+    It may be sync or async.
+    """
     http: Http | None = None
     chat: ArmChat | None = None
     recorded: Recorded | None = None
     setup: CodeReference | None = None
-    """`f(**params)`, called once and untimed. The callable gets its result as `state=`."""
+    """A function that is called once as `f(**params)`, and is not timed.
+
+    The callable receives its result as `state=`.
+    """
     timeout_s: float = Field(default=300, gt=0)
-    """How long one call may take. `http` and `chat` have defaults of their own."""
+    """How many seconds one call may take. `http` and `chat` have defaults of their own."""
     files: tuple[str, ...] = ()
-    """Patterns for more files whose change makes outputs stale."""
+    """Glob patterns for further files to watch. A change to one makes the arm's outputs stale."""
     state: tuple[str, ...] = ()
-    """Patterns for the system's own logs, caches and locks, which never make outputs stale."""
+    """Glob patterns for the system's own logs, caches and locks, which never make outputs stale."""
     env: tuple[str, ...] = ()
-    """Environment variables whose change makes outputs stale."""
+    """Environment variables to watch. A change to one makes the arm's outputs stale."""
     version: str = ""
-    """Change it when the system changes in a way that no file shows."""
+    """A version label. Change it when the system changes in a way that no file shows."""
 
     @model_validator(mode="before")
     @classmethod
@@ -193,7 +213,7 @@ class Arm(Authored):
     """A candidate: a system and its settings."""
 
     description: str = ""
-    """Markdown."""
+    """A description of the arm, in Markdown."""
     system: System
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for a callable, or more keys for each request of `http` and `chat`."""
@@ -207,7 +227,7 @@ class Arm(Authored):
 
     @classmethod
     def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
-        """That of an arm's file, which may hold a matrix of arms."""
+        """Return the JSON Schema of an arm's file, which may also hold a `matrix` of arms."""
         return with_matrix(super().model_json_schema(*args, **options))
 
 

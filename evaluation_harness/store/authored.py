@@ -1,4 +1,7 @@
-"""The folders of authored files, in which a file's stem is its name."""
+"""Finds and reads the YAML files that users write, such as goals and policies, by name.
+
+Each kind has a folder under `data/`, and a file's stem is the name of the thing that it defines.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,8 @@ from evaluation_harness.text.spelling import suggest
 
 @dataclass(frozen=True)
 class AuthoredFolder(Generic[A]):
+    """A folder under `data/` whose YAML files are all read into the same model."""
+
     kind: str
     folder: str
     model: type[A]
@@ -33,18 +38,18 @@ class AuthoredFolder(Generic[A]):
         return project.inside(paths[name])
 
     def read(self, project: Project, name: str) -> A:
-        """With the text of each prompt file and rubric file that it names."""
+        """Read the named file, with the text of each prompt file and rubric file that it names."""
         blame = partial(self._placed, project, name)
         return with_prompt_files(project, self._written(project, name), blame)
 
     def unknown(self, project: Project, name: str, known: Iterable[str]) -> EvhError:
-        """The fault of a name that is not among those known."""
+        """Return the error for a name that is not among the `known` ones."""
         write = f"To add it, write data/{self.folder}/{name}.yaml."
         remedy = f"{suggest(name, known)} {write}".strip()
         return EvhError(f"there is no {self.kind} `{name}`", remedy)
 
     def blame(self, project: Project, name: str, error: EvhError, *key: str | int) -> EvhError:
-        """`error`, placed at the line of `key` in the named file."""
+        """Return a copy of `error` that points to the line of `key` in the named file."""
         return self._placed(project, name, error, *key)
 
     def _placed(self, project: Project, name: str, error: EvhError, *key: str | int) -> EvhError:
@@ -74,7 +79,10 @@ class AuthoredFolder(Generic[A]):
 
 @lru_cache(maxsize=16)
 def _by_stem(folder: Path, entries: frozenset[str]) -> tuple[Mapping[str, Path], Path | None]:
-    """A folder's YAML files, and the first whose stem is taken. Each look-up lists them anew."""
+    """Return a folder's YAML files by stem, and the first file whose stem is a duplicate, if any.
+
+    Callers list the folder again for each look-up, and the listing is part of the cache's key.
+    """
     paths: dict[str, Path] = {}
     for path in sorted(folder / name for name in entries if not name.startswith(".")):
         if path.suffix.lower() in (".yaml", ".yml") and paths.setdefault(path.stem, path) != path:

@@ -1,4 +1,7 @@
-"""`data/captures/<C>/capture.json`: what was read from production, and each record's hashes."""
+"""The manifest of a capture, `data/captures/<C>/capture.json`, and the functions that read it.
+
+The manifest says what was read from production, and holds each record's hashes.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +20,11 @@ MANIFEST = "capture.json"
 
 
 class RecordEntry(Part):
+    """The manifest's entry for one captured record: where its file is, and its hashes."""
+
     id: str
     path: str
-    """From the capture's folder."""
+    """The record's file, relative to the capture's folder."""
     sha256: str
     body_sha256: str
     url: str | None = None
@@ -27,6 +32,8 @@ class RecordEntry(Part):
 
 
 class Sample(Part):
+    """How a capture was sampled, and how many records were read and kept."""
+
     rate: float
     seed: int
     read: int
@@ -34,6 +41,8 @@ class Sample(Part):
 
 
 class Scrub(Part):
+    """One run of a scrubbing command over a capture's records."""
+
     command: str
     files: dict[str, str]
     """The hash of each project file that the command names."""
@@ -42,6 +51,8 @@ class Scrub(Part):
 
 
 class Capture(Stored):
+    """A capture's manifest: the importer and query that made it, and a list of its records."""
+
     capture: str
     importer: str
     importer_sha256: str
@@ -78,7 +89,7 @@ def read_capture(project: Project, name: str) -> Capture:
 
 
 def capture_chain(project: Project, name: str) -> list[Capture]:
-    """The named capture, then each one that it continues."""
+    """Return the named capture, then the one that it continues, and so on back to the first."""
     chain = [read_capture(project, name)]
     while (earlier := chain[-1].continues) is not None:
         if any(capture.capture == earlier for capture in chain):
@@ -88,6 +99,9 @@ def capture_chain(project: Project, name: str) -> list[Capture]:
 
 
 def is_fetched(project: Project, capture: Capture) -> bool:
-    """False when the records are kept out of git and none of them is here."""
+    """Return whether the capture's record files are on this machine.
+
+    This is False when the records are kept out of git and none of them is here.
+    """
     records = capture_folder(project, capture.capture) / "records"
     return not capture.records or next(records.glob("*.json"), None) is not None

@@ -1,4 +1,4 @@
-"""Changing several files as one: all of the change is made, or none of it."""
+"""Changes several files as one transaction: either all of the change is made, or none of it."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from evaluation_harness.store.writing import staging_folder, write_durably
 
 @dataclass
 class Change:
-    """What is to be written, moved and removed. Nothing happens until `make`."""
+    """A set of files to write, move and remove. Nothing happens until `make` is called."""
 
     project: Project
     _steps: dict[str, Step] = field(default_factory=dict)
@@ -47,16 +47,16 @@ class Change:
         self._add(path, moves_to=self.project.relative(target))
 
     def remove(self, path: Path) -> None:
-        """A file, or a folder with all that it holds, if it is there."""
+        """Plan to remove a file, or a folder with all its contents, if it exists."""
         if os.path.lexists(path):
             self._add(path)
 
     def touches(self, path: str) -> bool:
-        """Whether the change alters the file at this path from the project's root."""
+        """Return whether the change alters the file at `path`, relative to the project's root."""
         return any(place.as_posix() in self._steps for place in (Path(path), *Path(path).parents))
 
     def make(self, command: str, on_wait: Callable[[], object] = lambda: None) -> None:
-        """The caller holds the write lock. Files are written before any is removed."""
+        """Apply the change, writing files before removing any. The caller holds the write lock."""
         project = self.project
         steps = sorted(self._steps.values(), key=lambda step: step.after is None)
         if not steps:
@@ -85,7 +85,7 @@ class Change:
                 shutil.copymode(path, folder / name)
 
     def _require_ready(self, step: Step) -> None:
-        """Whatever could stop a step is met here, while giving up still changes nothing."""
+        """Raise if anything could stop this step, while giving up still changes nothing."""
         path = self.project.root / step.path
         if hash_at(path) != step.before:
             problem = "this file changed while the command was working, so nothing was done"

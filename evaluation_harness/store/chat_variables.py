@@ -1,6 +1,7 @@
-"""`${NAME}` in a chat model's address and name: which values tell one model from another.
+"""Hashes the `${NAME}` variables in a chat model's address and name, leaving out credentials.
 
-A key that is replaced leaves the model as it was, so no hash is kept of one.
+The hashes tell one model from another. Replacing an API key does not change the model, so no hash
+of a key is kept.
 """
 
 from __future__ import annotations
@@ -12,7 +13,8 @@ from evaluation_harness.environment import setting
 from evaluation_harness.store.arms import VARIABLE, Chat
 from evaluation_harness.store.hashing import digest
 
-# Stricter than what is kept out of messages: to take a setting for a key would reuse its outputs.
+# This is narrower than the pattern that keeps credentials out of messages. If a setting were
+# mistaken for a key, outputs would be reused after it changed.
 _KEY = r"(?:key|token|secret|pass|password|pwd|sig|signature|jwt|auth|credentials?|\bcode)"
 _KEY_NAME = re.compile(rf"{_KEY}\Z", re.IGNORECASE)
 _BEFORE_KEY = re.compile(rf"\?.*{_KEY}=[^&]*\Z", re.IGNORECASE)
@@ -21,12 +23,15 @@ _KEY_IN_QUERY = re.compile(rf"({_KEY}=)[^&#]*", re.IGNORECASE)
 
 
 def setting_names(chat: Chat) -> list[str]:
-    """The variables that hold more than a credential."""
+    """Return the variables in the chat's address and model that hold more than a credential."""
     return list(dict.fromkeys([*_address_settings(chat.base_url), *VARIABLE.findall(chat.model)]))
 
 
 def hashes_of_settings(chat: Chat) -> dict[str, str]:
-    """One that is not set here, as on a machine that only builds the catalog, is left out."""
+    """Return the hash of each variable in `setting_names`, with any credential in it removed.
+
+    A variable that is not set here, as on a machine that only builds the catalog, is left out.
+    """
     hashes = {}
     for name in setting_names(chat):
         if value := (setting(name) or "").strip():

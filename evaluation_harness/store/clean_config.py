@@ -1,4 +1,4 @@
-"""An arm's or a measure's settings, less what is never shown to anyone: keys and local paths."""
+"""Removes keys and local paths, which are never shown, from an arm's or a measure's settings."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _LOCAL_FOLDERS = re.compile(r"\A(/[^\s/]+){2,}/")
 def config_of(
     project: Project, model: BaseModel, *, with_defaults: bool = True
 ) -> dict[str, JsonValue]:
-    """The keys that the author wrote; without `with_defaults`, only those that change something."""
+    """Return the settings that the author wrote, with credentials and local paths removed.
+
+    Without `with_defaults`, a setting that equals its default is left out too.
+    """
 
     def cleaned(key: str, value: Any) -> Any:
         if key == "headers":
@@ -46,7 +49,7 @@ def config_of(
 
 
 def written_settings(model: BaseModel, *, with_defaults: bool) -> dict[str, Any]:
-    """Before they are cleaned, so they may hold keys."""
+    """Return the settings that the author wrote, uncleaned. They may contain credentials."""
     return model.model_dump(
         mode="json",
         by_alias=True,
@@ -57,5 +60,5 @@ def written_settings(model: BaseModel, *, with_defaults: bool) -> dict[str, Any]
 
 
 def _variable_names(env: Iterable[object]) -> list[str]:
-    """People write `NAME=value`, or a mapping, where only names belong."""
+    """Return only the variables' names, since people also write `NAME=value` or a mapping here."""
     return [str(name).partition("=")[0] for name in env]

@@ -1,4 +1,4 @@
-"""What it means for a field to have a value: for `--where`, slices and groups alike."""
+"""Compares an item's field with a wanted value, for `--where`, slices and groups alike."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+")
 
 
 def value_text(value: JsonValue) -> str:
-    """A value as a person would type it: text as it is, 3.0 as `3`, nothing as empty."""
+    """Format a value as a person would type it: text as it is, 3.0 as `3`, and None as empty."""
     if isinstance(value, str):
         return value
     if isinstance(value, float) and value.is_integer():
@@ -24,12 +24,12 @@ def value_text(value: JsonValue) -> str:
 
 
 def loosely(text: str) -> str:
-    """What texts share that differ only in letter case, spacing or Unicode form."""
+    """Normalize text for a comparison that ignores letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def near_spellings(texts: Iterable[str]) -> list[list[str]]:
-    """The groups of texts that differ only so, which is usually a slip of the hand."""
+    """Group the texts that differ only in case, spacing or Unicode form, usually through a typo."""
     spellings: dict[str, list[str]] = {}
     for text in set(texts):
         spellings.setdefault(loosely(text), []).append(text)
@@ -37,7 +37,7 @@ def near_spellings(texts: Iterable[str]) -> list[list[str]]:
 
 
 def has_value(held: JsonValue, wanted: JsonValue) -> bool:
-    """Whether a field holds the wanted value, alone or in a list."""
+    """Return whether a field holds the wanted value, either alone or in a list."""
     if isinstance(held, list) and any(has_value(member, wanted) for member in held):
         return True
     if isinstance(held, bool) or isinstance(wanted, bool):
@@ -51,7 +51,7 @@ def has_value(held: JsonValue, wanted: JsonValue) -> bool:
 
 
 def parse_where(conditions: Iterable[str]) -> dict[str, list[str]]:
-    """`FIELD:VALUE` texts, as the values that each field may have."""
+    """Parse `FIELD:VALUE` conditions into the values that each field may have."""
     wanted: dict[str, list[str]] = {}
     for condition in conditions:
         field, colon, value = condition.partition(":")
@@ -66,7 +66,7 @@ def parse_where(conditions: Iterable[str]) -> dict[str, list[str]]:
 
 
 def matches(fields: Mapping[str, JsonValue], wanted: Mapping[str, Sequence[JsonValue]]) -> bool:
-    """Every named field has one of its wanted values."""
+    """Return whether every field in `wanted` has one of its wanted values."""
     return all(
         any(has_value(fields.get(field), value) for value in values)
         for field, values in wanted.items()

@@ -1,4 +1,4 @@
-"""How the settings, prompts and files of one run differ from those of an earlier one."""
+"""Works out how the settings, prompts and files of a run differ from those of an earlier run."""
 
 from __future__ import annotations
 
@@ -18,27 +18,30 @@ PROMPTS = {
     "system.chat.prompt": "system.chat.prompt_file",
     "system.chat.system_prompt": "system.chat.system_prompt_file",
 }
-# Below these, the keys are the author's own words.
+# The keys inside these settings are names that the author chose.
 _OPEN_ENDED = ("params", "system.chat.params", "system.http.artifacts", "system.http.headers")
 _LONGEST_INLINE = 60
 
 
 @dataclass(frozen=True)
 class Change:
-    """One thing that differs. With neither values nor lines, only its hash is known to."""
+    """One setting, file or variable that differs between two runs.
+
+    If it has neither values nor `lines`, all that is known is that its hash differs.
+    """
 
     kind: Literal["setting", "file", "variable"]
     name: str
     """A setting's dotted path, a file's path, or a variable's name."""
     before: str | None = None
     after: str | None = None
-    """A short value, as JSON. None where it is not set."""
+    """With `before`, the short value in each run, as JSON. None where it is not set."""
     lines: list[str] | None = None
     """For a prompt or a long value: a unified diff, with no file header."""
 
     @property
     def summary(self) -> str:
-        """`params.temperature: 0 → 0.7`, or just the name."""
+        """The change in one line, such as `params.temperature: 0 → 0.7`, or just its name."""
         name = f"${{{self.name}}}" if self.kind == "variable" else self.name
         if self.before is None and self.after is None:
             return name
@@ -46,19 +49,19 @@ class Change:
 
     @property
     def outline(self) -> str:
-        """What changed, in evh's words alone."""
+        """What changed, without any name or value of the author's, so it is safe to publish."""
         if self.kind != "setting":
             return {"file": "a file that it uses", "variable": "an environment variable"}[self.kind]
         return next((key for key in _OPEN_ENDED if self.name.startswith(f"{key}.")), self.name)
 
 
 def kept_text(config: SystemConfig | None) -> dict[str, JsonValue] | None:
-    """The parts of a run's config that are for reading, without its hashes."""
+    """Return the readable parts of a run's config, without its hashes."""
     return config.model_dump(include={"settings", "variables", "prompts"}) if config else None
 
 
 def without_texts(kept: Mapping[str, Any]) -> dict[str, JsonValue]:
-    """What `kept_text` gives, with `…` in place of every prompt and every long value."""
+    """Return the result of `kept_text` with `…` in place of every prompt and every long value."""
     short = dict(flattened(kept["settings"]))
 
     def pruned(value: Any, key: str) -> Any:
@@ -73,7 +76,7 @@ def without_texts(kept: Mapping[str, Any]) -> dict[str, JsonValue]:
 def changes_between(
     runs: tuple[Run, Run], configs: tuple[SystemConfig | None, SystemConfig | None]
 ) -> tuple[list[Change], list[str]]:
-    """The changes from the first run to the second, and their outlines, which are safe anywhere."""
+    """Return the changes from the first run to the second, and their safe-to-publish outlines."""
     (first, second), (old, new) = (run.system for run in runs), configs
     if first is None or second is None:
         return [], []
@@ -91,6 +94,7 @@ def changes_between(
 def note_on(
     runs: tuple[Run, Run], configs: tuple[SystemConfig | None, SystemConfig | None], n_changes: int
 ) -> str:
+    """Return a sentence that explains why no changed settings can be listed, or "" if some can."""
     first, second = runs
     if first.system is None or second.system is None:
         return "The settings of imported results are unknown."
@@ -136,7 +140,11 @@ def _files(
     old: SystemConfig | None,
     new: SystemConfig | None,
 ) -> Iterator[Change]:
-    """A file that only one run read may have been the same, so only a declared one counts then."""
+    """Yield a change for each file whose hash differs between two runs.
+
+    A file that only one run read may have been the same in both, so it counts only if it is
+    declared.
+    """
     then, now = dict(first), dict(second)
     declared: set[str] = set()
     if old and new:
@@ -153,6 +161,7 @@ def _files(
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each setting as a dotted path and a value. The value of a param is not split up."""
     for key, value in settings.items():
         if isinstance(value, dict) and value and prefix.removesuffix(".") not in _OPEN_ENDED:
             yield from flattened(value, f"{prefix}{key}.")
@@ -161,7 +170,7 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 
 
 def _is_text(values: Mapping[str, object], key: str) -> bool:
-    """Whether the value is a prompt or is long, and so is shown in lines of its own."""
+    """Return whether the value is a prompt or is long, and so is shown as a diff of lines."""
     short = _short(values, key) or ""
     is_own_prompt = "prompt" in key.lower() and not key.endswith("_file") and " " in short
     return key in PROMPTS or is_own_prompt or len(short) > _LONGEST_INLINE
@@ -178,7 +187,10 @@ def _as_text(value: object) -> str:
 
 
 def _unified(before: str, after: str) -> list[str]:
-    """Split at line feeds alone, so that a last line feed that came or went shows."""
+    """Return a unified diff of two texts, without the file header.
+
+    The texts are split only at line feeds, so that an added or removed final line feed shows.
+    """
     old, new = (text.split("\n") if text else [] for text in (before, after))
     if all(lines[-1:] in ([], [""]) for lines in (old, new)):
         old, new = old[:-1], new[:-1]

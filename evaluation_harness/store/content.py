@@ -1,4 +1,9 @@
-"""Reading text: items, outputs, labels and notes. Among the views, only the guard imports this."""
+"""Reads stored text that may be private: items, outputs, labels, notes and a run's settings.
+
+Among the views, only the privacy guard may import this module. The stages that write import it too,
+and it is not the only reader of text: captured records and judges' replies, for example, are read
+by their own modules.
+"""
 
 from __future__ import annotations
 
@@ -17,16 +22,17 @@ from evaluation_harness.store.system_config import SYSTEM_CONFIG, SystemConfig
 
 
 def read_entries(project: Project, dataset: Dataset) -> list[Entry]:
+    """Return each item's id, hash and fields, without its input, in dataset order."""
     return read_rows(project, entries_file(project, dataset.dataset), dataset.entries_sha256)
 
 
 def is_materialized(project: Project, dataset: Dataset) -> bool:
-    """False when the items' inputs are kept out of git and are not here."""
+    """Return whether the items' inputs are here. False if they are kept out of git and absent."""
     return dataset.sources_sha256 is None or sources_file(project, dataset.dataset).exists()
 
 
 def read_inputs(project: Project, dataset: Dataset) -> list[JsonValue]:
-    """Each item's input, in dataset order; None for an item that has none."""
+    """Return each item's input in dataset order, with None for an item that has no input."""
     if dataset.sources_sha256 is None:
         return [None] * dataset.n_items
     if not is_materialized(project, dataset):
@@ -45,7 +51,10 @@ def read_label_rows(
     *,
     with_empty_lists: bool = False,
 ) -> list[LabelRow]:
-    """The rows that hold for these items: same id, and same input as when they were labelled."""
+    """Return the rows of a label set or a reference that still apply to these items.
+
+    A row applies if its item has the same id and the same input as when it was labelled.
+    """
     if isinstance(header, labels.Reference):
         folder = labels.reference_folder(project, header)
     else:
@@ -57,7 +66,7 @@ def read_label_rows(
 
 
 def read_outputs(project: Project, run: runs.Run) -> list[OutputRow]:
-    """A sealed run's rows, laid out as its numbers are. An unsealed run has none yet."""
+    """Return a sealed run's rows, in the same order as its numbers. An unsealed run has none."""
     if run.outputs_sha256 is None:
         return []
     project = run.kept_in(project)
@@ -65,7 +74,10 @@ def read_outputs(project: Project, run: runs.Run) -> list[OutputRow]:
 
 
 def read_system_config(project: Project, run: runs.Run) -> SystemConfig | None:
-    """None for imported results, and for a run of an evh that did not yet keep it."""
+    """Return the settings and prompts that a run kept.
+
+    The result is None for imported results, and for a run by an earlier evh that did not keep them.
+    """
     project = run.kept_in(project)
     path = runs.run_folder(project, run.run) / SYSTEM_CONFIG
     return read_stored(project, path, SystemConfig) if path.exists() else None

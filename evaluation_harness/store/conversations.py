@@ -1,4 +1,8 @@
-"""A conversation in an item's input: how a chat arm sends it, and where a transcript repeats it."""
+"""Handles a conversation that is part of an item's input.
+
+`to_request` converts it into the messages that a chat arm sends. `count_given` finds how much of a
+transcript only repeats it.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,7 @@ from evaluation_harness.store.transcripts import (
 )
 
 PREFILL_KEYS = ("prefix", "partial")
-"""With one of these, some servers go on writing a last message of the assistant's."""
+"""Keys that tell some servers to continue a final assistant message, and not to start another."""
 
 # A dataset's messages also hold ratings, times and users' addresses, which no server should get.
 _SENT = ("role", "name", "tool_call_id", "refusal", "audio", "cache_control", *PREFILL_KEYS)
@@ -27,7 +31,10 @@ _SENT_PARTS = ("text", "image_url", "input_audio", "audio_url", "video_url", "fi
 
 
 def to_request(value: JsonValue) -> Transcript:
-    """The messages in `value` as a chat server takes them. Raises TranscriptError."""
+    """Convert the messages in `value` to the form that a chat server takes.
+
+    Raises TranscriptError if they cannot be sent.
+    """
     sent: list[Any] = []
     unanswered: list[Any] = []
     n_calls = 0
@@ -53,9 +60,10 @@ def to_request(value: JsonValue) -> Transcript:
 
 
 def count_given(transcript: Transcript, item_input: JsonValue) -> int:
-    """How many messages at the start of a transcript came with the input. The rest are the arm's.
+    """Count the messages at the start of a transcript that came from the item's input.
 
-    It holds for any arm that repeats the input's conversation, whatever system message it adds.
+    The rest are the arm's own. This works for any arm that repeats the input's conversation,
+    whatever system message it adds.
     """
     lengths = [_count_repeated(transcript, given) for given in _conversations_in(item_input)]
     # An input that holds the final answer too is a log of the arm's work, and not its task.
@@ -81,14 +89,20 @@ def _content(message: Message) -> JsonValue:
 
 
 def _call(given: Any, number: int) -> dict[str, Any]:
-    """Gemini's calls have no id. Mistral takes only one of nine letters and digits."""
+    """Convert a tool call to the form that is sent, and give it an id if it has none.
+
+    Gemini's calls have no id, and Mistral accepts only an id of nine letters and digits.
+    """
     function = {key: given["function"][key] for key in ("name", "arguments")}
     call = {"id": given.get("id") or f"call{number:05}", "type": "function", "function": function}
     return call | {key: given[key] for key in ("extra_content",) if key in given}
 
 
 def _answered(result: Any, unanswered: list[Any]) -> JsonValue:
-    """The id of the call that a result answers: its own, or that of the first call that fits."""
+    """Return the id of the call that a tool result answers, and remove it from `unanswered`.
+
+    That is the result's own `tool_call_id`, or else the id of the first call that fits.
+    """
     own, name = result.get("tool_call_id"), result.get("name")
     for call in unanswered:
         if call["id"] == own if own else name in (None, call["function"]["name"]):
@@ -102,7 +116,7 @@ def _answered(result: Any, unanswered: list[Any]) -> JsonValue:
 
 
 def _without_nulls(value: Any) -> Any:
-    """In Parquet, every object has each key that any of them has."""
+    """Drop keys whose value is null. Parquet gives every object each key that any of them has."""
     if not isinstance(value, dict):
         return value
     return {key: _without_nulls(member) for key, member in value.items() if member is not None}
@@ -124,7 +138,7 @@ def _conversations_in(value: JsonValue) -> Iterator[Transcript]:
 
 
 def _count_repeated(transcript: Transcript, given: Transcript) -> int:
-    """How many messages it takes the transcript to say all that is `given`; 0 if it does not."""
+    """Count the transcript's leading messages that repeat all of `given`, or 0 if they do not."""
     wanted = [event for message in given for event in _events(message)]
     said: list[object] = []
     for number, message in enumerate(transcript if wanted else (), 1):
@@ -135,7 +149,7 @@ def _count_repeated(transcript: Transcript, given: Transcript) -> int:
 
 
 def _events(message: Message) -> list[object]:
-    """What a message says and calls, without the ids and keys that change on its way."""
+    """Return a message's text and tool calls, without the ids and keys that change in transit."""
     role, text = message["role"], text_of(message)
     calls: Any = message.get("tool_calls", [])
     is_silent = role in INSTRUCTING_ROLES or (role == "assistant" and not text)

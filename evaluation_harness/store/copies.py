@@ -1,17 +1,18 @@
-"""`data/published.json`: what marks a project as a copy, and the hashes of its files."""
+"""The manifest `data/published.json`, which marks a project as a copy and hashes its files."""
 
 from __future__ import annotations
 
 from evaluation_harness.store.project import COPY_MANIFEST, Project
 from evaluation_harness.store.stored import Stored, read_stored
 
-# A copy has it only if it holds a race, which an earlier evh would take for a gate's early stop.
+# A copy has this format only if it holds a race, which an earlier evh would mistake for a gate's
+# early stop.
 RACED_FORMAT = 2
 
 
 class CopyManifest(Stored):
     files: dict[str, str]
-    """Each file's hash, by its path from the copy's folder."""
+    """Each file's hash, by its path relative to the copy's folder."""
 
     @classmethod
     def newest_format(cls) -> int:

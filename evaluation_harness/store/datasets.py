@@ -1,4 +1,7 @@
-"""`data/datasets/<D>.json`: a dataset's header. Its items are read through `content`."""
+"""The header of a dataset, `data/datasets/<D>.json`, and the functions that find and read it.
+
+A dataset's items are read through `content`.
+"""
 
 from __future__ import annotations
 
@@ -26,16 +29,20 @@ class Selection(Part):
 
 
 class Split(Part):
+    """How a dataset was split from its parent, and which side of the split it is."""
+
     side: Literal["validation", "test"]
     test: float
     by: Literal["hash", "time"]
     key: str | None = None
     seed: int | None = None
     time_field: str | None = None
-    """None where each item's time is its record's."""
+    """The field that holds each item's time. None if the time of the item's record was used."""
 
 
 class MadeFrom(Part):
+    """Where a dataset's items came from."""
+
     kind: Origin
     parent: str | None = None
     """The dataset that this one is a version or a split of."""
@@ -47,13 +54,15 @@ class MadeFrom(Part):
 
 
 class Dataset(Stored):
+    """A dataset's header: its identity, its settings and its origin, without its items."""
+
     dataset: str
     sha256: str
-    """The identity: each item's id, hash and fields, in order. Nothing else below is part of it."""
+    """The dataset's identity: a hash of each item's id, hash and fields, in order, and no more."""
     n_items: int
     entries_sha256: str
     sources_sha256: str | None
-    """None where the items have no inputs, as in some imported results."""
+    """The hash of the file of inputs. None if the items have none, as in some imported results."""
     description: str = ""
     tags: dict[str, str] = Field(default_factory=dict)
     text: Literal["shown", "hidden"]
@@ -64,7 +73,10 @@ class Dataset(Stored):
 
     @classmethod
     def newest_format(cls) -> int:
-        """Only a version that does nothing but drop items, a kind unknown before, has format 2."""
+        """Return 2, the format of a version that only drops items. Other datasets have format 1.
+
+        An earlier evh does not know that kind of version.
+        """
         return 2
 
 
@@ -73,10 +85,12 @@ def dataset_file(project: Project, name: str) -> Path:
 
 
 def entries_file(project: Project, name: str) -> Path:
+    """Return the path of the file that holds the items' ids, hashes and fields."""
     return project.data / "datasets" / f"{file_name(name)}.items.jsonl"
 
 
 def sources_file(project: Project, name: str) -> Path:
+    """Return the path of the file that holds the items' inputs."""
     return project.data / "sources" / file_name(name) / "items.jsonl"
 
 
@@ -100,7 +114,7 @@ def read_dataset(project: Project, name: str) -> Dataset:
 
 
 def lineage(project: Project, dataset: Dataset) -> list[Dataset]:
-    """The dataset, then its parent, and so on for as long as they exist."""
+    """Return the dataset, then its parent, and so on for as long as the ancestors exist."""
     chain = [dataset]
     while (parent := chain[-1].made_from.parent) and dataset_exists(project, parent):
         if any(member.dataset == parent for member in chain):
@@ -110,7 +124,7 @@ def lineage(project: Project, dataset: Dataset) -> list[Dataset]:
 
 
 def descendants(project: Project, dataset: Dataset) -> list[Dataset]:
-    """Its versions and splits, and theirs in turn."""
+    """Return every version and split made from the dataset, directly or through another one."""
     return [
         other
         for other in list_datasets(project)

@@ -1,4 +1,4 @@
-"""`data/fields/<name>.yaml`: the types of items' fields, and which of them are public."""
+"""The model of `data/fields/<name>.yaml`: the types of items' fields, and which are public."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ FieldType = Literal["text", "number", "integer", "boolean", "date", "url", "choi
 
 
 class FieldSpec(Authored):
+    """One field's type, and whether its values may be published."""
+
     type: FieldType = "text"
     values: tuple[str, ...] = ()
     """The values that a `choice` may take."""

@@ -1,15 +1,15 @@
-"""Whether the files that a run or a score depends on are as they were. This runs no one's code.
+"""Checks whether the files that a run or a score depends on have changed. It runs no user code.
 
-What code depends on is recorded as a key, and what was found there:
+Each dependency is recorded as a key, together with what was found there:
 
 | Key                 | Found                                                                     |
 |---------------------|---------------------------------------------------------------------------|
 | `PATH`              | The hash of the file's content, or None if there was no such file         |
-| `default:PATH`      | The hash of a file that the code writes if it is missing, so it may be    |
-| `link:PATH`         | The hash of where a symbolic link leads, or None if it is no link         |
+| `default:PATH`      | The hash of a file that the code writes if missing, so it may be absent   |
+| `link:PATH`         | The hash of where a symbolic link leads, or None if it is not a link      |
 | `exists:PATH`       | `file`, `folder` or None                                                  |
-| `glob:PATTERN//OWN` | The hash of the paths that match, less each `//OWN` that the code wrote   |
-| `FOLDER/`           | The hash of the names in the folder, as the first release recorded a list |
+| `glob:PATTERN//OWN` | The hash of the paths that match, except each `//OWN` that the code wrote |
+| `FOLDER/`           | The hash of the names in the folder: how the first release kept a listing |
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ EXISTS = "exists:"
 GLOB = "glob:"
 EXCEPT = "//"
 UNSTEADY = "changed while in use"
-"""Recorded for a file of which the code met two versions. It matches nothing."""
+"""Recorded for a file of which the code saw two versions. It equals no hash, so it is stale."""
 
 # As in git, a file is text unless a NUL byte comes this early.
 _SNIFFED_BYTES = 8000
@@ -45,22 +45,25 @@ _CHUNK_BYTES = 1 << 20
 
 
 class FileHashes:
-    """What is found today for each key, looked up once."""
+    """Looks up the current value of each dependency key, and caches it."""
 
     def __init__(self, project: Project, given: Mapping[str, str | None] | None = None) -> None:
-        """`given` is taken on trust, and not looked up."""
+        """Start with the values in `given`, which are trusted and never looked up."""
         self.project = project
         self._known = dict(given or {})
         self._spellings: dict[str, list[str]] = {}
 
     def of(self, key: str) -> str | None:
-        """Text is hashed with LF line ends, whichever it has."""
+        """Return the key's current value. A text file is hashed as if it had LF line ends."""
         if key not in self._known:
             self._known[key] = self._look_up(key)
         return self._known[key]
 
     def spellings(self, file: str) -> list[str]:
-        """The hashes that the first release may have had for a file: as it is, in LF, in CRLF."""
+        """Return the hashes that the first release may have recorded for a file.
+
+        They are those of the file as it is, with LF line ends, and with CRLF line ends.
+        """
         if file not in self._spellings:
             path = self.project.root / file
             ends = (b"\n", b"\r\n")
@@ -68,13 +71,13 @@ class FileHashes:
         return self._spellings[file]
 
     def changed(self, recorded: Mapping[str, str | None], state: Collection[str] = ()) -> list[str]:
-        """The paths and patterns at which something else is found today, outside `state`."""
+        """Return the recorded paths and patterns that have changed, except those under `state`."""
         counted = (key for key in recorded if not is_state(place_of(key), state))
         keys = (key for key in counted if not self._is_unchanged(key, recorded[key], state))
         return list(dict.fromkeys(map(place_of, keys)))
 
     def listing(self, pattern: str) -> list[str]:
-        """The paths that code is taken to find with a glob pattern."""
+        """Return the paths that match a glob pattern and count as dependencies of code using it."""
         paths = matching(self.project, pattern)
         return [path for path in paths if counts_in_listing(self.project, path, self._entry_files)]
 
@@ -97,7 +100,11 @@ class FileHashes:
         return digest_names(path for path in others if not is_state(path, state))
 
     def _digest_target(self, link: Path) -> str:
-        """A target in the project is named from its root, which differs between checkouts."""
+        """Hash the path that a symbolic link leads to.
+
+        A target inside the project is named relative to the root, since the root differs between
+        checkouts.
+        """
         target = Path(os.path.realpath(link))
         is_inside = target.is_relative_to(self.project.root)
         return digest_names([self.project.relative(target) if is_inside else str(target)])
@@ -117,7 +124,7 @@ class FileHashes:
 
 
 def place_of(key: str) -> str:
-    """The path or the pattern in a key."""
+    """Return the path or the pattern in a dependency key, without its prefix and exclusions."""
     prefix = next((one for one in (DEFAULT, LINK, EXISTS, GLOB) if key.startswith(one)), "")
     return key.removeprefix(prefix).partition(EXCEPT)[0]
 
@@ -131,7 +138,7 @@ def _kind_of(path: Path) -> str | None:
 
 
 def _digest_text(path: Path, line_end: bytes) -> str:
-    """The hash that the file would have with these line ends. A binary file has none to change."""
+    """Hash a file as if it had these line ends. A binary file is hashed as it is."""
     with path.open("rb") as file:
         if b"\0" in file.read(_SNIFFED_BYTES):
             return digest_file(path)

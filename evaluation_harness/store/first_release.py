@@ -1,4 +1,7 @@
-"""Which outputs of a format 1 run may be wrong, because of how that release called servers."""
+"""Finds outputs of format 1 runs that may be wrong, because of how evh then called servers.
+
+Format 1 runs were written by the first release of evh.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,11 @@ _SCHEMA_KEYWORDS = {"type", "properties", "items", "enum", "const", "anyOf", "on
 
 
 def without_escapes(system: System) -> System:
-    """The system as its file was before backslashes were added to keep its prompts the same."""
+    """Return the system with the backslash escapes removed from its prompts.
+
+    That is how its file read in the first release, before escapes were added to keep the prompts
+    the same.
+    """
     if not (chat := system.chat):
         return system
     prompts = {
@@ -32,9 +39,9 @@ def without_escapes(system: System) -> System:
 def request_fault(
     arm: Arm, read_inputs: Callable[[], Collection[JsonValue]], chat_then: Chat | None = None
 ) -> str | None:
-    """How the requests of the arm's format 1 run were not what its file asks for, if they were.
+    """Say how a format 1 run's requests differed from what the arm's file asks for, if they did.
 
-    `chat_then` is for prompts that were written otherwise at the time.
+    Pass `chat_then` if the prompts were written differently at the time of the run.
     """
     if arm.system.http and arm.params:
         return "an earlier evh did not send its `params`"
@@ -47,7 +54,7 @@ def request_fault(
 
 
 def is_wrong_row(arm: Arm, row: OutputRow) -> bool:
-    """Whether a format 1 row holds a server's failure, or an altered answer, as an answer."""
+    """Return whether a format 1 row stores a server's failure, or an altered answer, as OK."""
     if row["status"] != "OK":
         return False
     system, artifacts = arm.system, row.get("artifacts", {})
@@ -61,7 +68,10 @@ def is_wrong_row(arm: Arm, row: OutputRow) -> bool:
 
 
 def has_unsorted_schema(value: JsonValue, key: str = "") -> bool:
-    """Whether sorting the keys in `params` changes the order in which a model writes its answer."""
+    """Return whether the params hold a schema whose keys are not in sorted order.
+
+    Sorting those keys changes the order in which a model writes its answer.
+    """
     if isinstance(value, dict):
         is_sketch = _HOLDS_SCHEMA.fullmatch(key) and _SCHEMA_KEYWORDS.isdisjoint(value)
         if (key == "properties" or is_sketch) and list(value) != sorted(value):

@@ -1,4 +1,4 @@
-"""Telling from a run's id, which never changes, that its arm was renamed."""
+"""Detects that an arm was renamed, from the ids of its runs, which never change."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ from evaluation_harness.store.runs import Run, id_ending, id_stem
 
 
 def was_made_as(run: Run, arm: str) -> bool:
-    """Whether the run's arm had this name when it ran. A first release's id has only its stem."""
+    """Return whether the run's arm had this name when it ran.
+
+    An id from the first release holds only the stem of the name, so only that is compared.
+    """
     if run.ordered_at:
         return run.run.endswith(id_ending(arm, run.dataset, run.number, run.ordered_at))
     return run.run.split("-", 2)[-1].rpartition("-")[0] == id_stem(arm)
 
 
 def renamed_to(runs: Sequence[Run], arm: str) -> set[str]:
-    """The other arms that hold a run which was made under this name."""
+    """Return the other arms that have a run which was made under this arm's name."""
     return {r.arm for r in runs if was_made_as(r, arm) and not was_made_as(r, r.arm)}

@@ -1,4 +1,4 @@
-"""`data/goals/<name>.yaml`: the question, how it is measured, and how it is decided."""
+"""The model of `data/goals/<name>.yaml`: a question, how it is measured and how it is decided."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ USAGE: tuple[Usage, ...] = get_args(Usage)
 
 
 class Bounds(Authored):
+    """The lowest and the highest value that a measure may have. Give either or both."""
+
     min: float | None = None
     max: float | None = None
 
@@ -42,15 +44,23 @@ Limit = Annotated[
 
 
 class Decide(Authored):
+    """How the goal chooses which arm to recommend."""
+
     primary: str | None = None
     """The measure that ranks the arms. A goal with one measure may leave it out."""
     margin: float = Field(default=0, ge=0)
     """How much of the primary measure is worth trading for cost or speed."""
     confidence_level: float = Field(default=0.95, ge=0.5, lt=1)
     allow_approximate_methods: bool = False
-    """A grouped dataset needs this before a recommendation can be established."""
+    """Allow approximate statistical methods to establish a recommendation.
+
+    A grouped dataset needs this.
+    """
     limits: dict[str, Limit] = Field(default_factory=dict)
-    """For a measure: `{min: …}`, `{max: …}`, or `baseline` for "no worse than the baseline"."""
+    """Limits that an arm must meet, by measure.
+
+    Each is `{min: …}`, `{max: …}`, or `baseline` for "no worse than the baseline".
+    """
     tie_break: tuple[str, ...] = ("cost_usd", "latency_ms")
 
 
@@ -59,13 +69,13 @@ class Goal(Authored):
 
     title: str = ""
     statement: str = ""
-    """Markdown."""
+    """The question in full, in Markdown."""
     dataset: str
-    """The dataset that decides, on its gold reference."""
+    """The dataset on which the goal is decided. Outputs are scored against its gold reference."""
     also_on: tuple[str, ...] = ()
-    """Datasets that are shown and never decide."""
+    """Further datasets whose results are shown, but never affect the decision."""
     arms: tuple[str, ...] | None = None
-    """By default, every runnable arm and those imported on the dataset."""
+    """The arms to compare. By default, every runnable arm and those imported on the dataset."""
     baseline: str | None = None
     measures: dict[str, Measure] = Field(min_length=1)
     decide: Decide = Field(default_factory=Decide)
@@ -73,14 +83,14 @@ class Goal(Authored):
     _gated_on: tuple[str, ...] = PrivateAttr(default=())
 
     def gated_on(self, metrics: Iterable[str]) -> Self:
-        """The goal, knowing what the rules of its policies read."""
+        """Return a copy of the goal that knows which metrics the rules of its policies read."""
         goal = self.model_copy()
         goal._gated_on = tuple(metrics)
         return goal
 
     @property
     def usage(self) -> list[str]:
-        """Cost, latency, and any other usage that the goal or one of its policies names."""
+        """The usage to report: cost, latency, and any other that the goal or its policies name."""
         decide = self.decide
         named = ("cost_usd", "latency_ms", *decide.limits, *decide.tie_break, *self._gated_on)
         return [name for name in USAGE if name in named and name not in self.measures]
@@ -101,7 +111,7 @@ class Goal(Authored):
 
     @property
     def preferences(self) -> list[str]:
-        """The measures whose scores depend on the baseline's run."""
+        """The names of the `preference` measures, whose scores depend on the baseline's run."""
         return [name for name, one in self.measures.items() if isinstance(one, Preference)]
 
     @model_validator(mode="after")
@@ -150,22 +160,27 @@ class Goal(Authored):
         return self
 
     def range_of(self, name: str) -> tuple[float, float] | None:
-        """The range of a measure's metric, where the goal's file alone gives it."""
+        """Return the range of a measure's figure, or None if the goal's file alone does not say."""
         measure = self.measures.get(name)
         return measure.figure_ends(self.source_of(name)) if measure else None
 
     def better_of(self, name: str) -> Better:
+        """Return whether a higher or a lower figure is better for the named measure."""
         return self.measures[name].better_given(self.source_of(name))
 
     def source_of(self, name: str) -> BaseMeasure | None:
-        """The measure that the named one is worked out from. None also where that is usage."""
+        """Return the measure that the named one is computed from.
+
+        The result is None if there is no such measure, or if it is computed from usage such as
+        cost.
+        """
         source = self.measures[name].source
         found = None if source in (None, name) else self.measures.get(source or "")
         return found if found and found.statistic == "mean" else None
 
 
 def threshold_fault(value: float | None, ends: tuple[float, float] | None) -> str | None:
-    """Why a threshold cannot apply to a measure with this range, or None if it can."""
+    """Return why a threshold cannot apply to a measure with this range, or None if it can."""
     if value is None or ends is None or ends[0] <= value <= ends[1]:
         return None
     fault = f"{value:g} is outside the range [{ends[0]:g}, {ends[1]:g}]"
@@ -176,6 +191,7 @@ def threshold_fault(value: float | None, ends: tuple[float, float] | None) -> st
 
 
 def margin_fault(margin: float | None, ends: tuple[float, float] | None) -> str | None:
+    """Return why a margin cannot apply to a measure with this range, or None if it can."""
     return threshold_fault(margin, ends and (0.0, ends[1] - ends[0]))
 
 
@@ -186,7 +202,7 @@ def _require(name: str, known: Collection[str], *location: str | int) -> None:
 
 class _GoalFolder(AuthoredFolder[Goal]):
     def read(self, project: Project, name: str) -> Goal:
-        """Each judge knows the values of its variables."""
+        """Read a goal, and give each of its judges the hashes of its `${NAME}` variables."""
         goal = super().read(project, name)
         measures = {
             key: with_settings(project, one) if isinstance(one, Judge) else one
@@ -199,7 +215,10 @@ GOALS = _GoalFolder("goal", "goals", Goal)
 
 
 def readable_goals(project: Project, datasets: Collection[str]) -> dict[str, Goal]:
-    """The goals on any of these datasets. One that cannot be read is for `validate` to report."""
+    """Return the goals that use any of these datasets, by name.
+
+    A goal that cannot be read is skipped, since `evh validate` reports it.
+    """
     found = {}
     with suppress(EvhError):
         for name in GOALS.names(project):

@@ -1,4 +1,4 @@
-"""Writing a file that is handed to a person, and that may by now hold their work."""
+"""Writes a file that is handed to a person, without overwriting work that they have put in it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from evaluation_harness.store.writing import write_durably
 
 
 def write_whole(path: Path, data: bytes, force: bool) -> None:
-    """Write the file whole or not at all. One with other bytes is replaced only if `force`."""
+    """Write the file atomically. A file with other content is replaced only with `force`."""
     refuse_inside_site(path)
     if path.is_dir():
         raise EvhError("this is a folder", "Name a file with --out.", file=str(path))

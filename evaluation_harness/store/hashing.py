@@ -1,4 +1,4 @@
-"""Canonical JSON and every hash that stored files depend on. Golden tests freeze all of it."""
+"""Canonical JSON, and every hash that stored files depend on. Golden tests freeze all of it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _encode = json.JSONEncoder(
 
 
 def canonical_json(value: object) -> bytes:
-    """Sorted keys, no spaces, UTF-8. Raises ValueError or TypeError on what JSON cannot hold."""
+    """Encode a value as UTF-8 JSON with sorted keys and no spaces.
+
+    Raises ValueError or TypeError for a value that JSON cannot hold.
+    """
     return _encode(value).encode()
 
 
@@ -24,6 +27,7 @@ def digest_bytes(data: bytes) -> str:
 
 
 def digest(value: object) -> str:
+    """Return the SHA-256 hash of a value's canonical JSON, with the `sha256:` prefix."""
     return digest_bytes(canonical_json(value))
 
 
@@ -33,21 +37,31 @@ def digest_file(path: Path) -> str:
 
 
 def short(sha256: str, length: int = 16) -> str:
+    """Return the first hex digits of a hash, without its prefix."""
     return sha256.removeprefix(PREFIX)[:length]
 
 
 def sample_position(seed: int) -> Callable[[str], float]:
-    """Maps a record's id into [0, 1). A sample keeps the records that fall below its rate."""
+    """Return a function that maps a record's id into [0, 1), for sampling.
+
+    A sample keeps the records that fall below its rate.
+    """
     return _position(b"evh.sample", seed)
 
 
 def split_position(seed: int) -> Callable[[str], float]:
-    """Maps a key into [0, 1). A split sends the keys that fall below its share to test."""
+    """Return a function that maps a key into [0, 1), for splitting a dataset.
+
+    The keys that fall below the test share go to the test side.
+    """
     return _position(b"evh.split", seed)
 
 
 def draw_position(seed: int) -> Callable[[str], float]:
-    """Maps a group's key into [0, 1). A draw for people to label takes the lowest first."""
+    """Return a function that maps a group's key into [0, 1), for drawing items to label.
+
+    A draw takes the lowest first.
+    """
     return _position(b"evh.draw", seed)
 
 

@@ -1,4 +1,4 @@
-"""The `judge` measure's settings, by which its replies and validations are stored."""
+"""The settings of the `judge` measure, which also identify its stored replies and validations."""
 
 from __future__ import annotations
 
@@ -23,24 +23,30 @@ _PATH = re.compile(r"[\w.\[\] -]+")
 
 
 def source_and_path(name: str) -> tuple[str, str]:
-    """A placeholder's name in two: `artifacts.docs.0` is `docs.0` in the case's `artifacts`."""
+    """Split a placeholder's name into a source and a path, such as `artifacts` and `docs.0`."""
     source = re.split(r"[.\[]", name)[0]
     return source, name.removeprefix(source).removeprefix(".")
 
 
 def is_of_answer(name: str) -> bool:
-    """Whether what a placeholder names comes from the arm, and not from the item."""
+    """Return whether a placeholder names something that comes from the arm, not from the item."""
     return source_and_path(name)[0] in ("output", "artifacts", "transcript")
 
 
 def fields_on(path: str, fields: Collection[str]) -> list[str]:
-    """The fields that a path may begin with. A name that holds dots can make it several."""
+    """Return the fields that a dotted path may begin with.
+
+    There can be several, because a field's name may itself contain dots.
+    """
     return [key for key, _ in first_keys(path) if key in fields]
 
 
 @cache
 def _further_material(*texts: str) -> tuple[str, ...]:
-    """Braces that may be code are left alone, as they were before these names had a meaning."""
+    """Return the placeholders in the texts that name a transcript, field, artifact or input part.
+
+    Braces that may be code are left alone, as they were by releases that did not fill these names.
+    """
     names = (one.name for text in texts for one in Template(text).placeholders if one.is_certain)
     return tuple(dict.fromkeys(filter(_FURTHER.fullmatch, names)))
 
@@ -52,7 +58,7 @@ def _places_expected(*texts: str) -> bool:
 
 @cache
 def _without_idle_escapes(text: str, *filled: str) -> str:
-    """The text unescaped, with a mark wherever an escape keeps a name from being filled."""
+    """Remove a text's escapes, leaving a mark wherever one keeps a name from being filled."""
     names = "|".join((*JUDGE_PLACEHOLDERS, *filled))
     needed = rf"(?<!\\)(?:\\\\)*\\(?=\{{+\s*(?:{names})\s*\}})"
     return unescaped(re.sub(needed, lambda found: f"\0{found[0]}", text))
@@ -66,22 +72,25 @@ class Judge(Scored):
     rubric_file: str | None = None
     """A file that holds `rubric`, by its path from the project's root."""
     preset: Preset | None = None
-    """A rubric of evh's own. `rubric` or `rubric_file` then adds to it."""
+    """One of evh's built-in rubrics. `rubric` or `rubric_file` is then added to it."""
     context: str | None = None
     """Where `preset: faithfulness` finds what was retrieved. By default, `artifacts.context`."""
     chat: Chat
     range: Range | None = None
     needs_reference: bool | None = None
-    """By default, true if the rubric or one of the chat's prompts holds `{expected}`."""
+    """Whether the judge needs the item's reference label.
+
+    By default, true if the rubric or one of the chat's prompts holds `{expected}`.
+    """
     concurrency: int = Field(default=8, ge=1, le=1024)
 
     compares: ClassVar[bool] = False
-    """Whether it is shown two answers, and not one."""
+    """Whether the judge is shown two answers to compare, instead of one to grade."""
     _env: dict[str, str] = PrivateAttr(default_factory=dict)
 
     @property
     def env(self) -> dict[str, str]:
-        """The hash of each variable in its address and model. Reading a goal fills it."""
+        """The hash of each variable in the judge's address and model, set when a goal is read."""
         return self._env
 
     def with_env(self, env: dict[str, str]) -> Self:
@@ -113,7 +122,7 @@ class Judge(Scored):
 
     @property
     def whole_rubric(self) -> str:
-        """The preset's text, and then the author's."""
+        """The full rubric: the preset's text, if there is a preset, followed by the author's."""
         if self.preset is None:
             return self.rubric
         preset = preset_rubric(self.preset, self._context, self.range, compares=self.compares)
@@ -121,17 +130,20 @@ class Judge(Scored):
 
     @property
     def further_material(self) -> tuple[str, ...]:
-        """What it is shown beyond the input, the output and the reference, by placeholder."""
+        """The placeholders for what the judge sees besides the input, output and reference."""
         return _further_material(*self._texts)
 
     @property
     def answer_material(self) -> tuple[str, ...]:
-        """The part of that which the arm gives: its artifacts and its transcript."""
+        """The part of `further_material` that comes from the arm: artifacts and the transcript."""
         return tuple(filter(is_of_answer, self.further_material))
 
     @property
     def named_only_in_code(self) -> list[str]:
-        """Such placeholders as are written only where braces may be code, and so are not filled."""
+        """Placeholders for further material that go unfilled, as they appear only inside code.
+
+        Code here is any text in which braces may have another meaning.
+        """
         found = (one for text in self._texts for one in Template(text).placeholders)
         return [
             one.written
@@ -169,10 +181,10 @@ class Judge(Scored):
         return recorded == self.key_order
 
     def as_hashed(self) -> Self:
-        r"""The judge with `\{id}` spelt `{id}`, as the first release took it.
+        r"""Return the judge in the normalized form that is hashed.
 
-        Both send the same request, so they share their replies, scores and validations. A
-        preset is hashed as its text.
+        `\{id}` is spelt `{id}`, as the first release took it. Both spellings send the same request,
+        so they share their replies, scores and validations. A preset is replaced by its text.
         """
         spelt_out = {"preset": None, "context": None}
         if self.further_material or self.compares:

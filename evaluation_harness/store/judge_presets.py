@@ -1,6 +1,6 @@
-"""The rubrics that a judge's `preset` supplies.
+"""The built-in rubrics that a judge's `preset` selects.
 
-Scores and validations are stored by this wording, so a golden test freezes it.
+Scores and validations are keyed by this wording, so a golden test freezes it.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ class _Wording(NamedTuple):
     criterion: str
     best: str
     worst: str
-    """Both follow the words `an output that`."""
+    """Like `best`, a clause that follows the words `an output that`."""
     material: str = ""
 
 
@@ -57,7 +57,11 @@ _WORDINGS: dict[Preset, _Wording] = {
 
 
 def preset_rubric(preset: Preset, context: str, ends: Ends | None, *, compares: bool) -> str:
-    """`context` is the placeholder's name for what was retrieved. `ends` is a judge's range."""
+    """Return the text of a preset's rubric.
+
+    `context` is the name of the placeholder for what was retrieved, and `ends` is the judge's
+    range.
+    """
     wording = _WORDINGS[preset]
     if compares:
         scale = f"The better answer is the one that comes closer to an output that {wording.best}."

@@ -1,7 +1,8 @@
-"""`data/judges/settings/`: which values a judge's `${NAME}` variables had when it last scored.
+"""Records, in `data/judges/settings/`, the hashes of the `${NAME}` variables that a judge used.
 
-Replies, scores and validations are found by the hashes of those values. A machine that lacks the
-variables takes the hashes from here, so every arm there is read with one and the same judge.
+Replies, scores and validations are looked up by those hashes. A machine that lacks the variables
+takes the hashes from the last time that the judge scored, so that every arm there is read with the
+same judge.
 """
 
 from __future__ import annotations
@@ -19,8 +20,10 @@ from evaluation_harness.store.writing import write_file
 
 
 class JudgeSettings(Stored):
+    """The hashes of a judge's variables at one time when it scored."""
+
     judge_sha256: str
-    """Of its rubric, and of its address and model as they are written."""
+    """The hash of the judge's rubric, and of its address and model as they are written."""
     env: dict[str, str]
     """The hash of each variable's value."""
     used_at: datetime
@@ -35,7 +38,10 @@ def settings_files(project: Project, stem: str = "") -> list[Path]:
 
 
 def with_settings(project: Project, judge: Judge) -> Judge:
-    """The judge with its variables as they are here, or else as they were when it last scored."""
+    """Return the judge with the hashes of its variables filled in.
+
+    The values set on this machine are used, or else those from when the judge last scored.
+    """
     names, here = setting_names(judge.chat), hashes_of_settings(judge.chat)
     if len(here) == len(names):
         return judge.with_env(here) if here else judge
@@ -44,13 +50,16 @@ def with_settings(project: Project, judge: Judge) -> Judge:
 
 
 def record_settings(project: Project, judge: Judge, *, only_if_first: bool = False) -> None:
-    """The caller holds the write lock."""
+    """Record the judge's variables, unless they equal the latest record.
+
+    The caller holds the write lock.
+    """
     if not judge.env or judge.env != hashes_of_settings(judge.chat):
         return
     used = _used(project, judge)
     if used and (only_if_first or used[-1].env == judge.env):
         return
-    # It follows every record that is here, even one made by a clock that was ahead.
+    # Date it after every stored record, even one made by a clock that was ahead.
     later = [one.used_at + timedelta(microseconds=1) for one in used[-1:]]
     settings = JudgeSettings(
         judge_sha256=_sha256(judge), env=judge.env, used_at=max([datetime.now(UTC), *later])
@@ -59,7 +68,7 @@ def record_settings(project: Project, judge: Judge, *, only_if_first: bool = Fal
 
 
 def _used(project: Project, judge: Judge) -> list[JudgeSettings]:
-    """Oldest first."""
+    """Return the judge's recorded settings, oldest first."""
     paths = settings_files(project, short(_sha256(judge)))
     found = (read_stored(project, path, JudgeSettings) for path in paths)
     return sorted(found, key=lambda settings: settings.used_at)

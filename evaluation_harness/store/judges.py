@@ -1,4 +1,4 @@
-"""`data/judges/`: how far each judge agreed with a person's labels."""
+"""Stores judges' validations in `data/judges/`: how well each agreed with a person's labels."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ JudgeFault = Literal["evaluator_not_validated", "evaluator_recalibration_require
 class DecidedPairs(Part):
     """The pairs that a person graded as a win or a loss, and how many the judge agreed on.
 
-    Most pairs may be ties, on which a judge that always says "tie" agrees too.
+    They are counted apart because most pairs may be ties, and a judge that always says "tie" agrees
+    on those.
     """
 
     n_pairs: int
@@ -37,7 +38,7 @@ class DecidedPairs(Part):
 
 
 class ArmAgreement(Part):
-    """A validation's figures on one arm's outputs. None where the judge scored none of them."""
+    """A validation's figures on one arm's outputs. They are None if the judge scored none."""
 
     arm: str
     n_labels: int
@@ -55,32 +56,35 @@ class UnevenBias(Part):
 
 
 class Validation(Stored):
-    """For each served model, the latest validation counts."""
+    """One measurement of how well a judge agrees with a person's grades.
+
+    For each model that served the judge's replies, only the latest validation counts.
+    """
 
     format: int = 3
     rubric_sha256: str
     revision: int = 1
     key_order: str | None = None
     number: int
-    """Counts the validations of this rubric on one git branch, and so only breaks ties in time."""
+    """Its number among this rubric's validations on one git branch. It only breaks ties in time."""
     served_models: list[str]
     dataset: str
     label_set: str
     later_sets: list[str] = Field(default_factory=list, exclude_if=not_)
-    """Label sets that give the grades which those before them lack."""
+    """Further label sets, each of which supplies the grades that the sets before it lack."""
     validated_at: datetime
     n_labels: int
     agreement: float
     interval: tuple[float, float]
     kappa: float | None
     bias: float
-    """The judge's mean score less the person's."""
+    """The judge's mean score minus the person's."""
     n_unjudged: int = Field(default=0, exclude_if=not_)
-    """Of `n_labels`, the grades for which the judge gave no verdict."""
+    """How many of the `n_labels` grades the judge gave no verdict for."""
     decided: DecidedPairs | None = Field(default=None, exclude_if=not_)
-    """For a preference."""
+    """For a `preference` measure: the agreement on the pairs that the person did not call a tie."""
     arms: list[ArmAgreement] = Field(default_factory=list, exclude_if=not_)
-    """In order of name. Formats 1 and 2 have none."""
+    """The figures for each arm, in order of name. Formats 1 and 2 have none."""
     uneven_bias: UnevenBias | None = Field(default=None, exclude_if=not_)
 
     @property
@@ -93,7 +97,7 @@ class Validation(Stored):
 
     @property
     def bias_warning(self) -> str:
-        """What to tell a reader if the judge treats two arms differently."""
+        """A warning for the reader if the judge treats two arms differently, or else ""."""
         if not (uneven := self.uneven_bias):
             return ""
         bias = {one.arm: number(one.bias, 3, signed=True) for one in self.arms}
@@ -113,7 +117,10 @@ class Validation(Stored):
 
 
 def rubric_sha256(judge: Judge) -> str:
-    """Everything that the judge is asked, and its variables. Which model answers is kept apart."""
+    """Hash everything that the judge is asked, together with its variables.
+
+    Which model answers is recorded separately.
+    """
     judge = judge.as_hashed()
     chat = judge.chat
     asked: list[object] = [judge.rubric, judge.range, judge.output_path, judge.may_read_reference]
@@ -125,7 +132,7 @@ def rubric_sha256(judge: Judge) -> str:
 
 
 def list_validations(project: Project, judge: Judge | None = None) -> list[Validation]:
-    """Every stored validation, or those of one judge's rubric, oldest first."""
+    """Return every stored validation, or those of one judge's rubric, oldest first."""
     stem = short(rubric_sha256(judge)) if judge else ""
     paths = entries_of(project.data / "judges", f"{stem}*.json")
     validations = [read_stored(project, path, Validation) for path in paths]
@@ -142,7 +149,7 @@ def write_validation(project: Project, judge: Judge, **findings: object) -> Vali
             "revision": judge.revision,
             "key_order": judge.key_order,
             "number": len(earlier) + 1,
-            # It follows every validation that is here, even one made by a clock that was ahead.
+            # Date it after every stored validation, even one made by a clock that was ahead.
             "validated_at": max([datetime.now(UTC), *(one.validated_at for one in earlier)]),
             **findings,
         }
@@ -153,12 +160,12 @@ def write_validation(project: Project, judge: Judge, **findings: object) -> Vali
 
 
 def validation_file(project: Project, rubric: str, data: bytes) -> Path:
-    """A validation is named by the hashes of its rubric and of its own bytes."""
+    """Return a validation's path, which holds the hashes of its rubric and of its own bytes."""
     return project.data / "judges" / f"{short(rubric)}-{short(digest_bytes(data), 8)}.json"
 
 
 def judge_fault(validations: list[Validation], served: Collection[str]) -> JudgeFault | None:
-    """Why verdicts from these models may not decide, or None if they may."""
+    """Return why verdicts from the `served` models may not decide a result, or None if they may."""
     passed = {model: found.passed for found in validations for model in found.served_models}
     if not any(passed.values()) or any(passed.get(model) is False for model in served):
         return "evaluator_not_validated"

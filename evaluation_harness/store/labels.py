@@ -1,7 +1,8 @@
-"""The headers of label sets and references. Their rows are read through `content`.
+"""The headers of label sets and references, and the functions that find and read them.
 
-A version or a split inherits by look-up, not by copy: until it has a set or a reference of its own
-by that name, it uses its nearest ancestor's, for the items that are unchanged.
+Their rows are read through `content`. A version or a split of a dataset inherits labels by look-up,
+not by copying. Until it has its own set or reference of a given name, it uses its nearest
+ancestor's, for the items that are unchanged.
 """
 
 from __future__ import annotations
@@ -30,6 +31,8 @@ PromotionRule = Literal["first", "majority", "unanimous"]
 
 
 class FromOutcomes(Part):
+    """Which capture and mapping a label set was derived from, and how many records matched."""
+
     capture: str
     mapping: str
     mapping_sha256: str
@@ -46,11 +49,13 @@ class Provenance(Part):
     by: str
     caveat: str = ""
     arm: str | None = None
-    """The arm whose outputs these labels are. A goal rules it out."""
+    """The arm whose outputs these labels are, if any. A goal scored on them rules that arm out."""
     run: str | None = None
 
 
 class LabelSet(Stored):
+    """The header of a label set: one source's labels for a dataset."""
+
     dataset: str
     provenance: Provenance
     from_outcomes: FromOutcomes | None = None
@@ -59,20 +64,22 @@ class LabelSet(Stored):
 
 
 class Reference(Stored):
+    """The header of one revision of a reference: the labels that outputs are scored against."""
+
     format: int = 2
     dataset: str
     tier: Literal["gold", "silver"]
     name: str
-    """The dataset's name for gold; the promoter's choice for silver."""
+    """For gold, the dataset's name. For silver, the name that was chosen when promoting it."""
     revision: int
     by: str
     reason: str
     promoted_at: datetime | None = None
-    """None for the gold that came with a table."""
+    """When it was promoted. None for a gold reference that came with the dataset's table."""
     sets: list[Provenance]
-    """In order of precedence."""
+    """The label sets that it was made from, in order of precedence."""
     rule: PromotionRule = Field(default="first", exclude_if=lambda rule: rule == "first")
-    """What decided the items on which the sets differ."""
+    """The rule that chose a label for the items on which the sets differ."""
     n_rows: int
     n_conflicts: int = 0
     rows_sha256: str
@@ -81,7 +88,7 @@ class Reference(Stored):
 
     @classmethod
     def newest_format(cls) -> int:
-        """Only a revision with a `rule` other than `first` has format 3."""
+        """Return 3, the format of a revision whose `rule` is not `first`. No other has format 3."""
         return 3
 
     @property
@@ -102,7 +109,7 @@ def label_set_folder(project: Project, dataset: str, name: str) -> Path:
 
 
 def revisions_folder(project: Project, dataset: str, silver: str | None) -> Path:
-    """Where the revisions of a dataset's gold, or of one of its silver references, are kept."""
+    """Return the folder for the revisions of a dataset's gold, or of one silver reference."""
     tier = Path("gold") if silver is None else Path("silver", file_name(silver))
     return project.data / "references" / tier / file_name(dataset)
 
@@ -112,7 +119,7 @@ def reference_folder(project: Project, reference: Reference) -> Path:
 
 
 def list_label_sets(project: Project, dataset: Dataset) -> dict[str, LabelSet]:
-    """The dataset's own and inherited label sets, by name."""
+    """Return the dataset's own and inherited label sets, by name."""
     sets: dict[str, LabelSet] = {}
     for member in lineage(project, dataset):
         for folder in entries_of(label_sets_folder(project, member.dataset), "*/"):
@@ -132,18 +139,22 @@ def read_label_set(project: Project, dataset: Dataset, name: str) -> LabelSet:
 
 
 def read_revisions(project: Project, folder: Path) -> list[Reference]:
-    """Every revision in a `revisions_folder`, oldest first."""
+    """Return every revision in a `revisions_folder`, oldest first."""
     headers = (path / REFERENCE_HEADER for path in entries_of(folder, "*/"))
     revisions = [read_stored(project, header, Reference) for header in headers]
     return sorted(revisions, key=lambda reference: reference.revision)
 
 
 def history(revisions: Sequence[Reference]) -> str:
+    """Hash a sequence of revisions, so that the next revision can record what it follows."""
     return digest([one.rows_sha256 for one in revisions])
 
 
 def is_interleaved(revisions: Sequence[Reference]) -> bool:
-    """Whether the latest was made on other revisions than these, as after a merge of branches."""
+    """Return whether the latest revision was made on top of other revisions than these.
+
+    That happens when two git branches are merged.
+    """
     is_whole = bool(revisions) and revisions[-1].revision == len(revisions)
     return is_whole and revisions[-1].follows not in (None, history(revisions[:-1]))
 
@@ -159,17 +170,19 @@ def interleaved_error(project: Project, latest: Reference) -> EvhError:
 
 
 def find_gold(project: Project, dataset: Dataset) -> Reference | None:
+    """Return the latest gold revision of the dataset, or of its nearest ancestor that has one."""
     return next(_latest(project, dataset, project.data / "references" / "gold"), None)
 
 
 def list_silver(project: Project, dataset: Dataset) -> list[Reference]:
+    """Return the latest revision of each silver reference that the dataset has or inherits."""
     folders = entries_of(project.data / "references" / "silver", "*/")
     nearest = (next(_latest(project, dataset, folder), None) for folder in folders)
     return [reference for reference in nearest if reference]
 
 
 def read_reference(project: Project, dataset: Dataset, reference_id: str) -> Reference:
-    """The latest revision of `gold/<dataset>` or `silver/<name>`."""
+    """Return the latest revision of `gold/<dataset>` or `silver/<name>`."""
     known = {reference.id: reference for reference in list_silver(project, dataset)}
     if gold := find_gold(project, dataset):
         known[f"gold/{dataset.dataset}"] = gold
@@ -182,7 +195,7 @@ def read_reference(project: Project, dataset: Dataset, reference_id: str) -> Ref
 
 
 def _latest(project: Project, dataset: Dataset, tier: Path) -> Iterator[Reference]:
-    """The latest revision that each member of the lineage has under `tier`, nearest first."""
+    """Yield the latest revision under `tier` of each member of the lineage, nearest first."""
     for member in lineage(project, dataset):
         revisions = read_revisions(project, tier / file_name(member.dataset))
         if is_interleaved(revisions):

@@ -1,7 +1,7 @@
-"""An arm file's `matrix`: its axes, and the cell that each choice of their values makes.
+"""Expands an arm file's `matrix` into cells: one arm for each combination of its axes' values.
 
-This works on the file as YAML gave it. A cell is then read as any arm's file would be, so the two
-cannot differ.
+This works on the raw YAML, before validation. Each cell is then read as an ordinary arm's file
+would be, so the two cannot behave differently.
 """
 
 from __future__ import annotations
@@ -52,14 +52,19 @@ class Setting:
 
 @dataclass(frozen=True)
 class Axis:
+    """One dimension of a matrix: its values by name, each with the settings that it applies."""
+
     name: str
-    """For the short form, the dotted path that it sets."""
+    """The axis's name. For the short form, a list of values, it is the dotted path that it sets."""
     is_short: bool
     values: Mapping[str, tuple[Setting, ...]]
 
     @property
     def outline(self) -> str:
-        """Its name, less any key that the author made up, which is part of the arms' settings."""
+        """The axis's name without any key that the author made up.
+
+        Such a key is part of the arms' settings, which may be private.
+        """
         return _OWN_KEYS.sub(r"\1…", self.settings[0].path) if self.is_short else self.name
 
     @property
@@ -69,6 +74,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Matrix:
+    """A parsed `matrix`: its axes, and the arms that they make."""
+
     name: str
     """The stem of its file."""
     axes: tuple[Axis, ...]
@@ -76,13 +83,16 @@ class Matrix:
     """Each arm's value on each axis. The last axis varies fastest."""
 
     def settings_of(self, arm: str) -> list[Setting]:
-        """In the order in which they are applied: a whole mapping before a key inside it."""
+        """Return an arm's settings in the order to apply them: a mapping before a key inside it."""
         chosen = zip(self.axes, self.cells[arm], strict=True)
         settings = [setting for axis, value in chosen for setting in axis.values[value]]
         return sorted(settings, key=lambda setting: len(setting.steps))
 
     def location_of(self, arm: str, location: Location) -> Location | None:
-        """Where in the matrix a key of the arm is set, or None if the base gives it."""
+        """Return where the matrix sets one of the arm's keys, or None if the base sets it.
+
+        The base is the part of the file outside `matrix`.
+        """
         for setting in reversed(self.settings_of(arm)):
             if tuple(location[: len(setting.steps)]) == setting.steps:
                 return (*setting.location, *location[len(setting.steps) :])
@@ -124,7 +134,7 @@ def read_matrix(file: YamlFile, name: str) -> Matrix:
 
 
 def fields_of(file: YamlFile, matrix: Matrix, arm: str) -> dict[str, Any]:
-    """What the arm's file would hold if it had one of its own."""
+    """Return what the arm's file would hold if the arm had a file of its own."""
     fields = {key: value for key, value in file.fields.items() if key != MATRIX}
     for setting in matrix.settings_of(arm):
         holder = fields
@@ -142,6 +152,7 @@ def fields_of(file: YamlFile, matrix: Matrix, arm: str) -> dict[str, Any]:
 
 
 def holds_no_keys(file: YamlFile, setting: Setting, depth: int) -> EvhError:
+    """Return the error for a setting whose path leads through a value that is not a mapping."""
     outer = ".".join(setting.steps[:depth])
     return file.fault(
         f"`{setting.path}` leads through `{outer}`, which holds no keys",
@@ -151,7 +162,7 @@ def holds_no_keys(file: YamlFile, setting: Setting, depth: int) -> EvhError:
 
 
 def keys_set_by(setting: Setting) -> Iterator[Steps]:
-    """The key that a setting gives a value, and each key inside that value."""
+    """Yield the key that a setting sets, and each key inside its value."""
     waiting = [(setting.steps, setting.value)]
     for steps, value in waiting:
         yield steps
@@ -160,7 +171,10 @@ def keys_set_by(setting: Setting) -> Iterator[Steps]:
 
 
 def spellings_of(setting: Setting) -> list[Steps]:
-    """The keys that it replaces: its own, and for a prompt the other way to give one."""
+    """Return the keys that a setting replaces.
+
+    These are its own key and, for a prompt, the other way to give one: inline or as a file.
+    """
     twin = _TWINS.get(setting.steps) if setting.value is not None else None
     return [setting.steps, *filter(None, [twin])]
 
@@ -228,7 +242,7 @@ def _setting(file: YamlFile, path: str, value: object, at: Location) -> Setting:
 
 
 def _as_in_base(base: object, steps: Steps) -> Steps:
-    """The steps, joined where they spell a key that the base has, with dots of its own."""
+    """Rejoin the steps of a path wherever they spell a key of the base that contains dots."""
     for end in range(1, len(steps) + 1):
         if isinstance(base, dict) and (key := ".".join(steps[:end])) in base:
             return (key, *_as_in_base(base[key], steps[end:]))

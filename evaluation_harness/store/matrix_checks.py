@@ -1,4 +1,4 @@
-"""Refusing a matrix whose settings would be lost: mistyped, set twice or overridden."""
+"""Refuses a matrix in which a setting would be lost: mistyped, set twice or overridden."""
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ _NUMBERING = re.compile(r"\d+|_[^_]\Z")
 
 
 def check_matrix(file: YamlFile, matrix: Matrix, model: type[Authored]) -> None:
+    """Raise if the matrix sets a key that the model lacks, or sets one key twice."""
     for axis in matrix.axes:
         for setting in axis.settings:
             _check_path(file, setting, model)
@@ -50,7 +51,11 @@ def check_matrix(file: YamlFile, matrix: Matrix, model: type[Authored]) -> None:
 
 
 def check_cell(file: YamlFile, settings: Collection[Setting], fields: Mapping[str, Any]) -> None:
-    """`fields` are those of a valid arm. Any key may be a param, so only a slip can be told."""
+    """Raise if one of a cell's params is overridden or looks mistyped.
+
+    `fields` are those of a valid arm. Any key may be a param, so only a near miss of a known one
+    can be detected.
+    """
     usual = _USUAL_CHAT_PARAMS if fields["system"].get("chat") else ()
     for setting in settings:
         holder, key = setting.steps[:-1], setting.steps[-1]
@@ -73,7 +78,7 @@ def check_cell(file: YamlFile, settings: Collection[Setting], fields: Mapping[st
 
 
 class _SetKeys:
-    """The keys that some settings give values to, by which one that sets them again is found."""
+    """Tracks the keys that settings have set, to find a later setting that sets one again."""
 
     def __init__(self) -> None:
         self._whole: dict[Steps, Setting] = {}
@@ -141,7 +146,11 @@ def _unknown_key(
 
 @cache
 def _keys_of(model: type[Authored]) -> dict[Steps, type]:
-    """Each key, and what it holds: a model, `dict` for any keys, or `object` for none."""
+    """Map each key of a model to what it holds.
+
+    That is a nested model, `dict` for a mapping with any keys, or `object` for a value with no
+    keys.
+    """
 
     def walk(holder: type[Authored], before: Steps) -> Iterator[tuple[Steps, type]]:
         for name, field in holder.model_fields.items():
@@ -162,7 +171,11 @@ def _keys_at(fields: Any, steps: Steps) -> list[str]:
 
 
 def _slip_for(key: str, known: Collection[str]) -> str | None:
-    """The known key that `key` all but spells. `layer1` and `weight_a` are no slips for others."""
+    """Return the known key that `key` seems to be a typo of, or None.
+
+    Keys that differ only in their numbering, as `layer1` and `weight_a` do from their siblings, are
+    not typos.
+    """
     if key in known:
         return None
     others = [one for one in known if _NUMBERING.sub("", one) != _NUMBERING.sub("", key)]

@@ -1,4 +1,4 @@
-"""A folder of authored files in which one with a `matrix` stands for several."""
+"""Reads the folder of arm files, in which a file with a `matrix` defines several arms."""
 
 from __future__ import annotations
 
@@ -18,10 +18,18 @@ from evaluation_harness.text.phrasing import count
 
 
 class MatrixFolder(AuthoredFolder[A]):
-    """A name leads only to the files whose stem begins it, so a faulty file stops no other."""
+    """An `AuthoredFolder` in which one file may define several names through a `matrix`.
+
+    A name is looked up only in the files whose stem it begins with, so an error in one file does
+    not affect the others.
+    """
 
     def names(self, project: Project) -> list[str]:
-        """A file whose axes cannot be read goes by its stem, and reading that gives its fault."""
+        """Return every name that the folder's files define.
+
+        A file whose axes cannot be read is listed under its stem, and reading that name raises the
+        error.
+        """
         made = (self._names_of(project, path) for path in self._paths(project).values())
         return list(dict.fromkeys(name for names in made for name in names))
 
@@ -40,22 +48,25 @@ class MatrixFolder(AuthoredFolder[A]):
         return project.inside(makers[0])
 
     def matrices(self, project: Project) -> list[Matrix]:
-        """Those whose axes can be read."""
+        """Return the matrices whose axes can be read."""
         found = (self._matrix_in(project, path) for path in self._paths(project).values())
         return list(filter(None, found))
 
     def matrix_of(self, project: Project, name: str) -> Matrix | None:
-        """The matrix that makes `name`, whose values are then `matrix.cells[name]`."""
+        """Return the matrix that defines `name`, if any. Its values are `matrix.cells[name]`."""
         found = (self._matrix_in(project, path) for path in self._paths_before(project, name))
         return next((matrix for matrix in found if matrix and name in matrix.cells), None)
 
     def made_by(self, project: Project, stem: str) -> list[str]:
-        """The names that the file with this stem makes; none if there is no such file."""
+        """Return the names that the file with this stem defines, or [] if there is no such file."""
         path = self._paths(project).get(stem)
         return list(self._names_of(project, path)) if path else []
 
     def unreadable_matrix(self, project: Project, name: str) -> EvhError | None:
-        """The fault of a matrix that, once mended, might make `name` or match it as a pattern."""
+        """Return the error of a broken matrix that, once fixed, might define or match `name`.
+
+        `name` may be a pattern.
+        """
         head, *wild = name.replace("?", "*").replace("[", "*").split("*")
         for stem, path in self._paths(project).items():
             if head.startswith(f"{stem}.") or (wild and f"{stem}.".startswith(head)):
@@ -112,7 +123,7 @@ class MatrixFolder(AuthoredFolder[A]):
 
 
 class _Source(Generic[A]):
-    """One file's content. Each part of reading it is done once, and only when it is asked for."""
+    """One file's content, parsed lazily. Each stage of reading it is done at most once."""
 
     def __init__(self, yaml: YamlFile, stem: str, model: type[A]) -> None:
         self.yaml, self._stem, self._model = yaml, stem, model
@@ -149,7 +160,10 @@ class _Source(Generic[A]):
 
     @cached_property
     def _models(self) -> dict[str, A] | EvhError:
-        """A fault in one cell is the whole file's, so no sweep starts that cannot be finished."""
+        """The file's models by name, or the error that reading it gave.
+
+        An error in one cell fails the whole file, so that no sweep starts that cannot be finished.
+        """
         try:
             if matrix := self.matrix:
                 check_matrix(self.yaml, matrix, self._model)

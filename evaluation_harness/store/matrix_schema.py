@@ -1,4 +1,4 @@
-"""The JSON Schema of a file that may hold a `matrix`."""
+"""Builds the JSON Schema of a file that may hold a `matrix`."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ _AXES = {
 
 
 def with_matrix(schema: dict[str, Any]) -> dict[str, Any]:
-    """A matrix may supply any key, so keys are required only of a file that has none."""
+    """Add the `matrix` key to a model's schema.
+
+    A matrix may supply any key, so keys are required only in a file that has no matrix.
+    """
     definitions = schema["$defs"]
 
     def required_in(one: dict[str, Any]) -> dict[str, Any]:

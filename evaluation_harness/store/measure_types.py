@@ -54,7 +54,11 @@ def _one_of(*types: str) -> TypeAdapter[BaseMeasure]:
 
 
 def read_measure(given: object) -> BaseMeasure:
-    """A measure from its keys. One of no known type is held to all, so the error names them."""
+    """Validate a measure's keys against the model for its `type`.
+
+    A measure of no known type is validated against all the models, so that the error lists the
+    types.
+    """
     name = given.get("type") if isinstance(given, dict) else None
     is_known = isinstance(name, str) and name in MEASURE_TYPES
     return (_one_of(name) if is_known else _one_of(*MEASURE_TYPES)).validate_python(given)
@@ -67,4 +71,4 @@ Measure = Annotated[
         lambda _schema, handler: handler(_one_of(*MEASURE_TYPES).core_schema),
     ),
 ]
-"""A measure of any type, as a key of a model."""
+"""The annotation for a model's field that holds a measure of any type."""

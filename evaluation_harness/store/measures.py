@@ -1,4 +1,7 @@
-"""What every measure declares, whatever its type. `measure_types.py` lists the types."""
+"""The base classes of measures, with the settings that every type shares.
+
+`measure_types.py` lists the types.
+"""
 
 from __future__ import annotations
 
@@ -42,8 +45,10 @@ Pattern = Annotated[str, AfterValidator(_compiles)]
 
 
 class ByPattern(Authored):
+    """Extracts a part of the output with a regular expression."""
+
     regex: Pattern
-    """The first match is taken: its first group, or all of it if the pattern has none."""
+    """The pattern. Its first match is used: the first group, or the whole match if it has none."""
 
 
 Extract = Annotated[
@@ -61,56 +66,61 @@ def _mappings_in(value: JsonValue) -> Iterator[dict[str, JsonValue]]:
 
 
 def key_order_of(params: dict[str, JsonValue]) -> str:
-    """A hash of the order of keys inside the params' values. The params themselves go by name."""
+    """Hash the order of the keys inside the params' values. The params' own order is ignored."""
     return short(digest([list(one) for one in _mappings_in(params)][1:]))
 
 
 class BaseMeasure(Authored):
-    """Its methods answer what the rest of evh asks of a measure, so nothing asks for its type."""
+    """The base class of every measure.
+
+    Its methods answer all that the rest of evh asks of a measure, so other code need not check a
+    measure's type.
+    """
 
     type: str
     description: str = ""
     label: Annotated[str, Field(max_length=80), AfterValidator(_one_line)] = ""
     """What pages call the measure, such as `tickets routed rightly`. By default, its name."""
     unit: Annotated[str, Field(max_length=40), AfterValidator(_one_line)] = ""
-    """What its scores count, such as `stars`, `%` or `$`. Without one, 0 to 1 is a percentage."""
+    """The scores' unit, such as `stars`, `%` or `$`. Without one, 0 to 1 is shown as a percentage.
+    """
     better: Better = "higher"
     on_execution_error: Literal["missing", "fail"] = "missing"
-    """`fail` scores an item that the system did not answer at the worst end of the range."""
+    """How to count an item that the system did not answer. `fail` gives it the worst score."""
     retired: bool = False
-    """A retired measure is still shown, and decides nothing."""
+    """Keep showing the measure, but let it decide nothing."""
 
     statistic: ClassVar[Statistic] = "mean"
     """How the items' scores become one figure."""
     scores_every_item: ClassVar[bool] = True
-    """False where only a sample has scores, so that no other measure may be worked out from it."""
+    """Whether all items get a score. If only a sample does, no measure may be computed from it."""
     settings_quote_items: ClassVar[bool] = False
-    """Whether a setting is a label or a part of an answer, and so as private as the items are."""
+    """Whether a setting holds a label or a part of an answer, and so is as private as the items."""
     has_usual_direction: ClassVar[bool] = True
-    """Whether the default of `better` can be trusted. Users' own scores might mean anything."""
+    """Whether the default of `better` can be trusted. A user's own scores might run either way."""
 
     @property
     def ends(self) -> Ends | None:
-        """The range of one item's score, where the declaration alone gives it."""
+        """The range of one item's score, or None if the measure's settings alone do not give it."""
         return UNIT_RANGE if self.is_pass_fail else None
 
     def figure_ends(self, source: BaseMeasure | None) -> Ends | None:
-        """The range of the figure, which a threshold must lie in."""
+        """Return the range of the measure's overall figure, which a threshold must lie in."""
         return self.ends
 
     @property
     def is_pass_fail(self) -> bool | None:
-        """None where only its scores can tell."""
+        """Whether every score is a pass or a fail. None if only the scores themselves can tell."""
         return False
 
     @property
     def source(self) -> str | None:
-        """The measure or usage whose scores this one is worked out from: its `of`."""
+        """The name of the measure or usage that this one is computed from: its `of` key."""
         return None
 
     @property
     def label_sets(self) -> tuple[str, ...]:
-        """The sets of people's grades that this measure is worked out from."""
+        """The label sets of people's grades that this measure is computed from."""
         return ()
 
     @property
@@ -118,24 +128,24 @@ class BaseMeasure(Authored):
         return self.has_usual_direction or "better" in self.model_fields_set
 
     def better_given(self, source: BaseMeasure | None) -> Better:
-        """Which way its figure is better, given the measure that it is worked out from."""
+        """Return whether a higher or a lower figure is better, given the `source` measure."""
         return self.better
 
     def source_warning(self, source: BaseMeasure | None) -> str | None:
-        """What in its reading of that measure may not be as its author meant."""
+        """Return a warning if it may read the `source` measure otherwise than its author meant."""
         return None
 
     def source_fault(self, source: BaseMeasure | None) -> str | None:
-        """Why it cannot be worked out from this measure, or from usage if there is none."""
+        """Return why it cannot be computed from `source`, or from usage if `source` is None."""
         return None
 
     def named_files(self) -> dict[str, str]:
-        """The project's files that its settings name, by setting, for `evh validate`."""
+        """Return the project files that its settings name, by setting, for `evh validate`."""
         return {}
 
 
 class Scored(BaseMeasure):
-    """A measure that reads outputs, and so is kept in score files."""
+    """The base class of measures that read outputs, whose scores are kept in score files."""
 
     extract: Extract | None = None
     """What to find in the output and score: `json`, `number`, `choice` or `{regex: PATTERN}`."""
@@ -145,13 +155,19 @@ class Scored(BaseMeasure):
     """A dotted path to the part of a structured label that is the right answer."""
 
     revision: ClassVar[int] = 2
-    """Raise it on a measure that is corrected. Scores of another revision are checked again."""
+    """The version of the scoring code. Raise it when the measure is corrected.
+
+    Scores that were made by another revision are checked again.
+    """
     reads_output: ClassVar[bool] = True
-    """Without this, an answer that has no output is scored too."""
+    """Whether scoring needs an output. If False, an answer that has no output is scored too."""
     scores_absent_part: ClassVar[bool] = False
-    """Whether nothing at `output_path` is the worst score, 0 or 1. Otherwise it is unanswered."""
+    """Whether an output with nothing at `output_path` gets the worst score, 0 or 1.
+
+    Otherwise the item counts as unanswered.
+    """
     reasons_need: ClassVar[tuple[Category, ...]] = ()
-    """The categories of text that its reasons tell of. They are published only with all of them."""
+    """The categories of text that its reasons may reveal. All must be public to publish them."""
 
     @model_validator(mode="after")
     def _has_parts_to_pick(self) -> Self:
@@ -168,7 +184,7 @@ class Scored(BaseMeasure):
 
     @property
     def parts_read(self) -> dict[str, JsonValue]:
-        """Those of `extract`, `output_path` and `expected_path` that are set."""
+        """The values of `extract`, `output_path` and `expected_path`, for those that are set."""
         keys = {"extract", "output_path", "expected_path"}
         return self.model_dump(mode="json", include=keys, exclude_none=True)
 
@@ -178,12 +194,15 @@ class Scored(BaseMeasure):
         return None
 
     def has_key_order(self, recorded: str | None) -> bool:
-        """Whether a stored result fits today's order. The first release recorded none."""
+        """Return whether a stored result was made with the current `key_order`.
+
+        The first release recorded no order, so `recorded` may be None.
+        """
         return recorded in (None, self.key_order)
 
     @property
     def reads_lists(self) -> bool:
-        """Whether it reads a label's list as written: empty, or with its repeats."""
+        """Whether it reads a list of labels exactly as written, even if empty or with repeats."""
         return False
 
     @property

@@ -1,6 +1,6 @@
-"""One message of a provider or a framework, as messages in OpenAI's chat form.
+"""Converts one message from a provider's or a framework's format to OpenAI's chat form.
 
-Each function takes out of its dict the keys that it understands, so that all others are kept.
+Each function removes the keys that it understands from its dict, so that all other keys are kept.
 """
 
 from __future__ import annotations
@@ -37,11 +37,11 @@ _ROLES = {
     for name in names
 }
 _RESPONSE_ITEMS = ("_call", "_output", "_request", "_tools", "_reference", "compaction", "program")
-"""How the types of the items end that the Responses API lists beside its messages."""
+"""The endings of the `type` of the items that the Responses API lists beside its messages."""
 
 
 def messages_of(given: Any) -> list[Object]:
-    """One message, or several for one that holds tools' results."""
+    """Convert one message. The result is several messages if it holds tools' results."""
     whole = _unwrapped(given)
     rest = without_blanks(whole)
     role = _take_role(rest)
@@ -65,7 +65,10 @@ def messages_of(given: Any) -> list[Object]:
 
 
 def _each_call_once(pieces: list[Piece], calls: list[Object]) -> Iterator[Piece]:
-    """LangChain has each call twice: as the provider's block, and under `tool_calls`."""
+    """Merge `calls` into the pieces, so that each tool call appears once.
+
+    LangChain lists each call twice: as the provider's block, and under `tool_calls`.
+    """
     waiting = list(calls)
     for kind, piece in pieces:
         called = piece.get("id") if kind == "call" else None
@@ -75,7 +78,11 @@ def _each_call_once(pieces: list[Piece], calls: list[Object]) -> Iterator[Piece]
 
 
 def _in_turns(role: str, pieces: list[Piece]) -> Iterator[Object]:
-    """Where the provider ran a tool itself, its result ends one turn and another follows."""
+    """Group a message's pieces into messages, with one for each tool result.
+
+    Where the provider ran a tool itself, the result ends one assistant turn and another turn
+    follows.
+    """
     turn: list[Piece] = []
     for kind, piece in pieces:
         if kind != "result":
@@ -120,7 +127,7 @@ def _unwrapped(given: Any) -> Object:
 
 
 def _from_response_item(item: Object) -> Object:
-    """What OpenAI's Responses API lists beside its messages."""
+    """Convert an item that OpenAI's Responses API lists beside its messages into a message."""
     rest = dict(item)
     match rest.pop("type", None):
         case "reasoning":
@@ -146,11 +153,11 @@ def _take_role(rest: Object) -> str:
 
 
 def _take_content(rest: Object, whole: Object, role: str) -> str | list[Any] | None:
-    """Text, or the parts as they were given."""
+    """Remove and return the message's content, as text or as the parts that were given."""
     key = next((key for key in ("content", "value", "text", "parts") if key in rest), "content")
     content = rest.pop(key, None)
     if content is None:
-        # A search that found nothing did answer.
+        # An empty tool result, such as a search that found nothing, is still a result.
         is_empty = whole.get("content") in ([], {}) and "tool_call_id" in rest
         return as_text(whole["content"]) if is_empty else None
     if not isinstance(content, list):
@@ -176,7 +183,11 @@ def _is_text(part: Any) -> bool:
 
 
 def _joined(parts: list[Object], role: str) -> str | list[Object] | None:
-    """Plain text, where that loses nothing. Only a model's parts are pieces of one text."""
+    """Return the parts as plain text if that loses nothing, or else unchanged.
+
+    Several parts are joined only for the assistant, since only a model's parts are pieces of one
+    text.
+    """
     is_plain = all(part.keys() == {"type", "text"} and _is_text(part) for part in parts)
     if is_plain and (role == "assistant" or len(parts) < 2):
         return "".join(part["text"] for part in parts) or None

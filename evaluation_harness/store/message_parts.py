@@ -1,6 +1,6 @@
-"""What each part of a provider's message is: something said, a thought, a tool call or a result.
+"""Classifies each part of a provider's message as content, reasoning, a tool call or a result.
 
-Each function takes out of its dict the keys that it understands, so that all others are kept.
+Each function removes the keys that it understands from its dict, so that all other keys are kept.
 """
 
 from __future__ import annotations
@@ -11,7 +11,11 @@ from typing import Any, Literal, TypeAlias
 
 Object: TypeAlias = dict[Any, Any]
 Piece: TypeAlias = tuple[Literal["said", "thought", "call", "result"], Any]
-"""A stored part, a text, a stored call, or a tool's message that is yet to be converted."""
+"""A kind and its value.
+
+`said` has a stored part, `thought` a text, `call` a stored tool call, and `result` a tool's message
+that is yet to be converted.
+"""
 
 _TEXT_TYPES = ("text", "input_text", "output_text", "summary_text", "reasoning_text")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
@@ -20,11 +24,11 @@ _CIPHERS = ("thoughtSignature", "thought_signature", "encrypted_content")
 
 
 class MessageError(ValueError):
-    """What is wrong with a message, in words that follow its name and quote no data."""
+    """A message is malformed. The error's text follows the message's name, and quotes no data."""
 
 
 def pieces_of(given: Any, role: str) -> Iterator[Piece]:
-    """One part of a message's content. Only the assistant's parts can be calls."""
+    """Yield the pieces in one part of a message's content. Only the assistant's can be calls."""
     part = _typed(given)
     if result := _result(part):
         yield "result", {**result, "role": "tool"}
@@ -37,7 +41,7 @@ def pieces_of(given: Any, role: str) -> Iterator[Piece]:
 
 
 def is_known_part(given: Any) -> bool:
-    """Whether it is some provider's part, as opposed to data that a tool returned."""
+    """Return whether the value is a content part in some provider's format, not a tool's data."""
     if not isinstance(given, dict):
         return isinstance(given, str)
     if isinstance(given.get("type"), str) or given.keys() == {"text"}:
@@ -46,7 +50,10 @@ def is_known_part(given: Any) -> bool:
 
 
 def is_lone_part(given: Any) -> bool:
-    """Whether an object that is a whole content is a part. Other objects are structured answers."""
+    """Return whether an object that makes up a message's whole content is a content part.
+
+    Any other object there is a structured answer.
+    """
     if not isinstance(given, dict):
         return False
     kind = given.get("type")
@@ -56,6 +63,7 @@ def is_lone_part(given: Any) -> bool:
 
 
 def tool_call(given: Any) -> Object:
+    """Convert a tool call in any provider's format to OpenAI's, with its arguments as text."""
     if not isinstance(given, dict):
         raise MessageError("has a tool call that is not an object")
     rest = {key: value for key, value in given.items() if value is not None and key != "type"}
@@ -75,14 +83,18 @@ def tool_call(given: Any) -> Object:
 
 
 def invalid_tool_call(given: Any) -> Object:
-    """A call that the model made and LangChain could not parse. It may lack even a name."""
+    """Convert a call that the model made and LangChain could not parse. It may even lack a name."""
     if isinstance(given, dict):
         given = {**given, "name": given.get("name") or "(no name)", "invalid": True}
     return tool_call(given)
 
 
 def without_blanks(given: Object) -> Object:
-    """An SDK's objects have every key that they could have. Only a provider can read a cipher."""
+    """Drop the keys that are empty or that hold encrypted data.
+
+    An SDK's objects have every key that they could have, and only the provider can read what it
+    encrypted.
+    """
     kept = ((key, value) for key, value in given.items() if key not in _CIPHERS)
     return {key: value for key, value in kept if value not in (None, [], {})}
 
@@ -96,7 +108,7 @@ def as_text(value: Any) -> str:
 
 
 def _typed(given: Any) -> Object:
-    """A part with a `type`. That is `text` only for what was written as text."""
+    """Return the part as a dict with a `type`, which is `text` only if it was written as text."""
     part = {"type": "text", "text": given} if isinstance(given, str) else given
     if isinstance(part, dict) and not isinstance(part.get("type"), str):
         part = _from_keyed(without_blanks(part))
@@ -116,7 +128,7 @@ def _typed(given: Any) -> Object:
 
 
 def _from_open_telemetry(part: Object) -> Object:
-    """A part as OpenTelemetry's conventions for generative AI spell it. Any other is unchanged."""
+    """Convert a part in OpenTelemetry's generative AI conventions. Any other is left as it is."""
     match part:
         case {"type": "text", "content": str(text), **rest} if "text" not in rest:
             return {**rest, "type": "text", "text": text}
@@ -130,7 +142,10 @@ def _from_open_telemetry(part: Object) -> Object:
 
 
 def _from_keyed(part: Object) -> Object | None:
-    """Bedrock and Gemini tell a part's kind by its key. Gemini's Python SDK has two spellings."""
+    """Convert a Bedrock or Gemini part, whose kind is given by its key. Return None for others.
+
+    Gemini's Python SDK has two spellings of each key.
+    """
     match part:
         case {"toolUse": {"toolUseId": called, **use}}:
             return {**use, "type": "tool_use", "id": called}
@@ -159,7 +174,7 @@ def _from_keyed(part: Object) -> Object | None:
 
 
 def _json_as_text(block: Any) -> Any:
-    """A block of a Bedrock tool's result."""
+    """Convert one block of a Bedrock tool result, turning a `json` block into text."""
     is_json = isinstance(block, dict) and "json" in block
     return as_text(block["json"]) if is_json else _typed(block)
 
@@ -182,7 +197,10 @@ def _result(part: Object) -> Object | None:
 
 
 def _call_pieces(part: Object) -> Iterator[Piece]:
-    """A tool that OpenAI hosts is named by its type, and its result is a key of its call."""
+    """Yield a tool call, followed by its result if the part holds one.
+
+    A tool that OpenAI hosts is named by the part's type, and its result is a key of its call.
+    """
     if part["type"] == "invalid_tool_call":
         yield "call", invalid_tool_call(part)
         return

@@ -1,4 +1,4 @@
-"""Which ids are allowed, and the file name that each one gets."""
+"""Checks which names and ids are allowed, and maps each one to a safe file name."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 def check_name(name: str, kind: str) -> str:
-    """`name`, if it can name a dataset, capture, label set or reference on a command line."""
+    """Return `name` if it can name a dataset, capture, label set or reference, or else raise.
+
+    Such a name must be easy to type on a command line.
+    """
     if len(name) > MAX_ID_LENGTH or not _NAME.fullmatch(name):
         raise EvhError(
             f"{name[:MAX_ID_LENGTH]!r} cannot name a {kind}",
@@ -26,7 +29,7 @@ def check_name(name: str, kind: str) -> str:
 
 
 def id_fault(text: str) -> str | None:
-    """Why `text` cannot be an item's id or an imported arm's name, or None if it can."""
+    """Return why `text` cannot be an item's id or an imported arm's name, or None if it can."""
     if not text.strip():
         return "is empty"
     if len(text) > MAX_ID_LENGTH:
@@ -37,10 +40,11 @@ def id_fault(text: str) -> str | None:
 
 
 def file_name(text: str) -> str:
-    """A lower-case ASCII name, safe on every system and host, that no other id shares.
+    """Return a unique lower-case ASCII file name for an id, safe on every system and host.
 
-    An id that is already such a name keeps it. Any other gets a readable stem and a hash, joined
-    by `~`, which a plain name cannot hold. Stored paths depend on this: it must never change.
+    An id that is already such a name keeps it. Any other gets a readable stem and a hash, joined by
+    `~`, which a plain name cannot hold. Stored paths depend on this mapping, so it must never
+    change.
     """
     if _PLAIN.fullmatch(text) and not _WINDOWS_DEVICE.fullmatch(text):
         return text

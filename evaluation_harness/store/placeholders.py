@@ -1,4 +1,4 @@
-r"""Finding and filling the placeholders of a prompt or a rubric, among its other braces.
+r"""Finds and fills the placeholders in a prompt or a rubric, and leaves its other braces alone.
 
 `{name}`, `{Two Words}` and `{{ name }}` are placeholders. JSON, LaTeX and code also use braces, and
 stay as they are. A backslash makes a placeholder literal: `\{name}` is sent as `{name}`. Two
@@ -43,9 +43,12 @@ _CODE = re.compile(
 class Placeholder(NamedTuple):
     name: str
     written: str
-    """As the author wrote it, with its braces."""
+    """The placeholder as the author wrote it, with its braces."""
     is_certain: bool
-    """False for braces that may be JSON or code. They are filled only if their name has a value."""
+    """Whether the braces are surely a placeholder, and not perhaps JSON or code.
+
+    An uncertain one is filled only if its name has a value.
+    """
 
     @property
     def is_doubled(self) -> bool:
@@ -53,7 +56,7 @@ class Placeholder(NamedTuple):
 
 
 class UnfilledError(Exception):
-    """A certain placeholder has no value."""
+    """A placeholder that must be filled, because it `is_certain`, has no value."""
 
     def __init__(self, placeholder: Placeholder) -> None:
         super().__init__(placeholder.written)
@@ -61,16 +64,17 @@ class UnfilledError(Exception):
 
 
 class Template:
-    """A text that is read once and filled many times."""
+    """A prompt or a rubric that is parsed once and filled many times."""
 
     def __init__(self, text: str) -> None:
         self._parts = _parts_of(text)
         self.placeholders = [part for part in self._parts if isinstance(part, Placeholder)]
 
     def fill(self, text_of: Callable[[str], str]) -> str:
-        """The text with each name's value put in once, and never read as a template itself.
+        """Return the text with each placeholder replaced by its value.
 
-        `text_of` raises LookupError for a name that has no value.
+        A value is never read as a template itself. `text_of` must raise LookupError for a name that
+        has no value.
         """
         return "".join(
             part if isinstance(part, str) else _filled(part, text_of) for part in self._parts
@@ -78,7 +82,7 @@ class Template:
 
 
 def unescaped(text: str) -> str:
-    """The text without its escapes, as it was written for the first release, which had none."""
+    """Return the text without its escapes, as written for the first release, which had none."""
     return _BRACES.sub(lambda found: _halved(found["backslashes"]) + found["written"], text)
 
 
@@ -126,7 +130,7 @@ def _positions(pattern: re.Pattern[str], text: str) -> set[int]:
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    """Whether braces have a line or a pair of backticks to themselves, as quoted material does."""
+    """Return whether braces are alone on a line or between backticks, as quoted material is."""
     return text[:start].rstrip(" \t").endswith(("\n", "`")) and (
         text[end:].lstrip(" \t").startswith(("\n", "`"))
     )

@@ -1,4 +1,4 @@
-"""Turning whatever users' code returns into plain JSON that a run can store."""
+"""Converts whatever a user's code returns into plain JSON that a run can store."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 
 
 class TooLargeError(ValueError):
-    """The value is past a stated limit, which the message names."""
+    """The value exceeds a limit on size or nesting, which the message names."""
 
 
 def storable(value: object) -> JsonValue:
-    """A copy as plain JSON, so that it reads the same in memory as from the stored run."""
+    """Return a copy as plain JSON, so that it reads the same in memory as from the stored run."""
     if type(value) is str:
         _check_size(value.encode())
         return value
@@ -36,10 +36,12 @@ def storable(value: object) -> JsonValue:
 
 
 def mended(value: object) -> JsonValue:
-    """As `storable`, for what explains an answer, where one blemish must not cost all the rest.
+    """Convert like `storable`, but replace the parts that JSON cannot hold instead of failing.
 
-    NaN and infinity become null, half of a character `?`, an exception its text, and anything else
-    that JSON cannot hold `{"left_out": its type}`. Only a value past a limit is refused.
+    This is for data that explains an answer, where one bad value must not lose all the rest. NaN
+    and infinity become null, half of a character becomes `?`, an exception becomes its text, and
+    anything else that JSON cannot hold becomes `{"left_out": its type}`. Only a value past a limit
+    is refused.
     """
     try:
         return storable(value)
@@ -76,7 +78,7 @@ def _key(key: object, depth: int) -> str:
 
 
 def _opened(value: Any) -> object:
-    """What an object holds, to be mended piece by piece."""
+    """Return an object's contents, so that they can be converted piece by piece."""
     if isinstance(value, BaseException):
         return f"{type(value).__name__}: {value}"
     if dataclasses.is_dataclass(value):
@@ -90,7 +92,7 @@ def _check_size(data: bytes) -> None:
 
 
 def _from_object(value: Any) -> object:
-    """NumPy, pandas and PyTorch values, and SDK objects that only resemble pydantic's."""
+    """Convert NumPy, pandas and PyTorch values, and SDK objects that only resemble pydantic's."""
     for method in ("tolist", "model_dump"):
         if hasattr(value, method):
             return getattr(value, method)()

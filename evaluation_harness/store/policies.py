@@ -1,4 +1,4 @@
-"""`data/policies/<name>.yaml`: the rules that a release must meet."""
+"""The model of `data/policies/<name>.yaml`: the rules that a release must meet."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ _KEYS: dict[RuleKind, tuple[str, ...]] = {
 
 
 class Rule(Authored):
+    """One condition that an arm must meet on one metric."""
+
     id: str
     metric: str
     """A measure of the policy's goal."""
@@ -45,6 +47,7 @@ class Rule(Authored):
 
     @property
     def compares(self) -> bool:
+        """Whether the rule compares the arm with a baseline."""
         return self.kind in ("superiority", "non_inferiority", "equivalence")
 
     @model_validator(mode="after")
@@ -75,8 +78,11 @@ class Policy(Authored):
     description: str = ""
     goal: str
     baseline: str | None = None
-    """What rules compare with, in place of the goal's baseline. `"@main"` holds each arm to its
-    own run in that git revision, and `"@previous"` to its previous run."""
+    """The arm that rules compare with, in place of the goal's baseline.
+
+    `"@main"` compares each arm with its own run in that git revision, and `"@previous"` with its
+    previous run.
+    """
     confidence_level: float = Field(default=0.95, ge=0.5, lt=1)
     block_on: tuple[State, ...] = ("FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW")
     warn_on: tuple[State, ...] = ()
@@ -116,7 +122,7 @@ POLICIES = AuthoredFolder("policy", "policies", Policy)
 
 
 def range_faults(rule: Rule, ends: tuple[float, float] | None) -> list[tuple[str, str]]:
-    """Each key of the rule whose number does not fit a measure with this range, and why."""
+    """Return each key of the rule whose number does not fit this range, with the reason."""
     faults = {
         "min": threshold_fault(rule.min, ends),
         "max": threshold_fault(rule.max, ends),

@@ -1,4 +1,4 @@
-"""The `preference` measure's settings. Its scores also depend on the run of the goal's baseline."""
+"""The settings of the `preference` measure, whose scores also depend on the baseline's run."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ WIN, TIE, LOSS = 1.0, 0.5, 0.0
 
 
 class Preference(Judge):
-    """A chat model compares each output with the baseline's, in both orders: 1, 0.5 or 0."""
+    """A chat model compares each output with the baseline's, in both orders.
+
+    A win scores 1, a tie 0.5 and a loss 0.
+    """
 
     type: Literal["preference"]  # type: ignore[assignment]
 
@@ -26,7 +29,7 @@ class Preference(Judge):
         return self._baseline
 
     def against(self, baseline: Run | None) -> Self:
-        """The measure as it scores against this run. With none, it has no scores."""
+        """Return a copy that scores against this baseline run. With None, it has no scores."""
         measure = self.model_copy()
         measure._baseline = baseline
         return measure

@@ -1,4 +1,4 @@
-"""A project: a folder that holds `data/project.yaml`."""
+"""Locates a project, which is a folder that holds `data/project.yaml`, and paths inside it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Project:
 
     @classmethod
     def at(cls, folder: Path) -> Project:
-        """The project in exactly this folder."""
+        """Return the project whose root is exactly this folder."""
         if not (folder / SETTINGS_FILE).is_file():
             raise EvhError(
                 f"that folder is not a project: it has no {SETTINGS_FILE}",
@@ -30,7 +30,7 @@ class Project:
 
     @classmethod
     def find(cls, start: Path) -> Project:
-        """The nearest project at or above `start`."""
+        """Return the nearest project at or above `start`."""
         for folder in (start.resolve(), *start.resolve().parents):
             if (folder / SETTINGS_FILE).is_file():
                 return cls(folder)
@@ -45,20 +45,20 @@ class Project:
 
     @property
     def scratch(self) -> Path:
-        """Locks, staging and private builds. Deleting it changes no result."""
+        """The folder for locks, staging and private builds. Deleting it changes no result."""
         return self.root / ".evh"
 
     @property
     def is_copy(self) -> bool:
-        """Made by `copy-data`: it holds published facts, and nothing to run or change."""
+        """Whether `copy-data` made it. A copy holds published facts, and can only be read."""
         return (self.root / COPY_MANIFEST).exists()
 
     def relative(self, path: Path) -> str:
-        """How files and messages name `path`: from the project's root, with forward slashes."""
+        """Return `path` as files and messages name it: from the root, with forward slashes."""
         return Path(os.path.relpath(path, self.root)).as_posix()
 
     def inside(self, path: Path) -> Path:
-        """`path`, once it is known that no `..` or symbolic link takes it out of the project."""
+        """Return `path`, or raise if a `..` or a symbolic link takes it out of the project."""
         if not Path(os.path.realpath(path)).is_relative_to(self.root):
             raise EvhError(
                 "this path leads outside the project",

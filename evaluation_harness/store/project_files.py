@@ -1,4 +1,4 @@
-"""Finding the files that people keep in a project, among those that evh and Python leave there."""
+"""Finds the user's own files in a project, as opposed to those that evh and Python generate."""
 
 from __future__ import annotations
 
@@ -22,18 +22,18 @@ _SITE_MANIFEST = "api/manifest.json"
 
 
 def is_by_product(path: str) -> bool:
-    """Whether a path from the project's root is an installed package, a cache or evh's results."""
+    """Return whether a path from the root is in an installed package, a cache or evh's results."""
     return not _TOOLS_FOLDERS.isdisjoint(path.split("/")) or f"{path}/".startswith(_RESULTS)
 
 
 def is_published(project: Project, path: str) -> bool:
-    """Whether the path is, or lies in, a site or a copy that evh made."""
+    """Return whether the path is, or lies in, a site or a copy that evh made."""
     folders = [project.root / folder for folder in (Path(path), *Path(path).parents[:-1])]
     return any(_is_site(one) or is_file(one / COPY_MANIFEST) for one in folders)
 
 
 def code_file(project: Project, reference: str) -> str | None:
-    """The file that `path.py:name` or `package.module:name` names; None if it is not here."""
+    """Return the project file that `path.py:name` or `package.module:name` names, or None."""
     place = reference.rpartition(":")[0].strip().replace("\\", "/")
     stem = place.removesuffix(".py") if "/" in place else place.replace(".", "/")
     names = [place] if place.endswith(".py") else [f"{stem}/__init__.py", f"{stem}.py"]
@@ -42,13 +42,13 @@ def code_file(project: Project, reference: str) -> str | None:
 
 
 def entry_files(project: Project, system: System) -> list[str]:
-    """The project files that hold a system's `callable` and its `setup`."""
+    """Return the project files that hold a system's `callable` and its `setup`."""
     references = filter(None, [system.callable, system.setup])
     return sorted({file for one in references if (file := code_file(project, one))})
 
 
 def every_entry_file(project: Project) -> set[str]:
-    """The entry files of all the arms whose files can be read."""
+    """Return the entry files of all the arms whose definitions can be read."""
     found: set[str] = set()
     for name in ARMS.names(project):
         with suppress(EvhError):
@@ -57,13 +57,13 @@ def every_entry_file(project: Project) -> set[str]:
 
 
 def matching(project: Project, pattern: str) -> list[str]:
-    """The paths that a glob pattern matches, as they are named from the project's root."""
+    """Return the paths that a glob pattern matches, relative to the project's root."""
     paths = glob.glob(pattern, root_dir=project.root, recursive=True)  # noqa: PTH207
     return sorted({project.relative(project.root / path) for path in paths})
 
 
 def declared_files(project: Project, pattern: str) -> list[str]:
-    """The files that a pattern under `files` stands for. A folder stands for all that it holds.
+    """Return the files that a pattern under `files` matches. A folder means every file in it.
 
     By-products and published folders are left out, unless the pattern itself points into one.
     """
@@ -77,7 +77,10 @@ def declared_files(project: Project, pattern: str) -> list[str]:
 
 
 def is_state(path: str, patterns: Collection[str]) -> bool:
-    """Whether a pattern under `state` covers the path, or a folder above it. None covers code."""
+    """Return whether a pattern under `state` covers the path, or a folder above it.
+
+    A Python module never counts as state.
+    """
     if not patterns or path.endswith(_MODULE_ENDINGS):
         return False
     places = [path, *map(str, PurePosixPath(path).parents)]
@@ -86,7 +89,7 @@ def is_state(path: str, patterns: Collection[str]) -> bool:
 
 
 def unmatched_patterns(project: Project, system: System) -> dict[int, EvhError]:
-    """A fault for each pattern under `files` that watches nothing, by its place in the list."""
+    """Return an error for each pattern under `files` that matches no file, by its list index."""
     return {
         index: EvhError(
             "this pattern under `files` matches no file",
@@ -99,10 +102,11 @@ def unmatched_patterns(project: Project, system: System) -> dict[int, EvhError]:
 
 
 def counts_in_listing(project: Project, path: str, entries: Collection[str]) -> bool:
-    """Whether code that lists a folder is taken to depend on this path being in it.
+    """Return whether code that lists a folder is taken to depend on this path being in it.
 
-    Adding an arm, whose code is among `entries`, and building the site change no other arm. A
-    folder counts only for what it holds, as in git.
+    Definitions, arms' entry files (`entries`) and generated files do not count, so adding an arm or
+    building the site makes no other arm stale. A folder counts only through its contents, as in
+    git.
     """
     if is_by_product(path) or f"{path}/".startswith(_DEFINITIONS) or path in entries:
         return False
@@ -116,7 +120,10 @@ def counts_in_listing(project: Project, path: str, entries: Collection[str]) -> 
 
 
 def is_file(path: Path) -> bool:
-    """Any text may be asked about, and `Path.is_file` raises on a name that is too long."""
+    """Return whether the path is a file. Unlike `Path.is_file`, this accepts a too long name.
+
+    Callers may ask about any text.
+    """
     return os.path.isfile(path)  # noqa: PTH113
 
 

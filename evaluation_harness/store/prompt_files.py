@@ -1,4 +1,4 @@
-"""Prompts and rubrics that are kept in files of their own."""
+"""Reads prompts and rubrics that are kept in files of their own, such as `prompt_file`."""
 
 from __future__ import annotations
 
@@ -16,14 +16,17 @@ from evaluation_harness.store.project import Project
 M = TypeVar("M", bound=BaseModel)
 
 Blame = Callable[..., EvhError]
-"""Places an error at the key that follows it, as `AuthoredFolder.blame` does."""
+"""A function that takes an error and a key, and points the error at that key's line.
+
+`AuthoredFolder.blame` does this.
+"""
 
 _FROM_ROOT = "Write its path from the project's root, as in `prompts/short.txt`."
 _TEXT_OF = {f"{key}_file": key for key in ("prompt", "system_prompt", "rubric")}
 
 
 def with_prompt_files(project: Project, model: M, blame: Blame, *at: str) -> M:
-    """The model with each `KEY_file` below it read into `KEY`, and its path spelt plainly."""
+    """Return the model with each `KEY_file` in it read into `KEY`, and its path normalized."""
     update: dict[str, object] = {}
     for key, value in model:
         if key in _TEXT_OF and value is not None:
@@ -46,7 +49,7 @@ def with_prompt_files(project: Project, model: M, blame: Blame, *at: str) -> M:
 
 
 def place_in(file: str | None, text: str, part: str, error: EvhError) -> EvhError:
-    """`error`, at the line of `part` in the file that holds `text`, if a file does."""
+    """Point `error` at the line of `part` in `file`, if `text` came from a file, and return it."""
     if file:
         error.file = file
         if found := re.search(rf"(?<!\\){re.escape(part)}", text):
@@ -55,7 +58,7 @@ def place_in(file: str | None, text: str, part: str, error: EvhError) -> EvhErro
 
 
 def _read(project: Project, key: str, written: str) -> tuple[str, str]:
-    """The file's path and its text, which has LF line ends and no byte order mark."""
+    """Return a prompt file's path and its text, with LF line ends and no byte order mark."""
     path = project.root / written.replace("\\", "/")
     try:
         name = project.relative(project.inside(path))

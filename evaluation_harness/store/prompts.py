@@ -1,4 +1,7 @@
-"""A chat arm's messages: its prompts, filled from an item's input, and the input's conversation."""
+"""Builds the messages that a chat arm sends, from its prompts and an item's input.
+
+The prompts are filled from the input, and a conversation in the input is sent with them.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +40,8 @@ _GIVE_MESSAGES = (
 
 
 class Prompts:
+    """A chat arm's system prompt and user prompt, parsed and ready to fill for each item."""
+
     def __init__(self, chat: ArmChat) -> None:
         texts = {"system": chat.system_prompt, "user": chat.user_prompt}
         self._chat = chat
@@ -47,7 +52,7 @@ class Prompts:
         )
 
     def messages(self, item_input: JsonValue) -> Transcript:
-        """The messages to send.
+        """Return the messages to send for one item.
 
         Raises UnfilledError if the input lacks a key that the prompts name, and TranscriptError if
         it has no conversation where `messages` names one.
@@ -138,7 +143,7 @@ class Prompts:
         return place_in(chat.system_prompt_file, chat.system_prompt or "", written, fault)
 
     def _why_unfilled(self, inputs: Collection[JsonValue]) -> str | None:
-        """What to write, if braces that look like a placeholder are sent as they are."""
+        """Return advice if braces that look like a placeholder are sent as plain text, or None."""
         for found in _AFTER_BACKSLASH.finditer(self._text):
             command, name = found["command"], found["name"]
             if not any(can_fill(item_input, name) for item_input in inputs):
@@ -152,14 +157,17 @@ class Prompts:
 
 
 def input_text(item_input: JsonValue, name: str) -> str:
-    """The text that a placeholder's name stands for. Raises LookupError if the input lacks it."""
+    """Return the text for a placeholder's name. Raises LookupError if the input lacks it."""
     if name == "text" and isinstance(item_input, str):
         return item_input
     return value_text(input_part(item_input, name))
 
 
 def input_part(item_input: JsonValue, name: str) -> JsonValue:
-    """`input` is the whole, and may start a dotted path. Raises LookupError if nothing is there."""
+    """Return the part of the input at a dotted path. Raises LookupError if nothing is there.
+
+    The name `input` means the whole input, and may also start a path.
+    """
     part: JsonValue = item_input
     if name != "input":
         try:
@@ -172,7 +180,10 @@ def input_part(item_input: JsonValue, name: str) -> JsonValue:
 
 
 def _holder_of_messages(item_input: JsonValue, path: str) -> JsonValue:
-    """A cell of a CSV holds its conversation as JSON text, which a path may lead into."""
+    """Return the part of the input at `path`, looking inside JSON text if necessary.
+
+    A CSV cell holds its conversation as JSON text, and the path may lead into it.
+    """
     try:
         return input_part(item_input, path)
     except LookupError:

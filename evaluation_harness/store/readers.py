@@ -1,7 +1,7 @@
-"""Keeping a command that reads from meeting half of a change to several files.
+"""A lock that keeps a reading command from seeing half of a change to several files.
 
-Readers share a lock on the project's folder itself, which works in a read-only checkout too.
-Where the system has no such lock, they go without.
+Readers share a lock on the project's folder itself, which works in a read-only checkout too. On a
+system that has no such lock, they read without it.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ _PAUSE_S = 0.02
 
 @contextmanager
 def as_reader(project: Project) -> Iterator[None]:
-    """No change to several files begins while this block lasts."""
+    """Hold the shared lock, so that no change to several files begins during the block."""
     with _opened(project) as folder:
         while not _try_lock(folder, alone=False):
             time.sleep(_PAUSE_S)
@@ -30,6 +30,7 @@ def as_reader(project: Project) -> Iterator[None]:
 
 @contextmanager
 def without_readers(project: Project, on_wait: Callable[[], object]) -> Iterator[None]:
+    """Wait for readers to finish, and keep others out during the block. Raise after a minute."""
     with _opened(project) as folder:
         deadline = time.monotonic() + _LONGEST_WAIT_S
         if not _try_lock(folder, alone=True):
@@ -59,7 +60,7 @@ def _opened(project: Project) -> Iterator[int | None]:
 
 
 def _try_lock(folder: int | None, *, alone: bool) -> bool:
-    """False only if another process is in the way."""
+    """Try to lock the folder. Return False only if another process holds a conflicting lock."""
     if sys.platform == "win32" or folder is None:
         return True
     import fcntl

@@ -1,4 +1,7 @@
-"""The rows of written JSON Lines files. All of them hold text that the guard must rule on."""
+"""The row types of the stored JSON Lines files: items, labels, outputs and score notes.
+
+All of them hold text, so the privacy guard must decide what may be shown.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,14 @@ ItemStatus = Literal["OK", "ERROR", "TIMEOUT", "ABSENT"]
 
 
 class ItemOrigin(TypedDict, total=False):
+    """Where an item came from: a capture's record, or a URL."""
+
     capture: str
     record: str
     created_at: str
     url: str
     url_sha256: str
-    """The pin: the hash of the bytes at `url`, for a dataset made from URLs."""
+    """For a dataset made from URLs: the hash that pins the bytes at `url`."""
 
 
 class Entry(TypedDict):
@@ -29,22 +34,27 @@ class Entry(TypedDict):
 
 
 class LabelRow(TypedDict):
+    """One row of a label set or a reference: an item's labels, or a grade of one output."""
+
     item: str
     sha256: str | None
-    """The item's hash when it was labelled. The label holds for as long as that does."""
+    """The item's hash when it was labelled. The label applies while that hash is unchanged."""
     labels: list[JsonValue]
-    """Any one of them is right."""
+    """The acceptable answers. Any one of them is right."""
     cells: NotRequired[list[JsonValue]]
-    """The table's cells, where `labels` loses a part of them. See `labels/cells.py`."""
+    """The table's original cells, kept if `labels` loses a part of them. See `labels/cells.py`."""
     note: NotRequired[str]
     arm: NotRequired[str]
-    """The row grades this arm's output, and not the item. A run's id, if that was gone by then."""
+    """The arm whose output this row grades, if it grades an output and not the item.
+
+    If the run that gave the output was already gone when the row was stored, this is the run's id.
+    """
     output_sha256: NotRequired[str]
     """The hash of the output that was graded."""
     run: NotRequired[str]
     """The run that gave that output, if the table named one."""
     baseline_run: NotRequired[str]
-    """The run whose output for the item it was compared with."""
+    """For a comparison: the run whose output for this item the graded one was compared with."""
     sheet: NotRequired[str]
     """The id of the recorded sheet that the row came back on. See `store/sheets.py`."""
     set: NotRequired[str]
@@ -52,29 +62,40 @@ class LabelRow(TypedDict):
 
 
 class BadTranscript(TypedDict):
-    """What an arm gave as its transcript, where that was none."""
+    """A value that an arm gave as its transcript, and that could not be read as one."""
 
     reason: str
-    """Public, so it quotes no data."""
+    """Why it could not be read. This is public, so it quotes no data."""
     given: NotRequired[JsonValue]
-    """Kept because it was paid for, and never published."""
+    """The value itself. It is kept because it was paid for, and is never published."""
 
 
 class OutputRow(TypedDict):
+    """The result of one call of an arm: one replicate of one item."""
+
     item: str
     replicate: int
     status: ItemStatus
     output: NotRequired[JsonValue]
     artifacts: NotRequired[dict[str, JsonValue]]
     transcript: NotRequired[list[dict[str, JsonValue]]]
-    """As `transcripts.to_transcript` gives it, and never empty. A failed call may have one too."""
+    """The conversation, as `transcripts.to_transcript` returns it.
+
+    It is never empty. A failed call may have one too.
+    """
     n_given: NotRequired[int]
-    """How many of its first messages a chat arm was sent, if the assistant's are among them."""
+    """How many of the transcript's first messages were sent to a chat arm.
+
+    It is set only if assistant messages are among them.
+    """
     bad_transcript: NotRequired[BadTranscript]
     reasons: NotRequired[dict[str, str]]
-    """Why it got each imported score, by the score's column."""
+    """The reason for each imported score, by the score's column."""
     error_kind: NotRequired[str]
-    """Public, so never taken from data: an exception's class name, `HTTP 503`, `timeout`."""
+    """The kind of failure: an exception's class name, `HTTP 503` or `timeout`, for example.
+
+    This is public, so it is never taken from data.
+    """
     error_detail: NotRequired[str]
     cost_usd: NotRequired[float]
     latency_ms: NotRequired[float]
@@ -83,10 +104,10 @@ class OutputRow(TypedDict):
     """The part of `tokens_in` that the server read from its cache."""
     tokens_out: NotRequired[int]
     cut_short: NotRequired[bool]
-    """The model stopped at its token limit."""
+    """Whether the model stopped at its token limit."""
     served_model: NotRequired[str]
     reused_from: NotRequired[str]
-    """The run that paid for this output."""
+    """For a reused output: the run that first made it, and paid for it."""
 
 
 class ScoreNote(TypedDict):
@@ -99,15 +120,15 @@ class ScoreNote(TypedDict):
 
 
 def is_filtered(finish_reason: str | None) -> bool:
-    """Whether a chat server's content filter withheld the answer, or its end."""
+    """Return whether a chat server's content filter withheld the answer, or the end of it."""
     return (finish_reason or "").startswith("content_filter")
 
 
 def is_at_token_limit(finish_reason: str | None) -> bool:
-    """Whether a chat model was stopped because it had written all that it may."""
+    """Return whether a chat model was stopped because it reached its token limit."""
     return (finish_reason or "").lower() in ("length", "max_tokens", "model_length")
 
 
 def is_broken_off(finish_reason: str | None) -> bool:
-    """Whether a chat server failed while the model was writing."""
+    """Return whether a chat server failed while the model was writing."""
     return (finish_reason or "").lower() in ("error", "abort", "insufficient_system_resource")

@@ -1,4 +1,4 @@
-"""Finding the stored run that `ARM`, `ARM@previous` or `ARM@RUN` names."""
+"""Finds the stored run that `ARM`, `ARM@previous` or `ARM@RUN` refers to."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from evaluation_harness.text.spelling import suggest, suggest_arm
 
 PREVIOUS = "previous"
 RUN_ID = re.compile(r"\d{8}-\d{6}-")
-"""How a run's id starts."""
+"""Matches the date and time at the start of a run's id."""
 _SHORTEST_PART = 4
 
 
 def pick_run(runs: Sequence[Run], name: str, dataset: str, goal: str | None = None) -> Run:
-    """The run that `ARM@RUN` or `ARM@previous` names, or else the arm's latest on the dataset.
+    """Return the run that `ARM@RUN` or `ARM@previous` names, or an arm's latest on the dataset.
 
-    `goal` is for the hint on how to make a run.
+    Raises if there is none. `goal` is used only in the error's hint on how to make a run.
     """
     here = [run for run in runs if run.dataset == dataset]
     if run := pinned_run(here, name) or next((r for r in reversed(here) if r.arm == name), None):
@@ -51,9 +51,10 @@ def pick_run(runs: Sequence[Run], name: str, dataset: str, goal: str | None = No
 
 
 def pinned_run(runs: Sequence[Run], name: str) -> Run | None:
-    """The run that `ARM@RUN` or `ARM@previous` names; None for an arm's name, which may hold `@`.
+    """Return the run that `ARM@RUN` or `ARM@previous` names, or None.
 
-    Each dataset has its own previous run, so give the runs on one dataset.
+    The result is None for a plain arm's name, even one that contains `@`. Each dataset has its own
+    previous run, so pass only the runs on one dataset.
     """
     if any(run.arm == name for run in runs):
         return None
@@ -65,7 +66,11 @@ def pinned_run(runs: Sequence[Run], name: str) -> Run | None:
 
 
 def runs_with_id(runs: Sequence[Run], part: str) -> list[Run]:
-    """The run of that id, or those whose id holds it outside the arm's name, as `main` might."""
+    """Return the run with exactly this id, or else the runs whose id contains `part`.
+
+    A match inside the arm's name does not count, since a git revision such as `main` might occur
+    there.
+    """
     if whole := [run for run in runs if run.run == part]:
         return whole
     holding = (run for run in runs if part in run.run and len(part) >= _SHORTEST_PART)
@@ -73,10 +78,10 @@ def runs_with_id(runs: Sequence[Run], part: str) -> list[Run]:
 
 
 def earlier_runs(own: Sequence[Run], *, raced_out: bool = False) -> list[Run]:
-    """The whole runs before the last of `own`, newest first. The first is `ARM@previous`.
+    """Return the complete runs before the last of `own`, newest first.
 
-    `own` is one arm's runs on one dataset. A run and those that retry or resume it count as one.
-    With `raced_out`, they are the runs that a race stopped instead.
+    The first is `ARM@previous`. `own` is one arm's runs on one dataset. A run and those that retry
+    or resume it count as one. With `raced_out`, return the runs that a race stopped instead.
     """
     by_id = {run.run: run for run in own}
     first_attempts: dict[str, str] = {}
@@ -93,7 +98,11 @@ def earlier_runs(own: Sequence[Run], *, raced_out: bool = False) -> list[Run]:
 
 
 def _continues(run: Run, parent: Run) -> bool:
-    """A run with other replicates or prices is a change, though it reuses its parent's outputs."""
+    """Return whether a run only resumes or retries its parent.
+
+    A run with other replicates or prices counts as a change, although it reuses its parent's
+    outputs.
+    """
     if run.system is None or parent.system is None:
         return True
     if run.replicates != parent.replicates:

@@ -1,4 +1,7 @@
-"""`data/runs/<run>/`: a run's header and its numbers. Its outputs are read through `content`."""
+"""Reads and writes a run's folder, `data/runs/<run>/`: its header and its table of numbers.
+
+This module also seals a finished run. A run's outputs are read through `content`.
+"""
 
 from __future__ import annotations
 
@@ -38,11 +41,11 @@ OUTPUTS = "outputs.jsonl"
 NUMBERS = "numbers.json"
 JOURNAL = "journal.jsonl"
 TRIAL = "trial-"
-"""How the id of a run starts that `run --limit` made."""
+"""The prefix of the id of a trial, which is a run made by `run --limit`."""
 
 # A run is in format 3 only if a row has one of these, which an earlier evh would pass over.
 _FORMAT_3_KEYS = frozenset({"transcript", "bad_transcript", "reasons"})
-# And in format 4 only if it is marked `raced`.
+# A run is in format 4 only if it is marked `raced`.
 RACED_FORMAT = 4
 
 RunStatus = Literal["RUNNING", "DECIDED", "DECIDED_EARLY", "CANCELLED", "RUN_ERROR"]
@@ -55,21 +58,26 @@ Cell = float | Excluded | ScorerFailure | Literal["no_output"]
 
 
 class SystemVersion(Part):
-    """What an arm was when it ran, as hashes: its settings may hold paths and private prompts."""
+    """An arm's identity at the time of a run.
+
+    It is stored as hashes, because the settings may hold paths and private prompts.
+    """
 
     kind: SystemKind
     version: str
     sha256: str
-    """Everything declared that can change an output."""
+    """The hash of everything that the arm declares and that can change an output."""
     settings_sha256: str
-    """What changes a run and leaves its outputs reusable: replicates and prices."""
+    """The hash of the replicates and prices, which change a run but leave its outputs reusable."""
     files: dict[str, str | None] = Field(default_factory=dict)
-    """What the system found in the project's files, under the keys of `fingerprints`."""
+    """The project files that the system used, under the keys that `fingerprints` describes."""
     env: dict[str, str | None] = Field(default_factory=dict)
-    """The hash of each environment variable that is a setting of it; None for one not set."""
+    """The hash of each environment variable that configures the system, or None if it was unset."""
 
 
 class ImportedFrom(Part):
+    """The tool and the files that imported results came from."""
+
     tool: str
     files: dict[str, str]
     """Each file's name, without its path, and its hash."""
@@ -79,22 +87,30 @@ class ImportedFrom(Part):
 
 
 class Run(Stored):
+    """A run's header: one arm's pass over one dataset, without its outputs."""
+
     format: int = 2
     run: str
     arm: str
     dataset: str
     dataset_sha256: str
     number: int
-    """Counts this arm's runs on this dataset. Two git branches may each have given a number."""
+    """The run's number among this arm's runs on this dataset. Two git branches may use the same."""
     ordered_at: datetime | None = None
-    """When it began, but after every run of the arm that it knew of, whatever the clock said."""
+    """The time by which runs are sorted.
+
+    It is when the run began, but always after every known run of the arm, whatever the clock said.
+    """
     parent: str | None = None
     """The run that this one resumes or retries."""
     fresh: bool = False
-    """Made with `--fresh`: no output from before it is reused on this dataset again."""
+    """Whether `--fresh` made it. If so, no earlier output is reused on this dataset again."""
     raced: bool = False
-    """A race stopped it, or left it unfinished. A whole run is marked only if its race looked and
-    stopped no arm, since nothing else would then show that the looks were paid for."""
+    """Whether a race stopped the run or left it unfinished.
+
+    A complete run is marked only if its race took interim looks and stopped no arm, since nothing
+    else would then show that the looks were paid for.
+    """
     system: SystemVersion | None = None
     imported: ImportedFrom | None = None
     imported_as: SystemVersion | None = None
@@ -113,7 +129,8 @@ class Run(Stored):
     errors: dict[str, int] = Field(default_factory=dict)
     """How many calls failed, by kind."""
     outputs_sha256: str | None = None
-    """None until the run is sealed; till then its results are in the journal."""
+    """The hash of the outputs. None until the run is sealed, while its results are in the journal.
+    """
     numbers_sha256: str | None = None
 
     @property
@@ -122,15 +139,16 @@ class Run(Stored):
 
     @property
     def is_trial(self) -> bool:
-        """A trial decides nothing. It is kept so that later runs can reuse its outputs."""
+        """Whether `run --limit` made it. A trial decides nothing, but its outputs are reused."""
         return self.run.startswith(TRIAL)
 
     @property
     def is_raced_out(self) -> bool:
+        """Whether a race eliminated the arm, and so stopped this run early."""
         return self.raced and self.status == "DECIDED_EARLY"
 
     def kept_in(self, project: Project) -> Project:
-        """The project that has the run's files, which is mostly the one at hand."""
+        """Return the project that holds the run's files. Only a `RunOfRevision` has another."""
         return project
 
     @classmethod
@@ -159,7 +177,10 @@ class RunOfRevision(Run):
 
 
 class Numbers(StoredLists):
-    """A run with no text. Each list has item 0's replicates, then item 1's, in dataset order."""
+    """A run's statuses, usage and imported scores, with no text.
+
+    Each list has item 0's replicates, then item 1's, and so on in dataset order.
+    """
 
     status: list[ItemStatus]
     cost_usd: list[float | None]
@@ -172,7 +193,7 @@ class Numbers(StoredLists):
 
 
 def imported_column(name: str, columns: Collection[str]) -> str:
-    """The score column that a goal means by `name`, in whatever letter case."""
+    """Return the imported score column that `name` refers to, ignoring letter case if need be."""
     by_folded = {column.casefold(): column for column in columns}
     return name if name in columns else by_folded.get(name.casefold(), name)
 
@@ -182,12 +203,12 @@ def run_folder(project: Project, run: str) -> Path:
 
 
 def is_leftover(folder: Path) -> bool:
-    """Whether the folder holds only what git leaves behind, untracked, of another branch's run."""
+    """Return whether the folder holds only untracked leftovers of another git branch's run."""
     return not any((folder / name).exists() for name in (HEADER, OUTPUTS, NUMBERS))
 
 
 def list_runs(project: Project, *, trials: bool = False) -> list[Run]:
-    """Every run, oldest first, and the trials among them if asked. A killed run reads CANCELLED."""
+    """Return every run, oldest first, with trials if asked. A killed run reads as CANCELLED."""
     folders = entries_of(project.data / "runs", "*/")
     folders = [folder for folder in folders if trials or not folder.name.startswith(TRIAL)]
     runs = [_read(project, folder) for folder in folders if not is_leftover(folder)]
@@ -198,13 +219,16 @@ def list_runs(project: Project, *, trials: bool = False) -> list[Run]:
 
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
-    """Oldest first."""
+    """Sort runs, oldest first."""
     moments = _moments(runs)
     return sorted(runs, key=lambda run: (moments[run.run], run.number, run.run))
 
 
 def undone_by_fresh(runs: Sequence[Run]) -> set[str]:
-    """The runs that, on another git branch, went on with outputs that a `--fresh` had set aside."""
+    """Return the ids of runs that continued from outputs which a `--fresh` run had discarded.
+
+    Such runs come from another git branch.
+    """
     known = {run.run for run in runs}
     undone: set[str] = set()
     since_fresh: dict[tuple[str, str], set[str]] = {}
@@ -217,7 +241,7 @@ def undone_by_fresh(runs: Sequence[Run]) -> set[str]:
 
 
 def count_results(project: Project, run: Run, numbers: Numbers) -> int:
-    """How many of the run's calls have ended, well or not, even if it was killed or is going on."""
+    """Count the run's calls that have ended, failed ones too, even if it is killed or running."""
     if run.numbers_sha256 is not None:
         return len(numbers.status) - numbers.status.count("ABSENT")
     path = project.inside(run_folder(project, run.run) / JOURNAL)
@@ -226,7 +250,10 @@ def count_results(project: Project, run: Run, numbers: Numbers) -> int:
 
 
 def count_cut_short(project: Project, run: Run) -> int:
-    """How many replies stopped at the token limit. A format 1 header does not say."""
+    """Count the replies that stopped at the token limit.
+
+    A format 1 header does not record this, so that run's outputs are read.
+    """
     if run.format > 1 or run.outputs_sha256 is None or not run.is_chat:
         return run.n_cut_short
     outputs = read_output_bytes(project, run)
@@ -240,7 +267,7 @@ def read_output_bytes(project: Project, run: Run) -> bytes:
 
 
 def read_numbers(project: Project, run: Run) -> Numbers:
-    """The run's numbers. Until it is sealed, every item reads as absent."""
+    """Return the run's numbers. Until the run is sealed, every item reads as absent."""
     if run.numbers_sha256 is None:
         absent: OutputRow = {"item": "", "replicate": 0, "status": "ABSENT"}
         return numbers_of([absent] * (run.n_items * run.replicates))
@@ -251,7 +278,7 @@ def read_numbers(project: Project, run: Run) -> Numbers:
 def new_run(
     arm: str, dataset: Dataset, earlier: Sequence[Run], *, is_trial: bool = False, **details: object
 ) -> Run:
-    """The header of this arm's next run on the dataset. `earlier` is all the project's runs."""
+    """Return the header of the arm's next run on the dataset. `earlier` is every stored run."""
     own = [run for run in earlier if run.arm == arm]
     number = max((run.number for run in own if run.dataset == dataset.dataset), default=0) + 1
     after_the_others = (moment + timedelta(microseconds=1) for moment in _moments(own).values())
@@ -273,11 +300,15 @@ def new_run(
 
 
 def id_stem(arm: str) -> str:
+    """Return the readable part of a run's id, which comes from the arm's name."""
     return file_name(arm).partition("~")[0][:40]
 
 
 def id_ending(arm: str, dataset: str, number: int, ordered_at: datetime) -> str:
-    """`former_names` works it out again, to learn what the arm was called."""
+    """Return the hash that ends a run's id.
+
+    `former_names` computes it again, to learn what the arm was called.
+    """
     return short(digest([arm, dataset, number, ordered_at.isoformat()]), 8)
 
 
@@ -307,9 +338,10 @@ def write_finished_run(
     order: list[int] | None = None,
     config: SystemConfig | None = None,
 ) -> Run:
-    """Seal a run: its folder, journal and all, gives way to the finished one in a single step.
+    """Seal a run: atomically replace its folder, journal included, with the finished one.
 
-    `rows` has one row for every item and replicate in dataset order, ABSENT where nothing came.
+    `rows` has one row for every item and replicate in dataset order, ABSENT where there is no
+    result.
     """
     if len(rows) != run.n_items * run.replicates:
         raise ValueError("a run is sealed with one row for every item and replicate")
@@ -339,16 +371,20 @@ def write_finished_run(
 
 
 def _is_cut_short(run: Run, row: OutputRow) -> bool:
-    """A row of the first release, which a later run may reuse, has only the server's reason."""
+    """Return whether a row's reply stopped at the token limit.
+
+    A row from the first release, which a later run may reuse, has only the server's
+    `finish_reason`.
+    """
     reason = row.get("artifacts", {}).get("finish_reason") if run.is_chat else None
     return row.get("cut_short", False) or (reason is not None and is_at_token_limit(str(reason)))
 
 
 def _moments(runs: Sequence[Run]) -> dict[str, datetime]:
-    """Each run's place in time, by which the runs of two merged branches are put in one order.
+    """Return the time by which each run is sorted, so that merged branches get a single order.
 
-    A run of the first release has no `ordered_at`. It did follow some run of the number before its
-    own, so it is never placed before the earliest of those.
+    A run of the first release has no `ordered_at`. It did follow some run with the number before
+    its own, so it is never placed before the earliest of those.
     """
     moments: dict[str, datetime] = {}
     earliest: dict[tuple[str, str, int], datetime] = {}

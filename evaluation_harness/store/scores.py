@@ -1,7 +1,8 @@
-"""`data/runs/<run>/scores/`: write-once score files, keyed by everything that made them.
+"""Reads and writes the score files in `data/runs/<run>/scores/`.
 
-There is no "latest" score. Either a file exists for today's key, or the measure is stale. A file's
-name holds the hash of its content, so two git branches never write different files of one name.
+Each is written once, and keyed by everything that made it. There is no "latest" score: either a
+file exists for the current key, or the measure is stale. A file's name holds the hash of its
+content, so two git branches never write different files with one name.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ from evaluation_harness.store.stored import (
 )
 from evaluation_harness.store.writing import write_file
 
-# These change how scores are read or paid for, and not what they are.
+# These settings change how scores are shown or paid for, but not their values.
 _PRESENTATION = (
     *("description", "label", "unit"),
     *("better", "on_execution_error", "retired", "concurrency"),
@@ -42,6 +43,8 @@ _TRANSPORT = {"api_key_env", "price_per_mtok", "timeout_s"}
 
 
 class Scores(StoredLists):
+    """One measure's scores for one run."""
+
     format: int = 2
     key: str
     revision: int = 1
@@ -50,13 +53,16 @@ class Scores(StoredLists):
     files: dict[str, str | None] = Field(default_factory=dict)
     """The project files that the measure imported or read."""
     replaces: list[str] = Field(default_factory=list)
-    """Scoring again writes a further file, which names those whose place it takes."""
+    """The names of the score files that this one supersedes. Rescoring always adds a file."""
     attempt: int = 1
-    """The first release counted the files for a key instead."""
+    """The file's number among those for its key, which the first release used instead of
+    `replaces`.
+    """
     owes_fresh_replies: bool = False
-    """Made with `--fresh`, and some requests failed: older replies must not fill those gaps."""
+    """Whether `--fresh` made it and some requests failed. Older replies must not fill those gaps.
+    """
     cells: list[Cell]
-    """Laid out as the run's numbers are."""
+    """Each score, or the reason that there is none, in the same order as the run's numbers."""
     cells_sha256: str
     pass_fail: bool = False
     positive: list[bool] | None = None
@@ -68,7 +74,7 @@ class Scores(StoredLists):
     lacking: list[int] = Field(default_factory=list, exclude_if=not_)
     """For a preference: the cells of the outputs in which `extract` finds nothing."""
     absent_scores_one: bool = Field(default=False, exclude_if=not_)
-    """An output with nothing at `output_path` got 1, as the worst score where lower is better."""
+    """Whether an output with nothing at `output_path` got 1, the worst score if lower is better."""
     served_models: list[str] = Field(default_factory=list)
     cost_usd: float | None = None
     """What a judge's verdicts cost."""
@@ -83,6 +89,7 @@ class Scores(StoredLists):
 
 
 def definition_sha256(measure: Scored) -> str:
+    """Hash the settings of a measure that can change its scores."""
     # Leaving defaults out lets a later release add an option without making every score stale.
     exclude: dict[str, set[str] | bool] = dict.fromkeys(_PRESENTATION, True)
     if isinstance(measure, Judge):
@@ -98,6 +105,7 @@ def definition_sha256(measure: Scored) -> str:
 
 
 def score_key(run: Run, measure: Scored, reference: Reference | None) -> str:
+    """Hash what a run's scores depend on: the dataset, outputs, measure, labels and baseline."""
     labels = reference.rows_sha256 if reference and measure.may_read_reference else None
     made_of = [run.dataset_sha256, run.outputs_sha256, definition_sha256(measure), labels]
     if isinstance(measure, Preference):
@@ -114,14 +122,14 @@ def notes_file(project: Project, run: Run, scores: Scores) -> Path:
 
 
 def list_scores(project: Project, run: Run, key: str = "") -> list[Scores]:
-    """The run's score files, or only those for one key."""
+    """Return the run's score files, or only those for one key."""
     project = run.kept_in(project)
     paths = entries_of(run_folder(project, run.run) / "scores", f"{short(key)}*.json")
     return [read_stored(project, path, Scores) for path in paths]
 
 
 def fitting_scores(hashes: FileHashes, run: Run, measure: Scored, key: str) -> list[Scores]:
-    """The files for this key that were made with today's code."""
+    """Return the score files for this key that were made with the measure's current code."""
     return [
         scores
         for scores in list_scores(hashes.project, run, key)
@@ -130,9 +138,9 @@ def fitting_scores(hashes: FileHashes, run: Run, measure: Scored, key: str) -> l
 
 
 def standing_scores(hashes: FileHashes, run: Run, measure: Scored, key: str) -> list[Scores]:
-    """The fitting files that no later one replaced, with the worst scores first.
+    """Return the `fitting_scores` that no later file replaced, with the worst scores first.
 
-    There are several only after a git merge. `scoring.current` tells whether one still holds.
+    There are several only after a git merge. `scoring.current` tells whether one is still valid.
     """
     fitting = fitting_scores(hashes, run, measure, key)
     replaced = {name for scores in fitting for name in scores.replaces}
@@ -153,7 +161,7 @@ def standing_scores(hashes: FileHashes, run: Run, measure: Scored, key: str) -> 
 
 
 def _worst_first(scores: Scores, sign: int) -> tuple[bool, float]:
-    """A file with no score at all comes last."""
+    """Return a sort key that puts the worst mean first, and a file with no score at all last."""
     values = [sign * cell for cell in scores.cells if isinstance(cell, float)]
     return not values, fmean(values or [0])
 

@@ -1,4 +1,4 @@
-"""`data/project.yaml`."""
+"""The model of `data/project.yaml`, which holds the settings of a whole project."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ Category = Literal[
     "span_names",
 ]
 TRANSCRIPT_NEEDS: tuple[Category, ...] = ("raw_inputs", "raw_outputs", "artifacts")
-"""A conversation mixes all three, and any message may repeat another."""
+"""The categories that must all be public before a transcript is published.
+
+A conversation mixes all three, and any message may repeat another.
+"""
 
 
 class Settings(Authored):
@@ -35,9 +38,12 @@ class Settings(Authored):
     egress: tuple[Category, ...] = ()
     """The categories of text that public surfaces may show. By default, none."""
     longest_text: int = Field(default=LONGEST_TEXT, ge=100, strict=True)
-    """In bytes. The catalog cuts a longer input, output or transcript, and says so."""
+    """The longest input, output or transcript that the catalog shows whole, in bytes.
+
+    The catalog cuts a longer one, and says so.
+    """
     earlier_runs: int = Field(default=EARLIER_RUNS, ge=0, le=50, strict=True)
-    """Of how many of each arm's earlier runs the catalog publishes the outputs."""
+    """How many of each arm's earlier runs have their outputs published in the catalog."""
 
 
 def read_settings(project: Project) -> Settings:

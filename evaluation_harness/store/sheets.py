@@ -1,7 +1,8 @@
-"""`data/sheets/`: what was handed to a labeller, so that their labels can be traced back to it.
+"""Records in `data/sheets/` what a labeller was given, so that their labels can be traced to it.
 
 A record is kept for a sheet or page that is blind, drawn at random or limited to choices. It says
-which arms gave each output, which a blind sheet must not, and vouches that a draw was random.
+which arms gave each output, which a blind sheet must not reveal, and it shows that a draw was
+random.
 """
 
 from __future__ import annotations
@@ -26,14 +27,17 @@ from evaluation_harness.store.writing import write_file
 
 
 class RandomDraw(Part):
-    """The start of one seeded order of a whole dataset. A larger draw continues a smaller one."""
+    """A random sample of items: the start of a seeded shuffle of the whole dataset.
+
+    A larger draw with the same seed extends a smaller one.
+    """
 
     seed: int
     size: int
     """The number of items that `--sample` asked for."""
     group_by: str | None
     units: list[list[str]]
-    """In drawn order, the ids of each group's items, or of one item if there are no groups."""
+    """The drawn groups in order, each as its items' ids. Without groups, each item is its own."""
 
     @property
     def items(self) -> list[str]:
@@ -41,15 +45,18 @@ class RandomDraw(Part):
 
 
 class SheetRow(Part):
+    """What one row of a sheet showed."""
+
     item: str
     output_sha256: str | None = None
-    """The output to grade. None where the item itself is labelled."""
+    """The hash of the output to grade. None if the item itself is to be labelled."""
     runs: tuple[str, ...] = ()
     """The runs that gave that output."""
     baseline_run: str | None = None
-    """The run whose output stands beside it, where the two are compared."""
+    """For a comparison: the run whose output is shown beside this one."""
     is_swapped: bool = False
-    """The baseline's output is shown first, so the labeller's win is this output's loss."""
+    """Whether the baseline's output is shown first, so that a labelled win is this output's loss.
+    """
 
 
 class GoalMeasure(Part):
@@ -58,26 +65,31 @@ class GoalMeasure(Part):
 
 
 class SheetRecord(StoredLists):
+    """The record of one sheet or labelling page: its rows, and how they were chosen."""
+
     dataset: str
     dataset_sha256: str
     draw: RandomDraw | None = None
     choices: tuple[str, ...] = ()
     is_blind: bool = False
     graded_for: GoalMeasure | None = Field(default=None, exclude_if=not_)
-    """The `corrected` measure that the grades are for, if others on the dataset have other sets."""
+    """The `corrected` measure that the grades are for.
+
+    It is set if other such measures on the dataset use other label sets.
+    """
     rows: list[SheetRow]
-    """In the sheet's order, which follows the draw's: the rows of one unit are adjacent."""
+    """The rows in the sheet's order, which follows the draw. The rows of one unit are adjacent."""
 
     @cached_property
     def id(self) -> str:
         return short(digest_bytes(self.to_bytes()))
 
     def reached(self, graded: Collection[tuple[str, str | None]]) -> list[str]:
-        """The ids of the drawn items that the labeller got to, in drawn order.
+        """Return the ids of the drawn items that the labeller got to, in drawn order.
 
         `graded` holds the `(item, output_sha256)` of each row that came back with a label. People
         may stop anywhere, so the unit in which they stopped and those after it do not count. A
-        blank row before that point is missing.
+        blank row before that point counts as a missing label.
         """
         done = set(graded)
         places = [at for at, row in enumerate(self.rows) if (row.item, row.output_sha256) in done]
@@ -97,7 +109,7 @@ def sheet_record_file(project: Project, record: SheetRecord) -> Path:
 
 
 def sheet_record_files(project: Project) -> list[Path]:
-    """Those of every dataset. Each is named by its record's id."""
+    """Return the paths of every dataset's sheet records. Each is named by its record's id."""
     return entries_of(project.data / "sheets", "*/*.json")
 
 
@@ -107,7 +119,7 @@ def write_sheet_record(project: Project, record: SheetRecord) -> None:
 
 @contextmanager
 def recording(project: Project, record: SheetRecord) -> Iterator[None]:
-    """Write the record before its sheet, and take it back if the sheet is refused."""
+    """Write the record before the block writes its sheet, and remove it if the block fails."""
     path = sheet_record_file(project, record)
     is_new = not path.exists()
     write_sheet_record(project, record)
@@ -128,7 +140,7 @@ def read_sheet_record(project: Project, path: Path) -> SheetRecord:
 
 
 def find_sheet_record(project: Project, dataset: Dataset, sheet: str) -> SheetRecord | None:
-    """The record with this id, of the dataset or of an ancestor."""
+    """Return the record with this id from the dataset or one of its ancestors, or None."""
     for member in lineage(project, dataset):
         path = sheets_folder(project, member.dataset) / f"{file_name(sheet)}.json"
         if path.exists():
@@ -139,6 +151,6 @@ def find_sheet_record(project: Project, dataset: Dataset, sheet: str) -> SheetRe
 def cited_records(
     project: Project, dataset: Dataset, rows: Iterable[LabelRow]
 ) -> dict[str, SheetRecord]:
-    """By id, the records of the sheets that these labels came from, as far as they are here."""
+    """Return the records of the sheets that these labels came from, by id, if they are here."""
     sheets = dict.fromkeys(row["sheet"] for row in rows if "sheet" in row)
     return {one: found for one in sheets if (found := find_sheet_record(project, dataset, one))}

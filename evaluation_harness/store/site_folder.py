@@ -1,4 +1,4 @@
-"""Knowing a site's folder, so that private text is never written where it would be published."""
+"""Recognizes a site's folder, so that private text is never written where it would be published."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MANIFEST = f"{API}/manifest.json"
 
 
 def is_site(folder: Path) -> bool:
-    """Whether `evh catalog` built this folder."""
+    """Return whether `evh catalog` built this folder."""
     manifest = folder / MANIFEST
     return manifest.is_file() and b'"generator": "evh"' in manifest.read_bytes()
 
@@ -37,5 +37,5 @@ def refuse_inside_site(path: Path) -> None:
 
 
 def _is_default_site(folder: Path) -> bool:
-    """Some file systems take `Site` for `site`."""
+    """Return whether this is a project's `site/`. Case is ignored, as on some file systems."""
     return folder.name.casefold() == SITE and (folder.parent / SETTINGS_FILE).is_file()

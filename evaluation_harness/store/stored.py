@@ -1,4 +1,7 @@
-"""The shape that all written files share: a versioned JSON header, and rows that it hashes."""
+"""The base classes, readers and encoders of the files that evh writes.
+
+They all have one shape: a JSON header with a format number, and rows whose hash the header records.
+"""
 
 from __future__ import annotations
 
@@ -21,18 +24,22 @@ RESTORE = "Restore it from version control; `evh validate` checks the whole proj
 
 
 class Part(BaseModel):
-    """A piece of a written file."""
+    """The base class of an object that is nested inside a stored file."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Stored(Part):
-    """A whole written file. A kind of file whose keys or meaning change raises its own `format`."""
+    """The base class of a whole stored file.
+
+    Each kind of file increases its own `format` when its keys or their meaning change.
+    """
 
     format: int = FORMAT
 
     @classmethod
     def newest_format(cls) -> int:
+        """Return the highest format of this kind of file that this evh can read."""
         return int(cls.model_fields["format"].default)
 
     def to_bytes(self) -> bytes:
@@ -40,7 +47,7 @@ class Stored(Part):
 
 
 class StoredLists(Stored):
-    """A written file that is mostly long lists of numbers: one key to a line."""
+    """A stored file that is mostly long lists of numbers, and so is written one key to a line."""
 
     def to_bytes(self) -> bytes:
         fields = sorted(self.model_dump(mode="json").items())
@@ -61,7 +68,7 @@ def now() -> datetime:
 
 
 def read_bytes(project: Project, path: Path, sha256: str | None = None) -> bytes:
-    """A written file's bytes, checked against the hash that was recorded for it."""
+    """Return a stored file's bytes, checked against `sha256` if that is given."""
     try:
         data = project.inside(path).read_bytes()
     except FileNotFoundError:
@@ -81,6 +88,7 @@ def read_bytes(project: Project, path: Path, sha256: str | None = None) -> bytes
 
 
 def read_stored(project: Project, path: Path, model: type[S], sha256: str | None = None) -> S:
+    """Read a stored JSON file into `model`, checking its format and any `sha256`."""
     data = read_bytes(project, path, sha256)
     file = project.relative(path)
     try:
@@ -122,17 +130,17 @@ def check_format(fields: object, file: str, newest: int = FORMAT) -> None:
 
 
 def rows_to_bytes(rows: Iterable[object]) -> bytes:
-    """JSON Lines, each line canonical."""
+    """Encode rows as JSON Lines, with each line in canonical JSON."""
     return b"".join([canonical_json(row) + b"\n" for row in rows])
 
 
 def read_rows(project: Project, path: Path, sha256: str) -> list[Any]:
-    """The rows that `rows_to_bytes` wrote. The hash vouches for their shape."""
+    """Read the rows that `rows_to_bytes` wrote. The hash is checked instead of their shape."""
     data = read_bytes(project, path, sha256)
     rows: list[Any] = from_json(b"[%s]" % data.rstrip(b"\n").replace(b"\n", b","))
     return rows
 
 
 def entries_of(folder: Path, pattern: str = "*") -> list[Path]:
-    """A folder's matching entries in name order, without dot files. A missing folder has none."""
+    """Return a folder's matching entries by name, without dot files. A missing folder has none."""
     return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))

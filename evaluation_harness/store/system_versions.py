@@ -1,4 +1,4 @@
-"""What an arm is today, and whether a run still describes it. This runs no one's code."""
+"""Computes an arm's current version, and says whether a run is stale. It runs no user code."""
 
 from __future__ import annotations
 
@@ -30,9 +30,10 @@ _MOST_MIXTURES = 1024
 
 
 class ArmToday:
-    """An arm as its file, the project's other files and the environment now make it.
+    """An arm as it currently is, given its file, the project's other files and the environment.
 
-    Each method that compares returns what has changed, in words that are safe to publish, or None.
+    Each method that compares it with a run returns what has changed, in words that are safe to
+    publish, or None if nothing has.
     """
 
     def __init__(self, hashes: FileHashes, arm: Arm) -> None:
@@ -41,7 +42,7 @@ class ArmToday:
 
     @cached_property
     def version(self) -> SystemVersion:
-        """What is known before the arm runs. Running it adds the files that it turns out to use."""
+        """The arm's version before it runs. A run adds the files that it turns out to use."""
         arm, system, hashes = self.arm, self.arm.system, self._hashes
         price = system.chat and system.chat.price_per_mtok
         prices = price and list(price.model_dump(exclude_none=True).values())
@@ -56,11 +57,11 @@ class ArmToday:
 
     @property
     def declared_hashes(self) -> dict[str, str | None]:
-        """The hash of each file that the patterns under `files` stand for."""
+        """The hash of each file that the patterns under `files` match."""
         return {path: self._hashes.of(path) for path in self._declared_inputs}
 
     def change_to_run(self, run: Run) -> str | None:
-        """Why a run no longer describes the arm, even if its outputs can be used again."""
+        """Return why a run is stale, even if its outputs can still be reused."""
         if run.system is None:
             return self._change_since_import(run.imported_as)
         if change := self.change_to_outputs(run):
@@ -72,7 +73,7 @@ class ArmToday:
         return None
 
     def change_to_outputs(self, run: Run) -> str | None:
-        """Why the arm might not give today what it gave in a run that called it."""
+        """Return why the outputs of a run that called the arm cannot be reused."""
         assert run.system is not None
         if run.format > 1:
             return self._change_since(run.system)
@@ -81,7 +82,7 @@ class ArmToday:
         )
 
     def is_sound(self, run: Run, row: OutputRow) -> bool:
-        """Whether a row of the run holds an answer of the arm's, as the arm gave it."""
+        """Return whether a row of the run holds a successful answer, exactly as the arm gave it."""
         return row["status"] == "OK" and (run.format > 1 or not is_wrong_row(self.arm, row))
 
     def _change_since_import(self, then: SystemVersion | None) -> str | None:
@@ -92,7 +93,7 @@ class ArmToday:
     def _change_since(self, then: SystemVersion) -> str | None:
         if change := self._change_to_files(then):
             return change
-        # A run from before `state` was written has hashed all that is under `files`.
+        # A run made before the arm had a `state` key hashed everything under `files`.
         is_same = then.sha256 == self.version.sha256 or then.sha256 == self._digest_with(
             chain(*self._declared_files)
         )
@@ -105,7 +106,10 @@ class ArmToday:
         return f"it ran with another value of {_variables_named(changed)}" if changed else None
 
     def _change_to_prompts(self, run: Run) -> str | None:
-        """Said only if the prompts that the run kept would make today's arm the one that ran."""
+        """Say which prompts have changed, if they are the only change to the arm since the run.
+
+        This is checked by putting the prompts that the run kept into the current arm.
+        """
         chat = self.arm.system.chat
         kept = read_system_config(self._project, run) if chat else None
         if not (chat and kept and run.system):
@@ -131,9 +135,11 @@ class ArmToday:
         return None
 
     def _variables(self) -> dict[str, str | None]:
-        """An arm cannot be called without a variable that it names as `${NAME}`, so one that is
-        not set here, as on a machine that only builds the catalog, is unknown. An unset one under
-        `env` is a value.
+        """Return the hash of each environment variable that configures the arm.
+
+        An arm cannot be called without a variable that it names as `${NAME}`. So if one is not set
+        here, as on a machine that only builds the catalog, it is unknown and is left out. For a
+        variable under `env`, being unset counts as a value.
         """
         system = self.arm.system
         in_headers = [n for n in (system.http.settings if system.http else ()) if setting(n)]
@@ -162,7 +168,10 @@ class ArmToday:
         return [record.sha256 for capture in chain for record in capture.records]
 
     def _change_since_first_release(self, then: SystemVersion, dataset: str) -> str | None:
-        """That release sorted every key, hashed line ends, and did not look inside folders."""
+        """Return what has changed since a format 1 run, by hashing as the first release did.
+
+        That release sorted every key, hashed line ends, and did not look inside folders.
+        """
         system = self.arm.system
         paths = {path for one in system.files for path in matching(self._project, one)}
         matched = sorted(path for path in paths if self._hashes.of(path))
@@ -194,7 +203,7 @@ class ArmToday:
         return sum(is_wrong_row(self.arm, json.loads(line)) for line in suspects)
 
     def _read_inputs(self, name: str) -> list[JsonValue]:
-        """None are known of a dataset that is gone, or whose inputs are kept out of git."""
+        """Return a dataset's inputs, or [] if it is gone or its inputs are not on this machine."""
         project = self._project
         dataset = read_dataset(project, name) if dataset_exists(project, name) else None
         return (
@@ -202,7 +211,7 @@ class ArmToday:
         )
 
     def _spellings(self, paths: list[str]) -> Iterator[dict[str, str]]:
-        """The files' hashes with each choice of line ends: all alike, and then mixed."""
+        """Yield the files' hashes for each choice of line ends: first all alike, and then mixed."""
         spellings = [self._hashes.spellings(path) for path in paths]
         mixed = islice(product(*map(dict.fromkeys, spellings)), _MOST_MIXTURES)
         for hashes in (*zip(*spellings, strict=True), *mixed):
@@ -231,7 +240,10 @@ def _is_same_number(one: str, other: str) -> bool:
 
 
 def _in_order(params: Mapping[str, JsonValue]) -> dict[str, str]:
-    """The order of keys inside a value is part of it, as in a schema; that of the params is not."""
+    """Encode each param's value as JSON text, so that a hash depends on the key order inside it.
+
+    That order matters, as in a schema. The order of the params themselves does not.
+    """
     return {name: json.dumps(value) for name, value in params.items()}
 
 

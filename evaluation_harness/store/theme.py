@@ -1,4 +1,4 @@
-"""`data/theme/`: a project's own templates, style sheet, images and fonts for its catalog."""
+"""Reads `data/theme/`: a project's own templates, style sheet, images and fonts for its catalog."""
 
 from __future__ import annotations
 

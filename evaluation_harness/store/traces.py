@@ -1,6 +1,7 @@
-"""`data/hidden/`: what stays hidden after the thing that hid it was removed. It holds no text.
+"""Stores, in `data/hidden/`, hashes of what must stay hidden after what hid it was removed.
 
-Each removal adds a file that is named by its hash and never changes, so branches merge.
+The files hold no text. Each removal adds one that is named by its hash and never changes, so git
+branches merge cleanly.
 """
 
 from __future__ import annotations
@@ -39,7 +40,7 @@ Kind = Literal[
 
 
 class CaptureSource(Part):
-    """What a capture read, as far as that tells whether another one read the same."""
+    """What a capture read, in enough detail to tell whether another one read the same source."""
 
     importer: str
     settings_sha256: str
@@ -47,12 +48,16 @@ class CaptureSource(Part):
 
 
 class HiddenSource(Part):
+    """The captures that hidden items came from, and which of their records were hidden."""
+
     captures: list[CaptureSource]
     records: str
     """The hashes of the hidden records' ids."""
 
 
 class Trace(Stored):
+    """The hashes that one removal leaves behind, so that the same text stays hidden elsewhere."""
+
     hashes: dict[Kind, str] = Field(default_factory=dict)
     """For each kind, sorted hashes of eight bytes, joined and in Base64."""
     lengths: list[int] = Field(default_factory=list)
@@ -60,7 +65,7 @@ class Trace(Stored):
     sources: list[HiddenSource] = Field(default_factory=list)
     arms: list[str] = Field(default_factory=list)
     goals: list[str] = Field(default_factory=list)
-    """With `arms`, those whose settings were written for hidden items."""
+    """Together with `arms`: the goals and arms whose settings were written for hidden items."""
 
 
 def trace_file(project: Project, trace: Trace) -> Path:

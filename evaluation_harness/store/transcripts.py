@@ -1,8 +1,9 @@
-"""A transcript: a conversation in OpenAI's chat form, converted and checked once, on the way in.
+"""Converts conversations to transcripts in OpenAI's chat form, and reads and counts them.
 
-A stored message has a `role` of `ROLES` and a `content`: text, null, or a list of parts that each
-have a `type`. It may have `tool_calls`, each `{id, type, function: {name, arguments}}` with the
-arguments as text, a `tool_call_id`, a `name`, `reasoning`, and any other key that it came with.
+A conversation is converted and checked once, before it is stored. A stored message has a `role`
+from `ROLES` and a `content`: text, null, or a list of parts that each have a `type`. It may have
+`tool_calls`, each `{id, type, function: {name, arguments}}` with the arguments as text, a
+`tool_call_id`, a `name`, `reasoning`, and any other key that it came with.
 """
 
 from __future__ import annotations
@@ -27,17 +28,17 @@ INSTRUCTING_ROLES = ("system", "developer")
 """The roles whose messages are a system's configuration."""
 ROLES = (*INSTRUCTING_ROLES, "user", "assistant", "tool")
 IN_HISTORY = "in_history"
-"""A trace's importer sets this key on the assistant's messages from before the user's input."""
+"""The key that a trace's importer sets on assistant messages from before the user's input."""
 _LISTS = ("messages", "conversations", "contents")
 _SYSTEMS = ("system", "systemInstruction", "system_instruction")
 
 
 class TranscriptError(ValueError):
-    """Why a value is no transcript, as a clause that quotes no data."""
+    """A value cannot be read as a transcript. The text is a clause that quotes no data."""
 
 
 def to_transcript(value: object) -> Transcript:
-    """The messages that `value` holds, in the stored form. An empty list gives an empty one."""
+    """Convert the messages in `value` to the stored form. An empty list gives an empty result."""
     transcript: Transcript = []
     for place, given in _entries(_plain(value)):
         try:
@@ -48,7 +49,7 @@ def to_transcript(value: object) -> Transcript:
 
 
 def is_transcript(value: object) -> bool:
-    """Whether `value` has the shape that readers of a stored transcript rely on."""
+    """Return whether `value` has the shape that readers of a stored transcript rely on."""
     return isinstance(value, list) and bool(value) and all(map(_is_message, value))
 
 
@@ -57,7 +58,7 @@ def without_history(transcript: Transcript) -> Transcript:
 
 
 def count_turns(transcript: Transcript) -> int:
-    """How many times the assistant spoke or called tools."""
+    """Count the times that the assistant spoke or called tools."""
     return sum(message["role"] == "assistant" for message in transcript)
 
 
@@ -66,20 +67,21 @@ def count_tool_calls(transcript: Transcript) -> int:
 
 
 COUNTED_USAGE = {"turns": count_turns, "tool_call_count": count_tool_calls}
-"""The usage that is counted in a transcript, and so is not among a run's stored numbers."""
+"""The usage figures that are counted from a transcript, and not kept in a run's numbers."""
 
 
 def count_own(usage: str, row: Mapping[str, Any]) -> int | None:
-    """One figure of `COUNTED_USAGE`, without the conversation that the arm was given."""
+    """Count one of `COUNTED_USAGE` for a row, leaving out the conversation the arm was given."""
     if not (transcript := row.get("transcript")):
         return None
     return COUNTED_USAGE[usage](without_history(transcript[row.get("n_given", 0) :]))
 
 
 def text_of(message: Message, between_parts: str = "") -> str:
-    """What a message says, without its images, its reasoning and its tool calls.
+    """Return a message's text, without its images, its reasoning and its tool calls.
 
-    Providers end a part wherever a citation does, so their SDKs put nothing between parts.
+    Providers end a part wherever a citation ends, so by default nothing is put between parts, as in
+    their SDKs.
     """
     content: Any = message.get("content")
     if isinstance(content, list):
@@ -88,7 +90,10 @@ def text_of(message: Message, between_parts: str = "") -> str:
 
 
 def last_assistant_text(transcript: Transcript) -> str | None:
-    """The output of an answer that has only a transcript. None if the assistant said nothing."""
+    """Return the last thing that the assistant said, or None if it said nothing.
+
+    This is the output of an answer that has only a transcript.
+    """
     for message in reversed(transcript):
         if message["role"] == "assistant":
             for text in (text_of(message), message.get("refusal")):
@@ -98,15 +103,16 @@ def last_assistant_text(transcript: Transcript) -> str | None:
 
 
 class BadTranscripts(NamedTuple):
-    """The answers that were kept without their transcripts for one cause."""
+    """A group of answers whose transcripts could not be read, all for the same cause."""
 
     said: str
-    """A clause that anyone may read."""
+    """A clause that gives their number and the cause, and is safe to publish."""
     first: int
-    """The place of one of them among the rows."""
+    """The index of the first of them among the rows."""
 
 
 def bad_transcripts(rows: Iterable[OutputRow]) -> Iterator[BadTranscripts]:
+    """Group the successful rows whose transcript could not be read, by cause."""
     by_cause: dict[str, dict[int, str]] = {}
     for at, row in enumerate(rows):
         if row["status"] == "OK" and (bad := row.get("bad_transcript")):
@@ -144,7 +150,7 @@ def _plain(value: object) -> JsonValue:
 
 
 def _entries(value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
-    """Each message as it was given, with what an error calls it."""
+    """Yield each message as it was given, with the name that an error calls it by."""
     if isinstance(value, dict) and (key := next(filter(value.__contains__, _LISTS), None)):
         for name in filter(value.get, _SYSTEMS):
             given = value[name]

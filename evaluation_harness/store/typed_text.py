@@ -1,4 +1,4 @@
-"""Keeping what was typed in a YAML file where text is wanted, so that `1.10` is not `1.1`."""
+"""Keeps a YAML scalar as it was typed where text is expected, so `1.10` is not read as `1.1`."""
 
 from __future__ import annotations
 
@@ -11,14 +11,20 @@ from pydantic import BaseModel
 
 @dataclass(frozen=True)
 class Unquoted:
-    """A number or a truth value in YAML. Only its key's type says whether it was meant as text."""
+    """An unquoted number or boolean in YAML, with its spelling.
+
+    Only the type of its key says whether it was meant as text.
+    """
 
     value: bool | int | float
     text: str
 
 
 def as_wanted(value: object, annotation: object) -> object:
-    """`value` with each `Unquoted` read as `annotation` wants it. Nested models read their own."""
+    """Replace each `Unquoted` in `value` with the text or the value that `annotation` expects.
+
+    Nested models convert their own keys.
+    """
     options = options_of(annotation)
     if isinstance(value, Unquoted):
         return _scalar(value, options + _options_inside(options, list, tuple))
@@ -32,14 +38,17 @@ def as_wanted(value: object, annotation: object) -> object:
 
 
 def _scalar(scalar: Unquoted, options: list[Any]) -> object:
-    """Where text and a number would both do, it is a number only if that loses no character."""
+    """Return a scalar's value or its text, whichever the allowed types call for.
+
+    If both are allowed, it is a number only if that loses no character.
+    """
     value = scalar.value
     is_exact = isinstance(value, bool) or repr(value) == scalar.text
     return value if str not in options or (type(value) in options and is_exact) else scalar.text
 
 
 def options_of(annotation: object) -> list[Any]:
-    """The types that an annotation, or a list of them, allows."""
+    """Return the types that an annotation, or a list of annotations, allows."""
     if get_origin(annotation) is Annotated:
         return options_of(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
@@ -50,7 +59,7 @@ def options_of(annotation: object) -> list[Any]:
 
 
 def _options_inside(options: list[Any], *containers: type) -> list[Any]:
-    """The types of a list's members, or of a mapping's values."""
+    """Return the allowed types of a list's members, or of a mapping's values."""
     position = -1 if dict in containers else 0
     return options_of([get_args(one)[position] for one in options if get_origin(one) in containers])
 

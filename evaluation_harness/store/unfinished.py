@@ -1,8 +1,9 @@
-"""`data/.unfinished-change/`: a change to several files that is decided, and not yet all made.
+"""Finishes a change to several files that was committed to `data/.unfinished-change/`.
 
-The folder appears in one rename, with the steps and every new file in it. From then on the change
+That folder appears in one rename, with the steps and every new file in it. From then on the change
 counts, and any command that finds the folder takes the steps before it reads anything else. Each
-step can be taken twice. It is under `data/` so that it outlives `.evh/`, and travels with a copy.
+step is safe to repeat. The folder is under `data/` so that it survives the deletion of `.evh/`, and
+goes along when the project is copied.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ STEPS = "steps.json"
 
 
 class Step(Part):
-    """It writes the file at `path`, moves it, or else removes the file or folder there."""
+    """One step of a change: write or move the file at `path`, or remove the file or folder."""
 
     path: str
     before: str | None = None
@@ -31,6 +32,8 @@ class Step(Part):
 
 
 class Steps(Stored):
+    """The steps of one change, and the command that planned them."""
+
     command: str
     steps: list[Step]
 
@@ -40,13 +43,16 @@ def unfinished_folder(project: Project) -> Path:
 
 
 def staged_names(number: int) -> tuple[str, str]:
-    """A step's new file is staged twice: one is moved into place, which needs no room on the disk,
-    and one is kept, in case git puts the old file back before the change is finished.
+    """Return the names of the two staged copies of a step's new file.
+
+    One is moved into place, which needs no room on the disk. The other is kept, in case git puts
+    the old file back before the change is finished.
     """
     return f"{number}.ready", f"{number}.kept"
 
 
 def unfinished_command(project: Project) -> str | None:
+    """Return the command whose change is unfinished, or None if there is none."""
     steps = _read(project)
     return steps.command if steps else None
 
@@ -68,7 +74,10 @@ def hash_at(path: Path) -> str | None:
 
 
 def place_of(project: Project, name: str) -> Path:
-    """A step's path. The last part may be a link, since a step never writes through one."""
+    """Return a step's full path, or raise if it leads outside the project's data.
+
+    The last part may be a link, since a step never writes through one.
+    """
     parts = PurePosixPath(name).parts
     if len(parts) < 2 or parts[0] not in ("data", ".evh") or ".." in parts:
         problem = "a step of this change leads outside the project's data"
@@ -82,7 +91,10 @@ def _read(project: Project) -> Steps | None:
 
 
 def _is_due(project: Project, steps: Steps, step: Step) -> bool:
-    """Whether the step is still to take. It never overwrites what someone has written since."""
+    """Return whether the step still has to be taken. Raise if someone has edited its file since.
+
+    A step never overwrites such an edit.
+    """
     path = place_of(project, step.path)
     found = hash_at(path)
     if step.moves_to:

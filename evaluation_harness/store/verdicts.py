@@ -1,8 +1,9 @@
-"""`data/judges/verdicts/`: every reply that a judge was paid for. It is text: no view shows it.
+"""Stores every reply that a judge was paid for, in `data/judges/verdicts/`.
 
-Each command keeps its replies in a file of its own, a line each, so that two git branches never
-change one file. They are appended to an open file as they arrive, so that a kill loses none, and
-then sealed under a name that holds their hash. The first release kept one file for each judge.
+The replies are text, and no view shows them. Each command keeps its replies in a file of its own,
+one to a line, so that two git branches never change the same file. Replies are appended to an open
+file as they arrive, so that a kill loses none. The file is then sealed under a name that holds its
+hash. The first release kept one file for each judge.
 """
 
 from __future__ import annotations
@@ -35,19 +36,21 @@ _CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
 class Verdict(Stored):
+    """One reply of a judge to one request."""
+
     format: int = 2
     request: str
     """The hash of everything that was sent, and of where it went."""
     key_order: str | None = None
-    """The judge's `key_order`, which that hash leaves out."""
+    """The judge's `key_order`, which the hash in `request` leaves out."""
     reply: str
     served_model: str
     cut_short: bool = False
-    """Stopped by the token limit or by a content filter."""
+    """Whether the token limit or a content filter stopped the reply."""
     refused: bool = False
     cost_usd: float | None = None
     replaces: tuple[str, ...] = ()
-    """The ids of the replies to this request that stood when it was asked again."""
+    """The ids of the earlier replies to this request that this one supersedes."""
 
     @property
     def id(self) -> str:
@@ -59,7 +62,7 @@ def list_verdict_files(project: Project, stem: str = "") -> list[Path]:
 
 
 def read_verdicts(project: Project, path: Path) -> list[Verdict]:
-    """The replies in one file, but for a last line that a kill has torn."""
+    """Return the replies in one file, skipping a last line that a kill left incomplete."""
     file, lines = project.relative(path), read_bytes(project, path).splitlines(keepends=True)
     if lines and _is_torn(lines[-1]):
         lines.pop()
@@ -73,7 +76,10 @@ def read_verdicts(project: Project, path: Path) -> list[Verdict]:
 def without_requests(
     project: Project, path: Path, requests: Collection[str]
 ) -> tuple[Path, bytes] | None:
-    """The file that takes this one's place without those replies, unless none are left."""
+    """Return the path and bytes of a file's replacement, without the replies to `requests`.
+
+    The result is None if no replies would be left.
+    """
     pairs = zip(read_bytes(project, path).splitlines(), read_verdicts(project, path), strict=False)
     data = b"".join(line + b"\n" for line, verdict in pairs if verdict.request not in requests)
     stem = f"{path.stem.rpartition('-')[0]}-{_seal(data)}" if _is_sealed(path) else path.stem
@@ -81,12 +87,12 @@ def without_requests(
 
 
 def verdicts_stem(judge: Judge) -> str:
-    """How the names of one judge's files begin."""
+    """Return the prefix of the names of one judge's files."""
     return f"{short(rubric_sha256(judge))}-{short(digest(judge.chat.model), 8)}"
 
 
 class Verdicts:
-    """One judge's replies, by request."""
+    """A cache of one judge's stored replies, by request, to which new replies are added."""
 
     def __init__(self, project: Project, judge: Judge) -> None:
         self._project, self._stem = project, verdicts_stem(judge)
@@ -103,7 +109,7 @@ class Verdicts:
                     self._index(verdict)
 
     def standing(self, request: str) -> Sequence[Verdict]:
-        """The replies that no later one replaced. There are several only after a git merge."""
+        """Return a request's replies that were not replaced. Only a git merge leaves several."""
         replies = self.by_request.get(request, ())
         if len(replies) < 2:
             return replies
@@ -112,7 +118,7 @@ class Verdicts:
         return [by_id[name] for name in sorted(by_id.keys() - replaced)]
 
     def add(self, verdict: Verdict) -> None:
-        """Keep a reply in place of those that stand, unless it repeats the only one."""
+        """Store a reply in place of the current ones, unless it repeats the only current one."""
         standing = self.standing(verdict.request)
         if [_said(one) for one in standing] == [_said(verdict)]:
             return
@@ -124,7 +130,7 @@ class Verdicts:
             file.write(rows_to_bytes([verdict.model_dump()]))
 
     def seal(self) -> None:
-        """Gather all that was added into one sorted file."""
+        """Move all the added replies into one sorted file, which is named by its hash."""
         if not self._open.exists():
             return
         added = sorted(self._added, key=lambda verdict: verdict.request)

@@ -1,4 +1,4 @@
-"""Writing so that files appear whole or not at all, one writer at a time."""
+"""Atomic writes of files and folders, and the lock that allows one writer at a time."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _RENAME_EXCHANGE = 2
 
 @contextmanager
 def write_lock(project: Project, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """Be the project's only writer. Every function that writes under `data/` assumes this."""
+    """Hold the project's write lock, as every function that writes under `data/` assumes."""
     require_original(project)
     make_scratch(project)
     lock = _lock(project)
@@ -42,6 +42,7 @@ def write_lock(project: Project, on_wait: Callable[[], object] = lambda: None) -
 
 
 def require_original(project: Project) -> None:
+    """Raise if the project is a read-only copy that `evh copy-data` made."""
     if project.is_copy:
         raise EvhError(
             "this is a copy that `evh copy-data` made, which can only be read",
@@ -50,7 +51,7 @@ def require_original(project: Project) -> None:
 
 
 def finish_stopped_change(project: Project) -> None:
-    """For a reader: see a change to several files to its end, if one was begun."""
+    """Finish any interrupted change to several files, before a command reads the project."""
     while unfinished_folder(project).exists():
         if not is_writable(project):
             raise EvhError(
@@ -70,13 +71,13 @@ def make_scratch(project: Project) -> None:
 
 
 def is_writable(project: Project) -> bool:
-    """False in a read-only checkout, where not even `.evh/` can be used."""
+    """Return whether the project can be written. In a read-only checkout not even `.evh/` can."""
     folder = project.scratch if project.scratch.exists() else project.root
     return os.access(folder, os.W_OK)
 
 
 def is_being_written(project: Project) -> bool:
-    """Whether some process, this one included, holds the write lock."""
+    """Return whether any process, including this one, holds the write lock."""
     lock = _lock(project)
     if not Path(lock.lock_file).exists():
         return False
@@ -99,7 +100,7 @@ def write_file(project: Project, path: Path, data: bytes) -> None:
 
 
 def write_durably(path: Path, data: bytes) -> None:
-    """Write a staged file to the disk itself, so that its rename cannot outlive its bytes."""
+    """Write a staged file and sync it, so that a crash after its rename cannot lose its bytes."""
     with path.open("wb") as file:
         file.write(data)
         file.flush()
@@ -108,7 +109,7 @@ def write_durably(path: Path, data: bytes) -> None:
 
 @contextmanager
 def staging_folder(project: Project) -> Iterator[Path]:
-    """An empty folder on the project's file system, removed afterwards."""
+    """Yield an empty folder on the project's file system, and remove it afterwards."""
     folder = _staging(project) / uuid.uuid4().hex
     folder.mkdir(parents=True)
     try:
@@ -119,7 +120,7 @@ def staging_folder(project: Project) -> Iterator[Path]:
 
 @contextmanager
 def write_folder(project: Project, target: Path) -> Iterator[Path]:
-    """A folder to fill. It takes the place of `target` only if the block succeeds."""
+    """Yield a folder to fill, which replaces `target` only if the block succeeds."""
     project.inside(target)
     with staging_folder(project) as folder:
         yield folder
@@ -127,7 +128,7 @@ def write_folder(project: Project, target: Path) -> Iterator[Path]:
 
 
 def swap_in(staged: Path, target: Path) -> None:
-    """Put `staged` at `target`. What was there ends at `staged`, for the caller to drop."""
+    """Move `staged` to `target`. The old `target` ends up at `staged`, for the caller to delete."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if not target.exists():
         staged.rename(target)
@@ -144,7 +145,7 @@ def swap_in(staged: Path, target: Path) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """Swap two paths in one step, where the system can."""
+    """Swap two paths atomically. Return False if the system cannot."""
     if sys.platform != "linux":
         return False
     renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)

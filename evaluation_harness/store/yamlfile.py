@@ -1,4 +1,4 @@
-"""Reading a YAML file into a model, with errors that name the line."""
+"""Reads a YAML file into a pydantic model, with errors that name the line."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _TOO_DEEP = f"nesting is past the limit of {MAX_NESTING} levels"
 
 
 class Authored(BaseModel):
-    """What people write by hand. An unknown key is refused, since it is usually a misspelling."""
+    """The base class of files that users write. An unknown key is refused, as a likely typo."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -46,7 +46,7 @@ Location = Sequence[str | int]
 
 
 class KeyFaultError(ValueError):
-    """Raised by a model's validator to blame one key below the model."""
+    """Raised by a model's validator to point the error at one key inside the model."""
 
     def __init__(self, message: str, *location: str | int) -> None:
         super().__init__(message)
@@ -54,9 +54,9 @@ class KeyFaultError(ValueError):
 
 
 class _Loader(yaml.CSafeLoader):
-    """Reads scalars so that keys, `no`, `007`, `12:30` and dates stay text.
+    """A YAML loader under which keys, `no`, `007`, `12:30` and dates stay text.
 
-    A number, such as `1e-3`, or a truth value keeps its spelling until a model has read it.
+    A number, such as `1e-3`, or a boolean keeps its spelling until a model has read it.
     """
 
     yaml_implicit_resolvers = {}  # noqa: RUF012
@@ -93,12 +93,14 @@ for _tag, _pattern in {
 
 @dataclass(frozen=True)
 class YamlFile:
+    """A YAML file's bytes, and the name that errors show for it. It is parsed on first use."""
+
     data: bytes
     shown_as: str
 
     @cached_property
     def fields(self) -> Any:
-        """What it holds, before a model has read it."""
+        """The file's parsed content, before any model has validated it."""
         try:
             _check_limits(self.data)
             fields = yaml.load(self.data, _Loader)
@@ -123,7 +125,7 @@ class YamlFile:
     def read_as(
         self, model: type[A], fields: object, line_of: Callable[[Location], int | None]
     ) -> A:
-        """Read fields that were put together from this file. `line_of` finds a key of theirs."""
+        """Validate fields that were assembled from this file. `line_of` finds a key's line."""
         try:
             return model.model_validate(fields)
         except ValidationError as error:
@@ -137,7 +139,7 @@ class YamlFile:
             raise EvhError(problem, remedy, file=self.shown_as, line=line) from None
 
     def line_of(self, location: Location) -> int | None:
-        """The line that a location reaches, skipping pydantic's union tags."""
+        """Return the line of the key at `location`, skipping pydantic's union tags."""
         node, line = self._root, None
         for step in location:
             if isinstance(node, yaml.MappingNode):
@@ -151,6 +153,7 @@ class YamlFile:
         return line
 
     def fault(self, problem: str, remedy: str, *location: str | int) -> EvhError:
+        """Return an error that points to the line of the key at `location`."""
         return EvhError(problem, remedy, file=self.shown_as, line=self.line_of(location))
 
     @cached_property
@@ -163,7 +166,7 @@ def read_yaml(path: Path, model: type[A], shown_as: str) -> A:
 
 
 def line_of(path: Path, *location: str | int) -> int | None:
-    """The line of a key in a file that `read_yaml` accepts."""
+    """Return the line of a key in a file that `read_yaml` accepts."""
     return YamlFile(path.read_bytes(), path.name).line_of(location)
 
 
@@ -180,7 +183,7 @@ def yaml_bytes(path: Path, shown_as: str) -> bytes:
 
 
 def _check_limits(data: bytes) -> None:
-    """Walk the events, so that deep nesting and alias bombs are refused before they are built."""
+    """Refuse deep nesting and alias bombs from the parser's events, before any value is built."""
     values = 0
     anchored: dict[str | None, tuple[int, int]] = {}  # anchor: its values and its height
     opened: list[tuple[str | None, int]] = []  # anchor, and the values counted before it
@@ -220,7 +223,7 @@ def _at(event: Any, problem: str) -> yaml.MarkedYAMLError:
 def _explain(
     fault: ErrorDetails, location: Location, keys: list[str], model: type[Authored]
 ) -> tuple[str, str]:
-    """The problem, and its remedy."""
+    """Turn a pydantic error into a problem and a remedy for the user."""
     where = f"`{'.'.join(keys)}`: " if keys else ""
     remedy = "Correct it and run the command again."
     match fault["type"]:
@@ -246,7 +249,7 @@ def _explain(
 
 
 def _keys_on(fields: Any, location: Location) -> list[str]:
-    """The steps of a location that the file has: not pydantic's union tags, nor a missing key."""
+    """Return the steps of a location that the file has, without union tags or a missing key."""
     keys = []
     for step in location:
         is_member = isinstance(fields, list) and isinstance(step, int) and step < len(fields)
@@ -257,7 +260,7 @@ def _keys_on(fields: Any, location: Location) -> list[str]:
 
 
 def _keys_beside(model: type[Authored], location: Location) -> Iterator[str]:
-    """The keys allowed in the mapping that holds the last step of `location`."""
+    """Return the keys allowed in the mapping that holds the last step of `location`."""
     root = model.model_json_schema()
 
     def choices(schema: Any) -> list[dict[str, Any]]:
