@@ -1,1 +1,1 @@
-"""Calling a system on a dataset's items, and reusing what was already paid for."""
+"""Calls a system on a dataset's items, records the results, and reuses outputs already paid for."""

@@ -1,15 +1,17 @@
-"""What one command may spend, over all its arms and judges."""
+"""Tracks what one command spends, over all its arms and judges, and enforces its cost cap."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-# So that ten calls at 0.1 fit a cap of 1.
+# A tolerance for rounding errors, so that ten calls at 0.1 fit a cap of 1.
 _ROUNDING = 1e-9
 
 
 @dataclass
 class Budget:
+    """The money spent so far, and the cap that decides whether another call may start."""
+
     cap_usd: float | None = None
     spent_usd: float = 0.0
     n_unpriced: int = 0
@@ -19,19 +21,22 @@ class Budget:
     _dearest_of_others: dict[object, float | None] = field(default_factory=dict)
 
     def expect_prices_of(self, payee: object) -> None:
-        """The next calls go to this system, and only its own earlier ones tell of their cost."""
+        """Switch to the system that the next calls go to. Only its own calls predict their cost."""
         self._dearest_of_others[self._payee] = self._dearest_usd
         self._payee, self._dearest_usd = payee, self._dearest_of_others.get(payee)
 
     def charge(self, cost_usd: float | None, *, succeeded: bool = True) -> None:
+        """Record the cost of a finished call. A failed call counts only if its cost is known."""
         if succeeded or cost_usd is not None:
             self.n_unpriced += cost_usd is None
             self.spent_usd += cost_usd or 0.0
             self._dearest_usd = max(self._dearest_usd or 0.0, cost_usd or 0.0)
 
     def admits(self, n_in_flight: int) -> bool:
-        """A call's cost is known only afterwards: each is taken to be as dear as any so far, and
-        the first goes alone.
+        """Return whether one more call fits under the cap, besides those in flight.
+
+        A call's cost is known only afterwards. So each is assumed to cost as much as the most
+        expensive one so far, and the first call runs alone.
         """
         if self.cap_usd is None:
             return True

@@ -1,4 +1,7 @@
-"""What git says of a project. Outside a repository, or without git, nothing is known."""
+"""Asks git for a project's current commit and its uncommitted changes.
+
+Outside a repository, or without git, nothing is known.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +12,22 @@ from dataclasses import dataclass
 
 from evaluation_harness.store.project import Project
 
-# Running writes these, so they say nothing of what was run.
+# Runs write to these folders, so a change in them does not make a checkout dirty.
 _RESULTS = ("data/runs/", "data/judges/")
 
 
 @dataclass(frozen=True)
 class Checkout:
+    """The state of a project's git working tree."""
+
     commit: str | None
-    """None before the first commit."""
+    """The commit at HEAD. None before the first commit."""
     edited: list[str]
     untracked: list[str]
 
     @classmethod
     def of(cls, project: Project) -> Checkout | None:
+        """Return the project's git state, or None if git cannot read a repository there."""
         untracked = git(project, "ls-files", "-z", "--others", "--exclude-standard")
         if untracked is None:
             return None
@@ -30,7 +36,7 @@ class Checkout:
         return cls(head[0].strip() if head else None, edited or [], untracked)
 
     def is_dirty(self, used: Collection[str]) -> bool:
-        """Whether the commit lacks any of the data, the code, or the files that a system `used`."""
+        """Return whether any data, code or file that a system `used` is uncommitted."""
         added = (
             p for p in self.untracked if p.startswith("data/") or p.endswith(".py") or p in used
         )
@@ -39,14 +45,14 @@ class Checkout:
 
 
 def is_unreadable_checkout(project: Project) -> bool:
-    """Whether the project is in a repository that git will not read, such as another user's."""
+    """Return whether the project is in a repository that git refuses, such as another user's."""
     folders = (project.root, *project.root.parents)
     is_in_repository = any((folder / ".git").exists() for folder in folders)
     return is_in_repository and Checkout.of(project) is None
 
 
 def git(project: Project, *arguments: str) -> list[str] | None:
-    """The NUL-separated words that git prints, or None if it fails."""
+    """Run git in the project. Return its output split at NUL bytes, or None if it fails."""
     command = ["git", "--no-optional-locks", *arguments]
     try:
         done = subprocess.run(command, cwd=project.root, capture_output=True, check=True)

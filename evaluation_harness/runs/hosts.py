@@ -1,4 +1,4 @@
-"""Where an arm's calls are made: on this process's threads, or on a Dask cluster's workers."""
+"""Provides the place where an arm's calls run: this process's threads, or a Dask cluster."""
 
 from __future__ import annotations
 
@@ -26,13 +26,17 @@ _RESENT_TOUCHES = 256
 
 
 class CallResult(NamedTuple):
+    """The row that one call produced, and the file accesses seen so far."""
+
     row: OutputRow
     touches: Sequence[Touch]
-    """What the system has done to project files. In this process, the one list that grows."""
+    """The system's accesses to project files. In this process, it is one shared, growing list."""
 
 
 @dataclass(frozen=True)
 class Host:
+    """What a `Runner` needs to make an arm's calls: an executor, a function and a timeout."""
+
     executor: Executor
     answer: Callable[[Call], CallResult]
     timeout: tuple[float, Callable[[Call], CallResult]] | None = None
@@ -40,11 +44,14 @@ class Host:
 
 
 Hosting = Callable[[], AbstractContextManager[Host]]
-"""Gives an arm its turn. Its `setup` runs before the first, and serves them all."""
+"""A function that opens a `Host` for one turn of an arm's calls.
+
+The arm's `setup` runs once, before the first turn, and serves all the turns.
+"""
 
 
 class LoadedArm:
-    """An arm whose code is imported and whose settings are checked. Nothing is called yet."""
+    """An arm whose code is imported and whose settings are checked, but which is not yet called."""
 
     def __init__(
         self,
@@ -64,12 +71,13 @@ class LoadedArm:
 
     @contextmanager
     def on_threads(self) -> Iterator[Host]:
+        """Yield a host that calls the arm on this process's threads, and stop it afterwards."""
         with self.kept() as turn, turn() as host:
             yield host
 
     @contextmanager
     def kept(self) -> Iterator[Hosting]:
-        """For calls that are made in several turns, with other arms' in between."""
+        """Keep the arm set up across several turns of calls, with other arms' turns in between."""
         try:
             yield self._turn
         finally:
@@ -96,27 +104,31 @@ class LoadedArm:
 
 @dataclass(frozen=True)
 class _Posting:
-    """An arm on its way to a worker, which finds the project's code at the same path."""
+    """An arm as it is sent to a worker, which must find the project's code at the same path."""
 
     project: Project
     arm: str = field(repr=False)
     environment: dict[str, str] = field(repr=False)
     settings: dict[str, str | None] = field(repr=False)
-    """The variables under the arm's `env`, which its code must find as they are here."""
+    """The values here of the variables under the arm's `env`, which the worker must also use."""
     token: str
     batch: str
-    """Shared by the arms that take turns. Another's arrival shows that their command has ended."""
+    """An id shared by arms that take turns. When another id arrives, their command has ended."""
 
 
 @contextmanager
 def on_cluster(client: cluster.Client, project: Project, arm: Arm) -> Iterator[Host]:
+    """Yield a host that calls the arm on a Dask cluster's workers."""
     with kept_on_cluster(client, project) as hosting_of, hosting_of(arm)() as host:
         yield host
 
 
 @contextmanager
 def kept_on_cluster(client: cluster.Client, project: Project) -> Iterator[Callable[[Arm], Hosting]]:
-    """For arms that take turns. A worker keeps each one that it has set up, until the end."""
+    """Yield a function that gives each arm a `Hosting` on the cluster, for arms that take turns.
+
+    A worker keeps each arm that it has set up until the block ends.
+    """
     has_posted = False
 
     @contextmanager
@@ -149,7 +161,10 @@ def kept_on_cluster(client: cluster.Client, project: Project) -> Iterator[Callab
 
 
 class _Worker:
-    """One arm at a time: user code is given the whole process's working directory."""
+    """The state of a Dask worker process.
+
+    It hosts one arm at a time, because user code is given the whole process's working directory.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -170,7 +185,10 @@ class _Worker:
             return self._hosted[1]
 
     def to_report(self, touches: Sequence[Touch]) -> list[Touch]:
-        """Those not yet sent, and the last few again: an answer can die with its worker."""
+        """Return the touches that are not yet sent, preceded by the last few that were.
+
+        Those are repeated because an answer can be lost when its worker dies.
+        """
         with self._lock:
             start, self._n_reported = max(self._n_reported - _RESENT_TOUCHES, 0), len(touches)
             return list(touches[start : self._n_reported])

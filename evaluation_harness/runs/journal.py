@@ -1,4 +1,4 @@
-"""An unfinished run's results, appended as they arrive so that a kill loses none."""
+"""Appends an unfinished run's results to its journal as they arrive, so that a kill loses none."""
 
 from __future__ import annotations
 
@@ -19,22 +19,24 @@ from evaluation_harness.store.writing import staging_folder, write_durably, writ
 from evaluation_harness.usercode.touches import Touch, Use, dependencies
 
 Slot = tuple[str, int]
-"""An item and a replicate."""
+"""An item's id and a replicate's number, which together identify one call."""
 
-# By now there is no telling who changed a file that may have been written. `listed` is the first
-# release's word, for a folder's key.
+# After a kill, there is no telling who changed a file that the code may have written, so it counts
+# as read. `listed` is the use that the first release recorded for a folder's key.
 _AFTER_A_KILL: dict[str, Use] = {"unclear": "read", "listed": "read"}
 
 
 @dataclass(frozen=True)
 class Journal:
+    """A run's open journal file. Each line is flushed as soon as it is written."""
+
     file: IO[bytes]
 
     def add(self, row: OutputRow) -> None:
         self._write(row)
 
     def note_touches(self, touches: Sequence[Touch]) -> None:
-        """What the system has newly done to files. It goes before the row that it led to."""
+        """Record the system's latest file accesses. Call it before adding the row they led to."""
         self._write({"touches": touches})
 
     def _write(self, line: object) -> None:
@@ -44,6 +46,7 @@ class Journal:
 
 @contextmanager
 def begin_run(project: Project, run: Run, config: SystemConfig) -> Iterator[Journal]:
+    """Create a run's folder with its header and config, and yield its open journal."""
     with write_folder(project, run_folder(project, run.run)) as folder:
         write_durably(folder / HEADER, run.to_bytes())
         write_durably(folder / SYSTEM_CONFIG, config.to_bytes())
@@ -53,19 +56,22 @@ def begin_run(project: Project, run: Run, config: SystemConfig) -> Iterator[Jour
 
 @contextmanager
 def open_journal(project: Project, run: Run) -> Iterator[Journal]:
-    """To add to a run that has begun."""
+    """Open the journal of a run that has already begun, to append to it."""
     with (run_folder(project, run.run) / JOURNAL).open("ab") as file:
         yield Journal(file)
 
 
 def discard_run(project: Project, run: Run) -> None:
-    """Remove an unsealed run, in one step."""
+    """Remove an unsealed run's folder atomically."""
     with staging_folder(project) as folder:
         run_folder(project, run.run).rename(folder / "run")
 
 
 def read_journal(project: Project, run: Run) -> tuple[Run, list[OutputRow]]:
-    """The header with the files that the journal adds, and the rows. A torn line is dropped."""
+    """Return an unsealed run's header, with the files that its journal adds, and its rows.
+
+    A line that a kill left incomplete is dropped.
+    """
     path = project.inside(run_folder(project, run.run) / JOURNAL)
     rows: list[OutputRow] = []
     touches: list[Touch] = []
@@ -83,11 +89,11 @@ def read_journal(project: Project, run: Run) -> tuple[Run, list[OutputRow]]:
 def with_touches(
     project: Project, run: Run, touches: Iterable[Touch], state: Collection[str] = ()
 ) -> Run:
-    """The header, with the files that these touches make it depend on."""
+    """Return the run's header with the file dependencies that these touches imply added."""
     if run.system is None:
         return run
     recorded, found = run.system.files, dependencies(project, touches, state)
-    # Of two versions of a file, one that is not today's is kept, which makes the run stale.
+    # If two versions of a file were seen, keep one that is not current, so that the run is stale.
     today = FileHashes(project)
     files = found | recorded
     files |= {key: one for key, one in found.items() if one != files[key] and one != today.of(key)}
@@ -97,7 +103,7 @@ def with_touches(
 def laid_out(
     entries: Sequence[Entry], replicates: int, rows: Mapping[Slot, OutputRow]
 ) -> list[OutputRow]:
-    """A row for every item and replicate, in dataset order."""
+    """Return a row for every item and replicate in dataset order, ABSENT where there is none."""
     return [
         rows.get((entry["item"], replicate))
         or {"item": entry["item"], "replicate": replicate, "status": "ABSENT"}

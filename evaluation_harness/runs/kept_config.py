@@ -1,4 +1,4 @@
-"""Choosing what a run keeps of its arm: the settings and prompts, and never a secret."""
+"""Chooses what a run keeps of its arm: the settings and prompts, but never a secret."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ _FOLDERS = ("PWD", "OLDPWD")
 def config_to_keep(
     project: Project, today: ArmToday, used: Mapping[str, str | None]
 ) -> SystemConfig:
-    """`used` has the hash of each file that the run is known to have read."""
+    """Return the arm's settings and prompts to store with a run, with secrets redacted.
+
+    `used` has the hash of each file that the run is known to have read.
+    """
     system, declared = today.arm.system, today.declared_hashes
     in_model = VARIABLE.findall(system.chat.model) if system.chat else []
     kept = {
@@ -55,7 +58,10 @@ def config_to_keep(
 
 
 def _prompts(project: Project, hashes: Mapping[str, str | None]) -> Iterator[tuple[str, str]]:
-    """Any other file may be data or hold a key, so only its hash is kept."""
+    """Yield the path and text of each prompt file among `hashes`.
+
+    Any other file may be data or hold a key, so only its hash is kept.
+    """
     now = FileHashes(project)
     paths = [path for path in sorted(hashes) if _is_prompt(path) and is_file(project.root / path)]
     for path in paths[:MOST_PROMPT_FILES]:
@@ -71,7 +77,7 @@ def _is_prompt(path: str) -> bool:
 
 
 def _secrets(system: System) -> list[str]:
-    """The values that may be keys, longest first, since one may hold another."""
+    """Return the environment's values that may be keys, longest first, as one may hold another."""
     in_model = VARIABLE.findall(system.chat.model) if system.chat else []
     own = variables_of(system)
 

@@ -1,4 +1,7 @@
-"""Remembering how far a `run --fresh` has got, so that a later command can finish it."""
+"""Tracks how far a `run --fresh` has got, so that a later command can finish it.
+
+Each goal's progress is a small file under `.evh/fresh/`.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,11 @@ Pair = tuple[str, str]
 
 
 def follow_arms(change: Change, name_of: Callable[[str, str], str | None]) -> None:
-    """Keep every goal's note true. `name_of` gives a pair's new arm, or None if the pair goes."""
+    """Add to `change` the updates that a rename or a removal needs in each goal's progress file.
+
+    `name_of` takes an arm and a dataset, and returns the arm's new name, or None if the pair is
+    removed.
+    """
     for path in entries_of(change.project.scratch / _FOLDER, "*.json"):
         saved = json.loads(path.read_bytes())
         left = [[new, on, number] for arm, on, number in saved if (new := name_of(arm, on))]
@@ -28,7 +35,10 @@ def follow_arms(change: Change, name_of: Callable[[str, str], str | None]) -> No
 
 
 class Refresh:
-    """The arms of one goal that a `--fresh` has still to see through. Making one writes nothing."""
+    """The arms and datasets of one goal that a `--fresh` has yet to finish.
+
+    Creating this object writes nothing.
+    """
 
     def __init__(self, project: Project, goal: str, runs: Sequence[Run]) -> None:
         self._project, self._runs = project, runs
@@ -39,7 +49,7 @@ class Refresh:
         self._inherited = set(self._after)
 
     def ask(self, pairs: Collection[Pair]) -> None:
-        """Refresh these. If that repeats a `--fresh` that was stopped, what it did is kept."""
+        """Mark these pairs for a fresh run. If this repeats a stopped `--fresh`, keep its work."""
         is_repeat = self._after.keys() == set(pairs) or any(map(self.is_unfinished, pairs))
         for pair in pairs:
             if is_repeat and pair in self._after:
@@ -54,11 +64,11 @@ class Refresh:
                 self._inherited.discard(pair)
 
     def goes_on(self, pairs: Collection[Pair]) -> bool:
-        """Whether an earlier command began to refresh any of these."""
+        """Return whether an earlier command began to refresh any of these pairs."""
         return not self._inherited.isdisjoint(pairs)
 
     def is_waiting(self, pair: Pair) -> bool:
-        """Whether the pair's next run must reuse nothing."""
+        """Return whether the pair's fresh run has yet to start, so its next run reuses nothing."""
         return pair in self._after and not any(run.fresh for run in self._since(pair))
 
     def is_unfinished(self, pair: Pair) -> bool:
@@ -67,6 +77,7 @@ class Refresh:
         return self.is_waiting(pair) or self._since(pair)[-1].completeness == "PARTIAL"
 
     def save(self, finished: Collection[Pair] = ()) -> None:
+        """Write the progress file without the `finished` pairs, or delete it if none are left."""
         left = [[*pair, number] for pair, number in self._after.items() if pair not in finished]
         if left:
             write_file(self._project, self._path, canonical_json(left))

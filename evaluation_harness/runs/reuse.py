@@ -1,4 +1,7 @@
-"""Finding outputs that are already paid for: same item, input, replicate, system and files."""
+"""Finds outputs in earlier runs that can be reused instead of being paid for again.
+
+An output is reusable if its item, input, replicate, system and files are all the same.
+"""
 
 from __future__ import annotations
 
@@ -17,19 +20,25 @@ from evaluation_harness.store.system_versions import ArmToday
 
 @dataclass
 class Reusable:
+    """The outputs that a new run can reuse, and the runs that they come from."""
+
     rows: dict[Slot, OutputRow] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     """The runs that the outputs were found in."""
 
     def joined_to(self, version: SystemVersion) -> SystemVersion:
-        """A new run depends on whatever the outputs that it reuses do."""
+        """Return `version` with the files and variables that the reused outputs depend on added."""
         for then in filter(None, (run.system for run in self.runs)):
             update = {"files": then.files | version.files, "env": then.env | version.env}
             version = version.model_copy(update=update)
         return version
 
     def fits(self, then: SystemVersion) -> bool:
-        """Where a variable is unknown today, outputs for two values of it must still not mix."""
+        """Return whether a run's variables agree with those of the runs already chosen.
+
+        Even if a variable's current value is unknown, outputs made with two values of it must not
+        be mixed.
+        """
         known = {
             name: sha256 for r in self.runs if r.system for name, sha256 in r.system.env.items()
         }
@@ -43,7 +52,10 @@ def find_reusable(
     entries: Sequence[Entry],
     runs: Sequence[Run],
 ) -> Reusable:
-    """`runs` are the arm's own, on any dataset, oldest first."""
+    """Collect the earlier outputs that the arm can reuse for these items.
+
+    `runs` are the arm's own runs, on any dataset, oldest first.
+    """
     arm, found = today.arm, Reusable()
     inputs = {entry["item"]: entry["sha256"] for entry in entries}
     for run in _candidates(runs, dataset.dataset):
@@ -68,7 +80,10 @@ def find_reusable(
 
 
 def seal_killed(project: Project, runs: Sequence[Run]) -> None:
-    """Finish the runs that a killed process left. The caller holds the lock, so none is alive."""
+    """Seal the runs that a killed process left unfinished, as CANCELLED.
+
+    The caller holds the write lock, so none of them can still be running.
+    """
     for killed in runs:
         if killed.outputs_sha256 is None and (dataset := _dataset_of(project, killed)):
             run, rows = read_journal(project, killed)
@@ -80,7 +95,7 @@ def seal_killed(project: Project, runs: Sequence[Run]) -> None:
 
 
 def _candidates(runs: Sequence[Run], dataset: str) -> Iterator[Run]:
-    """The dataset's own runs and then the others, newest first, back to the last `--fresh`."""
+    """Yield the runs since the last `--fresh`, newest first: this dataset's, then the others."""
     fresh = max((at for at, r in enumerate(runs) if r.fresh and r.dataset == dataset), default=None)
     since = runs[fresh:][::-1]
     yield from (run for run in since if run.dataset == dataset)

@@ -1,4 +1,4 @@
-"""A project as it was in a git revision, laid out in a temporary folder for reading."""
+"""Lays out a project as it was in a git revision, in a temporary folder, for reading."""
 
 from __future__ import annotations
 
@@ -24,13 +24,17 @@ _RUNS = PurePosixPath("data/runs")
 
 @dataclass(frozen=True)
 class PastProject(Project):
-    """What differs from today is checked out. All else, ignored files too, links to today's."""
+    """A project as it was in a git revision.
+
+    Files that differ from the working folder are checked out. All others, including ignored files,
+    are links to the working folder.
+    """
 
     committed: Collection[str] = field(compare=False)
     """The paths that the revision holds."""
 
     def is_ignored(self, path: str) -> bool:
-        """Whether this is one of today's files, of which git cannot say how it was."""
+        """Return whether this file comes from the working folder, as git has no history of it."""
         return path not in self.committed and is_file(self.root / path)
 
     def inside(self, path: Path) -> Path:
@@ -43,9 +47,10 @@ _folders: dict[tempfile.TemporaryDirectory[str], weakref.ref[PastProject]] = {}
 
 
 def find_commit(project: Project, revision: str) -> str | None:
-    """A CI checkout often has no `main` of its own, so `origin/main` stands in for one.
+    """Return the commit that a revision names, or None if there is none.
 
-    As in git, `main...` is the commit at which this branch left `main`.
+    A CI checkout often has no `main` of its own, so `origin/main` is tried too. As in git,
+    `main...` is the commit at which this branch left `main`.
     """
     if revision.endswith(BRANCH_POINT):
         tip = find_commit(project, revision.removesuffix(BRANCH_POINT))
@@ -60,7 +65,7 @@ def find_commit(project: Project, revision: str) -> str | None:
 
 
 def unknown_revision(project: Project, revision: str) -> EvhError:
-    """Why `find_commit` found nothing, and what to fetch."""
+    """Return an error that says why `find_commit` found nothing, and what to fetch."""
     is_shallow = git(project, "rev-parse", "--is-shallow-repository")
     if is_shallow is None:
         return EvhError(
@@ -95,14 +100,17 @@ def unknown_revision(project: Project, revision: str) -> EvhError:
 
 
 def unmerged_runs(project: Project, commit: str) -> set[str]:
-    """The folders of the runs that the commit has gained since this branch left it."""
+    """Return the folder names of the runs that the commit has gained since this branch left it."""
     since = ["--no-renames", "--diff-filter=A", "--relative", f"HEAD...{commit}", "--", str(_RUNS)]
     paths = map(PurePosixPath, git(project, "diff", "-z", "--name-only", *since) or ())
     return {path.parent.name for path in paths if path.name == HEADER}
 
 
 def past_project(project: Project, commit: str) -> PastProject:
-    """It costs only as much as the revision differs from the working folder."""
+    """Lay out the project as it was at `commit`.
+
+    The cost depends only on how much the revision differs from the working folder.
+    """
     changed = {
         *_git(project, "diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--"),
         *_git(project, "ls-files", "-z", "--others", "--exclude-standard"),
@@ -127,7 +135,10 @@ def past_project(project: Project, commit: str) -> PastProject:
 
 
 def _check_out(project: Project, commit: str, paths: list[str], top: Path) -> None:
-    """With an index of its own, so that the repository is not touched. Filters such as LFS run."""
+    """Check out these paths from the commit into `top`.
+
+    A separate index is used, so the repository is not touched. Filters such as LFS do run.
+    """
     if not paths:
         return
     git_dir = _git(project, "rev-parse", "--absolute-git-dir")[0].removesuffix("\n")
@@ -162,7 +173,11 @@ def _link(today: Path, past: Path, within: str, skipped: set[str], opened: set[s
 
 
 def _target(entry: Path, today: Path) -> Path:
-    """A link to another file of the project must lead to that file as it was."""
+    """Return where the past project's link for `entry` should lead.
+
+    If `entry` is itself a link to another project file, it must lead to the past version of that
+    file.
+    """
     is_own_link = entry.is_symlink() and Path(os.path.realpath(entry)).is_relative_to(today)
     return entry.readlink() if is_own_link else entry
 

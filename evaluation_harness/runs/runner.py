@@ -1,4 +1,4 @@
-"""Calls through any executor, so many at a time, with each result reported as it arrives."""
+"""Runs calls on any executor, a limited number at a time, and reports each result as it arrives."""
 
 from __future__ import annotations
 
@@ -24,22 +24,26 @@ GRACE_S = 2.0
 
 @dataclass
 class Runner(Generic[T, R]):
+    """Applies `function` to tasks on an executor, with at most `concurrency` in flight."""
+
     executor: Executor
     function: Callable[[T], R]
     on_result: Callable[[T, R], object]
-    """Called on the thread that called `run`."""
+    """Receives each task and its result, on the thread that called `run`."""
     concurrency: int
     admits: Callable[[int], bool] = lambda _n_in_flight: True
-    """Whether another call may start. No, with none in flight, ends the work."""
+    """Says whether another call may start. If it refuses with none in flight, the work ends."""
     timeout: tuple[float, Callable[[T], R]] | None = None
-    """When to give a call up, and what its result then is."""
+    """The seconds after which a call is given up, and a function that makes its result then."""
     on_idle: Callable[[], object] = lambda: None
     _in_flight: dict[Future[R], tuple[T, float]] = field(default_factory=dict)
     _done: SimpleQueue[Future[R]] = field(default_factory=SimpleQueue)
 
     def run(self, tasks: Iterable[T]) -> bool:
-        """Whether every task was done. Ctrl-C and SIGTERM raise KeyboardInterrupt, but only
-        between results, so that none is half recorded.
+        """Run the tasks, and return whether all of them were done.
+
+        Ctrl-C and SIGTERM raise KeyboardInterrupt, but only between results, so that no result is
+        half recorded.
         """
         waiting = deque(tasks)
         with _noting_signals() as signals:

@@ -1,4 +1,7 @@
-"""An executor whose threads cannot keep the process alive, as a hung call would the standard's."""
+"""An executor of daemon threads, so that a hung call cannot keep the process alive.
+
+With the standard `ThreadPoolExecutor`, it would.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +17,11 @@ R = TypeVar("R")
 
 
 def stop_waiting_for_pools(earlier: Collection[threading.Thread]) -> None:
-    """Let Python exit although a call that was given up hangs in a `ThreadPoolExecutor`.
+    """Let Python exit even if an abandoned call is hanging in its own `ThreadPoolExecutor`.
 
-    A pool's threads are daemons if a call started them, yet Python joins every one on a list of its
-    own. The `earlier` threads are the calling program's, and stay on it.
+    A pool's threads are daemons if a call started them, but at exit Python still joins every one on
+    an internal list. This takes them off the list. The `earlier` threads belong to the calling
+    program, and stay on it.
     """
     for one in threading.enumerate():
         if one.daemon and one not in earlier:
@@ -25,7 +29,10 @@ def stop_waiting_for_pools(earlier: Collection[threading.Thread]) -> None:
 
 
 class Threads(Executor):
-    """Starts every call at once, on a new thread if none is idle. The caller limits how many."""
+    """An executor that starts every call at once, on a new thread if none is idle.
+
+    The caller must limit how many calls are in flight.
+    """
 
     def __init__(self) -> None:
         self._work: SimpleQueue[tuple[Future[Any], Callable[[], object]] | None] = SimpleQueue()
@@ -43,7 +50,7 @@ class Threads(Executor):
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Never waits."""
+        """Tell the threads to exit. This never waits for them, whatever `wait` is."""
         self._work.put(None)
 
     def _serve(self) -> None:
