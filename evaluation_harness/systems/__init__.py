@@ -1,1 +1,1 @@
-"""What an arm calls: a Python function, an HTTP endpoint, a chat model or a record."""
+"""The systems that an arm can call: a function, an HTTP endpoint, a chat model or a recording."""

@@ -1,4 +1,7 @@
-"""From an arm's file to something to call. Each kind is imported only if it is used."""
+"""Builds the `System` that an arm's settings describe, and checks those settings.
+
+Each kind of system is imported only if it is used.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,10 @@ from evaluation_harness.usercode import Watch
 def build_system(
     watch: Watch, arm: Arm, environment: Mapping[str, str], entries: Sequence[Entry] = ()
 ) -> System:
-    """A callable is imported here, so build it inside `watch`. A recorded arm needs `entries`."""
+    """Build the system for an arm.
+
+    A callable is imported here, so call this inside `watch`. A recorded arm needs `entries`.
+    """
     if arm.system.http:
         from evaluation_harness.systems.http import HttpSystem
 
@@ -44,7 +50,7 @@ def build_system(
 def check_arm(arm: Arm, inputs: Collection[JsonValue]) -> None:
     """Refuse settings that would be ignored, or that do not fit a dataset's inputs.
 
-    This needs no key and runs no one's code. With no inputs, it checks the settings alone.
+    This needs no API key and runs no user code. With no inputs, it checks the settings alone.
     """
     check_timeout(arm)
     if chat := chat_of(arm):
@@ -58,6 +64,6 @@ def check_arm(arm: Arm, inputs: Collection[JsonValue]) -> None:
 
 
 def chat_of(arm: Arm) -> ArmChat | None:
-    """The arm's chat settings, with its own `params` joined to those of the request."""
+    """Return the arm's chat settings, if any, with the arm's `params` merged into the chat's."""
     chat = arm.system.chat
     return chat and chat.model_copy(update={"params": {**chat.params, **arm.params}})

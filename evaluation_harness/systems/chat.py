@@ -1,4 +1,4 @@
-"""A `chat` arm: a prompt or a conversation, and a model."""
+"""The system of a `chat` arm, which sends a prompt or a conversation to a chat model."""
 
 from __future__ import annotations
 
@@ -49,7 +49,11 @@ def _message_of(reply: ChatReply) -> dict[str, object]:
 
 
 def _row_of(call: Call, reply: ChatReply) -> OutputRow:
-    """A refusal or a cut reply is what the model did with the item, so it is scored and reused."""
+    """Turn a model's reply into a row.
+
+    A refusal or a truncated reply is what the model did with the item, so it is scored and reused
+    like any other answer.
+    """
     usage = {
         "cost_usd": reply.cost_usd,
         "latency_ms": reply.latency_ms,

@@ -1,4 +1,4 @@
-"""A chat model's address and name with their variables filled, and the secrets among them."""
+"""Fills the variables in a chat model's address and name, and finds the secrets among them."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ from evaluation_harness.systems.secrets import looks_like_a_key
 from evaluation_harness.text.phrasing import listed
 from evaluation_harness.web.connections import check_url
 
-# A gateway may take its key as a step of the path, which an error page then repeats.
+# A gateway may take its key as a segment of the path, which an error page then repeats.
 _LONG_STEP = 12
 
 
 class ChatAddress:
-    """Building one raises EvhError for a variable that is not set, or an address that is none."""
+    """A chat model's URL and name with their `${NAME}` variables filled.
+
+    Building one raises EvhError if a variable is not set, or if the address is not a valid URL.
+    """
 
     def __init__(self, chat: Chat, environment: Mapping[str, str]) -> None:
         values = {name: environment.get(name, "").strip() for name in chat.variables}
@@ -38,10 +41,10 @@ class ChatAddress:
             *(v for n, v in values.items() if CREDENTIAL_WORD.search(n) or n not in settings),
         ]
         self.credentials = [one for one in secrets if one not in chat.base_url]
-        """Those that the environment gave, which no stored answer may hold."""
+        """The secrets that came from the environment, which no stored answer may contain."""
         steps = (self.url.path or "").split("/")
         self.secrets = secrets + [s for s in steps if len(s) >= _LONG_STEP and looks_like_a_key(s)]
-        """Kept out of every message."""
+        """Every value in the address that may be secret. These are kept out of all messages."""
 
 
 def _checked(base_url: str, variables: list[str]) -> Url:

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible chat endpoint, for chat arms and for judges."""
+"""The client for an OpenAI-compatible chat endpoint, which both chat arms and judges use."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _PATH = "/chat/completions"
 
 
 class ChatClient:
-    """Safe to share between threads. Building it raises EvhError for bad settings or no key."""
+    """Sends messages to one chat model. It is safe to share between threads.
+
+    Building one raises EvhError if the settings are wrong or the API key is missing.
+    """
 
     def __init__(
         self, chat: Chat, *, connections: int = 8, environment: Mapping[str, str] | None = None
@@ -38,9 +41,12 @@ class ChatClient:
         )
 
     def complete(self, messages: Sequence[Mapping[str, object]]) -> ChatReply:
-        """Send `[{"role": …, "content": …}]`. Every failure is a `web.WebError`."""
+        """Send messages, each `{"role": …, "content": …}`, and return the model's reply.
+
+        Every failure is raised as a `web.WebError`.
+        """
         request = {"model": self._chat.model, **self._chat.params, "messages": list(messages)}
-        # A broken stream loses its usage, and nobody is watching the words arrive.
+        # Never stream: a broken stream loses its usage, and nobody watches the words arrive.
         request.pop("stream", None)
         request.pop("stream_options", None)
         body = web.json_body(request)

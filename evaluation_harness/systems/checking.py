@@ -1,4 +1,4 @@
-"""Refusing, before any call, the settings of an arm that would be ignored or sent wrongly."""
+"""Refuses, before any call, an arm's settings that would be ignored or sent wrongly."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def check_http(http: Http, params: Mapping[str, JsonValue]) -> None:
 
 
 def check_chat(chat: Chat) -> None:
-    """For a judge too."""
+    """Refuse chat settings that would be ignored or sent wrongly, for an arm or a judge."""
     params = chat.params
     _refuse_variables({}, params)
     for key, text in {"base_url": chat.base_url, "model": chat.model}.items():

@@ -1,4 +1,4 @@
-"""Reading a chat completion, in the dialects of the servers that speak OpenAI's protocol."""
+"""Parses a chat completion, allowing for the differences between OpenAI-compatible servers."""
 
 from __future__ import annotations
 
@@ -22,33 +22,38 @@ _LASTING_FAULT = re.compile(r"invalid|authentication|permission|not.found|quota"
 
 @dataclass(frozen=True)
 class ChatReply:
+    """A chat model's reply and its usage, in one form for all servers."""
+
     text: str | None
     """The answer, without the reasoning. None if the model wrote none and was not cut short."""
     reasoning: str | None
     refusal: str | None
-    """What the model said in place of an answer, where the server keeps that apart."""
+    """What the model said in place of an answer, if the server reports that separately."""
     tool_calls: JsonValue
     finish_reason: str | None
     cut_short: bool
-    """The model stopped at its token limit."""
+    """Whether the model stopped at its token limit."""
     served_model: str
-    """The model that the server says answered; the one asked for, if it does not say."""
+    """The model that answered, according to the server. If it does not say, the one asked for."""
     tokens_in: int | None
     tokens_cached: int | None
     """The part of `tokens_in` that the server read from its cache."""
     tokens_out: int | None
-    """Reasoning included."""
+    """The number of output tokens, including reasoning tokens."""
     cost_usd: float | None
     latency_ms: float
 
     @property
     def is_filtered(self) -> bool:
-        """The server's content filter withheld the answer, or its end."""
+        """Whether the server's content filter withheld the answer, or the end of it."""
         return is_filtered(self.finish_reason)
 
 
 def raise_reported_error(completion: Any, excerpt: Callable[[str], str]) -> None:
-    """A gateway that has already sent HTTP 200 reports its provider's failure in the body."""
+    """Raise a `WebError` if the body of a successful response reports a failure.
+
+    A gateway that has already sent HTTP 200 reports its provider's failure in this way.
+    """
     choice = (completion.get("choices") or [{}])[0]
     if error := next(filter(_says_something, [completion.get("error"), choice.get("error")]), None):
         said = excerpt(error if isinstance(error, str) else json.dumps(error, ensure_ascii=False))
@@ -65,7 +70,10 @@ def raise_reported_error(completion: Any, excerpt: Callable[[str], str]) -> None
 
 
 def read_completion(completion: Any, chat: Chat, latency_ms: float) -> ChatReply:
-    """Raises LookupError, TypeError or AttributeError for what is no chat completion."""
+    """Parse a chat completion's JSON into a `ChatReply`.
+
+    Raises LookupError, TypeError or AttributeError if the value is not a chat completion.
+    """
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     finish_reason = _text(choice.get("finish_reason"))
     cut_short = is_at_token_limit(finish_reason)
@@ -93,13 +101,13 @@ def read_completion(completion: Any, chat: Chat, latency_ms: float) -> ChatReply
 
 
 def _legacy_calls(message: Any) -> JsonValue:
-    """A request with `functions` is answered with one `function_call`."""
+    """Return a `function_call`, the reply to a request with `functions`, as a list of calls."""
     call = message.get("function_call")
     return [{"type": "function", "function": call}] if _says_something(call) else None
 
 
 def _says_something(given: object) -> bool:
-    """An error or a call whose fields are all empty is none."""
+    """Return whether an error or a call has any content. One with only empty fields has none."""
     return any(given.values()) if isinstance(given, dict) else bool(given)
 
 
@@ -114,7 +122,7 @@ def _reasoning_and_answer(message: Any) -> tuple[str | None, str | None]:
 
 
 def _tokens(usage: Any) -> tuple[int | None, int | None, int | None]:
-    """The tokens in, those of them that were cached, and the tokens out."""
+    """Return the number of input tokens, of cached input tokens, and of output tokens."""
     tokens_in = token_count(usage.get("prompt_tokens"))
     tokens_out = token_count(usage.get("completion_tokens"))
     cached = token_count(
@@ -135,13 +143,16 @@ def _tokens(usage: Any) -> tuple[int | None, int | None, int | None]:
 
 
 def _text(content: Any) -> str | None:
-    """Some servers send a list of parts. Half of a character, cut by a token limit, becomes `?`."""
+    """Return a content's text, joining its parts if the server sent a list.
+
+    Half of a character, which a token limit can leave, becomes `?`.
+    """
     if isinstance(content, list):
         return _parts(content, "text") or ""
     return None if content is None else str.encode(content, errors="replace").decode()
 
 
 def _parts(content: Any, kind: str) -> str | None:
-    """The text of the parts of one kind, where the content is a list of parts."""
+    """Return the text of the parts of one kind, or None if the content has no such parts."""
     parts = content if isinstance(content, list) else []
     return "".join(_text(p.get(kind)) or "" for p in parts if p.get("type") == kind) or None

@@ -1,4 +1,4 @@
-"""One event loop for all of an arm's async calls, so that a client made in `setup` serves them."""
+"""Runs all of an arm's async calls on one event loop, so they can share a client from `setup`."""
 
 from __future__ import annotations
 
@@ -11,13 +11,18 @@ from evaluation_harness.systems.lazy_results import DeadlineError
 
 
 class EventLoop:
+    """An asyncio event loop on a background thread, to which other threads hand awaitables."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._loop = _running_loop()
         self._suspect_after: dict[object, float] = {}
 
     def wait_for(self, awaitable: Awaitable[object], timeout_s: float | None) -> object:
-        """From any thread but the loop's own. At the deadline the awaitable is cancelled."""
+        """Run an awaitable on the loop and return its result. It is cancelled at the timeout.
+
+        Call this from any thread except the loop's own.
+        """
         ticket = object()
         with self._lock:
             if timeout_s is not None:
@@ -36,7 +41,11 @@ class EventLoop:
         self._loop.call_soon_threadsafe(self._loop.stop)
 
     def _replace_if_blocked(self, patience_s: float) -> None:
-        """A coroutine that hangs without awaiting stops its loop, and so every later call too."""
+        """Start another loop if this one has stopped responding.
+
+        A coroutine that hangs without awaiting blocks its loop, and so would block every later call
+        too.
+        """
         now = time.monotonic()
         if min(self._suspect_after.values(), default=now) < now:
             responded = threading.Event()
@@ -61,7 +70,10 @@ def _running_loop() -> asyncio.AbstractEventLoop:
 async def _settle(
     awaitable: Awaitable[object], timeout_s: float | None
 ) -> tuple[object, BaseException | None]:
-    """Hands any exception back as a value: raised on the loop, `SystemExit` would stop it."""
+    """Await with a timeout, and return the result and the exception as a pair.
+
+    Exceptions are returned because a `SystemExit` raised on the loop would stop it.
+    """
     deadline = asyncio.timeout(timeout_s)
     try:
         async with deadline:

@@ -1,4 +1,4 @@
-"""A `callable` arm: a Python function of the project, sync or async."""
+"""The system of a `callable` arm, which calls a sync or async Python function of the project."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class FunctionSystem(System):
-    """Build and start it inside its watch."""
+    """Calls a user's function for each item. It must be built and started inside its watch."""
 
     timeout_s: float
 
@@ -124,7 +124,10 @@ def _row_of_result(call: Call, result: Result, latency_ms: float) -> OutputRow:
 def _check_arguments(
     reference: str, function: Callable[..., Any], positional: list[str], keywords: list[str]
 ) -> None:
-    """A mismatch would fail every item alike, so it is a fault in the arm."""
+    """Raise if the function's signature does not accept these arguments.
+
+    A mismatch would fail every item in the same way, so it is reported as an error in the arm.
+    """
     try:
         signature = inspect.signature(function, follow_wrapped=False)
     except (TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""An `http` arm: the input goes out as JSON, and the output is a part of the JSON reply."""
+"""The system of an `http` arm, which sends the input as JSON and finds the output in the reply."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where an `http` arm's `params` go: among an object input's keys, or else in the address."""
+"""Puts an `http` arm's `params` in the request: in the body's object, or else in the URL."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ Params = Mapping[str, JsonValue]
 
 
 def request_for(http: Http, params: Params, item_input: JsonValue) -> tuple[str, JsonValue]:
-    """The address and the body for one item."""
+    """Return the URL and the body of the request for one item."""
     if not params:
         return http.url, item_input
     if isinstance(item_input, dict) and http.method != "GET":
@@ -27,7 +27,7 @@ def request_for(http: Http, params: Params, item_input: JsonValue) -> tuple[str,
 
 
 def check_params(http: Http, params: Params, inputs: Collection[JsonValue]) -> None:
-    """Refuse `params` that have no one way to be sent with these inputs."""
+    """Refuse `params` that cannot be sent in a single, unambiguous way with these inputs."""
     if not params or not inputs:
         return
     objects = [one for one in inputs if isinstance(one, dict)]

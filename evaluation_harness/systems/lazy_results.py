@@ -1,4 +1,7 @@
-"""Running what a callable returns to its end, so that all its work is timed and watched."""
+"""Resolves the coroutines, futures and generators that a callable returns.
+
+This way, all of the callable's work is timed and watched.
+"""
 
 from __future__ import annotations
 
@@ -19,11 +22,11 @@ _DEEPEST = 5
 
 
 class DeadlineError(Exception):
-    """Our deadline, as opposed to a `TimeoutError` that the user's code raised."""
+    """A call passed evh's deadline. This differs from a `TimeoutError` that user code raises."""
 
 
 def finished(value: Any, wait_for: WaitFor, deadline: float, depth: int = 0) -> Any:
-    """`value` with each coroutine and future awaited, and each generator run into a list."""
+    """Return `value` with each coroutine and future awaited, and each generator made a list."""
     if type(value) in _PLAIN or depth > _DEEPEST:
         return value
 
@@ -51,7 +54,10 @@ async def _gathered(parts: AsyncIterable[object], deadline: float) -> list[objec
 
 
 def _in_time(part: object, deadline: float) -> object:
-    """An endless generator would otherwise fill the memory after its call was given up."""
+    """Return `part`, or raise if the deadline has passed.
+
+    Without this, an endless generator would fill the memory after its call was given up.
+    """
     if time.monotonic() > deadline:
         raise DeadlineError
     return part

@@ -1,4 +1,4 @@
-"""A `recorded` arm: what production did, read from a capture's outcomes."""
+"""The system of a `recorded` arm, which reads what production did from a capture's outcomes."""
 
 from __future__ import annotations
 
@@ -32,7 +32,11 @@ from evaluation_harness.text.spelling import suggest
 
 
 class RecordedSystem(System):
-    """Its rows have latency and tokens only from a trace: a look-up says nothing of production."""
+    """Answers each item by looking up a field in the outcome of its captured record.
+
+    Rows have latency and tokens only if the record is a trace, since the time of a look-up says
+    nothing about production.
+    """
 
     def __init__(self, project: Project, recorded: Recorded, entries: Sequence[Entry]) -> None:
         ids = {e["item"]: e.get("origin", {}).get("record", e["item"]) for e in entries}
@@ -72,7 +76,10 @@ class RecordedSystem(System):
         return with_transcript(row, trace.get("transcript"))
 
     def _trace(self, item: str) -> dict[str, Any]:
-        """The item's outcome if it is a trace's. In any other, `error` may mean anything."""
+        """Return the item's outcome if it comes from a trace, or else an empty dict.
+
+        In any other outcome, a key such as `error` may mean anything.
+        """
         outcome = self._outcomes[item]
         is_trace = "output" in outcome and isinstance(outcome.get("transcript", ""), list | None)
         return outcome if is_trace and self._field != "error" else {}
@@ -107,7 +114,10 @@ class RecordedSystem(System):
 
 
 def _logged_reply(output: object) -> Message | None:
-    """The assistant's message, where Langfuse has that, or what ends in it, as a trace's output."""
+    """Return the assistant's message in a trace's output, or None if there is none.
+
+    Langfuse may log that message, or a conversation that ends with it, as the output.
+    """
     match output:
         case {"choices": [{"message": dict(message)}, *_]}:
             output = [message]

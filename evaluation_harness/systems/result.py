@@ -1,4 +1,4 @@
-"""What a callable returns when it has more to report than its output."""
+"""`Result`, which a callable returns when it has more to report than its output."""
 
 from __future__ import annotations
 
@@ -8,10 +8,13 @@ from dataclasses import KW_ONLY, dataclass
 
 @dataclass(frozen=True)
 class Result:
-    """An output and what it cost. Leave out what is unknown: it is never taken to be zero."""
+    """An output together with its cost, artifacts and transcript.
+
+    Leave out whatever is unknown. A missing figure is never taken to be zero.
+    """
 
     output: object = None
-    """Without one, the transcript's last assistant text is the output."""
+    """The system's answer. Without one, the transcript's last assistant text is the output."""
     _: KW_ONLY
     cost_usd: float | None = None
     tokens_in: int | None = None
@@ -19,4 +22,4 @@ class Result:
     artifacts: Mapping[str, object] | None = None
     """Anything that a measure may want beside the output, such as the retrieved context."""
     transcript: object = None
-    """The conversation behind the output: messages as OpenAI, Anthropic or LangChain have them."""
+    """The conversation behind the output, as messages in OpenAI, Anthropic or LangChain format."""

@@ -1,4 +1,7 @@
-"""Keys come from the environment, and go nowhere but into a request's headers."""
+"""Finds the environment variables that a system needs, and tells which values may be API keys.
+
+Keys come from the environment, and go nowhere but into a request's headers.
+"""
 
 from __future__ import annotations
 
@@ -16,14 +19,18 @@ _LONGEST_SETTING = 23
 
 
 def variables_of(system: System) -> list[str]:
-    """The environment variables that the system's configuration names."""
+    """Return the environment variables that the system's configuration names."""
     if chat := system.chat:
         return [*chat.variables, *([key_variable(chat.api_key_env)] if chat.api_key_env else [])]
     return system.http.variables if system.http else []
 
 
 def environment_for(chat: Chat | None) -> Mapping[str, str]:
-    """A call goes where its hash says, even if user code has changed the variables since."""
+    """Return the environment, with the chat's variables fixed at the values that were hashed.
+
+    So a call goes to the model that its hash describes, even if user code has changed the variables
+    since.
+    """
     names = chat.variables if chat else []
     return ChainMap({name: setting(name) or "" for name in names}, os.environ)
 
@@ -33,6 +40,9 @@ def key_variable(api_key_env: str) -> str:
 
 
 def looks_like_a_key(value: str) -> bool:
-    """Any value does, unless it is a few plain words, such as `production` or `eu-west-1`."""
+    """Return whether a value may be an API key.
+
+    Any value may be, unless it is a few plain words, such as `production` or `eu-west-1`.
+    """
     is_words = len(value) <= _LONGEST_SETTING and _PLAIN_WORDS.fullmatch(value)
     return not is_words or bool(CREDENTIAL_WORD.search(value))

@@ -1,4 +1,4 @@
-"""What every kind of system has in common: a call goes in, and a row comes out."""
+"""The base class of all systems, and the functions that build the row for a call's result."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _MOST_TOKENS = 2**53
 
 
 class Call(NamedTuple):
+    """One request to a system: an item's id, the replicate's number and the item's input."""
+
     item: str
     replicate: int
     input: JsonValue
@@ -27,26 +29,32 @@ class Call(NamedTuple):
 
 
 class System:
-    """Building one checks its configuration and costs nothing. `answer` runs on many threads."""
+    """The base class of what an arm calls: it takes a `Call` and returns a row.
+
+    Building one checks its configuration and costs nothing. `answer` runs on many threads at once.
+    """
 
     timeout_s: float | None = None
-    """When to give a call up; None if the system keeps its own deadlines."""
+    """The seconds after which a call is given up. None if the system enforces its own timeout."""
 
     def start(self) -> None:
-        """The work to do once, untimed, before the first call."""
+        """Do any setup that is needed once, before the first call. It is not timed."""
 
     def answer(self, call: Call) -> OutputRow:
-        """One item's failure is a row. Only a broken contract raises, and that stops the run."""
+        """Call the system for one item, and return its row. A failed call is a row too.
+
+        Only a system that breaks its contract raises, and that stops the run.
+        """
         raise NotImplementedError
 
     def stop(self) -> None:
-        """Let go of what `start` made."""
+        """Release whatever `start` created."""
 
 
 def answered(
     call: Call, output: object, artifacts: Mapping[str, object] | None = None, **usage: object
 ) -> OutputRow:
-    """The row for an output, or for the reason that it cannot be stored."""
+    """Return the row for an output, or a failed row if the output cannot be stored."""
     try:
         content = {"output": storable(output)}
         if artifacts:
@@ -59,9 +67,10 @@ def answered(
 
 
 def with_transcript(row: OutputRow, given: object) -> OutputRow:
-    """`row` with the conversation behind it, whose last text stands in for a null output.
+    """Return `row` with the conversation behind it, whose last text replaces a null output.
 
-    What is no transcript is kept aside, and fails the call only if that leaves it no output.
+    A value that cannot be read as a transcript is kept aside. It fails the call only if the row
+    then has no output.
     """
     try:
         transcript = [] if given is None else to_transcript(given)
@@ -75,6 +84,7 @@ def with_transcript(row: OutputRow, given: object) -> OutputRow:
 
 
 def with_bad_transcript(row: OutputRow, reason: str, given: object) -> OutputRow:
+    """Return `row` with an unreadable transcript kept aside. With a null output, the row fails."""
     bad: BadTranscript = {"reason": reason}
     with suppress(TooLargeError):
         bad["given"] = mended(given)
@@ -85,7 +95,10 @@ def with_bad_transcript(row: OutputRow, reason: str, given: object) -> OutputRow
 
 
 def failed(call: Call, kind: str, detail: str, **usage: object) -> OutputRow:
-    """`kind` is published, so it never comes from data. A failure keeps what it cost."""
+    """Return the row for a failed call, keeping any usage such as its cost.
+
+    `kind` is published, so it must never come from data.
+    """
     error = {"error_kind": kind, "error_detail": detail.encode(errors="replace").decode()}
     return _row(call, "TIMEOUT" if kind == TIMEOUT else "ERROR", error, usage)
 
@@ -95,7 +108,7 @@ def timed_out(call: Call, timeout_s: float) -> OutputRow:
 
 
 def amount(value: object) -> float | None:
-    """`value` if it can be a cost or a count: a finite number that is not negative."""
+    """Return `value` as a float if it is a valid cost or count: finite and not negative."""
     if isinstance(value, bool | str) or not hasattr(value, "__float__"):
         return None
     try:
