@@ -1,4 +1,4 @@
-"""The one HTTP client: retries, a deadline for each whole request, and a limit on replies."""
+"""evh's HTTP client, with retries, a deadline for each whole request and a limit on reply size."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ FIRST_BACKOFF_S = 0.5
 LONGEST_RETRY_AFTER_S = 120
 REDACTED = "[redacted]"
 
-# A shorter value, such as `1` or `prod`, is no key, and turns up in honest replies.
+# A shorter value, such as `1` or `prod`, is not a key, and may appear in ordinary replies.
 _SHORTEST_KEY = 8
 _MOST_REDIRECTS = 5
 _QUOTED_CHARACTERS = 300
@@ -40,7 +40,7 @@ T = TypeVar("T")
 
 
 class WebError(EvhError):
-    """A request that failed. Its `kind` is safe to publish; its `detail` holds no secret."""
+    """A request failed. Its `kind` is safe to publish, and its `detail` holds no secret."""
 
     def __init__(
         self, kind: str, detail: str, *, status: int | None = None, wait_s: float | None = None
@@ -48,25 +48,30 @@ class WebError(EvhError):
         remedy = "Check the address, the credentials and the server, then try again."
         super().__init__(f"the request failed: {kind}", remedy, detail=detail)
         self.kind = kind
-        """`timeout`, `connection failed`, `HTTP 503`, `reply too large`, `reply not JSON`…"""
+        """The kind of failure, such as `timeout`, `connection failed` or `HTTP 503`.
+
+        Others include `reply too large` and `reply not JSON`.
+        """
         self.status = status
         self.wait_s = wait_s
-        """The least wait before another attempt; None if one is pointless."""
+        """The least number of seconds to wait before a retry. None if a retry is pointless."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A successful response, read to its end."""
+
     headers: Mapping[str, str]
     body: bytes
     elapsed_ms: float
-    """Of the attempt that succeeded."""
+    """How long the successful attempt took, without any earlier attempts."""
 
 
 class Client:
-    """Sends the same headers with every request. Safe to share between threads.
+    """An HTTP client that sends the same headers with every request. Threads may share it.
 
-    `credentials` are kept out of errors, as `unquoted` and the headers' values are. Any status
-    outside 2xx is a `WebError`. Time-outs, failed connections, 408, 429 and 5xx get four attempts.
+    `credentials`, `unquoted` and the headers' values are all kept out of errors. Any status outside
+    2xx raises a `WebError`. Time-outs, failed connections, 408, 429 and 5xx get four attempts.
     """
 
     def __init__(
@@ -88,13 +93,13 @@ class Client:
     def request(
         self, method: str, url: str, *, body: bytes | None = None, max_bytes: int = MAX_REPLY_BYTES
     ) -> Reply:
-        """Send `body`, which is JSON, and read the whole reply."""
+        """Send a request with `body` as its JSON, retrying if need be, and read the whole reply."""
         return retrying(lambda: self.request_once(method, url, body=body, max_bytes=max_bytes))
 
     def request_once(
         self, method: str, url: str, *, body: bytes | None = None, max_bytes: int = MAX_REPLY_BYTES
     ) -> Reply:
-        """One attempt, for a caller that reads the reply inside `retrying`."""
+        """Send a request without retries, for a caller that checks the reply inside `retrying`."""
         sink, started = io.BytesIO(), time.monotonic()
         headers = self._attempt(method, url, body, sink, max_bytes)
         return Reply(headers, sink.getvalue(), (time.monotonic() - started) * 1000)
@@ -104,14 +109,20 @@ class Client:
         retrying(lambda: self._attempt("GET", url, None, file, max_bytes))
 
     def json(self, reply: Reply) -> Any:
-        """The reply's value, unaltered. Pass what is to be stored to `refuse_echo` first."""
+        """Parse the reply as JSON, without redacting it.
+
+        Pass any part that is to be stored to `refuse_echo` first.
+        """
         try:
             return json.loads(reply.body)
         except (ValueError, RecursionError):
             raise WebError("reply not JSON", self.excerpt(reply.body)) from None
 
     def refuse_echo(self, value: object) -> None:
-        """An answer that holds a credential can be neither stored nor scored with a hole in it."""
+        """Raise if the value contains one of the request's credentials.
+
+        Such an answer cannot be stored as it is, and cannot be scored with a part cut out.
+        """
         if self.redacted(value) != value:
             raise WebError(
                 "credential in reply",
@@ -120,14 +131,14 @@ class Client:
             )
 
     def redacted(self, value: Any) -> Any:
-        """A JSON value with a mark in place of each credential."""
+        """Return a JSON value with `[redacted]` in place of each credential."""
         try:
             return _redacted(value, self._credentials)
         except RecursionError:
             raise WebError("reply too large", "it is nested too deeply") from None
 
     def excerpt(self, text: bytes | str) -> str:
-        """The start of a server's words, fit for an error's detail."""
+        """Return the start of a server's text, with secrets redacted, for an error's detail."""
         if isinstance(text, bytes):
             text = text[:_CHUNK_BYTES].decode(errors="replace")
         return " ".join(_redacted(text, self._secrets).split())[:_QUOTED_CHARACTERS]
@@ -151,7 +162,10 @@ class Client:
         return response.headers
 
     def _open(self, method: str, url: str, body: bytes | None) -> urllib3.BaseHTTPResponse:
-        """The response, unread. Headers and bodies never follow a redirect to another server."""
+        """Send the request, follow redirects, and return the response unread.
+
+        A request with headers or a body never follows a redirect to another server.
+        """
         headers = urllib3.HTTPHeaderDict({"User-Agent": "evh"})
         if body is not None:
             headers["Content-Type"] = "application/json"
@@ -209,7 +223,7 @@ class Client:
 
 
 def retrying(attempt: Callable[[], T]) -> T:
-    """Repeat `attempt`, with jittered back-off, while it raises a `WebError` that may pass."""
+    """Repeat `attempt`, with jittered back-off, while it raises a temporary `WebError`."""
     for n_failed in range(ATTEMPTS - 1):
         try:
             return attempt()
@@ -222,18 +236,21 @@ def retrying(attempt: Callable[[], T]) -> T:
 
 
 def may_pass(status: int, said: str) -> bool:
-    """Whether a failure with this status is worth another attempt."""
+    """Return whether a failure with this status may be temporary, and so is worth a retry."""
     # OpenAI answers 429 for an empty account too, which no wait will clear.
     return (status in (408, 429) or status >= 500) and "insufficient_quota" not in said
 
 
 def json_body(value: object) -> bytes:
-    """A request's body, with keys in their author's order: a model fills a schema in that order."""
+    """Encode a request's body as JSON, keeping the keys in their author's order.
+
+    The order matters because a model fills in a schema in that order.
+    """
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode()
 
 
 def _join(url: str, location: str) -> str:
-    """Where a redirect leads; empty if that is no web address."""
+    """Return the URL that a redirect leads to, or "" if that is not a web address."""
     try:
         return check_url(urljoin(url, location)).url
     except (EvhError, ValueError):
@@ -245,7 +262,10 @@ def _origin(url: Url) -> tuple[object, ...]:
 
 
 def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    """Refused here, because the error that the standard library would raise quotes the value."""
+    """Return the headers with their values stripped, or raise if one has an invalid character.
+
+    This is checked here because the standard library's error would quote the value.
+    """
     for name, value in headers.items():
         if not _HEADER_NAME.fullmatch(name) or not _HEADER_VALUE.fullmatch(value.strip()):
             raise EvhError(
@@ -256,7 +276,7 @@ def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 def _spellings(secrets: Iterable[str]) -> list[str]:
-    """Each secret as a server might echo it, longest first."""
+    """Return each secret in every encoding in which a server might echo it, longest first."""
     spellings = set()
     for secret in filter(None, secrets):
         escaped = json.dumps(secret)[1:-1]
@@ -295,6 +315,9 @@ def _copy(response: urllib3.BaseHTTPResponse, sink: IO[bytes], max_bytes: int) -
 
 
 def _release(response: urllib3.BaseHTTPResponse) -> None:
-    """A reply that was read to its end has given its connection back; any other's is dropped."""
+    """Close a response, dropping its connection unless the reply was read to its end.
+
+    A reply that was read to its end has already returned its connection to the pool.
+    """
     response.close()
     response.release_conn()

@@ -1,4 +1,4 @@
-"""HTTP connections, direct or through a proxy, whose every read keeps to one deadline."""
+"""Makes HTTP connections, direct or through a proxy, whose reads all share one deadline."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ from evaluation_harness.errors import EvhError
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 deadline: ContextVar[float] = ContextVar("deadline")
-"""When the request on this thread must be over, by `time.monotonic`."""
+"""The `time.monotonic` time by which this thread's request must be over."""
 
 
 def check_url(url: str) -> Url:
-    """The parts of an http or https address. The error does not quote it: it may hold a key."""
+    """Parse an http or https URL, or raise. The error does not quote it, as it may hold a key."""
     with suppress(exceptions.LocationParseError):
         parts = parse_url(url)
         if parts.scheme in ("http", "https") and parts.host:
@@ -34,6 +34,7 @@ def check_url(url: str) -> Url:
 
 
 def new_pool(url: Url, connections: int) -> urllib3.PoolManager:
+    """Return a connection pool for this URL, through the environment's proxy if one applies."""
     proxy = getproxies().get(url.scheme or "")
     if not proxy or url.host in _LOOPBACK or proxy_bypass(url.netloc or ""):
         pool = urllib3.PoolManager(maxsize=connections)
@@ -46,13 +47,18 @@ def new_pool(url: Url, connections: int) -> urllib3.PoolManager:
 
 
 def time_left() -> float:
+    """Return the seconds until this thread's deadline. Raise TimeoutError if it has passed."""
     if (left := deadline.get() - time.monotonic()) <= 0:
         raise TimeoutError
     return left
 
 
 class _DeadlineReader(io.RawIOBase):
-    """A socket's time-out restarts with each byte, so a dripping server would never reach it."""
+    """A socket reader that limits each read to the time left before the deadline.
+
+    A socket's own time-out restarts with each byte, so a server that sends slowly would never reach
+    it.
+    """
 
     def __init__(self, sock: socket.socket, stream: io.RawIOBase) -> None:
         self._sock = sock
