@@ -1,4 +1,4 @@
-"""Running a project's own Python: systems, measures and importers.
+"""Loads and runs a project's own Python code: its systems, measures and importers.
 
 Load and call inside one watch, which then knows every project file that the code depends on:
 

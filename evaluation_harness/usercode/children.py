@@ -1,4 +1,7 @@
-"""Which project files a child process uses. Only its command line shows, so this is inference."""
+"""Infers which project files a child process uses, from its command line.
+
+The command line is all that can be seen of a child, so the result is a best guess.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,7 @@ _ENDING_BYTES = 4096
 
 
 class _Ending(NamedTuple):
-    """A file's last bytes, by which to tell later whether it was only appended to."""
+    """A file's last bytes, kept to tell later whether the file was only appended to."""
 
     offset: int
     content: bytes
@@ -47,19 +50,19 @@ class _Ending(NamedTuple):
 
 @dataclass
 class ChildProcesses:
-    """The commands that one piece of user code starts."""
+    """Tracks the commands that one piece of user code starts, and the files that they name."""
 
     project: Project
     given_again: set[str] = field(default_factory=set)
-    """The files that more than one command was given, and that may yet prove to be logs."""
+    """The files that several commands named, and that may yet turn out to be logs."""
     _endings: dict[str, _Ending] = field(default_factory=dict)
     _times_named: Counter[str] = field(default_factory=Counter)
     _versions: dict[str, set[int | None]] = field(default_factory=dict)
     _mentioned: dict[str, list[Seen]] = field(default_factory=dict)
 
     def uses(self, command: Any, folder: Any = None) -> Iterator[Seen]:
-        """`command` is a list of arguments, or a line for the shell."""
-        # Where a `cd` stops holding is not worked out, so a word is looked for in every folder.
+        """Yield the file uses implied by a command: a list of arguments, or a shell line."""
+        # The scope of a `cd` is not worked out, so each word is looked for in every folder so far.
         starts = [Path(os.fsdecode(folder or "."))]
         parts = [command] if isinstance(command, str | bytes | os.PathLike) else command
         for before, word in pairwise(["", *_words(list(map(os.fsdecode, parts)))]):
@@ -73,7 +76,11 @@ class ChildProcesses:
                 yield from self._uses_of(path, before)
 
     def logs(self) -> Iterator[Seen]:
-        """The files that have gained a line for each command that named them, unlike one edit."""
+        """Yield a write for each file that has turned out to be a log.
+
+        A log has gained a line for each command that named it, which a single edit would not
+        explain.
+        """
         for file in self.given_again.copy():
             path = self.project.root / file
             if self._endings[file].count_appended_lines(path) >= self._times_named[file]:
@@ -105,7 +112,10 @@ class ChildProcesses:
                 self.given_again.add(own)
 
     def _is_written(self, file: str, version: int | None) -> bool:
-        """Whether the file has appeared since a command named it, or changes with most commands."""
+        """Note that a command named the file, and return whether the commands seem to write it.
+
+        They do if it has appeared since a command named it, or if it changes with most commands.
+        """
         self._times_named[file] += 1
         versions = self._versions.setdefault(file, set())
         versions.add(version)
@@ -123,7 +133,7 @@ class ChildProcesses:
 
 
 def _words(arguments: Sequence[str]) -> Iterator[str]:
-    """Each argument, and its parts: it may be `--flag=path`, or a whole line for the shell."""
+    """Yield each argument and its parts, since it may be `--flag=path` or a whole shell line."""
     for argument in arguments:
         parts = _SHELL_WORD.findall(argument)[:_MOST_WORDS]
         yield from parts if parts == [argument] else [argument, *parts]

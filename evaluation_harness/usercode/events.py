@@ -1,4 +1,4 @@
-"""Reading Python's audit events, and calls of `os.stat`, as uses of files."""
+"""Translates Python's audit events, and calls such as `os.stat`, into uses of files."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from evaluation_harness.usercode.touches import Use
 
-# What stands between the code that wants a file and the event.
+# The standard modules that lie between the code that asks for a file and the audit event.
 _GO_BETWEENS = {"contextlib", "genericpath", "glob", "ntpath", "os", "pathlib", "posixpath"}
 _WATCHERS = {__name__, f"{__package__}.watch"}
 _IMPORTERS = (
@@ -27,6 +27,8 @@ _TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "realpath", "resolve
 
 
 class Seen(NamedTuple):
+    """One observed use of a path, before it is known whether the path is in the project."""
+
     path: object
     use: Use
     pattern: str = ""
@@ -34,6 +36,8 @@ class Seen(NamedTuple):
 
 
 class _Caller(NamedTuple):
+    """The module whose code caused an event."""
+
     module: str
     through: set[str]
     """The standard library's modules and functions for paths that the call came through."""
@@ -44,12 +48,12 @@ class _Caller(NamedTuple):
 
     @property
     def is_incidental(self) -> bool:
-        """A search for modules or for a pattern's matches, which is recorded as such."""
+        """Whether the event is part of an import's or a glob's search, which is recorded apart."""
         return self.is_importing or not self.through.isdisjoint(["glob", "rglob"])
 
 
 def compiled_source(path: str) -> str | None:
-    """The source file, if this is Python opening the `.pyc` that it made from it."""
+    """Return the source file if Python is opening `path` as its cached `.pyc`, or else None."""
     return source_from_cache(path) if path.endswith(".pyc") and _caller().is_importing else None
 
 
@@ -149,4 +153,4 @@ USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
     "os.access": lambda path: iter([Seen(path, "tested")]),
     "os.readlink": lambda path: iter([Seen(path, "followed")]),
 }
-"""For each event that touches files: its arguments in, the uses out."""
+"""For each event that touches files, a function from the event's arguments to its uses."""

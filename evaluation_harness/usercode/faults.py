@@ -1,4 +1,4 @@
-"""Saying where user code failed, without a traceback and without this machine's paths."""
+"""Describes where user code failed, without a traceback and without this machine's paths."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ _LONGEST_MESSAGE = 2000
 
 
 def describe(project: Project, error: BaseException) -> str:
-    """`KeyError: 'x' (systems/a.py, line 3)`. It may quote data, so it is error detail."""
+    """Describe an exception in one line, such as `KeyError: 'x' (systems/a.py, line 3)`.
+
+    The text may quote data, so it belongs to the category `error_detail`.
+    """
     file, line = _place(project, error)
     return f"{_message(project, error)} ({file}, line {line})" if file else _message(project, error)
 
@@ -21,7 +24,10 @@ def describe(project: Project, error: BaseException) -> str:
 def blame(
     project: Project, error: BaseException, problem: str, remedy: str, *, file: str = ""
 ) -> EvhError:
-    """An error placed at the project's last line that `error` came through, or else at `file`."""
+    """Return an EvhError that points to the last project line in the traceback of `error`.
+
+    If the traceback has no such line, the error points to `file`.
+    """
     found, line = _place(project, error)
     return EvhError(problem, remedy, file=found or file, line=line, detail=_message(project, error))
 

@@ -1,4 +1,4 @@
-"""Finding the object that `path/to/file.py:name` names."""
+"""Imports the object that a reference such as `path/to/file.py:name` names."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ from evaluation_harness.usercode.watch import current_watch, unwatched, watching
 
 
 def load(project: Project, reference: str) -> Any:
-    """What `path.py:name` or `package.module:name` names; with no `:name`, the module itself.
+    """Import what `path.py:name` or `package.module:name` names. Without `:name`, the module.
 
-    Within one watch a module is imported once. Outside any, it is imported afresh on each call.
-    An error has no `file` when the fault lies in the reference, for the caller to place.
+    Within one watch a module is imported once. Outside a watch, it is imported afresh on each call.
+    If the reference itself is wrong, the error has no `file`, and the caller should supply one.
     """
     watch = current_watch()
     if watch is None or watch.project != project:
@@ -42,7 +42,7 @@ def load(project: Project, reference: str) -> Any:
 
 
 def load_function(project: Project, reference: str) -> Callable[..., Any]:
-    """As `load`, for something that must be callable."""
+    """Import like `load`, and raise if the result is not callable."""
     found: Callable[..., Any] = load(project, reference)
     if not callable(found):
         raise EvhError(
@@ -71,7 +71,7 @@ def _import(project: Project, namespace: Namespace, place: str) -> ModuleType:
 
 
 def _file_of(project: Project, place: str) -> Path | None:
-    """The project file at `place`, or None if that is a module's dotted name."""
+    """Return the project file at `place`, or None if `place` is a module's dotted name."""
     if not place.endswith(".py"):
         if all(part.isidentifier() for part in place.split(".")):
             return None
@@ -94,7 +94,10 @@ def _file_of(project: Project, place: str) -> Path | None:
 
 
 def _import_file(project: Project, path: Path) -> ModuleType:
-    """Under its dotted name where that leads to it, so that relative imports and pickles work."""
+    """Import a project file, under its dotted name if that name leads to it.
+
+    The dotted name makes relative imports and pickles work.
+    """
     parts = Path(project.relative(path)).with_suffix("").parts
     if all(part.isidentifier() for part in parts) and _leads_here(project, parts[0]):
         module = importlib.import_module(".".join(parts))
@@ -115,7 +118,7 @@ def _import_file(project: Project, path: Path) -> ModuleType:
 
 
 def _leads_here(project: Project, top_name: str) -> bool:
-    """Whether importing this name gives the project's file or folder, and not a library's."""
+    """Return whether importing this name gives the project's file or folder, not a library's."""
     if top_name in sys.modules and getattr(sys.modules[top_name], "__spec__", None) is None:
         return False
     spec = importlib.util.find_spec(top_name)

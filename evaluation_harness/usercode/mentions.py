@@ -1,4 +1,7 @@
-"""What Python source mentions, for code that cannot be watched as it runs. Nothing is run."""
+"""Finds the modules, files and variables that Python source mentions, without running it.
+
+This is for code that cannot be watched as it runs, such as a child process's.
+"""
 
 from __future__ import annotations
 
@@ -20,16 +23,21 @@ _VARIABLE_READERS = ("getenv", "environ", "environ.get", "environ.setdefault")
 
 @dataclass
 class Mentions:
+    """What some Python files refer to, as far as their source shows."""
+
     modules: set[str] = field(default_factory=set)
     """The files given, and the project modules that they import, directly or not."""
     files: set[str] = field(default_factory=set)
     """The other project files that a string in those modules names."""
     variables: set[str] = field(default_factory=set)
-    """The environment variables that they read by name."""
+    """The environment variables that those modules read by name."""
 
 
 def mentions_of(project: Project, sources: Iterable[str]) -> Mentions:
-    """`sources` are Python files, named from the project's root."""
+    """Scan Python files, and the project modules that they import, for what they mention.
+
+    `sources` are paths relative to the project's root.
+    """
     found, waiting = Mentions(), list(sources)
     starts = [*{(project.root / source).parent for source in waiting}, project.root]
     while waiting:
@@ -49,14 +57,14 @@ def mentions_of(project: Project, sources: Iterable[str]) -> Mentions:
 
 
 def module_files(folder: Path, name: str) -> Iterator[Path]:
-    """The files that importing a dotted name from this folder could run."""
+    """Yield the files that importing a dotted name from this folder could run."""
     for part in filter(None, name.split(".")):
         yield from (folder / f"{part}.py", folder / part / "__init__.py")
         folder /= part
 
 
 def sounds_written(name: str) -> bool:
-    """Whether the name of a file or a flag suggests a place that a program writes to."""
+    """Return whether the name of a file or a flag suggests a place that a program writes to."""
     return bool(_OUTPUT_WORD.search(name.lower()))
 
 

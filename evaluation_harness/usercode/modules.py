@@ -1,7 +1,8 @@
-"""Importing project modules: always from their source, and afresh for each piece of user code.
+"""Imports project modules from their source, with a separate copy for each piece of user code.
 
 If an arm shared a module with another arm, or with the program that calls evh, it would never be
-seen to import it or to read what it had cached, and it would run code from before the last edit.
+seen to import that module or to read what the module had cached. It would also run code from before
+the last edit.
 """
 
 from __future__ import annotations
@@ -24,7 +25,10 @@ _NEVER_THE_PROJECTS = ("__main__", "__mp_main__", "evaluation_harness")
 
 
 class SourceOnlyLoader(SourceFileLoader):
-    """Neither writes nor trusts a `.pyc`, which misses an edit of equal size within one second."""
+    """A loader that always compiles the source, and never reads or writes a `.pyc`.
+
+    A `.pyc` misses an edit that keeps the file's size and is made within one second.
+    """
 
     def get_code(self, fullname: str) -> CodeType:
         return compile(Path(self.path).read_bytes(), self.path, "exec", dont_inherit=True)
@@ -36,14 +40,17 @@ class Namespace:
 
     project: Project
     on_missed: Callable[[str], object]
-    """Told of each path at which an import would have found a module, had there been one."""
+    """Called with each path at which an import would have found a module, had there been one."""
     imported: set[str] = field(default_factory=set)
     _path: list[str] = field(default_factory=list)
     _modules: dict[str, ModuleType] = field(default_factory=dict)
 
     @contextmanager
     def in_place(self) -> Iterator[None]:
-        """Other copies of the project's modules are set aside meanwhile, and then put back."""
+        """Install this namespace's modules and import path for the duration of the block.
+
+        Other copies of the project's modules are set aside meanwhile, and then put back.
+        """
         outer, outer_path = _FINDER.namespace, list(sys.path)
         if outer is self:
             yield
@@ -64,7 +71,7 @@ class Namespace:
             _FINDER.return_to(outer)
 
     def search(self, folder: Path) -> None:
-        """Import from `folder` too. It comes last, so `keyword.py` cannot displace Python's own."""
+        """Add `folder` to the end of the import path, so `keyword.py` cannot shadow Python's."""
         if str(folder) not in sys.path:
             sys.path.append(str(folder))
         importlib.invalidate_caches()
@@ -91,14 +98,14 @@ class Namespace:
 
 
 class _Finder:
-    """Lets the usual finders search, and takes over the modules that they find in the project."""
+    """An import hook that lets the usual finders search, then loads project modules from source."""
 
     def __init__(self) -> None:
         self.namespace: Namespace | None = None
         self._usual_path: list[str] = []
 
     def enter(self, namespace: Namespace) -> list[str]:
-        """Returns `sys.path` as it is without any namespace."""
+        """Make `namespace` the active one, and return `sys.path` as it is without any namespace."""
         if self.namespace is None:
             self._usual_path = list(sys.path)
             sys.meta_path.insert(0, self)
@@ -133,7 +140,7 @@ class _Finder:
 def _missed(
     project: Project, name: str, folders: Sequence[str], spec: ModuleSpec | None
 ) -> Iterator[str]:
-    """Where a new file would change what this import gives."""
+    """Yield the paths at which a new file would change what this import finds."""
     if spec and spec.origin is None:
         yield from (f"{folder}/__init__.py" for folder in spec.submodule_search_locations or ())
         return

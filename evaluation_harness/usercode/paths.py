@@ -1,4 +1,4 @@
-"""Which paths are the project's own, as opposed to libraries and evh's records."""
+"""Tells which paths are the project's own files, as opposed to libraries and evh's records."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from evaluation_harness.store.project_files import is_by_product
 
 
 def own_path(project: Project, path: str) -> str | None:
-    """`path` as run records name it, or None if it is not one of the project's own."""
+    """Return `path` relative to the root, as runs record it, or None if it is not the project's."""
     return _own_path(project.root, os.path.abspath(path))  # noqa: PTH100
 
 
@@ -30,6 +30,6 @@ def _own_path(root: Path, absolute: str) -> str | None:
 
 @cache
 def _installations(root: Path) -> list[Path]:
-    """Python and evh themselves, where they are installed below the project."""
+    """Return the folders of Python and evh themselves, if they are installed inside the project."""
     folders = [Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]]
     return [folder for folder in map(Path.resolve, folders) if root in folder.parents]

@@ -1,4 +1,7 @@
-"""What code did to project files, and from that, which of them its results depend on."""
+"""Works out which project files code depends on, from the record of its file accesses.
+
+Each recorded access is called a touch.
+"""
 
 from __future__ import annotations
 
@@ -24,31 +27,34 @@ from evaluation_harness.store.project_files import is_state
 # a path that was looked for, `followed` a link, and `matched` a glob pattern or a folder's list.
 Use = Literal["ran", "read", "unclear", "wrote", "tested", "followed", "matched"]
 
-# With more of the code's own files than this, a folder is its workspace.
+# A folder in which the code wrote more files than this is its workspace, and not a dependency.
 _MOST_OWN_FILES = 20
 
 
 class Touch(NamedTuple):
+    """One access by user code to a project path, and what was found there."""
+
     path: str
-    """From the project's root."""
+    """The path or the glob pattern, relative to the project's root."""
     use: Use
     found: str | None
     """What was there beforehand: a hash, a kind, or a pattern's matches. None if nothing was."""
 
 
 def joined(paths: Iterable[str]) -> str:
-    """A pattern's matches, as a touch holds them."""
+    """Join a pattern's matches into the single string that a touch holds."""
     return EXCEPT.join(paths)
 
 
 def dependencies(
     project: Project, touches: Iterable[Touch], declared_state: Collection[str] = ()
 ) -> dict[str, str | None]:
-    """What the code found, under the keys of `store.fingerprints`.
+    """Return the dependencies that the touches imply, under the keys of `store.fingerprints`.
 
-    A file that the code itself changed (a log, a cache) is its state and not its input. Counting
-    it would make every run stale as soon as it ended. Code that was there first always counts.
-    `declared_state` is left out of listings only: for files, it is applied when they are compared.
+    A file that the code itself changed, such as a log or a cache, is its state and not its input.
+    Counting it would make every run stale as soon as it ended. Code that ran before it was written
+    to always counts. `declared_state` is left out of listings only: for files, it is applied when
+    they are compared.
     """
     today, touches = FileHashes(project), list(touches)
     state = _state(today, touches)
@@ -88,10 +94,10 @@ def _state(today: FileHashes, touches: Iterable[Touch]) -> set[str]:
 def _written_inputs(
     today: FileHashes, touches: Iterable[Touch], written: Collection[str]
 ) -> Iterator[tuple[str, str]]:
-    """The files that the code wrote, and that still hold what it first read in them.
+    """Yield the files that the code wrote, but that still hold what it first read in them.
 
-    It saved them again unchanged, or wrote a default after finding none. A file that it overwrote
-    without looking is only scratch space.
+    The code either saved them again unchanged, or wrote a default after finding no file. A file
+    that it overwrote without looking is only scratch space.
     """
     histories: dict[str, list[Touch]] = {}
     for touch in touches:

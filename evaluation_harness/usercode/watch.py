@@ -1,4 +1,4 @@
-"""The surroundings that user code runs in, and the hooks that see which files it uses."""
+"""Sets up the environment that user code runs in, and records which project files it uses."""
 
 from __future__ import annotations
 
@@ -37,9 +37,9 @@ _tested_in_call: ContextVar[dict[str, object]] = ContextVar("tested")
 
 
 class _Hook(threading.local):
-    """Whether this thread is inside the hook, whose own use of files is not the user's.
+    """A per-thread flag for being inside the audit hook, whose own file use is not the user's.
 
-    This is no ContextVar, because the hook also runs for finalizers, which the garbage collector
+    It is not a ContextVar, because the hook also runs for finalizers, which the garbage collector
     may call in the middle of setting one. Setting another just then crashes Python 3.11.
     """
 
@@ -50,10 +50,10 @@ _hook = _Hook()
 
 
 class Watch:
-    """One piece of user code: its own copy of the project's modules, and the files it has used.
+    """Runs one piece of user code with its own copy of the modules, and records its file use.
 
-    Inside `with watch:` the working directory is the project's root and whatever is printed goes
-    to stderr. A watch may be entered again and again, from one thread; other threads use `call`.
+    Inside `with watch:` the working directory is the project's root, and whatever is printed goes
+    to stderr. One thread may enter a watch any number of times. Other threads use `call`.
     """
 
     def __init__(self, project: Project) -> None:
@@ -65,12 +65,12 @@ class Watch:
         self._exits: list[ExitStack] = []
 
     def files(self) -> dict[str, str | None]:
-        """What the code has depended on so far, and what it found there at the time."""
+        """Return the code's dependencies so far, each with what was found there at the time."""
         with unwatched():
             return dependencies(self.project, self.touches)
 
     def call(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
-        """Call user code on any thread, counting what it reads for this watch alone."""
+        """Call user code on any thread, and record the files that it uses in this watch alone."""
         token, tests = _thread_watch.set(self), _tested_in_call.set({})
         try:
             return function(*arguments, **keywords)
@@ -120,7 +120,7 @@ class Watch:
                 ):
                     self._note(path, use)
         except (OSError, ValueError, TypeError):
-            pass  # It would surface as the user's own call failing.
+            pass  # Raising here would look like a failure of the user's own call.
         finally:
             _hook.is_busy = was_busy
 
@@ -155,18 +155,18 @@ class Watch:
 
 
 def watching(project: Project) -> Watch:
-    """A new watch, for a `with` block."""
+    """Return a new watch, to use in a `with` block."""
     return Watch(project)
 
 
 def current_watch() -> Watch | None:
-    """This thread's watch. A thread that user code started belongs to the watch last entered."""
+    """Return this thread's watch. A thread that user code started uses the last one entered."""
     return _thread_watch.get(next(reversed(_entered), None))
 
 
 @contextmanager
 def unwatched() -> Iterator[None]:
-    """For evh's own reading and writing, on a thread that is being watched."""
+    """Stop recording on this thread during the block, for evh's own reading and writing."""
     token = _thread_watch.set(None)
     try:
         yield
@@ -175,7 +175,7 @@ def unwatched() -> Iterator[None]:
 
 
 def _stamp(path: str) -> object:
-    """Changes when the file is saved."""
+    """Return a value that changes whenever the file is saved, or None if the file is missing."""
     try:
         status = os.stat(path)  # noqa: PTH116
     except OSError:
@@ -195,7 +195,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 @contextmanager
 def _audited(name: str) -> Iterator[None]:
-    """Hear the calls of a function of `os` for which Python raises no audit event."""
+    """Report calls of an `os` function to the watch, where Python raises no audit event for it."""
     plain = getattr(os, name)
 
     @wraps(plain, assigned=("__name__", "__qualname__", "__doc__"))
@@ -221,7 +221,7 @@ def _audited(name: str) -> Iterator[None]:
 
 @contextmanager
 def _printing_to_stderr() -> Iterator[None]:
-    """Moves the descriptor as well, which child processes and C libraries write to."""
+    """Redirect stdout to stderr, including the descriptor that children and C libraries use."""
     stdout = sys.stdout
     stdout.flush()
     saved = os.dup(1)
