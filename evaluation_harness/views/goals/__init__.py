@@ -1,1 +1,1 @@
-"""A goal, a gate and a comparison, decided from scores and put into words."""
+"""Views of a goal and its gates: decided from scores, and then put into words."""

@@ -1,4 +1,4 @@
-"""A goal's answer in plain words: what to ship, the gain, the risk and the next step."""
+"""Put a goal's recommendation into words: what to ship, the gain, the risk and the next step."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ _CURES: dict[Obstacle, str] = {
 
 @dataclass(frozen=True)
 class Answer:
+    """Composes the headline, gain, risk and next step of a recommendation from a verdict."""
+
     record: GoalRecord
     verdict: Verdict
     arms: Mapping[str, ArmStanding]
@@ -67,7 +69,7 @@ class Answer:
 
     @property
     def claim(self) -> str:
-        """The shortfall, or why there is none."""
+        """A sentence on how far the arm can be behind the best, or on why that is not known."""
         verdict = self.verdict
         if verdict.shortfall is None:
             return self._why_no_claim()
@@ -107,14 +109,14 @@ class Answer:
 
     @property
     def _may_be_no_gain(self) -> bool:
-        """Whether the arm in use is still a rival that the leader is too close to."""
+        """Whether the baseline is still in the running, and too close for the leader to beat it."""
         verdict = self.verdict
         has_rival = self.record.baseline in verdict.order and not self._is_in_use
         return verdict.obstacle == "too_close" and has_rival and not verdict.beats_baseline
 
     @property
     def _scores_the_worst(self) -> bool:
-        """As every arm would under a broken scorer."""
+        """Whether the arm has the worst possible score, as all would under a broken scorer."""
         measure, value = self._measure, self._chosen.figures[self.record.primary].estimate
         return measure.range is not None and value == measure.range[measure.better == "lower"]
 
@@ -207,7 +209,7 @@ class Answer:
                 return
 
     def _reservations(self) -> Iterator[str]:
-        """What to do before acting on the answer."""
+        """Yield the things to do before acting on the answer."""
         if self.verdict.dissents:
             yield "find out why people's grades prefer another arm"
         if self._cautioned("warned", "not_gated"):

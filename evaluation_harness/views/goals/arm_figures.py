@@ -1,4 +1,4 @@
-"""Each arm's figures, on a whole board and on parts of it. No surface computes its own."""
+"""Compute each arm's figures, on a whole board or a slice, so that no surface computes its own."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from evaluation_harness.store.policies import MIN_SLICE_SUPPORT
 from evaluation_harness.views.privacy.text import Name, Shown
 
 ConfidenceLevels = dict[str, float | None]
-"""The measures to work out. One whose level is None gets no interval."""
+"""The measures to compute, each with its confidence level, or with None for no interval."""
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,18 @@ class SliceArm:
 
 @dataclass(frozen=True)
 class SliceView:
+    """Every arm's figures on the items that have one value of a field."""
+
     field: Name
     value: Shown[str]
     n_items: int
-    """Those that count for the primary measure."""
+    """The number of the slice's items that count for the primary measure."""
     n_excluded: int
     arms: list[SliceArm]
 
 
 def measured_samples(board: Board, arm: str) -> dict[str, Sample]:
-    """The arm's scores by measure, with a gate's denominators."""
+    """Return an arm's scores by measure as a gate counts them, with unanswered items missing."""
     sequential = board.arms[arm].state == "stopped_early"
     return {
         name: measured(column, scale, board.groups, sequential=sequential)
@@ -46,6 +48,8 @@ def measured_samples(board: Board, arm: str) -> dict[str, Sample]:
 
 
 class ArmFigures:
+    """Computes arms' metrics and figures on one board, and caches each arm's samples."""
+
     def __init__(self, standings: Standings) -> None:
         self._standings = standings
         self._measured = cache(lambda arm: measured_samples(standings.board, arm))
@@ -53,7 +57,7 @@ class ArmFigures:
     def of(
         self, arm: str, levels: ConfidenceLevels, kept: Bools | None = None
     ) -> tuple[dict[str, Metric], dict[str, Figure]]:
-        """The arm's metrics, and its headline figures."""
+        """Return an arm's metrics and headline figures by measure, on all items or those `kept`."""
 
         def part(sample: Sample) -> Sample:
             return sample if kept is None else sample.where(kept)
@@ -70,7 +74,10 @@ class ArmFigures:
     def on_slice(
         self, field: str, value: str, kept: Bools, arms: Iterable[str], levels: ConfidenceLevels
     ) -> SliceView:
-        """Slices are for exploring, and a small one gets no interval."""
+        """Return these arms' figures on one slice.
+
+        Slices are for exploring, and a small one gets no interval.
+        """
         n_items = self._standings.n_counted(kept)
         levels = levels if n_items >= MIN_SLICE_SUPPORT else dict.fromkeys(levels)
         rows = [SliceArm(arm, *self.of(arm, levels, kept)) for arm in arms]

@@ -1,4 +1,7 @@
-"""What must stand beside a goal's answer on every surface: blocks, absent evidence and failures."""
+"""Compose the warnings shown with a goal's answer: policy blocks, absent evidence and failures.
+
+Every surface that shows the answer must show them too.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +40,7 @@ def cautions_of(
     out: Mapping[str, RuledOut],
     arms: Mapping[str, ArmStanding],
 ) -> list[Caution]:
-    """The gravest first. With no verdict, they say why there is none."""
+    """Return a goal's cautions, most serious first. With no verdict, they say why there is none."""
     if verdict is None:
         failures = [*_total_failures(record, out), *_baselines_failures(record, arms)]
         return [*_absent_arms(out, arms), *failures, *grading_cautions(record)]
@@ -154,7 +157,10 @@ def _own_failures(record: GoalRecord, verdict: Verdict, chosen: ArmStanding) -> 
 
 
 def _baselines_failures(record: GoalRecord, arms: Mapping[str, ArmStanding]) -> Iterator[Caution]:
-    """Under a preference they count against no arm, so no figure shows them."""
+    """Warn of the baseline's failed calls under a preference measure.
+
+    They count against no arm there, so no figure shows them.
+    """
     baseline = arms.get(record.baseline or "")
     if baseline and baseline.n_failed and record.measures[record.primary].type == "preference":
         text = (
@@ -196,7 +202,7 @@ def _order_effects(record: GoalRecord, standings: Mapping[str, ArmStanding]) -> 
 
 
 def _indirect_comparison(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]:
-    """What is established over the other arms is only how each did against the baseline."""
+    """Warn that the judge compared the leading arms only with the baseline, not each other."""
     if verdict.obstacle is None and (rivals := verdict.met_indirectly):
         text = (
             f"The judge compared {verdict.arm} and {_named(rivals)} with the baseline "
@@ -233,7 +239,7 @@ def _stopped_by_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> Ite
 def _unscored_items(
     record: GoalRecord, verdict: Verdict, standings: Mapping[str, ArmStanding]
 ) -> Iterator[Caution]:
-    """Outputs that the measure could not score: any of the chosen arm's, or many of a rival's."""
+    """Warn of unscored outputs: even one of the chosen arm's, or many of a rival's."""
     own = {arm: standings[arm].figures[record.primary] for arm in verdict.order}
     if arms := [a for a in own if own[a].lacks_many or (a == verdict.arm and own[a].n_missing)]:
         inspect = evh_command("inspect", "--goal", record.goal, "--failed")
@@ -254,7 +260,10 @@ def _unscored_items(
 
 
 def _retried_calls(record: GoalRecord, verdict: Verdict) -> Iterator[Caution]:
-    """Only a pass^k marks them, since only it is about being right at the first try."""
+    """Warn of calls that failed at first and were answered by a later run.
+
+    Only a pass^k marks such calls, since only it measures being right at the first try.
+    """
     counts = {}
     for arm in dict.fromkeys([verdict.arm, *verdict.order]):
         marked = (one.retried for one in verdict.arms[arm].columns.values())
@@ -284,5 +293,5 @@ def _cut_replies(verdict: Verdict) -> Iterator[Caution]:
 
 
 def _named(arms: list[str]) -> str:
-    """As many names as leave the answer in sight. The table of arms has them all."""
+    """List as many of the arms as leave the answer in sight. The table of arms has them all."""
     return some_of(arms, min(max(_ROOM_FOR_NAMES // max(map(len, arms)), 2), _MOST_NAMED))

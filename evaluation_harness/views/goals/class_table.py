@@ -1,4 +1,4 @@
-"""The table behind a macro F1: each class's precision, recall and F1 for one arm."""
+"""Build the table behind a macro F1: one arm's precision, recall and F1 for each class."""
 
 from __future__ import annotations
 
@@ -23,14 +23,14 @@ _LONGEST_LABEL = 80
 class ClassRow:
     label: str
     precision: float | None
-    """None if no answer gave this class."""
+    """The class's precision, or None if no answer gave this class."""
     recall: float
     f1: float
     support: int
-    """The items of this class."""
+    """The number of items of this class."""
 
     def texts(self, measure: MeasureView) -> list[str]:
-        """Its F1, precision, recall and support, as a table shows them."""
+        """Return the F1, precision, recall and support, formatted for a table."""
         precision = "not given" if self.precision is None else measure.show(self.precision)
         return [measure.show(self.f1), precision, measure.show(self.recall), f"{self.support:,}"]
 
@@ -38,15 +38,15 @@ class ClassRow:
 @dataclass(frozen=True)
 class ClassTable:
     rows: list[ClassRow]
-    """The lowest F1 first, and at most `MOST_CLASSES`."""
+    """At most `MOST_CLASSES` classes, lowest F1 first."""
     n_classes: int
     n_unanswered: int
-    """The items whose missing answer counts against other classes' precision."""
+    """The number of items whose missing answer counts against another class's precision."""
     n_several_labels: int
-    """The items that are left out for having several accepted labels."""
+    """The number of items that are left out for having several accepted labels."""
 
     def notes(self, n_shown: int) -> list[str]:
-        """What must stand beside its first rows."""
+        """Return the notes that must be shown with the table's first `n_shown` rows."""
         notes = {
             f"The {n_shown:,} with the lowest F1, of {count(self.n_classes, 'class', 'classes')}. "
             "The figure averages them all.": n_shown < self.n_classes,
@@ -62,7 +62,10 @@ class ClassTable:
 def class_tables(
     standings: Standings, arm: str, names: Mapping[str, Guarded[list[str]]]
 ) -> dict[str, Guarded[ClassTable]]:
-    """By measure, counted as the arm's headline figure is. `names` has each measure's classes."""
+    """Return an arm's class table for each measure, counted as its headline figure is.
+
+    `names` gives each measure's class names.
+    """
     tables: dict[str, Guarded[ClassTable]] = {}
     for measure, own in names.items():
         sample = standings.counted(arm, measure)

@@ -1,4 +1,4 @@
-"""An arm's cheap figure, people's grades and the corrected figure, side by side."""
+"""Set an arm's figure on a cheap measure beside people's grades and the corrected figure."""
 
 from __future__ import annotations
 
@@ -12,18 +12,21 @@ from evaluation_harness.views.goals.shapes import GoalRecord
 
 @dataclass(frozen=True)
 class Correction:
+    """One arm's three figures for a corrected measure, and the cheap measure's bias."""
+
     cheap: Figure
     people: Metric
-    """From the graded items alone."""
+    """The figure from the graded items alone."""
     corrected: Figure
     bias: float | None
-    """The cheap figure less the corrected one. None on unlike scales, or with many gaps."""
+    """The cheap figure minus the corrected one. None if scales differ or many grades are missing.
+    """
 
 
 def corrections_of(
     record: GoalRecord, standings: Standings, arm: str, figures: Mapping[str, Figure]
 ) -> dict[str, Correction]:
-    """For each corrected measure on which the arm has a figure."""
+    """Return a `Correction` for each corrected measure on which the arm has a figure."""
     found = {}
     for name, measure in record.measures.items():
         if not measure.grading or not figures.keys() >= {name, measure.grading.of}:

@@ -1,4 +1,4 @@
-"""The earlier runs that a goal publishes beside its own. They never enter its decision."""
+"""The earlier runs that a goal publishes beside its current ones. They never affect its answer."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from evaluation_harness.views.privacy.text import Name
 @dataclass(frozen=True)
 class EarlierRuns:
     board: Board
-    """Each run as `ARM@RUN`, with today's scores. Its rows are those of the deciding board."""
+    """The runs, each named `ARM@RUN`, with current scores in the rows of the deciding board."""
     runs: dict[Name, list[Name]]
     """For each arm that has some, the runs before the one that the goal counts, newest first."""
     n_left_out: dict[Name, int]
-    """How many more each arm has."""
+    """The number of each arm's earlier runs that are not included."""
     is_lacking: bool = False
-    """True of a copy from a release that did not put them in."""
+    """Whether they are missing because this is a copy from a release that left them out."""
 
     @classmethod
     def none(cls, deciding: Board, *, is_lacking: bool = False) -> EarlierRuns:

@@ -1,4 +1,4 @@
-"""How good the recommended arm is, and how much better than what the reader would use otherwise."""
+"""Put into words how good the recommended arm is, and how much better than the alternative."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ _RIGHT_OR_WRONG_NAMES = ("correct", "right", "accuracy")
 
 @dataclass(frozen=True)
 class Gain:
+    """Composes the sentences on the recommended arm's score, its lead and its cost."""
+
     record: GoalRecord
     verdict: Verdict
     arms: Mapping[str, ArmStanding]
@@ -35,7 +37,7 @@ class Gain:
         return self.record.measures[self.record.primary]
 
     def _value(self, arm: str, measure: str) -> float | None:
-        """An arm's figure, unless it is only partly known."""
+        """Return an arm's figure, or None if it is only partly known and is not the primary one."""
         figure = self.arms[arm].figures.get(measure)
         is_known = figure and (measure == self.record.primary or not figure.n_missing)
         return figure.estimate if figure and is_known else None
@@ -55,7 +57,11 @@ class Gain:
         return f"{said}." + f" There is no current figure for {baseline}." * bool(baseline)
 
     def _baselines_limits(self) -> Iterator[str]:
-        """Without this, an arm that scores less than today's would be advised for no reason."""
+        """Say so if the baseline breaks a limit.
+
+        Without this, an arm that scores less than the baseline would seem to be recommended for no
+        reason.
+        """
         if baseline := self.arms.get(self.record.baseline or ""):
             broken = (name for name, state in baseline.limits.items() if state == "broken")
             if names := listed(self.record.measures[name].name for name in broken):
@@ -77,7 +83,7 @@ class Gain:
             yield f"That leaves out {count(figure.n_missing, 'item')} that could not be scored."
 
     def _trade(self) -> Iterator[str]:
-        """What choosing it over the leader buys, or else what it costs."""
+        """Say what is gained by choosing the arm over the leader, or else what the arm costs."""
         verdict, record = self.verdict, self.record
         leader = verdict.order[0]
         if self._chosen.rank != 1 and (gap := self._lead_over(leader)) is not None:
@@ -100,7 +106,7 @@ class Gain:
 
 
 def _scores(measure: MeasureView, value: float | None) -> str:
-    """`It gets 89.1% right`, `It scores 64.2% on token_f1`, or `Its rating is 4.2 stars`."""
+    """State a score: `It gets 89.1% right`, `It scores 64.2% on f1`, `Its rating is 4.2 stars`."""
     is_rightness = measure.type in _RIGHT_OR_WRONG or measure.measure in _RIGHT_OR_WRONG_NAMES
     is_plain = not (measure.label or measure.unit_label) and measure.better == "higher"
     if is_rightness and is_plain and measure.pass_fail:
@@ -114,7 +120,7 @@ def _scores(measure: MeasureView, value: float | None) -> str:
 
 
 def _compared(measure: MeasureView, value: float | None, difference: float) -> str:
-    """`3.3 points more than`, or for an amount, `72% less than the 0.586 of`."""
+    """State a gap: `3.3 points more than`, or for an amount, `72% less than the 0.586 of`."""
     if not round(difference, 12):
         return "the same as"
     more = "more" if difference > 0 else "less"

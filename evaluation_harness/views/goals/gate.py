@@ -1,4 +1,4 @@
-"""Holding a board's arms to a policy."""
+"""Check a board's arms against a release policy, and build the view of each result."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ Slice = Guarded[dict[str, str | bool]]
 
 @dataclass(frozen=True)
 class Gatekeeper:
-    """A policy, with all that it takes to hold a board's arms to it."""
+    """A policy, with all that is needed to check a board's arms against it."""
 
     name: str
     policy: Policy
@@ -46,20 +46,20 @@ class Gatekeeper:
     rows: Mapping[str, Bools]
     """For each rule with a slice, which items are in it."""
     slices: Mapping[str, Slice]
-    """For each rule, the guard's word on its slice."""
+    """Each rule's slice, as the guard shows or withholds it."""
     counts_own_exclusions: bool = True
-    """False only to check a site of the first release."""
+    """Passed on to `decide_gate`. It is False only to verify a site of the first release."""
 
     @classmethod
     def published(cls, scored: ScoredGoal, name: str, rules: PolicyRules) -> Gatekeeper:
-        """From published scores alone."""
+        """Return a gatekeeper that works from published scores alone."""
         board, every_row = scored.boards[0], np.arange(scored.boards[0].n_items)
         rows = {rule: np.isin(every_row, own) for rule, own in rules.slices.items()}
         slices = {rule.id: Shown(rule.slice) for rule in rules.policy.rules}
         return cls(name, rules.policy, board, scored.record.measures, rows, slices)
 
     def gate(self, arm: str, baseline: str | None) -> GateView:
-        """Raises EvhError where the evidence at hand may not be gated."""
+        """Check an arm against the policy, or raise `EvhError` if its evidence may not be gated."""
         baseline = baseline_for(self.name, self.policy, baseline)
         require_gateable(self.policy, self.board, arm, baseline)
         return self.decide(arm, baseline)
@@ -67,11 +67,11 @@ class Gatekeeper:
     def gate_every_arm(
         self, baseline: str | None, gate_one: Callable[[str], GateView] | None = None
     ) -> tuple[list[GateView], dict[str, str]]:
-        """The gates, and why each of the other arms has none.
+        """Return the gate of each arm that can be gated, and the reason for each that cannot.
 
-        An arm that cannot be compared with the baseline still gets a gate if the rules that need
-        no baseline object to it: no comparison could lift that. `gate_one` is for a baseline that
-        is not on the board.
+        An arm that cannot be compared with the baseline still gets a gate if the rules that need no
+        baseline object to it, since no comparison could lift that. `gate_one` gates an arm against
+        a baseline that is not on the board.
         """
         gates, not_gated = [], {}
         for arm in self.board.arms:
@@ -92,13 +92,14 @@ class Gatekeeper:
         return gates, not_gated
 
     def gate_without_baseline(self, arm: str) -> GateView:
-        """By the rules that compare with nothing. The view names the others as skipped."""
+        """Gate an arm by only the rules that need no baseline, and list the others as skipped."""
         own_rules = tuple(rule for rule in self.policy.rules if not rule.compares)
         lesser = replace(self, policy=self.policy.model_copy(update={"rules": own_rules}))
         skipped = [rule.id for rule in self.policy.rules if rule.compares]
         return replace(lesser.gate(arm, None), rules_skipped=skipped)
 
     def decide(self, arm: str, baseline: str | None) -> GateView:
+        """Apply every rule to an arm, without first checking that its evidence may be gated."""
         policy = self.policy
         gate = decide_gate(
             policy,
@@ -130,7 +131,7 @@ class Gatekeeper:
 
     def _decision(self, rule: Rule, decision: Decision, finish: str | None) -> DecisionView:
         measure, where = self.measures[rule.metric], self.slices[rule.id]
-        # The figures of a slice are counts of a field's value, so they go where the field goes.
+        # A slice's figures count a field's value, so they are withheld if the field is.
         withheld = where if isinstance(where, Withheld) else None
         sentences = gate_wording.reasons(rule, decision)
         if withheld is None and decision.status == "INSUFFICIENT_EVIDENCE":
@@ -162,12 +163,15 @@ class Gatekeeper:
 
 
 def is_on_board(policy: Policy, board: Board) -> bool:
-    """False if the policy compares with a run, such as `@main`, that the goal does not rank."""
+    """Whether the board has all that the policy needs.
+
+    It does not if the policy compares with a run, such as `@main`, that the goal does not rank.
+    """
     return not policy.compares or policy.baseline in (None, *board.arms)
 
 
 def with_gates_recomputed(scored: ScoredGoal) -> ScoredGoal:
-    """Every gate decided again from published scores, where those are all that it reads."""
+    """Return the goal with its gates decided again, where published scores are all they need."""
 
     def recomputed(one: PolicyRecord) -> PolicyRecord:
         if isinstance(one.rules, Withheld) or not is_on_board(

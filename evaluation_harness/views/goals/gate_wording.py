@@ -1,4 +1,4 @@
-"""The sentences that explain one rule's decision."""
+"""The sentences that explain the decision on one rule of a policy."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from evaluation_harness.views.goals.shapes import MeasureView
 
 
 def requirement(rule: Rule, measure: MeasureView) -> str:
+    """Say what a rule requires, such as `better than the baseline`."""
     exact, margin = measure.notation.exact, measure.say_margin(rule.margin or 0)
     match rule.kind:
         case "threshold":
@@ -31,7 +32,7 @@ def requirement(rule: Rule, measure: MeasureView) -> str:
 
 
 def reasons(rule: Rule, decision: Decision) -> list[str]:
-    """A sentence for each reason code."""
+    """Return a sentence for each of a decision's reason codes."""
     sentences = {reason: str(reason.value) for reason in decision.reason_codes}
     if decision.is_indirect:
         sentences[Reason.unsupported_method] = (
@@ -49,6 +50,7 @@ def indirect_comparison(measure: str) -> str:
 
 
 def observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
+    """Say what was measured for a rule, and on how many items."""
     metric, n_failed = decision.metric, decision.n_failed
     if decision.failures is not None:
         said, n_failed = count(decision.failures, "failure"), 0
@@ -73,7 +75,10 @@ def observed(rule: Rule, decision: Decision, measure: MeasureView) -> str:
 def what_would_settle(
     goal: str, rule: Rule, decision: Decision, measure: MeasureView, finish: str | None
 ) -> Iterator[str]:
-    """For an undecided rule. `finish` says how to finish a partial run, if there is one."""
+    """Yield sentences on what would settle an undecided rule.
+
+    `finish` says how to finish a partial run, if there is one.
+    """
     thresholds = [rule.min, rule.max, rule.margin, rule.margin and -rule.margin]
     rounded = {measure.show(value) for value in thresholds if value is not None}
     for bound in decision.metric.interval or ():

@@ -1,4 +1,4 @@
-"""A goal's answer in figures and sentences. Every surface shows this one view."""
+"""`GoalView` and its parts: a goal's answer in figures and sentences, which every surface shows."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ IN_BRIEF = (
     "leader",
     "contenders",
 )
-"""The keys of a goal in a list of goals."""
+"""The keys of a goal's JSON that a list of goals includes."""
 
 CautionKind = Literal[
     "blocked",
@@ -67,6 +67,8 @@ _EXCLUSIONS: dict[Gap, str] = {
 
 @dataclass(frozen=True)
 class Caution:
+    """A warning that must be shown with a goal's answer, and the arms that it concerns."""
+
     kind: CautionKind
     arms: list[Name]
     text: Phrase
@@ -74,18 +76,20 @@ class Caution:
 
 @dataclass(frozen=True)
 class Recommendation:
+    """The arm that a goal recommends, with the strength of the evidence and an explanation."""
+
     arm: Name
     evidence: Literal["established", "provisional"]
     shortfall: float | None
-    """The most that it can be behind the best arm. None where the evidence gives no bound."""
+    """The most by which the arm can be behind the best arm, or None if there is no such bound."""
     summary: Phrase
-    """The headline, the gain and the shortfall."""
+    """The headline, the gain and the sentence on the shortfall, as one text."""
     headline: Phrase
     gain: Phrase
     risk: Phrase
     next_step: Phrase
     reasons: list[Phrase]
-    """They open with the goal's cautions."""
+    """The reasons for the recommendation, starting with the goal's cautions."""
     blocked_by: list[Name]
     """The policies that block the arm's release."""
     more_items: int | Literal["none"] | None
@@ -93,46 +97,49 @@ class Recommendation:
 
 @dataclass(frozen=True)
 class ArmStanding:
+    """One arm's rank and figures on a board, or the reason that it is ruled out."""
+
     arm: Name
     run: Name | None
     rank: int | None
     ruled_out: Phrase | None
     ruled_out_code: Cause | None
     figures: dict[Name, Figure]
-    """What every page and table shows, usage included: an unanswered item counts as worst."""
+    """The figures that pages and tables show, including usage. An unanswered item counts as worst.
+    """
     metrics: dict[Name, Metric]
-    """With a gate's denominators: an unanswered item is missing."""
+    """The same measures as a gate counts them, where an unanswered item is missing."""
     ranked: dict[Name, float]
     """Each figure's estimate, where it differs from the metric's."""
     usage: dict[Name, Metric]
     limits: dict[Name, LimitState]
     against_baseline: Comparison | None
-    """On the primary measure: this arm's ranked value less the baseline's."""
+    """This arm's ranked value minus the baseline's, on the primary measure."""
     n_failed: int
-    """The calls that ended in an error or a time-out, on items that count."""
+    """The number of calls that ended in an error or a time-out, on items that count."""
     n_cut_short: int
     classes: dict[Name, Guarded[ClassTable]] = field(default_factory=dict)
-    """For each macro F1, on the deciding board."""
+    """The class table of each macro F1 measure, on the deciding board."""
     order_effects: dict[Name, OrderEffect] = field(default_factory=dict)
-    """For each preference that has compared the arm's outputs with the baseline's."""
+    """The judge's order effect, for each preference that has compared the arm with the baseline."""
     corrections: dict[Name, Correction] = field(default_factory=dict)
-    """For each corrected measure, on the deciding board."""
+    """The figures behind each corrected measure, on the deciding board."""
     stopped_after: int | None = None
-    """If a race stopped it: after how many items. Its figures are then on those alone."""
+    """The number of items after which a race stopped the arm. Its figures are on those alone."""
     stopped_by: Name | None = None
-    """The rival that is shown to be ahead of it, while that stop holds."""
+    """The rival that is shown to be ahead of this arm, while the race's stop still holds."""
     paused_after: int | None = None
-    """If its race is paused: how many items it has reached. Its figures are then on those alone."""
+    """The number of items reached, if the arm's race is paused. Its figures are on those alone."""
 
     @property
     def n_reached(self) -> int | None:
-        """How many items its figures are on, if a race has left it with fewer than all."""
+        """The number of items that its figures are on, if a race left it with fewer than all."""
         return self.stopped_after or self.paused_after
 
 
 @dataclass(frozen=True)
 class SideBoard:
-    """Another dataset, or a silver reference. It has a leader, and never recommends."""
+    """The standings on another dataset or a silver reference: a leader, but no recommendation."""
 
     dataset: Name
     reference: ReferenceView | None
@@ -144,6 +151,8 @@ class SideBoard:
 
 @dataclass(frozen=True)
 class PolicyView:
+    """A policy's result for each arm of a goal, or the reason that an arm has none."""
+
     policy: Name
     description: Prose
     gates: list[GateView]
@@ -152,6 +161,8 @@ class PolicyView:
 
 @dataclass(frozen=True)
 class GoalView:
+    """All that is shown of a goal: its recommendation, each arm's standing, slices and gates."""
+
     goal: Name
     title: Prose
     recommendation: Recommendation | None
@@ -163,7 +174,7 @@ class GoalView:
     dataset: Name
     n_items: int
     exclusions: dict[Gap, int]
-    """Those of the items that count for no arm on the primary measure, by cause."""
+    """The number of items that count for no arm on the primary measure, by cause."""
     reference: ReferenceView | None
     baseline: Name | None
     primary: Name
@@ -171,21 +182,22 @@ class GoalView:
     measures: dict[Name, MeasureView]
     arms: list[ArmStanding]
     slices: Sequence[SliceView]
-    """With every measure and an interval, for as many fields as is affordable."""
+    """The slices in detail, with every measure and an interval, for as many fields as affordable.
+    """
     beside: list[SideBoard]
     policies: list[PolicyView]
     margins: Margins | None
-    """The recommendation at each margin. None with no recommendation."""
+    """The recommendation at each margin, or None if there is no recommendation."""
     n_other_versions: int
     untested: Sequence[Name] = ()
     """The contenders that no test can compare with the leader."""
     slice_map: Sequence[FieldMap] = ()
-    """The primary figures alone, for every field that makes slices."""
+    """Only the primary measure's figures, for every field that makes slices."""
     unsliced: Sequence[Unsliced] = ()
     weak_slices: Sequence[WeakSlice] = ()
     head_to_head: Sequence[Pair] = ()
     confusions: Guarded[Mistakes] | None = None
-    """The recommended arm's. They take text, so only `goal_in_full` gives them."""
+    """The recommended arm's confusions. They need text, so only `goal_in_full` fills them in."""
 
     @property
     def n_counted(self) -> int:
@@ -193,7 +205,7 @@ class GoalView:
 
     @property
     def left_out(self) -> str:
-        """What became of the items that count for no arm, or nothing if there are none."""
+        """A sentence on the items that count for no arm, or an empty string if there are none."""
         gaps = self.exclusions
         if n := gaps.get("not_drawn"):
             return f"{count(n, 'more item')} {'was' if n == 1 else 'were'} not drawn for grading."
@@ -202,19 +214,19 @@ class GoalView:
 
     @property
     def other_measures(self) -> list[str]:
-        """The measures beside the primary one for which some arm has a figure."""
+        """The measures other than the primary one for which some arm has a figure."""
         known = {
             n for arm in self.arms for n, one in arm.figures.items() if one.estimate is not None
         }
         return [name for name in self.measures if name in known and name != self.primary]
 
     def order_effects(self, measure: str) -> list[str]:
-        """For a preference, a sentence on each arm that it has compared."""
+        """Return a sentence on the order effect for each arm that a preference has compared."""
         effects = ((arm.arm, arm.order_effects.get(measure)) for arm in self.arms)
         return [f"For {arm}, {effect.in_words}." for arm, effect in effects if effect]
 
     def role(self, arm: str) -> str:
-        """What to call one of the contenders."""
+        """Return the word for one of the contenders: `leader`, `contender` or `untested`."""
         rival = "untested" if arm in self.untested else "contender"
         return "leader" if arm == self.leader else rival
 
@@ -223,7 +235,7 @@ class GoalView:
         return any(gate.arm == arm and gate.action == "BLOCK" for gate in gates)
 
     def unanswered_by(self, arm: ArmStanding) -> str:
-        """What stands beside an arm's primary figure."""
+        """Return the note on unreached or missing answers to show by an arm's primary figure."""
         how = "stopped" if arm.stopped_after else "paused"
         stopped = arm.n_reached and f"{how} after {count(arm.n_reached, 'item')}"
         lacking = arm.figures[self.primary].gaps_in_words if self.primary in arm.figures else ""
@@ -231,7 +243,7 @@ class GoalView:
 
     @property
     def further_reasons(self) -> list[str]:
-        """The recommendation's reasons without the cautions, and what it has said already."""
+        """The recommendation's reasons, without the cautions or what its next step says."""
         if not (found := self.recommendation):
             return []
         return [one for one in found.reasons[len(self.cautions) :] if one not in found.next_step]

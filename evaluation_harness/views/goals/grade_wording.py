@@ -26,7 +26,7 @@ FAULTS: dict[GradesFault, str] = {
 
 
 def how_to_grade(goal: str, grading: GradingView, n_more: int = 0) -> str:
-    """The command for the outputs that lack a grade, in the sample or in a larger one."""
+    """Say how to get the missing grades, for the sample or for one `n_more` items larger."""
     if grading.fault == "labels_not_by_people":
         return "Name only people's label sets in `labels`."
     if grading.seed is None:
@@ -47,7 +47,7 @@ def how_to_grade(goal: str, grading: GradingView, n_more: int = 0) -> str:
 
 
 def lack_of_grades(goal: str, measure: MeasureView, gaps: Iterable[Collection[str]]) -> str:
-    """What mends the missing grades of some arms. `gaps` holds the causes for each."""
+    """Say how to fix some arms' missing grades. `gaps` holds the causes for each arm."""
     assert measure.grading and measure.range
     causes, said = {gap for own in gaps for gap in own}, []
     if causes & {"not_a_number", "out_of_range"}:
@@ -63,6 +63,7 @@ def lack_of_grades(goal: str, measure: MeasureView, gaps: Iterable[Collection[st
 
 
 def more_grades(goal: str, grading: GradingView, n_more: int, outcome: str) -> str:
+    """Say how many more grades would give an even chance of `outcome`, and how to get them."""
     said = f"Grades for about {count(n_more, 'more item')} would give an even chance of {outcome}"
     if n_more > (n_left := grading.n_items - grading.n_drawn):
         return f"{said}, but the dataset has only {n_left:,} more."
@@ -70,7 +71,7 @@ def more_grades(goal: str, grading: GradingView, n_more: int, outcome: str) -> s
 
 
 def doubtful_labels(measure: MeasureView) -> Iterator[str]:
-    """Where a corrected measure's `labels` are probably not what was meant."""
+    """Yield a warning wherever a corrected measure's `labels` are probably not what was meant."""
     if not (grading := measure.grading):
         return
     for label_set, other in grading.misplaced_sets.items():
@@ -87,7 +88,7 @@ def doubtful_labels(measure: MeasureView) -> Iterator[str]:
 
 
 def comparison_notes(goal: str, measure: MeasureView, comparison: Metric) -> Iterator[str]:
-    """What must stand beside a difference on a corrected measure."""
+    """Yield the warnings that must be shown with a difference on a corrected measure."""
     yield from doubtful_labels(measure)
     if (grading := measure.grading) and grading.fault:
         yield f"{measure.measure} may mislead: {FAULTS[grading.fault]}."
@@ -98,7 +99,7 @@ def comparison_notes(goal: str, measure: MeasureView, comparison: Metric) -> Ite
 def what_was_corrected(
     record: GoalRecord, chosen: str, arms: Mapping[str, ArmStanding]
 ) -> Iterator[str]:
-    """For a corrected primary measure: where its figure comes from, and what it overturned."""
+    """Explain where a corrected primary measure's figure comes from, and what it overturned."""
     primary, measure = record.primary, record.measures[record.primary]
     if not (grading := measure.grading) or grading.fault:
         return
@@ -121,7 +122,10 @@ def what_was_corrected(
 
 
 def grading_cautions(record: GoalRecord) -> Iterator[Caution]:
-    """What a corrected measure does not use, and why one beside the decision cannot be trusted."""
+    """Yield cautions on corrected measures' label sets, and on the grades that they do not use.
+
+    They also say why a corrected measure that takes no part in the decision cannot be trusted.
+    """
     for name, measure in record.measures.items():
         if not (grading := measure.grading):
             continue
@@ -142,6 +146,7 @@ def grading_cautions(record: GoalRecord) -> Iterator[Caution]:
 def dissent_cautions(
     record: GoalRecord, chosen: str, found: Sequence[Dissent]
 ) -> Iterator[Caution]:
+    """Yield a caution if people's grades put other arms ahead of the chosen one."""
     if not found:
         return
     first, others = found[0], [one.rival for one in found[1:]]

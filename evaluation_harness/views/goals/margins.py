@@ -1,4 +1,4 @@
-"""What would change the answer: the arm that a goal would recommend at each margin."""
+"""Work out which arm a goal would recommend at each margin, to show what changes its answer."""
 
 from __future__ import annotations
 
@@ -56,7 +56,11 @@ def margins_of(
 
 
 def _answers(verdict: Verdict, arms: Mapping[str, ArmStanding]) -> Iterator[_Answer]:
-    """As `choose` decides: an arm whose limit is unchecked leaves the leader, provisionally."""
+    """Yield each margin at which the answer changes, with the answer from there on.
+
+    This follows `choose`: where an arm's limit is unchecked, the answer is the leader,
+    provisionally.
+    """
     leader, last = verdict.order[0], None
     if not verdict.steps or "unchecked" in arms[leader].limits.values():
         return
@@ -69,7 +73,10 @@ def _answers(verdict: Verdict, arms: Mapping[str, ArmStanding]) -> Iterator[_Ans
 
 
 def _split(answers: Sequence[_Answer], stops_hold_to: float) -> Iterator[_Answer]:
-    """Past that margin an arm that a race stopped may come back, so nothing is established yet."""
+    """Split the answers at `stops_hold_to`, and mark those past it as needing more calls.
+
+    Past that margin an arm that a race stopped may come back, so nothing is established yet.
+    """
     ends = [*(one.margin for one in answers[1:]), math.inf]
     for one, end in zip(answers, ends, strict=False):
         if one.margin < stops_hold_to or not one.is_good_enough:
@@ -79,7 +86,7 @@ def _split(answers: Sequence[_Answer], stops_hold_to: float) -> Iterator[_Answer
 
 
 def _ranges(notation: Notation, bounds: Sequence[float]) -> Iterator[str]:
-    """Each step's margins in words, with digits enough to tell the bounds apart."""
+    """Yield each step's range of margins in words, with enough digits to tell the bounds apart."""
     finite = [bound for bound in bounds if math.isfinite(bound)]
     for more_digits in range(_MOST_FURTHER_DIGITS):
         said = {bound: notation.bound(bound, more_digits) for bound in finite}

@@ -1,4 +1,4 @@
-"""The wrong answers that the recommended arm gives most often, as a goal's view holds them."""
+"""The types in which a goal's view holds the recommended arm's most common wrong answers."""
 
 from __future__ import annotations
 
@@ -9,16 +9,18 @@ from evaluation_harness.views.privacy.text import Name
 
 @dataclass(frozen=True)
 class Mistake:
+    """One kind of wrong answer: the label that was expected, and the answer that was given."""
+
     expected: str
     answered: str
-    """Empty where the arm gave no output."""
+    """The wrong answer, which is empty if the arm gave no output."""
     n_items: int
-    """Those on which it gave this answer, in at least one replicate."""
+    """The number of items on which the arm gave this answer, in at least one replicate."""
     best: Name | None
-    """The remaining arm that does better on most of these items, if one does on any."""
+    """The remaining arm that does better on the most of these items, if any arm does on any."""
     n_lost_to_best: int
     n_lost_to_baseline: int | None
-    """None without a baseline to compare with."""
+    """How many of these items the baseline does better on, or None with no baseline to compare."""
 
     @property
     def answer(self) -> str:
@@ -28,12 +30,12 @@ class Mistake:
 @dataclass(frozen=True)
 class Mistakes:
     rows: list[Mistake]
-    """The commonest first."""
+    """The mistakes, most common first."""
     has_classes: bool
-    """False where there are no labels, or the answers are no choice among them."""
+    """Whether there are labels, and the answers are a choice among them."""
     n_hidden: int = 0
-    """The items that may not be shown, and so are not counted."""
+    """The number of items that may not be shown, and so are not counted."""
     measure: Name | None = None
-    """The one whose parts of the outputs and labels these are. None for the wholes."""
+    """The measure whose extracted parts were compared, or None for whole outputs and labels."""
     member: str | None = None
-    """Where outputs are objects: the key whose values are taken as the answers."""
+    """If the outputs are objects, the key whose value is taken as the answer."""

@@ -23,7 +23,11 @@ def why_beaten(record: GoalRecord, out: RuledOut) -> str:
 
 
 def why_lapsed(record: GoalRecord, arm: str, out: RuledOut) -> str:
-    """Arms with one cause get the same words, so these hold no count of the arm's own."""
+    """Explain why a race's stop of an arm has ceased to hold, and what to do.
+
+    Arms with the same cause must get the same words, so the text has no count that is specific to
+    the arm.
+    """
     cure = out.board_arm.cure(record.goal)
     if arm != record.baseline and any(one.is_paused for one in out.beside):
         return f"A race stopped the run, and is paused. A stop counts once a rival finishes. {cure}"
@@ -41,7 +45,7 @@ def why_paused(record: GoalRecord, out: RuledOut) -> str:
 
 
 def why_unranked_beside(record: GoalRecord, n_items: int) -> str:
-    """On a board that does not decide, where no race would resume the arm."""
+    """Explain a stopped arm on a board that does not decide, where no race would resume it."""
     return (
         f"A race stopped it after {count(n_items, 'item')}, and its figures are on those only. "
         f"{evh_command('run', '--goal', record.goal)} finishes it."
@@ -57,7 +61,10 @@ def what_the_race_did(out: Mapping[str, RuledOut]) -> Iterator[str]:
 
 
 def stopped_by_failures(record: GoalRecord, out: Mapping[str, RuledOut]) -> tuple[list[str], str]:
-    """The arms, and what to say. An outage can stop an arm that would otherwise lead."""
+    """Return the arms that a race stopped because of failed calls, and a warning about them.
+
+    An outage can stop an arm that would otherwise lead.
+    """
     arms = [arm for arm, one in out.items() if one.stop and one.stop.rests_on_failures]
     inspect = evh_command("inspect", "--goal", record.goal, "--failed")
     race = evh_command("run", "--goal", record.goal, "--race")

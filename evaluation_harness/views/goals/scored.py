@@ -1,4 +1,4 @@
-"""A goal with its scores, and the one place where its answer is decided from them."""
+"""`ScoredGoal`, a goal with its scores, and the one place where its view is built from them."""
 
 from __future__ import annotations
 
@@ -52,26 +52,30 @@ class Recommended:
 
     @classmethod
     def of(cls, choice: Choice, name: str | None = None) -> Recommended:
-        """`name` is what the chosen arm is called today, if it was renamed."""
+        """Summarise a choice. `name` is the chosen arm's current name, if it was renamed."""
         return cls(name or choice.arm, "provisional" if choice.obstacle else "established")
 
 
 @dataclass(frozen=True)
 class ScoredGoal:
-    """What `facts.goal` gives. Whatever follows from the scores is worked out once, when asked."""
+    """A goal's record and its boards of scores, as `facts.goal` returns them.
+
+    Whatever follows from the scores is computed once, on first use.
+    """
 
     record: GoalRecord
     boards: list[Board]
-    """One for each of the record's settings. The first decides."""
+    """A board for each of the record's settings. The first one decides the goal."""
     gate_every_arm: Callable[[], list[PolicyRecord]]
     rule: type[Standings] = Standings
-    """Another is for checking what an earlier release decided."""
+    """The class that ranks the arms. It is replaced only to verify an earlier release's decision.
+    """
 
     def standings(self, board: int = 0) -> Standings:
         return self._standings[board]
 
     def why_out(self, arm: str, board: int = 0) -> str:
-        """Why the arm is ruled out, and what mends that; nothing if it is in."""
+        """Say why an arm is ruled out and how to fix that, or return "" if it is not ruled out."""
         out = ruled_out_of(self.standings(board)).get(arm)
         return wording.why_out(self.record, arm, out) if out else ""
 
@@ -172,7 +176,7 @@ def _arms(
     *,
     is_deciding: bool,
 ) -> dict[str, ArmStanding]:
-    """The remaining arms, best first, and then the others."""
+    """Return every arm's standing: the remaining arms, best first, and then the others."""
     level, board = record.decide.confidence_level, standings.board
     levels = {name: record.level_of(name) for name in record.measures}
     judged = standings.samples(record.primary)
@@ -221,14 +225,17 @@ def _arms(
 
 
 def _n_failed(record: GoalRecord, board: Board, arm: str) -> int:
-    """A preference leaves its baseline's failures unscored, so they are counted by their cost."""
+    """Count an arm's failed calls.
+
+    A preference leaves its baseline's failures unscored, so those are counted in the cost column.
+    """
     is_compared = arm == record.baseline and record.measures[record.primary].type == "preference"
     column = board.column(arm, "cost_usd" if is_compared else record.primary)
     return column.n_failed if column else 0
 
 
 def _slices(record: GoalRecord, figures: ArmFigures, arms: list[str]) -> Iterator[SliceView]:
-    """Only the primary measure gets an interval."""
+    """Yield the detailed slices, in which only the primary measure gets an interval."""
     levels: ConfidenceLevels = {n: None for n, m in record.measures.items() if m.type != "usage"}
     levels[record.primary] = record.decide.confidence_level
     for slicing in detailed(record.settings[0].slicings, len(arms)):

@@ -1,4 +1,7 @@
-"""What is read of a goal: its question, and scores with no text. All else is decided from these."""
+"""The records that are read about a goal: its definition, measures, boards' settings and gates.
+
+Everything else in a goal's view is decided from these, and from scores that hold no text.
+"""
 
 from __future__ import annotations
 
@@ -33,12 +36,12 @@ _USAGE_NAMES = {
     "tool_call_count": "tool calls per call",
 }
 UNCHANGED = "The run is the same as in"
-"""How a policy with a baseline such as `@main` begins to say that it has nothing to compare."""
+"""The start of the message that a policy with a baseline like `@main` has nothing to compare."""
 
 
 @dataclass(frozen=True)
 class JudgeArmView:
-    """A validation's figures on one arm's outputs."""
+    """The figures of a judge's validation on one arm's outputs."""
 
     arm: Name
     n_labels: int
@@ -60,10 +63,11 @@ class JudgeView:
     bias: float
     n_unjudged: int = 0
     decided: tuple[int, int] | None = None
-    """For a preference: on how many it agreed, of how many pairs where the person chose a side."""
+    """For a preference, the pairs that the judge agreed on, and those where a person chose a side.
+    """
     arms: list[JudgeArmView] = field(default_factory=list)
     uneven_bias: Phrase = ""
-    """A warning, if its bias differs between two arms by more than chance."""
+    """A warning, if the judge's bias differs between two arms by more than chance."""
 
 
 @dataclass(frozen=True)
@@ -71,24 +75,24 @@ class GradingView:
     """The sample of people's grades behind a corrected measure."""
 
     of: Name
-    """The cheap measure."""
+    """The cheap measure that the grades correct."""
     label_sets: list[Name]
     absent_sets: list[Name]
-    """Those of the label sets that do not exist."""
+    """The names in `label_sets` for which no set exists."""
     other_sets: list[Name]
-    """People's sets that grade outputs too, and that are not known to be for another measure."""
+    """Other sets of people's grades of outputs, which are not known to be for another measure."""
     misplaced_sets: dict[Name, Name]
-    """Those of the label sets that were graded for another measure, with its name."""
+    """The sets in `label_sets` that were graded for another measure, with that measure's name."""
     overruled_sets: dict[Name, int]
-    """Sets of settled conflicts, with the number of their grades that the label sets overrule."""
+    """The sets that settle conflicts, each with how many of its grades `label_sets` overrule."""
     one_of_several: Name | None
-    """The measure's own name, where a command must tell it from another corrected one."""
+    """The measure's own name, if a command must tell it from another corrected measure."""
     n_items: int
     n_drawn: int
     n_unused: int
-    """The graded items that lie outside the sample."""
+    """The number of graded items that lie outside the sample."""
     seed: int | None
-    """None without a recorded draw."""
+    """The seed of the random draw, or None if no draw was recorded."""
     fault: GradesFault | None
     is_grouped: bool
 
@@ -113,6 +117,8 @@ class GradingView:
 
 @dataclass(frozen=True)
 class MeasureView:
+    """A goal's measure, with the methods that format its figures for tables and sentences."""
+
     measure: Name
     type: Phrase
     better: Better
@@ -124,14 +130,15 @@ class MeasureView:
     config: Guarded[dict[str, JsonValue]]
     validation: JudgeView | None
     of: Name | None = None
+    """For pass^k and pass@k, the measure that the replicates must pass."""
     k: int | None = None
-    """With `of`, for pass^k and pass@k: the measure that the replicates pass, and how many."""
+    """For pass^k and pass@k, the number of replicates."""
     reads_context: bool = False
-    """A judge that is shown an answer's artifacts or its transcript."""
+    """Whether this is a judge that is shown an answer's artifacts or its transcript."""
     grading: GradingView | None = None
     label: Prose = ""
     unit_label: Prose = ""
-    """The `unit` that its author gave it."""
+    """The `unit` that the measure's author gave it."""
 
     @property
     def ranks_ids(self) -> bool:
@@ -143,12 +150,12 @@ class MeasureView:
 
     @property
     def name(self) -> str:
-        """What a reader calls it. Usage is a mean here, where a run's cost is a total."""
+        """The name to show. Usage is "per call", since it is a mean and a run's cost is a total."""
         return self.label or (_USAGE_NAMES[self.measure] if self.type == "usage" else self.measure)
 
     @property
     def heading(self) -> str:
-        """Its name over a column or an axis, with the unit that its figures leave out."""
+        """The name for a column or an axis, with the unit that the figures leave out."""
         return f"{self.name} ({self.notation.unit})" if self.notation.unit else self.name
 
     @cached_property
@@ -163,34 +170,40 @@ class MeasureView:
         return Notation(unit=unit, decimals=decimals)
 
     def show(self, value: float | None, *, signed: bool = False, short: bool = False) -> str:
-        """`89.1%`. With `signed` it is a difference: `+3.3 points`, or for `short`, `+3.3`."""
+        """Format a value, as `89.1%`.
+
+        With `signed` it is a difference, as `+3.3 points`, or `+3.3` if `short` is set too.
+        """
         notation = self.notation
         return notation.difference(value, short=short) if signed else notation.level(value)
 
     def say(self, value: float | None) -> str:
-        """A figure in a sentence, with its unit."""
+        """Format a figure for a sentence, with its unit."""
         return self.notation.with_unit(self.show(value))
 
     def say_gap(self, difference: float) -> str:
-        """The size of a difference in a sentence: `3.3 points`."""
+        """Format the size of a difference for a sentence, as `3.3 points`."""
         return self.notation.with_unit(self.notation.difference(abs(difference), signed=False))
 
     def say_bound(self, most: float) -> str:
-        """The most that a difference can be, in a sentence."""
+        """Format an upper bound on a difference for a sentence."""
         return self.notation.with_unit(self.notation.bound(most))
 
     def say_margin(self, margin: float) -> str:
         return self.notation.with_unit(self.notation.exact(margin, is_gap=True))
 
     def show_figure(self, figure: Figure) -> str:
-        """The estimate alone, with a count of the values that it lacks."""
+        """Format an estimate without its interval, and with a count of its missing values."""
         if figure.estimate is None:
             return "no bound" if figure.unanswered else figures.UNKNOWN
         gaps = self.show_missing(figure)
         return self.show(figure.estimate) + (f" ({gaps})" if gaps else "")
 
     def show_missing(self, figure: Figure) -> str:
-        """`3 not scored`, or for a cost or a latency `3 unknown`; nothing if none is missing."""
+        """Count the missing values, as `3 not scored`, or `3 unknown` for a cost or a latency.
+
+        The result is empty if none is missing.
+        """
         word = "unknown" if self.unit else "not graded" if self.grading else "not scored"
         return f"{figure.n_missing:,} {word}" if figure.n_missing else ""
 
@@ -205,7 +218,7 @@ class MeasureView:
         return f"{'≈' * metric.approximate}[{low}, {high}]"
 
     def show_metric(self, metric: Metric) -> str:
-        """`89.1% [87.9%, 90.2%]`, or `+3.3 points [+1.0, +5.6]`."""
+        """Format an estimate and interval: `89.1% [87.9%, 90.2%]`, `+3.3 points [+1.0, +5.6]`."""
         estimate = self.show(metric.estimate, signed=isinstance(metric, Comparison))
         return f"{estimate} {self.show_interval(metric)}".strip()
 
@@ -217,12 +230,12 @@ class BoardSetting:
     dataset: Name
     reference: ReferenceView | None
     n_named: int
-    """The first rows are the dataset's named items, in order. The rest are sorted by value."""
+    """The number of leading rows that are named items, in order. The rest are sorted by value."""
     slicings: list[Slicing]
     class_names: dict[Name, Guarded[list[str]]] = field(default_factory=dict)
     """For each macro F1 on the deciding board, the labels that its class numbers stand for."""
     is_withheld: bool = False
-    """The board has no arms, since their scores would tell its silver labels."""
+    """Whether the board's arms are left out because their scores would reveal silver labels."""
     unsliced: list[Unsliced] = field(default_factory=list)
 
     @property
@@ -234,11 +247,14 @@ class BoardSetting:
 
 @dataclass(frozen=True)
 class DecisionView:
+    """The result of one rule of a policy, with its figures and explanation."""
+
     rule: Name
     status: State
     reason_codes: list[Phrase]
     metric: Guarded[Comparison | Metric]
-    """For a comparison, the gain over the baseline: above zero is better."""
+    """The measured value. For a comparison it is the gain over the baseline, so positive is better.
+    """
     measure: Name
     slice: Guarded[dict[str, str | bool]]
     requirement: Phrase
@@ -251,6 +267,8 @@ class DecisionView:
 
 @dataclass(frozen=True)
 class GateView:
+    """The result of checking one arm against a policy: the action, and each rule's decision."""
+
     action: Action
     exit_code: int
     policy: Name
@@ -262,12 +280,17 @@ class GateView:
     confidence_level: float
     decisions: list[DecisionView]
     rules_skipped: list[Name] = field(default_factory=list)
-    """On a goal's page: comparisons that could not be made, where other rules already object."""
+    """The rules that need a baseline, if the arm could not be compared with one.
+
+    A goal's page shows such a gate only if the other rules already object.
+    """
     baseline_run: Name | None = None
 
 
 @dataclass(frozen=True)
 class PolicyRules:
+    """A policy with its slices resolved to rows, so that published scores can be gated again."""
+
     policy: Policy
     slices: dict[str, list[int]]
     """For each rule with a slice, its rows of the deciding board."""
@@ -275,18 +298,20 @@ class PolicyRules:
 
 @dataclass(frozen=True)
 class PolicyRecord:
+    """A policy as it is published with its goal: its rules, and each arm's gate."""
+
     policy: Name
     description: Prose
     gates: list[GateView]
     rules: Guarded[PolicyRules]
-    """Withheld if a rule names a private field. Its gates can then be stated, and not checked."""
+    """The rules, withheld if one names a private field. The gates then cannot be checked again."""
     not_gated: dict[Name, Phrase] = field(default_factory=dict)
-    """Why each arm that has no gate has none."""
+    """For each arm that has no gate, the reason."""
 
 
 @dataclass(frozen=True)
 class PublishedGrades(PeoplesGrades):
-    """People's grades, declared to hold no text but names."""
+    """People's grades, with types that declare that they hold no text other than names."""
 
     label_sets: list[Name]
     by_arm: dict[Name, list[float | None]]
@@ -294,6 +319,8 @@ class PublishedGrades(PeoplesGrades):
 
 @dataclass(frozen=True)
 class GoalRecord:
+    """A goal's definition as it is published, with what is known about each of its boards."""
+
     goal: Name
     title: Prose
     statement: Prose
@@ -301,14 +328,14 @@ class GoalRecord:
     baseline: Name | None
     decide: Decide
     measures: dict[Name, MeasureView]
-    """The goal's own, then the usage that it reads, such as `cost_usd`."""
+    """The goal's own measures, then the usage measures that it reads, such as `cost_usd`."""
     settings: list[BoardSetting]
-    """The first decides."""
+    """The dataset and reference of each board. The first one decides the goal."""
     people: list[PublishedGrades] = field(default_factory=list, kw_only=True)
     """People's grades of the arms' outputs on the deciding dataset, by label set."""
     n_other_versions: int = field(default=0, kw_only=True)
-    """The versions of any arm that were run on the deciding dataset, and that do not count."""
+    """The number of versions of any arm that were run on the deciding dataset and do not count."""
 
     def level_of(self, measure: str) -> float | None:
-        """The confidence level of a measure's interval. Usage has none."""
+        """Return the confidence level of a measure's interval, or None for a usage measure."""
         return None if self.measures[measure].type == "usage" else self.decide.confidence_level

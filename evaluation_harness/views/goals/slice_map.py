@@ -1,4 +1,4 @@
-"""Every arm's primary figure on every slice, and which arms are the best there."""
+"""Compute every arm's primary figure on every slice, and find each slice's best arms."""
 
 from __future__ import annotations
 
@@ -20,19 +20,21 @@ from evaluation_harness.views.privacy.text import Name, Shown
 
 @dataclass(frozen=True)
 class MappedSlice:
+    """One slice, with every arm's primary figure on it."""
+
     value: Shown[str]
     n_items: int
-    """Those that count for the primary measure."""
+    """The number of the slice's items that count for the primary measure."""
     n_excluded: int
     is_thin: bool
-    """It has too few items for an interval, so its figures may well be chance."""
+    """Whether the slice has too few items for an interval, so that its figures may be chance."""
     best: list[Name]
-    """Of the arms that are not ruled out, with each missing score taken at its worst."""
+    """The best of the arms that are not ruled out, with each missing score taken at its worst."""
     figures: list[float | None]
-    """One for each of the field's `arms`. An unanswered item counts as worst."""
+    """A figure for each of the field's `arms`. An unanswered item counts as worst."""
     n_unanswered: dict[Name, int]
     n_missing: dict[Name, int]
-    """By arm: the items without a score, which its figure leaves out."""
+    """For each arm, the number of items without a score, which its figure leaves out."""
 
     @property
     def name(self) -> str:
@@ -41,9 +43,11 @@ class MappedSlice:
 
 @dataclass(frozen=True)
 class FieldMap:
+    """All the slices of one field."""
+
     field: Name
     arms: list[Name]
-    """In the goal's order. An arm that was stopped has too few items of each slice to be here."""
+    """The arms, in the goal's order. A stopped arm has too few items of each slice to be listed."""
     slices: list[MappedSlice]
 
     def figure(self, part: MappedSlice, arm: str | None) -> float | None:
@@ -97,7 +101,7 @@ def _field_map(standings: Standings, slicing: Slicing, samples: dict[str, Sample
 
 
 def _estimates(sample: Sample, codes: Codes, n_slices: int) -> list[float | None]:
-    """The sample's estimate on each slice. Plain means are taken in one pass."""
+    """Return the sample's estimate on each slice. Plain means are computed in one pass."""
     if sample.scale.kind != "mean" or sample.cheap is not None:
         return [finite(sample.where(codes == code).estimate) for code in range(n_slices)]
     codes = codes[sample.observed]
@@ -107,7 +111,10 @@ def _estimates(sample: Sample, codes: Codes, n_slices: int) -> list[float | None
 
 
 def _merits(sample: Sample, figures: list[float | None], codes: Codes) -> list[float]:
-    """For each slice, what the arm is sure of. More is better, and a missing score cannot help."""
+    """Return the arm's figure on each slice with missing scores at their worst, for ranking.
+
+    The sign is set so that higher is better.
+    """
     sign = sample.scale.sign
     is_known = ~sample.eligible | (sample.observed & (sample.lows == sample.highs))
     merits = [-math.inf if one is None else settled(sign * one) for one in figures]

@@ -1,4 +1,4 @@
-"""Which fields of a dataset make slices, and why each of the others does not."""
+"""Decide which of a dataset's fields make slices, and why each of the others does not."""
 
 from __future__ import annotations
 
@@ -21,19 +21,23 @@ _MOST_DETAILED_FIGURES = 3000
 
 WhyUnsliced = Literal["private", "withheld", "one_value", "many_values", "long_values", "traceable"]
 Remedy = Literal["public_field", "egress", "field_set"]
-"""What would publish a field: marking it public, allowing inputs, or only another type."""
+"""The way to publish a field: mark it public, allow inputs, or else give it another type."""
 
 
 @dataclass(frozen=True)
 class Slicing:
+    """The division of a board's rows by the values of one field."""
+
     field: Name
     values: Shown[list[str]]
     codes: list[int]
-    """For each row of the board, which of the values it has."""
+    """For each row of the board, the index of its value in `values`."""
 
 
 @dataclass(frozen=True)
 class Unsliced:
+    """A field that makes no slices, with the reason."""
+
     field: Name
     why: WhyUnsliced
     n_values: int | None = None
@@ -57,10 +61,10 @@ def slicings_of(
     *,
     is_traceable: bool,
 ) -> tuple[list[Slicing], list[Unsliced]]:
-    """Each field is in one of the lists.
+    """Sort the fields into those that make slices and those that do not.
 
-    `is_traceable` says that the rows' scores tell withheld text. Fields of many values, or many
-    fields together, would then say which item each row is.
+    `is_traceable` says that the rows' scores reveal withheld text. A field with many values, or
+    many fields together, would then identify each row's item.
     """
     sliced: list[Slicing] = []
     unsliced = []
@@ -83,7 +87,10 @@ def slicings_of(
 
 
 def detailed(slicings: Sequence[Slicing], n_arms: int) -> list[Slicing]:
-    """Those that get every measure and an interval: the first few small ones, and what fits."""
+    """Choose the slicings that get every measure and an interval.
+
+    These are the first few small ones, and as many others as the budget of figures allows.
+    """
     small = [one for one in slicings if len(one.values.value) <= _FEW_VALUES][:_FEW_FIELDS]
     kept = {one.field for one in small}
     room = _MOST_DETAILED_FIGURES - n_arms * sum(len(one.values.value) for one in small)

@@ -1,4 +1,4 @@
-"""The slices on which the recommended arm does worst. They are leads, and decide nothing."""
+"""Find the slices on which the recommended arm does worst. They are hints, and decide nothing."""
 
 from __future__ import annotations
 
@@ -24,13 +24,15 @@ class Lead:
     arm: Name
     figure: float
     gap: float
-    """Above zero, whichever way the measure runs."""
+    """The size of the lead, which is positive whether higher or lower is better."""
     n_lost: int | None
-    """The slice's items on which it does better. None where an item has no figure of its own."""
+    """How many of the slice's items the other arm wins, or None if single items have no figure."""
 
 
 @dataclass(frozen=True)
 class WeakSlice:
+    """A slice on which the recommended arm trails, lacks scores, or is below its overall figure."""
+
     field: Name
     value: Shown[str]
     n_items: int
@@ -40,9 +42,9 @@ class WeakSlice:
     behind_best: Lead | None
     behind_baseline: Lead | None
     n_missing: int
-    """The items without a score, which its figure leaves out."""
+    """The number of items without a score, which the figure leaves out."""
     lacks_scores: bool
-    """It has no score here, or only its missing scores keep it from being the best."""
+    """Whether the arm has no score here, or only its missing scores keep it from being the best."""
     best: Name | None
     """The first of the slice's best arms."""
 
@@ -72,7 +74,11 @@ def losses_to(standings: Standings, arm: str, rival: str) -> Bools | None:
 def weak_slices(
     standings: Standings, arm: str, slicings: Sequence[Slicing], maps: Sequence[FieldMap]
 ) -> list[WeakSlice]:
-    """Those where it lacks scores; those where it trails, by how far; those below its figure."""
+    """Return an arm's weak slices, worst first.
+
+    Those where it lacks scores come first, then those where it trails another arm, by how far, and
+    then those below its overall figure.
+    """
     sign = standings.board.scales[standings.primary].sign
     overall = standings.value(arm, standings.primary)
 

@@ -12,7 +12,10 @@ from evaluation_harness.views.goals.weak_slices import WeakSlice
 
 
 def foremost_slices(weak: Sequence[WeakSlice]) -> list[WeakSlice]:
-    """The worst loss to the baseline comes second at the latest: shipping would cause that one."""
+    """Order weak slices for display, with the worst loss to the baseline first or second.
+
+    That loss matters because shipping the arm would cause it.
+    """
     behind = [one for one in weak if one.behind_baseline]
     worst = min(
         behind,
@@ -23,7 +26,7 @@ def foremost_slices(weak: Sequence[WeakSlice]) -> list[WeakSlice]:
 
 
 def on_slices(view: GoalView) -> str:
-    """On how many slices the recommended arm trails, or what would give it slices."""
+    """Say on how many slices the recommended arm trails, or how to get slices if there are none."""
     n_slices = sum(len(field.slices) for field in view.slice_map)
     if not n_slices:
         return no_slices(view)
@@ -49,7 +52,7 @@ def on_slices(view: GoalView) -> str:
 
 
 def not_on_slices(view: GoalView) -> str:
-    """Which arms the slices leave out, if any."""
+    """Say which arms the slices leave out, if any."""
     mapped = set(view.slice_map[0].arms)
     absent = [arm for arm in view.arms if arm.arm not in mapped]
     stopped = [arm.arm for arm in absent if arm.stopped_after]
@@ -69,7 +72,7 @@ def no_slices(view: GoalView) -> str:
 
 
 def _way_to_slices(view: GoalView) -> str:
-    """A field that was marked public is the one that its owner wants slices by."""
+    """Say how to get slices, preferring a field already marked public, which its owner wants."""
     typed = (
         "make the dataset again, under a new id, with `--fieldset FS`, where `data/fields/FS.yaml` "
         "gives the field `{type: choice, values: [...], public: true}`"
@@ -93,7 +96,7 @@ def _way_to_slices(view: GoalView) -> str:
 
 
 def on_confusions(view: GoalView, found: Mistakes) -> str:
-    """How many kinds of wrong answer there are, or what would let them be counted."""
+    """Say how many kinds of wrong answer there are, or what is needed to count them."""
     if not found.has_classes:
         return (
             "Confusions (expected one answer, gave another) need outputs that choose among a fixed "

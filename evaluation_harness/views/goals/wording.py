@@ -1,4 +1,4 @@
-"""The sentences that explain a goal's answer."""
+"""The sentences that explain a goal's answer: its reasons, why arms are out, and what to do."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def why_not_deciding(record: GoalRecord, measure: str) -> str:
 
 
 def why_out(record: GoalRecord, arm: str, out: RuledOut) -> str:
-    """Why an arm is ruled out, and what mends that. Arms with one cause get the same words."""
+    """Say why an arm is ruled out and how to fix that. Arms with one cause get the same words."""
     board_arm, cure = out.board_arm, out.board_arm.cure(record.goal, out.beside)
     match out.cause:
         case "not_run" if board_arm.source == "earlier_run":
@@ -140,7 +140,7 @@ def cure_for_failures(
 
 
 def advice(record: GoalRecord, out: Mapping[str, RuledOut]) -> str:
-    """What to do when there is no recommendation."""
+    """Say what to do when there is no recommendation."""
     setting, causes = record.settings[0], {one.cause for one in out.values()}
     if not causes:
         return "The goal has no arm. Write a file in data/arms/, or use `evh import-run`."
@@ -216,7 +216,7 @@ def _why_too_close(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
 
 
 def what_would_settle(record: GoalRecord, verdict: Verdict) -> Iterator[str]:
-    """For an answer that is provisional because the arms are too close."""
+    """Yield sentences on what would settle an answer whose arms are too close to tell apart."""
     margin, grading = record.decide.margin, record.measures[record.primary].grading
     give_a_margin = "Giving the goal a margin says how much risk you accept, and can settle it."
     if grading and verdict.lacks_scores and verdict.more_items == "none":
