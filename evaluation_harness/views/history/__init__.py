@@ -1,1 +1,1 @@
-"""Each arm's whole runs over time, with the figures that their goal gives them."""
+"""A goal's history: each arm's complete runs over time, with their figures on the goal."""

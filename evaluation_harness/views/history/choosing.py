@@ -1,4 +1,4 @@
-"""Which arms a history is of."""
+"""Choose which arms a history covers."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from evaluation_harness.text.spelling import suggest_arm
 def history_arms(
     written: Sequence[str], in_goal: Iterable[str], with_runs: Iterable[str], known: Collection[str]
 ) -> list[str]:
-    """The arms that `--arm` names, or else the goal's.
+    """Return the arms that `--arm` names, or else the goal's arms.
 
-    A pattern chooses among the goal's arms and those `with_runs` on its dataset. Any `known` arm
-    may be named.
+    A pattern matches among the goal's arms and `with_runs`, the arms that have runs on its dataset.
+    Any `known` arm may be given by name.
     """
     own = list(dict.fromkeys(split_arm(name, known)[0] for name in in_goal))
     chosen = expand_globs(written, list(dict.fromkeys([*own, *with_runs])), known)

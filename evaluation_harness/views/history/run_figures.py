@@ -1,4 +1,4 @@
-"""The figures that a goal gives each run, in its history or on one of its boards."""
+"""Look up each run's figures on a goal, from the goal's history or from one of its boards."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ from evaluation_harness.views.privacy.text import Name, Withheld
 
 @dataclass(frozen=True)
 class RunOnGoal:
+    """One run's figures on one goal."""
+
     goal: Name
     decides: bool
-    """False on one of the goal's `also_on` datasets."""
+    """Whether the run is on the deciding dataset, and not on one of the `also_on` datasets."""
     current: bool
     figures: dict[Name, Figure]
     unscored: dict[Name, Unscored]
@@ -24,7 +26,11 @@ class RunOnGoal:
 
 
 def figures_by_run(goal: GoalView, history: History | Withheld) -> dict[Name, RunOnGoal]:
-    """Against gold labels. Only the goal's boards have runs on other datasets, or partial ones."""
+    """Return each run's figures against gold labels, by run id.
+
+    Partial runs and runs on other datasets are not in the history, so they are included only if
+    they are on one of the goal's boards.
+    """
     beside = (one.arms for one in goal.beside if not one.reference or one.reference.tier == "gold")
     found = {
         arm.run: RunOnGoal(goal.goal, arms is goal.arms, True, arm.figures, {})

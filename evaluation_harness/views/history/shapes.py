@@ -1,4 +1,4 @@
-"""A goal's history, as every surface shows it and as a copy stores it."""
+"""The types that hold a goal's history, as every surface shows it and as a copy stores it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ LeftOutReason = Literal["other_dataset", "changed_dataset", "not_whole"]
 
 @dataclass(frozen=True)
 class Unscored:
-    """Why a run has no figure on a measure."""
+    """The reason that a run has no figure on a measure."""
 
     code: UnscoredCode
     text: Phrase
@@ -24,35 +24,38 @@ class Unscored:
 
 @dataclass(frozen=True)
 class HistoryRun:
+    """One complete run in a history, with its figures and what changed since the previous one."""
+
     arm: Name
     run: Name
     commit: Name | None
     dirty: bool | None
     started_at: datetime
     current: bool
-    """Whether the goal counts this run for its arm today."""
+    """Whether this is the run that the goal currently counts for its arm."""
     stale: Phrase | None
     imported_from: Name | None
     metrics: dict[Name, Metric]
-    """With a gate's denominators: an unanswered item is missing."""
+    """The measures as a gate counts them, where an unanswered item is missing."""
     figures: dict[Name, Figure]
-    """What every page and table shows, usage included: an unanswered item counts as worst."""
+    """The figures that pages and tables show, including usage. An unanswered item counts as worst.
+    """
     unscored: dict[Name, Unscored]
     previous: Name | None
-    """The whole run before this one, passing over the runs that it retries."""
+    """The complete run before this one, skipping the runs that this one retries."""
     retries: Name | None
     """The run that this one retries or resumes."""
     changed: Shown[list[str]]
-    """The settings and files that differ from `previous`; if withheld, only their kinds."""
+    """The settings and files that differ from `previous`, or only their kinds if withheld."""
     change: Shown[str]
-    """The same in a line, with short values, or else why nothing is listed."""
+    """The changes in one line, with short values, or else the reason that none is listed."""
     other_datasets: dict[Name, int]
-    """How many runs of this arm are not in the history, since they are on other items."""
+    """The number of this arm's runs that are left out for being on other items, by dataset."""
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """An arm's runs that are not in the history."""
+    """A count of an arm's runs that are not in the history, for one dataset and reason."""
 
     arm: Name
     dataset: Name
@@ -62,15 +65,17 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class History:
+    """The complete runs of some arms on a goal's deciding dataset."""
+
     goal: Name
     dataset: Name
     arms: list[Name]
     runs: list[HistoryRun]
-    """Oldest first."""
+    """The runs of all the arms, oldest first."""
     left_out: list[LeftOut]
 
     def of(self, arms: Collection[str]) -> Self:
-        """Only these arms' part."""
+        """Return the history of only these arms."""
         return replace(
             self,
             arms=list(arms),
@@ -79,7 +84,7 @@ class History:
         )
 
     def by_arm(self) -> dict[Name, list[HistoryRun]]:
-        """Each arm's runs, oldest first. An arm may have none."""
+        """Return each arm's runs, oldest first. An arm may have none."""
         found: dict[str, list[HistoryRun]] = {arm: [] for arm in self.arms}
         for run in self.runs:
             found[run.arm].append(run)

@@ -1,4 +1,4 @@
-"""An earlier run's scores as a site publishes them: how often each occurs, and on no named item."""
+"""Reduce an earlier run's scores to tallies for publication: counts of scores, with no item ids."""
 
 from __future__ import annotations
 
@@ -16,27 +16,30 @@ from evaluation_harness.stats.law import Floats
 from evaluation_harness.views.privacy.text import Name
 
 MOST_ENTRIES = 200
-"""Past this, a tally is published only for an arm's latest runs."""
+"""The size above which a tally is published only for an arm's latest runs."""
 
 
 @dataclass(frozen=True)
 class GroupKind:
-    """Groups of items that are alike in their scores."""
+    """A set of item groups that all have the same scores."""
 
     n_groups: PositiveInt
     rows: list[tuple[NonNegativeInt, PositiveInt]]
-    """Each row of the tally that such a group has, and how many times."""
+    """Each row of the tally that one such group has, with how many times it has it."""
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Each different row of one measure's scores, sorted by value. No order of items is left."""
+    """The distinct rows of one measure's scores, sorted by value, with a count for each.
+
+    Nothing of the items' order remains.
+    """
 
     cells: list[float | Gap]
-    """Row after row, with a cell for each replicate."""
+    """The scores, row after row, with a cell for each replicate."""
     counts: list[PositiveInt]
     others: list[Gap | Literal["scored"]]
-    """For each row, what the goal's arms have on its items. That decides whether they count."""
+    """For each row, what the goal's arms have on its items, which decides whether they count."""
     positive: list[bool] | None
     groups: list[GroupKind] | None
     range: tuple[float | None, float | None]
@@ -90,7 +93,7 @@ class Tally:
         return sum(self.counts) == n_items and (self.groups is None or sum(in_groups) == n_items)
 
     def scores(self, scale: Scale) -> SingleRun:
-        """A row for each item again, in an order of no meaning."""
+        """Expand the tally to a row for each item again, in an arbitrary order."""
         rows, groups = np.repeat(np.arange(len(self.counts)), self.counts), None
         if self.groups is not None:
             members = [
@@ -113,6 +116,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class RunTallies:
+    """One run's tallies, by measure."""
+
     run: Name
     measures: dict[Name, Tally]
 

@@ -1,4 +1,4 @@
-"""What a history says in words: what changed, what has no figure, and what is left out."""
+"""The sentences about a history: what changed, what has no figure, and what is left out."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _WHY: dict[UnscoredCode, str] = {
 
 
 def change_of(config: RunConfig, *, is_retry: bool) -> Shown[str]:
-    """What differs from the previous run, in a line."""
+    """Say in one line what differs from the previous run."""
     diff = config.since_previous
     if is_retry:
         return Shown("It completes an earlier attempt.")
@@ -35,7 +35,7 @@ def unscored(code: UnscoredCode, goal: str, arm: str, run: str) -> Unscored:
 
 
 def unscored_notes(goal: str, runs: Sequence[HistoryRun], measures: Iterable[str]) -> list[str]:
-    """A sentence for each reason why some of these runs lack a figure on these measures."""
+    """Return a sentence for each reason that some of these runs lack a figure on a measure."""
     lacks = (
         (name, (code, tuple(f"{run.arm}@{run.run}" for run in own)))
         for name in measures
@@ -50,7 +50,7 @@ def unscored_notes(goal: str, runs: Sequence[HistoryRun], measures: Iterable[str
 
 
 def stale_notes(history: History) -> list[str]:
-    """Which arms have been edited since their latest run, which so does not show today's arm."""
+    """Say which arms were edited after their latest run, so that the run is out of date."""
     latest = [runs[-1] for runs in history.by_arm().values() if runs]
     cut_short = {one.arm for one in history.left_out if one.reason == "not_whole"}
     stale = grouped((run.arm, (run.arm in cut_short, run.stale)) for run in latest if run.stale)
@@ -61,7 +61,7 @@ def stale_notes(history: History) -> list[str]:
 
 
 def left_out_notes(history: History) -> list[str]:
-    """How many of the arms' runs are not in the history, and where they are."""
+    """Say how many of the arms' runs are not in the history, and where they are."""
     elsewhere: Counter[str] = Counter()
     for one in (one for one in history.left_out if one.reason != "not_whole"):
         earlier = "an earlier form of " * (one.reason == "changed_dataset")
