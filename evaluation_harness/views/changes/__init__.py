@@ -1,1 +1,1 @@
-"""What changed between runs: each arm's scores and settings, and the goal's answer."""
+"""Views for `evh diff`: changes in each arm's scores and settings, and in the goal's answer."""

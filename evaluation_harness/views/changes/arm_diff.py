@@ -1,4 +1,4 @@
-"""One arm's current run against an earlier one: figures, settings and items."""
+"""Compare one arm's current run with an earlier one: its figures, settings and items."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ from evaluation_harness.views.sources.live import LiveFacts
 
 
 class ArmDiffer:
-    """`both` is today's goal with the earlier runs on its board too, each named `ARM@RUN`."""
+    """Builds the `ArmDiff` of each of a goal's arms.
+
+    `today` is the goal as it stands. `both` is the same goal with the earlier runs on its board
+    too, each named `ARM@RUN`.
+    """
 
     def __init__(
         self, facts: LiveFacts, today: ScoredGoal, both: ScoredGoal, against: str, n_examples: int
@@ -35,13 +39,14 @@ class ArmDiffer:
         self._record, self._board = today.record, both.boards[0]
 
     def alone(self, arm: str) -> ArmDiff:
-        """An arm that is new."""
+        """Return the diff of a new arm, which has no earlier run."""
         standing = next(one for one in self._today.view.arms if one.arm == arm)
         figures = {name: (None, one.estimate) for name, one in standing.figures.items()}
         known = {name: pair for name, pair in figures.items() if pair[1] is not None}
         return ArmDiff(arm, None, standing.run, figures=dict(known))
 
     def compare(self, arm: str, earlier: str) -> ArmDiff:
+        """Return the diff between an arm's current run and the run that `earlier` names."""
         record, primary = self._record, self._record.primary
         # The goal's other arms decide which items count, as they do in `compare`.
         names = dict.fromkeys([arm, earlier, *self._today.standings().samples(primary)])

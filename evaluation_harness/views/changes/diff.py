@@ -1,4 +1,4 @@
-"""A goal's arms against their previous runs, or against a git revision."""
+"""Compare a goal's arms with their previous runs, or with their runs in a git revision."""
 
 from __future__ import annotations
 
@@ -30,12 +30,16 @@ def diff_view(
     arms: Sequence[str] = (),
     n_examples: int = N_EXAMPLES,
 ) -> DiffView:
-    """`arms` may hold patterns. `n_examples` of an arm's broken and fixed items get their text."""
+    """Return what has changed in a goal since `against`: the previous runs, or a git revision.
+
+    `arms` may hold patterns. The first `n_examples` of each arm's broken and fixed items come with
+    their text.
+    """
     if not isinstance(facts, LiveFacts):
         raise EvhError("a copy does not hold what a diff needs", "Run it in the project itself.")
     today = facts.goal(goal)
     record, board = today.record, today.boards[0]
-    # One such as `a@previous` is a fixed run, which has no earlier version of its own.
+    # A name such as `a@previous` is a fixed run, which has no earlier version of its own.
     known = facts.arm_names()
     own = [arm for arm in board.arms if arm in known]
     for arm in (named := arms_named(facts, goal, arms)):
@@ -97,7 +101,7 @@ def diff_view(
 
 
 def _unscored_measures(today: ScoredGoal, arms: Sequence[str]) -> list[str]:
-    """After an edit to a rubric, say, that was never run."""
+    """Say which measures have no current scores, as after a rubric was edited and not run."""
     board, record = today.boards[0], today.record
     lacking = (
         (f"`{name}`", tuple(own))
@@ -129,7 +133,7 @@ def _why_not_current(today: ScoredGoal, arm: str) -> str | None:
 def _with_earlier_runs(
     today: ScoredGoal, both: Board, pins: Mapping[str, str]
 ) -> Recommended | None:
-    """What today's goal would recommend, with each compared arm back at its previous run."""
+    """Return what the goal would recommend with each compared arm back at its previous run."""
     arms = {
         arm: replace(both.arms[pins[arm]], stale=None) if arm in pins else both.arms[arm]
         for arm in today.boards[0].arms

@@ -1,4 +1,4 @@
-"""A diff in words, for the terminal and for a pull request alike."""
+"""Put a diff into words, for both the terminal and a pull request."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ DIRECTIONS: dict[Direction, str] = {
 }
 _MANY_ARMS = 5
 Quote = Callable[[str], str]
-"""How a surface writes a name that an author chose."""
+"""A function that formats a name that an author chose, as one surface writes it."""
 
 
 def against_what(view: DiffView, quote: Quote = str) -> str:
@@ -55,7 +55,7 @@ def recommendation(view: DiffView, quote: Quote = str) -> str:
 
 
 def figures(view: DiffView, diff: ArmDiff, measure: str) -> list[str]:
-    """Before, after, the difference with its interval, and what that shows."""
+    """Return a measure's cells: before, after, the difference and interval, and what it shows."""
     show = view.measures[measure]
     pair = [
         "" if one is None else show.show(one) for one in diff.figures.get(measure, (None, None))
@@ -80,13 +80,19 @@ def _what_it_shows(view: DiffView, diff: ArmDiff, measure: str) -> str:
 
 
 def counts(view: DiffView, diff: ArmDiff) -> list[str]:
-    """How many items were broken, and fixed. One item's rank in a ROC-AUC is neither."""
+    """Return the numbers of broken and fixed items as text.
+
+    Both are empty for ROC-AUC, where a change in one item's rank is neither.
+    """
     is_ranking = view.measures[view.primary].type == "roc_auc"
     return ["" if n is None or is_ranking else f"{n:,}" for n in (diff.n_broken, diff.n_fixed)]
 
 
 def score(view: DiffView, answer: Answer) -> str:
-    """What stands before an output. That an item was broken or fixed already says pass or fail."""
+    """Return the score to print before an output.
+
+    A plain pass or fail is omitted, since calling the item broken or fixed already says it.
+    """
     measure = view.measures[view.primary]
     return (
         "" if measure.pass_fail and answer.score in (0, 1) else f"({measure.show(answer.score)}) "
@@ -94,7 +100,10 @@ def score(view: DiffView, answer: Answer) -> str:
 
 
 def headline(view: DiffView, diff: ArmDiff) -> str:
-    """`correct 0.900 → 0.700, -0.200 [-0.310, -0.090]: worse. 14 broken, 2 fixed.`"""
+    """Summarise an arm's change on the primary measure in one line.
+
+    For example: `correct 0.900 → 0.700, -0.200 [-0.310, -0.090]: worse. 14 broken, 2 fixed.`
+    """
     before, after, difference, direction = figures(view, diff, view.primary)
     name = view.measures[view.primary].name
     if not difference:
@@ -106,13 +115,16 @@ def headline(view: DiffView, diff: ArmDiff) -> str:
 
 
 def also_moved(view: DiffView, diff: ArmDiff) -> list[str]:
-    """The goal's other measures that clearly moved."""
+    """Return the goal's other measures that clearly moved."""
     moved = (name for name, way in diff.directions.items() if way in ("worse", "better"))
     return [n for n in moved if n != view.primary and not _is_timing(view, n)]
 
 
 def _is_timing(view: DiffView, measure: str) -> bool:
-    """Two runs meet different loads, so a change in latency says little about an edit."""
+    """Whether a measure is a latency, and not the primary one.
+
+    Two runs meet different loads, so a change in latency says little about an edit.
+    """
     return view.measures[measure].unit == "ms" and measure != view.primary
 
 
@@ -126,6 +138,7 @@ def change_names(diff: ArmDiff) -> list[str]:
 
 
 def basis(view: DiffView, quote: Quote = str) -> str:
+    """Say which items and intervals the differences rest on."""
     n_compared = sum(view.primary in one.metrics for one in view.arms)
     chance = (
         f" Among {n_compared:,} arms, some can look better or worse by chance: up to "
