@@ -1,1 +1,1 @@
-"""What `evh catalog-serve` adds to a build. None of it is ever written into a site."""
+"""The live preview of `evh catalog-serve`. Nothing that it adds is ever written into a site."""

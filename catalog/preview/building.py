@@ -1,4 +1,4 @@
-"""One build of the preview, which no fault may end, and what the terminal is told of it."""
+"""Build the preview, turn any error into a result, and report the outcome in the terminal."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from .live_site import Built, Failure, State
 
 @dataclass
 class Builder:
+    """Builds the preview's site on request, without letting a failed build stop the server."""
+
     project: Project
     folder: Path
     address: str
@@ -40,7 +42,7 @@ class Builder:
             return Failure(reason, is_allowed and self._may_keep(), isinstance(error, OSError))
 
     def announce(self, state: State) -> None:
-        """Says what is published when that changes, and otherwise one line for each new site."""
+        """Print a build's outcome: what is published if that changed, and a line for a rebuild."""
         if state.failure:
             outcome = "the site is out of date" if state.site else "there is no site to show"
             warn(f"The build failed, so {outcome}. {state.failure.reason}")

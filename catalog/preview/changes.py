@@ -1,4 +1,4 @@
-"""Noticing that a project's files have changed, by their sizes and times alone."""
+"""Detect changes to a project's files, from their sizes and times alone."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_published
 
 Stamps: TypeAlias = dict[str, tuple[int, ...]]
-"""For each file, by its path from the project's root, numbers that change when it does."""
+"""Numbers that change when a file does, for each file by its path from the project's root."""
 
-# No page changes with these unless some other file does too.
+# These are not watched: they never affect a page unless some other file changes too.
 _FOLDERS_PASSED_OVER = (".evh", ".git", ".hg", ".tox", ".*cache", "__pycache__", "node_modules")
 _RECORDS = "data/captures/*/records"
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -25,7 +25,7 @@ _GROWING = ("data/runs/*/journal.jsonl", "data/judges/verdicts/*-open-*")
 
 
 def stamps(project: Project, references: list[Path]) -> Stamps:
-    """The project's files as they are now, and git's `references`."""
+    """Return the current stamps of the project's files and of git's `references`."""
     found: Stamps = {}
     for name in (*_project_files(project), *_files_at(references)):
         # What a symbolic link leads to is what a build reads.
@@ -39,12 +39,12 @@ def stamps(project: Project, references: list[Path]) -> Stamps:
 
 
 def differing(before: Stamps, after: Stamps) -> set[str]:
-    """The files that were added, edited or removed."""
+    """Return the files that were added, edited or removed."""
     return {name for name, _ in before.items() ^ after.items()}
 
 
 def git_references(project: Project) -> list[Path]:
-    """Where git keeps its branches and tags, on which a baseline such as `@main` depends."""
+    """Return where git keeps its branches and tags, on which a baseline like `@main` depends."""
     places = ("HEAD", "packed-refs", "refs", "reftable")
     printed = git(project, "rev-parse", *(word for one in places for word in ("--git-path", one)))
     return [project.root / line for line in "".join(printed or []).splitlines()]

@@ -1,4 +1,4 @@
-"""A built site that follows its project: when to build again, and what there is to show."""
+"""Keep a built site up to date with its project: decide when to rebuild, and what to serve."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ _SLOW_BUILD_S = 1
 
 @dataclass(frozen=True)
 class Built:
+    """A successful build."""
+
     files: Collection[str]
     manifest: str
     """The manifest's hash, which changes with any file of the site."""
@@ -36,29 +38,34 @@ class Built:
 
 @dataclass(frozen=True)
 class Failure:
+    """A failed build."""
+
     reason: str
     keeps_site: bool
-    """False if the earlier site shows text that may no longer be published."""
+    """Whether the earlier site may stay up. It may not if it shows text that must be withheld."""
     may_pass: bool
-    """True for a fault such as a full disk, which can end with no change to the project."""
+    """Whether the fault can end with no change to the project, as a full disk can."""
 
 
 @dataclass(frozen=True)
 class State:
-    """What pages show: the last site that may still be served, and why there is no newer one."""
+    """The last site that may still be served, and the failure that prevents a newer one, if any."""
 
     site: Built | None = None
     failure: Failure | None = None
 
     @property
     def version(self) -> str:
-        """A page reloads when this changes. The same content has the same one in any process."""
+        """A hash on whose change pages reload. It is the same for equal content in any process."""
         parts = [self.site and self.site.manifest, self.failure and self.failure.reason]
         return short(digest(parts), 16)
 
 
 class LiveSite:
-    """A request always sees the files as they are. Open pages wait until a change has settled."""
+    """A site that is rebuilt when its project changes.
+
+    A request always sees the files as they are. Open pages reload only once a change has settled.
+    """
 
     def __init__(
         self,
@@ -79,7 +86,7 @@ class LiveSite:
         self._was_built_while_writing = self._awaits_writer = False
 
     def start(self) -> None:
-        """Make the first build, and follow changes from now on."""
+        """Make the first build, and start watching for changes."""
         self._rebuild(self._stamps())
         threading.Thread(target=self._follow, daemon=True).start()
 
@@ -88,7 +95,10 @@ class LiveSite:
         self._lock.acquire()
 
     def read(self, name: str) -> tuple[State, str, bytes | None]:
-        """The file at a path, or else the 404 page, with its name. No bytes if there is no site."""
+        """Return the state, and the name and bytes of the file at a path or else of the 404 page.
+
+        The site is rebuilt first if it is out of date. The bytes are None if there is no site.
+        """
         with self._lock:
             now = self._stamps()
             changed = differing(self._built_from, now)
@@ -105,7 +115,10 @@ class LiveSite:
             return self.state, name, data
 
     def status(self) -> dict[str, str]:
-        """What an open page asks for. It never waits, so no tab holds a connection."""
+        """Return the version and note that an open page polls for.
+
+        This never waits, so no tab holds a connection.
+        """
         self._is_watched.set()
         since, note = self._building_since, ""
         if since is not None and time.monotonic() - since > _SLOW_BUILD_S:
@@ -124,11 +137,14 @@ class LiveSite:
                 if self._has_settled_change(now) or self._is_due():
                     self._rebuild(now)
                 self._last_seen = now
-            # However large the project, looking takes a small share of the time.
+            # Sleep longer in a large project, so that scanning takes a small share of the time.
             time.sleep(max(_LOOK_EVERY_S, 4 * looking_s))
 
     def _has_settled_change(self, now: Stamps) -> bool:
-        """A file that is still being saved, or that grows all the time, has not settled."""
+        """Whether a change has settled enough to rebuild for.
+
+        A file that is still being saved, or that grows all the time, has not settled.
+        """
         changed = differing(self._built_from, now)
         settled = changed - differing(self._last_seen, now)
         is_writing = bool(changed) and is_being_written(self._project)
@@ -141,7 +157,7 @@ class LiveSite:
         return any(has_waited or one.startswith("data/") for one in edits)
 
     def _is_due(self) -> bool:
-        """Whether a build would differ, though no file of the project does."""
+        """Whether a rebuild is needed although no file of the project has changed."""
         site, failure = self.state.site, self.state.failure
         if site and not os.path.isfile(self._folder / MANIFEST):  # noqa: PTH113
             return True
@@ -170,7 +186,10 @@ class LiveSite:
             self._on_change(state)
 
     def _file(self, name: str) -> tuple[str, bytes | None]:
-        """Only what the build wrote is served, so no path leads out of the site."""
+        """Read a file of the site, or else the 404 page.
+
+        Only what the build wrote is served, so no path leads out of the site.
+        """
         if self.state.site:
             name = name if name in self.state.site.files else NOT_FOUND
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Pages as the preview sends them: with the script that reloads them, and any failed build."""
+"""Add the reload script to the pages that the preview sends, and a notice if a build failed."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import re
 from .live_site import State
 
 OWN_FOLDER = ".preview/"
-"""Where the preview's own files are served. No site has a folder of this name."""
+"""The path under which the preview's own files are served. No site has a folder of this name."""
 
 _POLICY = re.compile(r"<meta\b[^>]*\bhttp-equiv=[\"']?Content-Security-Policy[^>]*>", re.IGNORECASE)
 _CONTENT = re.compile(r"""(?<=\s)content=(["'])(.*?)\1""", re.IGNORECASE | re.DOTALL)
@@ -30,7 +30,7 @@ _NO_SITE = """<!doctype html>
 
 
 def live_page(page: bytes | None, state: State) -> bytes:
-    """A page of the site made live, or for None, the page that stands in for the whole site."""
+    """Return a page with the preview's additions, or a stand-in for the site if `page` is None."""
     text = _POLICY.sub(_allowing_preview, _NO_SITE if page is None else page.decode())
     tags = (
         f'<link rel="stylesheet" href="/{OWN_FOLDER}reload.css">\n'
@@ -50,7 +50,7 @@ def live_page(page: bytes | None, state: State) -> bytes:
 
 
 def _allowing_preview(tag: re.Match[str]) -> str:
-    """A page's Content Security Policy, which may be a theme's own, widened to this server."""
+    """Widen a page's Content Security Policy, which may be a theme's own, to allow this server."""
 
     def widened(content: re.Match[str]) -> str:
         directives = filter(None, map(str.split, html.unescape(content[2]).split(";")))
