@@ -12,6 +12,7 @@ from jsonschema import validate
 import evaluation_harness
 from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.decisions.reasons import Reason
+from evaluation_harness.text.terms import TERMS
 from support.actions import AUTHOR
 from support.workspace import REPOSITORY, shell
 
@@ -40,21 +41,77 @@ def test_a_tutorials_commands_print_what_it_says(tmp_path, page):
     assert promised.strip() in printed
 
 
+@pytest.fixture
+def toy_chat(monkeypatch):
+    """Starts the synthetic chat server, and points `CHAT_BASE_URL` at it."""
+    toy = [sys.executable, REPOSITORY / "examples/toy-chat/server.py", "--port", "0"]
+    with subprocess.Popen(toy, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            monkeypatch.setenv("CHAT_BASE_URL", server.stdout.readline().strip())
+            yield
+        finally:
+            server.kill()
+
+
+def follow_readme(heading, folder):
+    """Runs the first block of commands under a heading of the README."""
+    section = (REPOSITORY / "README.md").read_text().split(f"### {heading}\n")[1]
+    return shell(re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1], folder)
+
+
+def write_sample(page, name, folder):
+    """Writes the synthetic file that a guide's example makes, to stand for the reader's own."""
+    found = re.search(rf"cat > {name} <<'END'\n(.*?)END\n", blocks(page, "sh")[0], re.DOTALL)
+    (folder / name).write_text(found[1])
+
+
+def test_the_readmes_first_look_runs(tmp_path):
+    shell(re.search(r"`(evh init .*?)`", (REPOSITORY / "README.md").read_text())[1], tmp_path)
+    assert (tmp_path / "my-evals/site/index.html").exists()
+
+
+@pytest.mark.usefixtures("toy_chat")
+def test_the_readmes_way_in_for_prompts(tmp_path, monkeypatch):
+    for name in ("SMALL_MODEL", "LARGE_MODEL", "JUDGE_MODEL"):
+        monkeypatch.setenv(name, "toy-small")
+    printed = follow_readme("I have prompts to compare", tmp_path)
+    assert "A trial on 3 of 60 items" in printed
+    assert "Recommendation: support." in printed
+    assert (tmp_path / "support/site/index.html").exists()
+
+
+def test_the_readmes_way_in_for_results(tmp_path):
+    write_sample("guides/existing-results.md", "results.csv", tmp_path)
+    assert "Recommendation: large" in follow_readme("I have results", tmp_path)
+    assert (tmp_path / "imported/site/index.html").exists()
+
+
+def test_the_readmes_way_in_for_traces(tmp_path):
+    write_sample("guides/traces.md", "traces.json", tmp_path)
+    assert "It scores 0.0% on sorry" in follow_readme("I have production traces", tmp_path)
+    assert (tmp_path / "desk/.evh/private/index.html").exists()
+
+
+def test_the_readme_lists_every_page():
+    readme = (REPOSITORY / "README.md").read_text()
+    paths = [page.relative_to(REPOSITORY).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"]({path})" not in readme] == []
+
+
+def test_the_glossary_has_every_term_that_the_site_explains():
+    glossary = (DOCS / "reference/glossary.md").read_text().lower()
+    assert [term for term in TERMS if f"\n| [{term}](" not in glossary] == []
+
+
+@pytest.mark.usefixtures("toy_chat")
 def test_the_prompt_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
     """What a text block shows is printed by the commands before it. `…` stands for anything."""
     page = (DOCS / "guides/tutorial-prompts.md").read_text()
     found = re.findall(r"^(`{3,})(sh|text)\n(.*?)^\1$", page, re.DOTALL | re.MULTILINE)
     script = "".join(f"echo {NEXT}\n{text}" for _, kind, text in found if kind == "sh")
-    toy = [sys.executable, REPOSITORY / "examples/toy-chat/server.py", "--port", "0"]
-    with subprocess.Popen(toy, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            for name, value in (
-                AUTHOR | {"CHAT_BASE_URL": server.stdout.readline().strip()}
-            ).items():
-                monkeypatch.setenv(name, value)
-            outputs = iter(shell(f"exec 2>&1\n{script}", tmp_path).split(NEXT)[1:])
-        finally:
-            server.kill()
+    for name, value in AUTHOR.items():
+        monkeypatch.setenv(name, value)
+    outputs = iter(shell(f"exec 2>&1\n{script}", tmp_path).split(NEXT)[1:])
     for _, kind, text in found:
         if kind == "sh":
             printed = " ".join(next(outputs).split())
