@@ -1,1 +1,1 @@
-"""Making datasets: from tables, folders, URLs and captures; versions and splits."""
+"""Makes datasets from tables, folders, URLs and captures, and makes their versions and splits."""

@@ -1,6 +1,7 @@
-"""Making a dataset from items: every check first, then the files, and the header last.
+"""Makes a dataset from items, in two steps: `draft_dataset` checks, and `write_dataset` writes.
 
-A caller makes its own checks between `draft_dataset` and `write_dataset`.
+Every check comes before any file is written, and the header is written last. A caller makes its own
+checks between the two steps.
 """
 
 from __future__ import annotations
@@ -56,10 +57,10 @@ class Draft:
     sources_data: bytes | None
     parent: Dataset | None
     exists: bool
-    """The project already holds this very dataset."""
+    """Whether the project already holds this very dataset."""
     n_added: int
     n_replaced: int
-    """With `n_added` and `n_dropped`, how a version differs from its parent."""
+    """Together with `n_added` and `n_dropped`: how a version differs from its parent."""
     n_dropped: int
     warnings: Sequence[str] = ()
 
@@ -72,8 +73,10 @@ def draft_dataset(
     made_from: MadeFrom,
     drop: Collection[str] = (),
 ) -> Draft:
-    """A split holds just `items`. Any other child of `made_from.parent` keeps its items too, but
-    for the ids in `drop`.
+    """Check the items and build a dataset from them in memory, without writing anything.
+
+    A split holds only `items`. Any other child of `made_from.parent` also keeps the parent's items,
+    except for the ids in `drop`.
     """
     check_name(name, "dataset")
     if not items and not drop:
@@ -124,9 +127,10 @@ def draft_dataset(
 
 
 def write_dataset(project: Project, draft: Draft) -> bool:
-    """The header goes last: until it is there, there is no dataset, and a repeat completes it.
+    """Write a drafted dataset's files, and return whether any had to be written.
 
-    Returns whether any file had to be written.
+    The header is written last. Until it is there the dataset does not exist, and repeating the
+    command completes it.
     """
     dataset = draft.dataset
     files = [
@@ -144,11 +148,15 @@ def write_dataset(project: Project, draft: Draft) -> bool:
 
 
 def identity(entries: Sequence[Entry]) -> str:
-    """Runs and scores cite this hash, so golden tests freeze it."""
+    """Hash the items' ids, input hashes and fields, which together identify a dataset.
+
+    Runs and scores cite this hash, so golden tests freeze it.
+    """
     return digest([[entry["item"], entry["sha256"], entry["fields"]] for entry in entries])
 
 
 def read_parent(project: Project, name: str, parent: str | None) -> Dataset | None:
+    """Read the parent of a dataset that is to be called `name`. Raise if that makes a cycle."""
     if parent is None:
         return None
     found = read_dataset(project, parent)
@@ -161,6 +169,7 @@ def read_parent(project: Project, name: str, parent: str | None) -> Dataset | No
 
 
 def already_exists(name: str, difference: str) -> EvhError:
+    """Return the error for a dataset that exists under this name with different contents."""
     return EvhError(
         f"the dataset `{name}` already exists, and differs from this one in its {difference}",
         "A dataset never changes. Give this one another --dataset-id; "
@@ -204,7 +213,10 @@ def _opened_by_fieldset(
 
 
 def _require_no_old_labels(project: Project, name: str) -> None:
-    """With no input to compare, an id alone would take the label of a deleted dataset's item."""
+    """Raise if labels remain from a deleted dataset of this name.
+
+    The new items have no inputs to compare, so one would take an old item's label by its id alone.
+    """
     for folder in entries_of(label_sets_folder(project, name), "*/"):
         # A table's labels are written first, so those may be this command's own earlier attempt.
         if read_stored(project, folder / SET_HEADER, LabelSet).provenance.source != "table":
@@ -233,7 +245,7 @@ def _field_specs(
 
 
 def _rows(items: Sequence[Item]) -> tuple[list[Entry], bytes | None]:
-    """The entries, and the bytes of the sources file unless no item has an input."""
+    """Return the entries, and the bytes of the sources file or None if no item has an input."""
     entries: list[Entry] = []
     for item in items:
         sha256 = None if item.input is None else digest(item.input)
@@ -247,7 +259,7 @@ def _rows(items: Sequence[Item]) -> tuple[list[Entry], bytes | None]:
 
 
 def _differs_by_edits(stored: Dataset, dataset: Dataset) -> bool:
-    """Whether the two differ in nothing but what `evh dataset-edit` changes."""
+    """Return whether the two differ only in what `evh dataset-edit` can change."""
 
     def fixed(one: Dataset) -> object:
         types = {name: spec.model_dump(exclude={"public"}) for name, spec in one.fields.items()}
@@ -257,7 +269,10 @@ def _differs_by_edits(stored: Dataset, dataset: Dataset) -> bool:
 
 
 def _same_as_stored(project: Project, dataset: Dataset, options: DatasetOptions) -> Dataset:
-    """The stored header, if making `dataset` is only a repeat. It stays hidden if it is."""
+    """Return the stored header if making `dataset` only repeats it, or else raise.
+
+    A stored dataset that is hidden stays hidden.
+    """
     name = dataset.dataset
     stored = read_dataset(project, name)
     differing = [w for part, w in _PARTS.items() if getattr(stored, part) != getattr(dataset, part)]

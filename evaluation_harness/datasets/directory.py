@@ -1,4 +1,4 @@
-"""Items from files: one each, whether it lies in a folder or behind a URL."""
+"""Reads items from files, one item for each file, whether it is in a folder or behind a URL."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def read_directory(folder: Path) -> list[Item]:
-    """Every file below `folder`, but for dot files. Its path from there is its id."""
+    """Read every file below `folder`, except dot files, as an item whose id is its path there."""
     if not folder.is_dir():
         raise EvhError("there is no such folder", "Check the path.", file=str(folder))
     items = [_item(folder, path) for path in _files(folder)]
@@ -30,7 +30,7 @@ def read_directory(folder: Path) -> list[Item]:
 
 
 def read_file(path: Path) -> bytes:
-    """Enough of a file for `input_of` to know whether it is too large."""
+    """Read a file up to just past the size limit, so that `input_of` can tell it is too large."""
     if not path.is_file():
         raise EvhError("there is no such file", "Check the path, or the link that it is.")
     with path.open("rb") as file:
@@ -38,7 +38,7 @@ def read_file(path: Path) -> bytes:
 
 
 def input_of(name: str, data: bytes) -> JsonValue:
-    """The value of a `.json` file, and the text of any other."""
+    """Return a file's content as an input: the value of a `.json` file, or the text of another."""
     if len(data) > MAX_RECORD_BYTES:
         raise EvhError(f"an item is past the limit of {MAX_RECORD_BYTES // MIB} MiB", "Shorten it.")
     try:
@@ -83,7 +83,7 @@ def _raise(error: OSError) -> NoReturn:
 
 
 def _item(folder: Path, path: Path) -> Item:
-    # macOS spells accents apart from their letters.
+    # macOS stores accents as separate characters in file names.
     name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
     try:
         if path.is_dir() or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):

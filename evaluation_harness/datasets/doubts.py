@@ -1,4 +1,4 @@
-"""What looks like a slip in a new dataset's items. Each is said, and kept as it is."""
+"""Warns of likely mistakes in a new dataset's items and description, without changing them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _LONGEST_CATEGORY = 80
 
 
 def doubts_on_items(items: Sequence[Item], n_kept: int) -> Iterator[str]:
-    """The first `n_kept` items have the parent's ids. No sentence quotes a value."""
+    """Yield a warning for each kind of likely mistake in the items. No warning quotes a value.
+
+    The first `n_kept` items have the parent's ids.
+    """
     if mixed := [f"`{name}`" for name in field_names(items) if _has_near_values(items, name)]:
         yield (
             f"Some values of {listed(mixed)} differ only by letter case or spacing, and so make "
@@ -40,7 +43,10 @@ def _has_near_values(items: Sequence[Item], name: str) -> bool:
 
 
 def doubts_on_description(description: str) -> Iterator[str]:
-    """A link that is neither a whole address nor a page of the site is published as text."""
+    """Yield a warning if the description has a relative link.
+
+    A link that is neither a full address nor a page of the site is published as plain text.
+    """
     if "]" not in description:
         return
     from markdown_it import MarkdownIt

@@ -1,4 +1,4 @@
-"""Changing what is outside a dataset's identity: its description, tags and public fields."""
+"""Edits the parts of a dataset outside its identity: its description, tags and public fields."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from evaluation_harness.text.spelling import suggest
 
 @dataclass(frozen=True)
 class Edits:
+    """The changes that `evh dataset-edit` is asked to make."""
+
     description: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     untags: Sequence[str] = ()
@@ -28,10 +30,13 @@ class Edits:
 
 @dataclass(frozen=True)
 class Edited:
+    """A dataset's header before and after an edit."""
+
     before: Dataset
     after: Dataset
 
     def differences(self) -> Iterator[str]:
+        """Yield a phrase for each change, such as `a new description`."""
         before, after = self.before, self.after
         if after.description != before.description:
             yield "a new description" if after.description else "no description"
@@ -43,10 +48,11 @@ class Edited:
 
 
 def draft_edits(project: Project, dataset: Dataset, edits: Edits) -> tuple[list[Edited], list[str]]:
-    """The headers that change, and what to warn of.
+    """Return the headers that the edits change, and any warnings. Nothing is written.
 
-    Versions and splits follow where a field becomes private, and where they have the description
-    that is replaced. Nothing else of theirs changes.
+    A field that becomes private also becomes private in the dataset's versions and splits. Those
+    that have the description being replaced get the replacement too. Nothing else of theirs
+    changes.
     """
     public, private = (
         [find_field(name, dataset.fields) for name in names]
@@ -111,7 +117,7 @@ def _not_yet_public(
 def _still_public(
     project: Project, dataset: Dataset, name: str, heirs: Sequence[Dataset]
 ) -> Iterator[str]:
-    """Where else the same values are published, or would be."""
+    """Yield a warning for each other place that publishes this field's values, or would."""
     done = {dataset.dataset, *(heir.dataset for heir in heirs)}
     for other in list_datasets(project):
         theirs = None if other.dataset in done else same_field(name, other.fields)

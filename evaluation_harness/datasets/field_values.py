@@ -1,4 +1,4 @@
-"""Reading a field's value as the type that its field set declares."""
+"""Converts a field's value to the type that its field set declares."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _SMALL_NUMBER = re.compile(r"-?\d{1,5}(\.\d+)?")
 
 
 def typed_value(value: JsonValue, spec: FieldSpec, date_format: str | None = None) -> JsonValue:
-    """`value` as its type; None if blank. The message of a ValueError says what to write."""
+    """Convert `value` to the field's type, or to None if it is blank.
+
+    If it does not fit, this raises a ValueError whose message says what to write.
+    """
     if spec.type == "text":
         return value
     if isinstance(value, list):
@@ -40,6 +43,7 @@ def typed_value(value: JsonValue, spec: FieldSpec, date_format: str | None = Non
 
 
 def read_moment(text: str, date_format: str | None = None) -> datetime:
+    """Parse a date or a time. If it cannot be read, the ValueError says what to write."""
     if not date_format and _SMALL_NUMBER.fullmatch(text):
         raise ValueError("This is a number, not a time. Write a date such as 2024-01-31.")
     try:

@@ -1,4 +1,4 @@
-"""Which fields a dataset has, of what type, and which of them are public."""
+"""Finds items' fields by name, whatever their spelling, and converts them to their types."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ def field_names(items: Iterable[Item]) -> list[str]:
 
 
 def same_field(name: str, known: Collection[str]) -> str | None:
-    """`name` as `known` spells it: a header's letter case and spacing change between exports."""
+    """Return the field in `known` that `name` refers to, or None if there is no single match.
+
+    Letter case and spacing are ignored, since they often change in a header between exports.
+    """
     if name in known:
         return name
     alike = [other for other in known if column_key(other) == column_key(name)]
@@ -32,6 +35,7 @@ def same_field(name: str, known: Collection[str]) -> str | None:
 
 
 def find_field(name: str, known: Collection[str], holder: str = "item") -> str:
+    """Return the field like `same_field`, but raise if there is none."""
     if (found := same_field(name, known)) is None:
         raise EvhError(
             f"no {holder} has a field `{name}`",
@@ -41,7 +45,7 @@ def find_field(name: str, known: Collection[str], holder: str = "item") -> str:
 
 
 def respelt(items: Sequence[Item], spellings: Collection[str]) -> Sequence[Item]:
-    """The items, with their fields named as `spellings` names them."""
+    """Return the items with their fields renamed to the matching names in `spellings`."""
     present = field_names(items)
     renamed = {
         found: wanted
@@ -61,7 +65,7 @@ def respelt(items: Sequence[Item], spellings: Collection[str]) -> Sequence[Item]
 def typed(
     items: Sequence[Item], specs: Mapping[str, FieldSpec], date_format: str | None
 ) -> Sequence[Item]:
-    """The items, with each declared field checked and converted."""
+    """Return the items with each declared field checked and converted to its type."""
     declared = {name: spec for name, spec in specs.items() if spec.type != "text"}
     if not declared:
         return items
@@ -72,7 +76,7 @@ def typed(
 
 
 def _learn_marks(items: Sequence[Item], numbers: Sequence[str], unfiled: DecimalMarks) -> None:
-    """Show each file's marks all of its fields, before any one of them is read."""
+    """Let each file's `DecimalMarks` see all the file's numbers, before any is converted."""
     by_file: dict[DecimalMarks, list[Item]] = {}
     for item in items:
         by_file.setdefault(item.marks or unfiled, []).append(item)

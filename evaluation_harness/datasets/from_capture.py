@@ -1,4 +1,4 @@
-"""Choosing a capture's records for a dataset. Only a record's body becomes an item's input."""
+"""Drafts a dataset from selected records of a capture. Only a record's body becomes the input."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def draft_from_capture(
     parent_name: str | None,
     decimal_mark: str | None = None,
 ) -> tuple[Draft, str]:
-    """The dataset, and a sentence on what each step of the selection left out."""
+    """Return the drafted dataset, and a sentence on what each step of the selection left out."""
     parent = read_parent(project, name, parent_name)
     require_scrubbed_alike(capture_chain(project, capture))
     records = list(read_chain(project, capture).values())
@@ -64,7 +64,10 @@ def draft_from_capture(
 def _with_marks(
     items: Sequence[Item], records: Sequence[Captured], decimal_mark: str | None
 ) -> list[Item]:
-    """A capture keeps its cells as text, so their decimal mark is decided here, for all of it."""
+    """Give all the items one `DecimalMarks`.
+
+    A capture keeps its cells as text, so their decimal mark is decided here, for the whole capture.
+    """
     marks = DecimalMarks(decimal_mark, other_rows=lambda: map(_facts, records))
     return [replace(item, marks=marks) for item in items]
 
@@ -119,12 +122,12 @@ def _where(records: Sequence[Captured], conditions: Sequence[str]) -> Sequence[C
 
 
 def _where_field(name: str, known: Collection[str]) -> str | None:
-    """A bare name reaches the outcome only where no field has it."""
+    """Return the field that `--where` names, trying the outcome only if no field has the name."""
     return same_field(name, known) or same_field(f"outcome.{name}", known)
 
 
 def _nested_field(path: str, facts: Sequence[dict[str, JsonValue]]) -> str | None:
-    """Add to each record's facts what it has at a dotted path. None if no record has anything."""
+    """Add each record's value at a dotted path to its facts. Return the path if any had one."""
     for one in facts:
         with suppress(LookupError):
             one[path] = at_path(one, path)
@@ -132,7 +135,7 @@ def _nested_field(path: str, facts: Sequence[dict[str, JsonValue]]) -> str | Non
 
 
 def _facts(captured: Captured) -> dict[str, JsonValue]:
-    """All that `--where` can ask about."""
+    """Return everything in a record that `--where` can test: fields, outcome and labels."""
     record = captured.record
     facts: dict[str, JsonValue] = {f"outcome.{name}": v for name, v in record.outcome.items()}
     if isinstance(record.labels, dict):
@@ -158,7 +161,7 @@ def _one_for_each_key(
     kept: Sequence[Item],
     ages: Mapping[str, datetime],
 ) -> list[Item]:
-    """The oldest of each key that the parent lacks, and every item whose key is empty."""
+    """Keep the oldest item for each key that the parent lacks, and every item with an empty key."""
     chosen = {item.id for item in kept}
     as_replaced = {item.id: item for item in [*kept, *items] if item.id in chosen}
     taken = set(map(key, as_replaced.values()))
@@ -182,7 +185,7 @@ def _text_key(item: Item) -> str:
 
 
 def _plain(body: JsonValue) -> JsonValue:
-    """The body, without what a reader would not count as a difference in its text."""
+    """Normalize a body's text, removing differences in letter case, spacing and Unicode form."""
     if isinstance(body, str):
         return loosely(body)
     if isinstance(body, dict):

@@ -1,4 +1,4 @@
-"""Items from the rows of a table."""
+"""Reads a dataset's items from the rows of a table."""
 
 from __future__ import annotations
 
@@ -24,9 +24,11 @@ _NAME_TWO = "Name two different columns."
 
 @dataclass(frozen=True)
 class ItemColumns:
+    """Which columns of a table hold the items' inputs, ids and labels."""
+
     inputs: tuple[str, ...]
     id: str | None = None
-    """None for the column `id` if there is one; empty for no column at all."""
+    """The column of ids. None means the column `id` if there is one, and "" means no column."""
     label: str | None = None
 
 
@@ -40,7 +42,10 @@ class TableSource:
 def read_version_items(
     source: TableSource, also_fields: Collection[str], kept: Sequence[Item]
 ) -> list[Item]:
-    """The table's items, where those that the parent holds as `kept` are named as it has them."""
+    """Read a table's items for a version of a dataset, whose parent's items are `kept`.
+
+    A row that the parent already holds gets the id that it has there.
+    """
     items = read_table_items(source.path, source.columns, source.reading, also_fields)
     if not kept:
         return items
@@ -50,7 +55,7 @@ def read_version_items(
 
 
 def read_verbatim_items(source: TableSource, also_fields: Collection[str]) -> list[Item]:
-    """The items that the first release made of this table; none if it could not."""
+    """Return the items that the first release would make of this table, or [] if it could not."""
     reading: Reading = {**source.reading, "quoting": "csv", "warn": lambda _: None}
     try:
         return read_table_items(source.path, source.columns, reading, also_fields, verbatim=True)
@@ -66,7 +71,11 @@ def read_table_items(
     *,
     verbatim: bool = False,
 ) -> list[Item]:
-    """Every other column becomes a field, and so does one of these that `also_fields` names."""
+    """Read one item from each row of a table.
+
+    Every column that is not an input, the id or the label becomes a field. One of those becomes a
+    field too if `also_fields` names it.
+    """
     named = _spellings(columns)
     inputs = list(dict.fromkeys(named[column_key(name)] for name in columns.inputs))
     label = named[column_key(columns.label)] if columns.label else None
@@ -122,7 +131,7 @@ def _with_parts(
     inputs: Collection[str],
     label: str | None,
 ) -> Iterable[Row]:
-    """The rows, with each part that a dotted path names moved to a column of that name."""
+    """Return the rows, with each part that a dotted path names moved to a column of that name."""
     paths = [name for name in (*names, *field_paths) if holders(name)]
     if not paths:
         return table
@@ -155,7 +164,7 @@ def _refuse_given_answer(inputs: Iterable[Part | None], label: Part | None) -> N
 
 
 def _spellings(columns: ItemColumns) -> dict[str, str]:
-    """One spelling for each column, however many flags name it."""
+    """Choose one spelling for each column, however many flags name it."""
     names = [*columns.inputs, *filter(None, [columns.id, columns.label])]
     spellings: dict[str, str] = {}
     for name in names:

@@ -1,4 +1,4 @@
-"""Which items belong together, for intervals and for random draws alike."""
+"""Says which items belong to the same group, for both intervals and random draws."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from evaluation_harness.store.rows import Entry
 
 
 def group_keys(dataset: Dataset, entries: Sequence[Entry]) -> list[str]:
-    """For each item, what it shares with its group. An item with no value is a group of its own."""
+    """Return each item's group key. An item with no `group_by` value is a group of its own."""
     field = dataset.group_by
     values = ("" if field is None else value_text(one["fields"].get(field)) for one in entries)
     return [

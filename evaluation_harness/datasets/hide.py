@@ -1,4 +1,4 @@
-"""Hiding a dataset's text, for good."""
+"""Hides a dataset's text permanently."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ PREVIEW = "preview"
 
 
 def hide_dataset(project: Project, dataset: Dataset) -> list[str]:
-    """Hide it, with its versions and splits. Returns the names of those that were not yet."""
+    """Hide a dataset with its versions and splits. Return the names of those newly hidden."""
     shown = [one for one in [dataset, *descendants(project, dataset)] if one.text == "shown"]
     for one in shown:
         hidden = one.model_copy(update={"text": "hidden"})

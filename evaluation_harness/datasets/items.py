@@ -1,4 +1,4 @@
-"""An item on its way into a dataset, and the id that it gets when it brings none."""
+"""`Item`, the form of an item before it is stored, and the ids of items that come without one."""
 
 from __future__ import annotations
 
@@ -22,28 +22,31 @@ from evaluation_harness.tables.text import with_line_feeds
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """An item as it was read from its source, before it is stored in a dataset."""
+
     id: str
     input: JsonValue
-    """None where it is unknown, as in some imported results."""
+    """What an arm is given. None if it is unknown, as in some imported results."""
     fields: dict[str, JsonValue] = field(default_factory=dict)
     origin: ItemOrigin | None = None
     labels: Sequence[JsonValue] = ()
     """The labels that came in the same row of a table. Any one of them is right."""
     label_cell: JsonValue = field(default=None, compare=False)
-    """What they were read from."""
+    """The table cell that `labels` was read from."""
     file: str = ""
     line: int | None = None
-    """With `file`, where the item was read: for messages only."""
+    """Together with `file`: where the item was read. It is used only in messages."""
     marks: DecimalMarks | None = field(default=None, compare=False)
-    """Shared by the items of one table, whose typed fields are read with its decimal mark."""
+    """The decimal mark for reading typed fields, which all the items of one table share."""
 
     def error(self, problem: str, remedy: str, detail: str = "") -> EvhError:
+        """Return an error that names this item, and the file and line that it came from."""
         quoted = ": ".join(filter(None, [f"item {self.id[:200]}", detail[:200]]))
         return EvhError(problem, remedy, file=self.file, line=self.line, detail=quoted)
 
 
 def labels_in(cell: JsonValue) -> list[JsonValue]:
-    """A cell's labels, trimmed and without repeats. Only a JSON list holds several."""
+    """Return a cell's labels, trimmed and without repeats. Only a JSON list holds several."""
     if isinstance(cell, str):
         return [text] if (text := cell.strip()) else []
     members = cell if isinstance(cell, list) else [cell]
@@ -52,14 +55,17 @@ def labels_in(cell: JsonValue) -> list[JsonValue]:
 
 
 def may_be_input(body: JsonValue, sha256: str | None) -> bool:
-    """Whether a stored item's hash is unknown, or is that of `body` with LF or CRLF line breaks."""
+    """Return whether `body` may be the input of a stored item with this hash.
+
+    It may if the hash is unknown, or is that of `body` with either LF or CRLF line breaks.
+    """
     return sha256 in (None, digest(body)) or any(
         sha256 == digest(with_line_breaks(body, end)) for end in ("\n", "\r\n")
     )
 
 
 def with_line_breaks(body: JsonValue, end: str = "\n") -> JsonValue:
-    """An input with `end` for each line break in its text, or in its columns' texts."""
+    """Return an input with `end` for each line break in its text, or in its columns' texts."""
     if isinstance(body, dict):
         return {name: with_line_breaks(part, end) for name, part in body.items()}
     return with_line_feeds(body).replace("\n", end) if isinstance(body, str) else body
@@ -78,10 +84,11 @@ def content_id(body: JsonValue) -> str:
 
 
 def with_content_ids(items: Sequence[Item]) -> list[Item]:
-    """The items, where each one with an empty id gets one from its input. Golden tests freeze it.
+    """Give each item that has an empty id one made from the hash of its input.
 
-    The prefix keeps a spreadsheet from reading the id as a number. Items of equal input are
-    numbered in the order of their fields and then their labels, so position never counts.
+    Golden tests freeze these ids. The prefix keeps a spreadsheet from reading one as a number.
+    Items with equal inputs are numbered in the order of their fields and then their labels, so
+    their position in the table never matters.
     """
     twins: dict[str, list[int]] = defaultdict(list)
     for place, item in enumerate(items):
@@ -97,6 +104,7 @@ def with_content_ids(items: Sequence[Item]) -> list[Item]:
 
 
 def check_ids(items: Sequence[Item]) -> None:
+    """Raise if any item's id is invalid, or is shared with another item."""
     seen: dict[str, Item] = {}
     for item in items:
         if fault := id_fault(item.id):

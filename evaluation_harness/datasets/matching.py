@@ -1,7 +1,8 @@
-"""Recognising a parent's items in a new table, so that a version neither doubles nor replaces them.
+"""Recognizes a parent's items in a new table, so a version does not duplicate or replace them.
 
 An item that keeps its id and input keeps its labels and its paid outputs. The first release stored
-CRLF inside cells and a workbook's values without their formats, so its items need looking for.
+CRLF inside cells, and a workbook's values without their formats, so its items do not match exactly
+and must be searched for.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from evaluation_harness.tables.header import column_key
 
 
 def with_kept_line_breaks(items: Sequence[Item], kept: Sequence[Item]) -> list[Item]:
-    """The items, where one that the parent holds with CRLF for LF stays as the parent has it."""
+    """Return the items, using the parent's input where it differs only by CRLF line breaks."""
     old_items = {old.id: old for old in kept}
     return [
         replace(item, input=old.input, origin=old.origin)
@@ -31,7 +32,7 @@ def with_kept_line_breaks(items: Sequence[Item], kept: Sequence[Item]) -> list[I
 def with_kept_ids(
     items: Sequence[Item], verbatim: Sequence[Item], kept: Sequence[Item]
 ) -> list[Item]:
-    """The items, with the ids that the parent gave to the same rows.
+    """Return the items, with the ids that the parent gave to the same rows.
 
     `verbatim` is the same table as the first release read it.
     """
@@ -49,7 +50,10 @@ def with_kept_ids(
 
 
 def _with_kept_content_ids(items: Sequence[Item], kept: Sequence[Item]) -> list[Item]:
-    """Rows of equal input are told apart by their fields, wherever new ones fall among them."""
+    """Give items whose ids come from their inputs the ids that they have in the parent.
+
+    Rows with equal inputs are told apart by their fields, wherever added rows fall among them.
+    """
     old_twins, named = _by_content(kept), list(items)
     taken = {old.id for old in kept}
     for stem, places in _by_content(items).items():
@@ -64,7 +68,7 @@ def _with_kept_content_ids(items: Sequence[Item], kept: Sequence[Item]) -> list[
 
 
 def _by_content(items: Sequence[Item]) -> dict[str, list[int]]:
-    """The places of the items whose ids come from their inputs, by input and in order of id."""
+    """Group the indexes of items whose ids come from their inputs, by input, in order of id."""
     twins: dict[str, list[int]] = {}
     for place, item in enumerate(items):
         if item.id.startswith("i-") and item.id.startswith(content_id(item.input)):
@@ -75,7 +79,7 @@ def _by_content(items: Sequence[Item]) -> dict[str, list[int]]:
 
 
 def _paired(news: Sequence[Item], olds: Sequence[Item]) -> list[Item | None]:
-    """For each new item, the old one with the same fields, or else one that is left over."""
+    """Pair each new item with the old one that has the same fields, or else with a leftover."""
     if len(news) == len(olds) == 1:
         return [olds[0]]
     # A typed field is stored in another spelling than its cell's, so only text can be compared.

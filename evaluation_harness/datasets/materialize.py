@@ -1,4 +1,7 @@
-"""Restoring inputs that are kept out of git. An input counts only if it has its item's hash."""
+"""Restores a dataset's inputs that are kept out of git, from other datasets, captures and URLs.
+
+An input is accepted only if it has its item's hash.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,10 @@ from evaluation_harness.text.phrasing import count
 
 
 def materialize(project: Project, dataset: Dataset) -> dict[str, int]:
-    """How many inputs came from each kind of place; empty if there was nothing to restore."""
+    """Restore the dataset's file of inputs, and return how many came from each kind of place.
+
+    The result is empty if there was nothing to restore.
+    """
     path = project.inside(sources_file(project, dataset.dataset))
     if dataset.sources_sha256 is None or (
         path.is_file() and digest_file(path) == dataset.sources_sha256

@@ -1,4 +1,4 @@
-"""What a user may say about a new dataset, wherever its items come from."""
+"""The options that a user may give for a new dataset, wherever its items come from."""
 
 from __future__ import annotations
 

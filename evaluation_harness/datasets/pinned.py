@@ -1,4 +1,4 @@
-"""Items behind URLs, each pinned by the hash of its bytes."""
+"""Reads a manifest of URLs and fetches them as items, each pinned by the hash of its bytes."""
 
 from __future__ import annotations
 
@@ -40,9 +40,11 @@ _LINES = [
 
 @dataclass(frozen=True)
 class Pin:
+    """One entry of a manifest: an item's URL, and the hash that its bytes must have."""
+
     url: str
     sha256: str | None
-    """None until the first fetch, where the manifest gave none."""
+    """The pinned hash. If the manifest gave none, it is None until the first fetch."""
     id: str = ""
     fields: dict[str, JsonValue] = field(default_factory=dict)
     file: str = ""
@@ -59,6 +61,7 @@ class Pin:
 
 
 def read_manifest(project: Project, path: Path, reading: Reading) -> list[Pin]:
+    """Read a list or a table of URLs as pins, and give each one an item id."""
     listed = _from_lines if _is_plain_list(path, reading) else _from_table
     pins = [_checked(project, pin) for pin in listed(path, reading)]
     if not pins:
@@ -70,6 +73,7 @@ def read_manifest(project: Project, path: Path, reading: Reading) -> list[Pin]:
 
 
 def fetch_items(project: Project, pins: Sequence[Pin]) -> list[Item]:
+    """Fetch each pin's URL as an item. Raise if the bytes do not match the pinned hash."""
     client = Client(connections=_AT_ONCE)
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
@@ -136,7 +140,7 @@ def _from_table(path: Path, reading: Reading) -> Iterator[Pin]:
 
 
 def _checked(project: Project, pin: Pin) -> Pin:
-    """The pin as it is stored, which is with no password and no absolute path."""
+    """Validate a pin and return it as it is stored, with no password and no absolute path."""
     found = re.fullmatch(_HASH, (pin.sha256 or "").lower())
     if pin.sha256 and not found:
         raise pin.error("this is not a SHA-256 hash", "Write its 64 hex digits.")

@@ -1,4 +1,4 @@
-"""Splitting a dataset into validation and test, with every group whole on one side."""
+"""Splits a dataset into validation and test sets, keeping each group whole on one side."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _FAR_FROM_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Sides:
+    """The two drafted datasets of a split, and any warnings about it."""
+
     validation: Draft
     test: Draft
     warnings: list[str]
@@ -44,7 +46,10 @@ def draft_split(
     date_format: str | None = None,
     prefix: str | None = None,
 ) -> Sides:
-    """Both sides are drafted before either is written, so that a refusal leaves nothing."""
+    """Draft the validation and test datasets, with about `share` of the items in test.
+
+    Both are drafted before either is written, so that a refusal leaves nothing behind.
+    """
     items = read_items(project, dataset)
     key = _key_field(dataset, key, by)
     if by == "hash":
@@ -75,7 +80,7 @@ def draft_split(
 
 
 def _key_field(dataset: Dataset, named: str | None, by: str) -> str | None:
-    """None where the key is the item's id."""
+    """Return the field that keeps items on the same side, or None to use the item's id."""
     if named and not same_field(named, dataset.fields):
         if same_field(named, ["id", "item"]):
             return None
@@ -85,7 +90,7 @@ def _key_field(dataset: Dataset, named: str | None, by: str) -> str | None:
 
 
 def _key_of(item: Item, key: str | None) -> str:
-    """An item with no value for the key is a group of its own."""
+    """Return the item's value for the key, or its id if it has none, making it its own group."""
     return (value_text(item.fields.get(key)) if key else "") or item.id
 
 
@@ -97,7 +102,10 @@ def _by_hash(items: Sequence[Item], key: str | None, share: float, seed: int) ->
 def _by_time(
     items: Sequence[Item], key: str | None, share: float, times: Mapping[str, datetime]
 ) -> set[str]:
-    """The newest groups, as many as come nearest to the share. A group is as new as its newest."""
+    """Return the test ids: those of the newest groups, as many as come nearest to the share.
+
+    A group's time is that of its newest item.
+    """
     groups: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         groups[_key_of(item, key)].append(item)
@@ -118,7 +126,7 @@ def _time_field(
     key: str | None,
     date_format: str | None,
 ) -> str | None:
-    """The field that holds each item's time; None for the time of the record that it came from."""
+    """Return the field that holds each item's time, or None to use the time of its record."""
     if named:
         return find_field(named, dataset.fields)
     if key and key != dataset.group_by and _holds_times(items, key, date_format):
@@ -143,7 +151,10 @@ def _time_text(item: Item, field: str | None) -> str:
 
 
 def _holds_times(items: Sequence[Item], field: str, date_format: str | None) -> bool:
-    """Bare digits do not count: a key such as a customer's number would pass for an epoch."""
+    """Return whether a field's values are all times.
+
+    Bare digits do not count, since a key such as a customer's number would pass for an epoch time.
+    """
     texts = {_time_text(item, field) for item in items} - {""}
     try:
         return bool(texts) and all(not t.isdigit() and read_moment(t, date_format) for t in texts)
