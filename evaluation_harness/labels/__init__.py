@@ -1,1 +1,1 @@
-"""Label sets, outcome rules and references."""
+"""Collects labels from people, tables, rules and runs, compares them, and promotes references."""

@@ -1,4 +1,4 @@
-"""How far label sets agree with each other, on items' labels or on outputs' grades."""
+"""Measures how well label sets agree with each other, on items' labels or on outputs' grades."""
 
 from __future__ import annotations
 
@@ -31,16 +31,16 @@ KappaMethod = Literal["cohen", "fleiss"]
 
 
 class Subject(NamedTuple):
-    """What is labelled: an item, or one output for it, whichever arms gave that."""
+    """The thing that is labelled: an item, or one output for it, whichever arms gave it."""
 
     item: str
     output_sha256: str = ""
     baseline_run: str = ""
-    """The run whose output it was compared with, if it was."""
+    """For a comparison: the run whose output this one was compared with."""
 
 
 class Vote(NamedTuple):
-    """What one set says of a subject. It has a row for each arm that gave the output."""
+    """One label set's answer for a subject, with a row for each arm that gave the output."""
 
     answer: Answer
     rows: list[LabelRow]
@@ -48,17 +48,21 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True)
 class Overlap:
-    """Several sets' answers side by side. Its figures need a subject in `shared`."""
+    """Several label sets' answers side by side, with their agreement and conflicts.
+
+    The agreement figures need at least one subject in `shared`.
+    """
 
     compared: Compared
     names: list[str]
     votes: Mapping[Subject, Mapping[str, Vote]]
-    """In dataset order, and by the set's name."""
+    """Each subject's votes by the label set's name, with the subjects in dataset order."""
     as_calls: bool = False
+    """Whether a list of labels is read as expected tool calls, not as several right answers."""
     people: Mapping[str, str] = field(default_factory=dict)
-    """Who made each set that a person made, by the set's name."""
+    """For each label set that a person made: that person, by the set's name."""
     passing: float = 1.0
-    """The number that a pass agrees with."""
+    """The numeric grade that counts as the same answer as `pass`."""
 
     @cached_property
     def shared(self) -> dict[Subject, Mapping[str, Vote]]:
@@ -71,7 +75,7 @@ class Overlap:
 
     @cached_property
     def sets(self) -> list[str]:
-        """Those that share a subject with another."""
+        """The names of the label sets that share a subject with another set."""
         return [name for name in self.names if any(name in own for own in self.shared.values())]
 
     @property
@@ -101,12 +105,12 @@ class Overlap:
 
     @cached_property
     def settling_sets(self) -> list[str]:
-        """Those that label nothing but the others' conflicts, and so are no sample of the work."""
+        """The sets that label only the others' conflicts, and so are not a sample of the work."""
         return [name for name in self.sets if self._only_settles(name)]
 
     @cached_property
     def open_conflicts(self) -> dict[Subject, Mapping[str, Vote]]:
-        """Those to which the settling sets give no one answer."""
+        """The conflicts to which the settling sets give no single answer."""
         return {
             subject: own
             for subject, own in self.conflicts.items()
@@ -114,7 +118,7 @@ class Overlap:
         }
 
     def n_overruled(self, settling: str, order: Sequence[str]) -> int:
-        """How many of a settling set's answers would be lost if the first set in `order` won."""
+        """Count a settling set's answers that would be lost if the first set in `order` won."""
         settled = (own for own in self.votes.values() if settling in own)
         firsts = ((own, next((name for name in order if name in own), None)) for own in settled)
         return sum(
@@ -134,19 +138,20 @@ class Overlap:
 
     @cached_property
     def sets_with_notes(self) -> set[str]:
-        """Those that have a note on one of the conflicts."""
+        """The names of the sets that have a note on at least one conflict."""
         votes = (one for own in self.conflicts.values() for one in own.items())
         return {name for name, vote in votes if any("note" in row for row in vote.rows)}
 
     @property
     def n_reordered(self) -> int:
-        """The items on which the sets agree, and would not if their lists were read as calls."""
+        """How many items the sets agree on, but would not if their lists were read as calls."""
         agreed = (own for one, own in self.shared.items() if one not in self.conflicts)
         if self.as_calls or self.compared == "outputs":
             return 0
         return sum(differ_as_calls(vote.rows[0] for vote in own.values()) for own in agreed)
 
     def among(self, names: Collection[str]) -> Overlap:
+        """Return the overlap of only the named label sets."""
         votes = {
             subject: kept
             for subject, own in self.votes.items()
@@ -155,11 +160,11 @@ class Overlap:
         return replace(self, names=[name for name in self.names if name in names], votes=votes)
 
     def text_of(self, vote: Vote) -> str:
-        """The answer as it was written."""
+        """Return a vote's answer as the labeller wrote it."""
         return answer_text(vote.rows, as_calls=self.as_calls)
 
     def labels_only_conflicts(self, name: str) -> bool:
-        """Whether the other sets differ on all that this one labels."""
+        """Return whether the other sets disagree on every subject that this one labels."""
         return name in self.sets and all(
             _differ([vote for other, vote in own.items() if other != name])
             for own in self.votes.values()
@@ -178,7 +183,7 @@ def read_overlaps(
     entries: Sequence[Entry],
     passing: float = 1.0,
 ) -> dict[Compared, Overlap]:
-    """The sets' labels of items, and apart from those their grades of outputs."""
+    """Read label sets into two overlaps: one of items' labels, and one of outputs' grades."""
     rows = {
         one.provenance.set: read_label_rows(project, one, entries, with_empty_lists=True)
         for one in sets
@@ -219,7 +224,10 @@ def _answer(rows: Sequence[LabelRow], as_calls: bool, passing: float) -> Answer:
 
 
 def grade_of(label: JsonValue, passing: float) -> str:
-    """One spelling for all that a measure reads alike, whatever its range."""
+    """Normalize a grade, so that all spellings that a measure reads alike become one.
+
+    This does not depend on the measure's range.
+    """
     for score in (worth_of_word(label, passing), outcome_of(label), score_of(label, UNIT_RANGE)):
         if score is not None:
             return value_text(score)

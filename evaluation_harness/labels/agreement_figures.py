@@ -1,4 +1,4 @@
-"""The agreement that a dataset's page shows: numbers and the sets' names, with no label's text."""
+"""Computes the agreement shown on a dataset's page: numbers and set names, but no label's text."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ Among = Literal["gold", "people"]
 
 @dataclass(frozen=True)
 class AgreementFigures:
+    """How well one group of label sets agree, in a form that is safe to publish."""
+
     among: Among
     sets: list[str]
     settling_sets: list[str]
@@ -33,7 +35,7 @@ class AgreementFigures:
 def dataset_agreements(
     project: Project, dataset: Dataset, entries: Sequence[Entry]
 ) -> list[AgreementFigures]:
-    """Among gold's sets, and among people's sets, whether or not anyone has promoted them."""
+    """Return the agreement among gold's label sets, and among people's sets, promoted or not."""
     people = [
         s for s in list_label_sets(project, dataset).values() if s.provenance.source == "person"
     ]
@@ -56,7 +58,10 @@ def dataset_agreements(
 
 
 def _sets_of_gold(project: Project, dataset: Dataset) -> list[LabelSet]:
-    """As they are known where gold was promoted: a version may have others of the same names."""
+    """Return the label sets behind gold, looked up on the dataset where it was promoted.
+
+    A later version may have other sets with the same names.
+    """
     if not (gold := find_gold(project, dataset)):
         return []
     known = list_label_sets(project, read_dataset(project, gold.dataset))
@@ -64,7 +69,10 @@ def _sets_of_gold(project: Project, dataset: Dataset) -> list[LabelSet]:
 
 
 def _figures(among: Among, every: Overlap) -> Iterator[AgreementFigures]:
-    """A set of settled conflicts is left out, since it would raise the others' kappa."""
+    """Yield an overlap's figures, if any subject is shared.
+
+    A set that only settles conflicts is left out, since it would raise the others' kappa.
+    """
     settling = every.settling_sets
     overlap = every.among(set(every.sets) - set(settling)) if settling else every
     if overlap.shared:

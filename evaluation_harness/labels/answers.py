@@ -1,4 +1,4 @@
-"""When two rows of labels give the same answer."""
+"""Decides whether two label rows give the same answer."""
 
 from __future__ import annotations
 
@@ -16,23 +16,25 @@ _ARGUMENTS = {"arguments", "args", "kwargs", "parameters", "params"}
 
 
 def answers_in(row: LabelRow, *, as_calls: bool = False) -> Answer:
-    """What two rows have in common when they accept the same answers.
+    """Return a row's answer in a form that is equal for rows that accept the same answers.
 
-    In a list of expected calls, order and repeats count too, and an empty list is an answer.
+    With `as_calls`, the row is a list of expected tool calls. Then order and repeats count too, and
+    an empty list is an answer.
     """
     return frozenset(map(value_text, (as_one_list(row) if as_calls else row)["labels"]))
 
 
 def answer_text(rows: Sequence[LabelRow], *, as_calls: bool = False) -> str:
-    """What one set says in these rows, as it was written."""
+    """Return the answer in one label set's rows, as the labeller wrote it."""
     labels = (one for row in rows for one in (as_one_list(row) if as_calls else row)["labels"])
     return " or ".join(dict.fromkeys(map(value_text, labels)))
 
 
 def are_calls(project: Project, dataset: Dataset, rows: Sequence[LabelRow]) -> bool:
-    """Whether the lists in these rows are expected calls, and not several right answers.
+    """Return whether these rows' lists are expected tool calls, not several right answers.
 
-    A list of bare names could be either, so only a goal with a `tool_calls` measure tells.
+    A list of bare names could be either, so it counts as calls only if a goal has a `tool_calls`
+    measure.
     """
     if not any(len(row["labels"]) > 1 or "cells" in row for row in rows):
         return False
@@ -48,7 +50,10 @@ def _is_call(label: object) -> bool:
 
 
 def _measure_types_in_family(project: Project, dataset: Dataset) -> set[str]:
-    """Of the goals on any of its versions and splits. One that cannot be read is passed over."""
+    """Return the measure types of the goals on any version or split of the dataset.
+
+    A goal that cannot be read is skipped.
+    """
     root = lineage(project, dataset)[-1]
     family = {one.dataset for one in [root, *descendants(project, root)]}
     goals = readable_goals(project, family).values()

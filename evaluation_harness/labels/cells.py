@@ -1,7 +1,8 @@
-"""Keeping a label's list as it was written, where its accepted labels alone would lose a part.
+"""Keeps a label's list as it was written, in cases where the row's `labels` would lose a part.
 
-Most measures take a list for several right answers, so `labels` has no repeats, and an empty list
-is no label. A list of expected tool calls needs both, and finds them in the row's `cells`.
+Most measures read a list as several right answers, so `labels` has no repeats, and an empty list
+means no label. A list of expected tool calls needs both repeats and empty lists, so they are kept
+in the row's `cells`.
 """
 
 from __future__ import annotations
@@ -16,7 +17,10 @@ from evaluation_harness.store.stored import rows_to_bytes
 
 
 def with_cells(row: LabelRow, cells: Sequence[JsonValue]) -> LabelRow:
-    """`cells` are those that the row's labels came from, one for each row of the table."""
+    """Return the row with its original `cells` added, if its `labels` alone would lose a part.
+
+    `cells` are those that the labels came from, one for each row of the table.
+    """
     if len(cells) == 1:
         is_all_there = not isinstance(cells[0], list) or 0 < len(cells[0]) == len(row["labels"])
     else:
@@ -25,19 +29,22 @@ def with_cells(row: LabelRow, cells: Sequence[JsonValue]) -> LabelRow:
 
 
 def as_one_list(row: LabelRow) -> LabelRow:
-    """The row with its list as one label. Several whole lists stay several labels."""
+    """Return the row with its whole list as one label. Several lists stay several labels."""
     cells = row.get("cells", row["labels"])
     is_whole = len(cells) == 1 or all(isinstance(cell, list) for cell in cells)
     return {**row, "labels": cells if is_whole else [cells]}
 
 
 def labelled(rows: Iterable[LabelRow]) -> list[LabelRow]:
-    """Without the rows that hold only an empty list."""
+    """Return the rows that have a label, dropping those that hold only an empty list."""
     return [row for row in rows if row["labels"]]
 
 
 def are_stored_as(rows: Sequence[LabelRow], sha256: str) -> bool:
-    """Whether a label set of this hash holds these rows. Earlier releases kept fewer keys."""
+    """Return whether a label set with this hash holds these rows.
+
+    The forms that earlier releases stored, with fewer keys, are accepted too.
+    """
     forms = [(rows, ()), (rows, ("run",)), (labelled(rows), ("run", "cells"))]
     earlier = (
         [{key: value for key, value in row.items() if key not in unknown} for row in own]

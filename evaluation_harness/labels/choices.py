@@ -1,4 +1,4 @@
-"""The labels that a labeller may choose from, and which of them a cell means."""
+"""Works out the labels that a labeller may choose from, and which choice a cell means."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _MOST_CLASSES = 200
 
 
 def known_labels(project: Project, dataset: Dataset, entries: Sequence[Entry]) -> tuple[str, ...]:
-    """Gold's labels if they are classes. Free text, quantities and lists give none."""
+    """Return gold's labels if they are classes, or () for free text, quantities and lists."""
     try:
         gold = find_gold(project, dataset)
         rows = read_label_rows(project, gold, entries) if gold else []
@@ -36,7 +36,7 @@ def known_labels(project: Project, dataset: Dataset, entries: Sequence[Entry]) -
 
 
 def classes_in(rows: Sequence[LabelRow]) -> tuple[str, ...]:
-    """The rows' different labels, or none if they do not look like classes."""
+    """Return the rows' distinct labels in order, or () if they do not look like classes."""
     labels = [label for row in rows for label in row["labels"]]
     if len(labels) > 1.5 * len(rows) or any(isinstance(one, dict | list) for one in labels):
         return ()
@@ -52,7 +52,10 @@ def classes_in(rows: Sequence[LabelRow]) -> tuple[str, ...]:
 
 
 def as_choice(label: JsonValue, choices: Sequence[str]) -> str | None:
-    """The one choice that a label is, but for case, spacing, a full stop or retyping."""
+    """Return the one choice that a label matches, or None.
+
+    Letter case, spacing, a final full stop and a spreadsheet's reformatting are ignored.
+    """
     text = value_text(label)
     if text in choices:
         return text

@@ -1,4 +1,4 @@
-"""The choices for settling conflicts: as far as is known, those that the labellers had."""
+"""Works out the choices for settling conflicts: as far as is known, the labellers' own."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MOST_GRADES = 12
 
 
 def recorded_choices(project: Project, dataset: Dataset, overlap: Overlap) -> tuple[str, ...]:
-    """Those of the recorded sheets on which the disputed labels were given."""
+    """Return the choices of the recorded sheets on which the disputed labels were given."""
     votes = (vote for own in overlap.conflicts.values() for vote in own.values())
     records = cited_records(project, dataset, (row for vote in votes for row in vote.rows)).values()
     return tuple(dict.fromkeys(choice for record in records for choice in record.choices))
@@ -31,7 +31,11 @@ def item_choices(
     overlap: Overlap,
     recorded: Sequence[str],
 ) -> tuple[str, ...]:
-    """Without recorded choices, the classes in use and gold's. Any side of a dispute can win."""
+    """Return the choices for settling conflicts over items' labels.
+
+    They are the `recorded` choices, or else the classes in use and gold's. The disputed labels are
+    added, so that any side can win.
+    """
     if overlap.as_calls:
         return ()
     # An answer that several sets give to one item is one use of it.
@@ -48,7 +52,7 @@ def item_choices(
 
 
 def grade_spelling(overlap: Overlap, choices: Sequence[str]) -> dict[str, str]:
-    """The grades in play, each with the one way in which the sheet writes it."""
+    """Map each grade in use to the one way in which the sheet spells it."""
     grades = {g for own in overlap.votes.values() for vote in own.values() for g in vote.answer}
     numbers = {grade: n for grade in grades if (n := number_or_truth(grade)) is not None}
     words = {grade: grade for grade in sorted(grades - numbers.keys())}
@@ -59,6 +63,6 @@ def grade_spelling(overlap: Overlap, choices: Sequence[str]) -> dict[str, str]:
 
 
 def output_choices(spelling: Mapping[str, str], recorded: Sequence[str]) -> tuple[str, ...]:
-    """The recorded choices, and the other grades in play unless those are too many to offer."""
+    """Return the recorded choices, plus the other grades in use unless there are too many."""
     others = [grade for grade in spelling.values() if grade not in recorded]
     return (*recorded, *(others if len(others) <= _MOST_GRADES else ()))

@@ -1,4 +1,4 @@
-"""The task of settling label sets' conflicts: each is shown with every set's answer and note."""
+"""Plans the task of settling conflicts, each shown with every label set's answer and note."""
 
 from __future__ import annotations
 
@@ -48,10 +48,11 @@ def plan_conflicts(
     *,
     with_expected: bool,
 ) -> Plan:
-    """The open conflicts. Outputs are shown blind, with a record that says whose they are.
+    """Plan a task with one question for each open conflict.
 
-    Without `choices`, the labellers' own are offered. Items get a record only to keep choices
-    that were named, here or on the labellers' sheets.
+    Outputs are shown blind, with a record that says which arms gave them. Without `choices`, the
+    labellers' own are offered. A task about items gets a record only to keep choices that were
+    named, here or on the labellers' sheets.
     """
     entries = read_entries(project, dataset)
     inputs = dict(zip((e["item"] for e in entries), read_inputs(project, dataset), strict=True))
@@ -96,7 +97,7 @@ def _record(
 def _questions(
     rows: list[Row], inputs: Mapping[str, JsonValue], record: SheetRecord | None
 ) -> list[Question]:
-    """An empty output is shown as such. A missing answer or note is not."""
+    """Turn rows into questions. An empty output is shown, but a missing answer or note is not."""
     return [
         Question(
             row.item,
@@ -112,7 +113,7 @@ def _questions(
 def _opinions(
     overlap: Overlap, votes: Mapping[str, Vote], spelling: Mapping[str, str] | None = None
 ) -> dict[str, JsonValue]:
-    """Each set's answer and note, by column. `spelling` rewrites grades."""
+    """Return each label set's answer and note, by column. `spelling` rewrites grades."""
     shown: dict[str, JsonValue] = {}
     for name in overlap.sets:
         vote = votes.get(name, Vote(frozenset(), []))
@@ -182,7 +183,7 @@ def _giveaways(overlap: Overlap, rows: list[Row]) -> list[str]:
 
 
 class _StoredOutputs:
-    """The runs on a dataset, in which graded outputs are found again."""
+    """Finds graded outputs again in the stored runs on a dataset."""
 
     def __init__(self, project: Project, dataset: Dataset) -> None:
         runs = reversed(list_runs(project))
@@ -190,7 +191,7 @@ class _StoredOutputs:
         self._outputs = cache(lambda run: outputs_of(project, self._runs[run]).by_item)
 
     def blind_row(self, subject: Subject, votes: Mapping[str, Vote]) -> list[Row]:
-        """The subject's one row, for every arm that it was graded for, unless its runs are gone."""
+        """Return the subject's one row, covering every arm graded, or [] if its runs are gone."""
         named = {row["arm"]: row.get("run") for vote in votes.values() for row in vote.rows}
         found = map(partial(self._run_with, subject), named, named.values())
         runs, baseline = tuple(filter(None, found)), subject.baseline_run or None
@@ -204,7 +205,7 @@ class _StoredOutputs:
         return blind_rows([Row(recorded, shown)], DEFAULT_SEED)
 
     def _run_with(self, subject: Subject, arm: str, named: str | None) -> str | None:
-        """The run that the grade names, or else the arm's latest with that output."""
+        """Return the run that the grade names, or else the arm's latest with that output."""
         own = (name for name, run in self._runs.items() if run.arm == arm)
         for run in filter(None, [named, *own]):
             if subject.output_sha256 in map(digest, self._first(run, subject.item)):
@@ -212,5 +213,5 @@ class _StoredOutputs:
         return None
 
     def _first(self, run: str, item: str) -> list[JsonValue]:
-        """The item's first output in the run, if there is one."""
+        """Return the item's first output in the run as a list of one, or [] if there is none."""
         return self._outputs(run).get(item, [])[:1] if run in self._runs else []

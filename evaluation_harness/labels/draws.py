@@ -1,4 +1,4 @@
-"""Drawing a random sample of items for people to label."""
+"""Draws a random sample of items for people to label."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ DEFAULT_SEED = 0
 def draw_items(
     dataset: Dataset, entries: Sequence[Entry], size: int, seed: int, labelled: Collection[str] = ()
 ) -> RandomDraw:
-    """Whole groups in the seed's order, until they hold `size` items that are not `labelled`."""
+    """Draw whole groups in the seed's order, until they hold `size` items not in `labelled`."""
     groups: dict[str, list[str]] = {}
     for key, entry in zip(group_keys(dataset, entries), entries, strict=True):
         groups.setdefault(key, []).append(entry["item"])

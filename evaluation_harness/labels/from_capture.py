@@ -1,4 +1,4 @@
-"""Labelling items by rules over the outcomes of their records."""
+"""Labels items by applying rules to the outcomes of their captured records."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ from evaluation_harness.text.spelling import suggest
 def label_by_rules(
     project: Project, dataset: Dataset, capture: str, path: Path, name: str
 ) -> tuple[Labelled, str]:
-    """The label set, and lines that say how many items each rule took."""
+    """Write a label set from the rules file at `path`.
+
+    Returns the set, and lines that say how many items each rule matched.
+    """
     rules = read_yaml(path, Rules, str(path))
     entries = read_entries(project, dataset)
     records = read_chain(project, capture, {entry["item"] for entry in entries})
@@ -76,7 +79,10 @@ def label_by_rules(
 
 
 def _with_settled_numbers(rules: Rules, records: Mapping[str, Captured]) -> dict[str, Outcome]:
-    """Each outcome, with the numbers that ranges test read by the capture's decimal mark."""
+    """Return each outcome, with the numbers that ranges test read by the right decimal mark.
+
+    One mark is decided for the whole capture.
+    """
     outcomes = {item: dict(found.record.outcome) for item, found in records.items()}
     names = {name for rule in rules.rules for name in rule.range}
     marks = DecimalMarks(rules.decimal_mark)
@@ -96,13 +102,16 @@ def _with_settled_numbers(rules: Rules, records: Mapping[str, Captured]) -> dict
 
 
 def _age(found: Captured) -> timedelta | None:
-    """Counted to when the outcome was read, so that the labels do not depend on today's date."""
+    """Return a record's age when it was captured, so that labels do not depend on today's date."""
     created_at = found.record.created_at
     return found.capture.captured_at - created_at if created_at else None
 
 
 def _as_of(records: Mapping[str, Captured]) -> str:
-    """A continued capture leaves the older records' outcomes as they were first read."""
+    """Return the date, or the range of dates, on which the outcomes were captured.
+
+    There can be several, since a continued capture leaves older records' outcomes as first read.
+    """
     days = sorted({found.capture.captured_at.date().isoformat() for found in records.values()})
     return days[0] if len(days) == 1 else f"{days[0]} to {days[-1]}"
 
@@ -135,7 +144,7 @@ def _doubts_on_records(entries: Sequence[Entry], records: Mapping[str, Captured]
 def _doubts_on_rules(
     rules: Rules, records: Mapping[str, Captured], outcomes: Sequence[Outcome]
 ) -> Iterator[str]:
-    """Conditions that fail for a reason which their author is unlikely to have meant."""
+    """Yield a warning for each condition that seems to fail by mistake."""
     known = {name for outcome in outcomes for name in outcome}
     for name in dict.fromkeys(name for rule in rules.rules for name in rule.fields):
         if name not in known:

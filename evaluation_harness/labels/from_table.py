@@ -1,4 +1,4 @@
-"""Importing labels from a table, such as a filled-in sheet."""
+"""Imports labels from a table, such as a filled-in sheet, as a label set."""
 
 from __future__ import annotations
 
@@ -37,11 +37,13 @@ Hashes = Mapping[str, str | None]
 
 @dataclass(frozen=True)
 class Imported:
+    """The result of importing a table of labels."""
+
     dataset: Dataset
     labelled: Labelled
     given: Sequence[Given]
     progress: Sequence[str]
-    """How far the labeller got in each drawn sheet."""
+    """Sentences on how far the labeller got in each sheet that was drawn at random."""
     samples: Sequence[SheetRecord]
     """The sheets that are for a `corrected` measure, were drawn, or came back with every item."""
 
@@ -54,13 +56,16 @@ class _Subject(NamedTuple):
     output_sha256: str = ""
     baseline_run: str = ""
     is_gone: bool = False
-    """No stored run holds the output, so a removed run's id stands for its arm."""
+    """Whether no stored run holds the output. If so, `arm` is the id of the removed run."""
 
 
 def import_labels(
     project: Project, dataset_id: str | None, path: Path, provenance: Provenance, reading: Reading
 ) -> Imported:
-    """Without `dataset_id`, the labels go to the dataset that the sheet's record names."""
+    """Read a table of labels, check it against the dataset, and write it as a label set.
+
+    Without `dataset_id`, the labels go to the dataset that the sheet's record names.
+    """
     file = str(path)
     named = None if dataset_id is None else read_dataset(project, dataset_id)
     table = read_table_rows(path, reading)
@@ -156,7 +161,10 @@ def import_labels(
 
 
 def _differ_on_a_recorded_sheet(found: Sequence[tuple[Given, str]]) -> bool:
-    """Such a sheet asks about each item once, so two answers suggest that files were joined."""
+    """Return whether one subject has different answers in rows from a recorded sheet.
+
+    Such a sheet asks about each item once, so two answers suggest that files were joined.
+    """
     return len({digest(labels_in(one.label)) for one, _ in found if one.place}) > 1
 
 
@@ -171,7 +179,10 @@ def _dataset_of(project: Project, places: Collection[Place], file: str) -> Datas
 def _records_to_cite(
     project: Project, dataset: Dataset, given: Sequence[Given], file: str
 ) -> dict[str, SheetRecord]:
-    """By id, those of the dataset and its ancestors. Items' labels may also come from a split's."""
+    """Return, by id, the records of the rows' sheets that belong to the dataset or an ancestor.
+
+    Labels of items may also come from a split's sheet, which is not cited.
+    """
     line = {member.dataset: member for member in lineage(project, dataset)}
     records = {one.place.sheet.record.id: one.place.sheet.record for one in given if one.place}
     for record in records.values():
@@ -188,7 +199,10 @@ def _records_to_cite(
 def _of_other_versions(
     project: Project, dataset: Dataset, unlike: Collection[Given], hashes: Hashes
 ) -> set[Given]:
-    """The rows that were labelled before an item's input was changed, or after."""
+    """Return the rows that show the input which their item has in another version.
+
+    They were labelled before the item's input was changed, or after.
+    """
     others = hashes_in_other_versions(project, dataset, hashes) if unlike else {}
     return {
         one
@@ -200,7 +214,10 @@ def _of_other_versions(
 def _recorded_on_other_inputs(
     project: Project, given: Sequence[Given], hashes: Hashes
 ) -> set[Given]:
-    """The same for recorded sheets, whose dataset says what was shown."""
+    """Return the rows from recorded sheets whose item had another input on that sheet.
+
+    The sheet's own dataset says what was shown.
+    """
     made_on = {one: one.place.sheet.record.dataset for one in given if one.place}
     unchanged = {
         (name, entry["item"])
@@ -232,7 +249,7 @@ def _check_items(file: str, dataset: Dataset, unknown: list[Given], known: Colle
 def _graded_outputs(
     project: Project, dataset: Dataset, file: str, given: list[Given]
 ) -> dict[str, ArmOutputs]:
-    """Those of the arms that rows without a key name."""
+    """Return the outputs of the arms that are named by rows without a sheet key."""
     outputs: dict[str, ArmOutputs] = {}
     for row in (one.row for one in given if one.row.arm and not one.place):
         for arm in {row.arm, row.baseline} - {"", *outputs}:
@@ -244,7 +261,7 @@ def _graded_outputs(
 
 
 def _subjects(one: Given, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_Subject, str]]:
-    """What the row labels, each with the run that gave it. A blind row may grade several arms."""
+    """Yield what the row labels, each with its run. A blind row may grade several arms."""
     if not one.is_grade:
         yield _Subject(one.item), ""
     elif one.place:

@@ -1,4 +1,4 @@
-"""What a row of a table says, once its sheet's record has been taken into account."""
+"""Interprets a row of a label table, using the record of the sheet that it came from."""
 
 from __future__ import annotations
 
@@ -17,16 +17,18 @@ from evaluation_harness.store.conditions import value_text
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Given:
+    """A label that someone gave: a table's row, resolved to an item and a place on a sheet."""
+
     row: TableRow
     place: Place | None
-    """Where it stood on a recorded sheet."""
+    """The row's place on a recorded sheet, if it came from one."""
     item: str
     label: JsonValue
-    """Spelt as the sheet's choice, if it is one."""
+    """The label. If it matches one of the sheet's choices, it is spelt as that choice."""
 
     @property
     def is_grade(self) -> bool:
-        """Whether it is of an output, and not of the item."""
+        """Whether it grades an output, as opposed to labelling the item."""
         return bool(self.place.row.output_sha256 if self.place else self.row.arm)
 
     @property
@@ -39,6 +41,7 @@ class Given:
 
 
 def as_given(row: TableRow, place: Place | None, known: Collection[str], file: str) -> Given:
+    """Resolve a table's row to its item and label, undoing a blind pair's swapped sides."""
     if place is None:
         return Given(row, None, row.item_among(known), row.label)
     record = place.sheet.record
@@ -53,7 +56,7 @@ def as_given(row: TableRow, place: Place | None, known: Collection[str], file: s
 
 
 def refuse_second_grades(given: Sequence[Given], file: str) -> None:
-    """An output on a recorded sheet has one grade, however many rows show it."""
+    """Raise if two rows give different grades to the same output on a recorded sheet."""
     firsts: dict[tuple[str | None, ...], Given] = {}
     for one in given:
         if one.place and one.is_grade:

@@ -1,4 +1,4 @@
-"""What people have graded so far, so that a new sheet can go on from there."""
+"""Finds what people have graded so far, so that the next sheet can continue from there."""
 
 from __future__ import annotations
 
@@ -16,10 +16,12 @@ from evaluation_harness.store.sheets import SheetRow, cited_records
 
 @dataclass(frozen=True)
 class Graded:
+    """The outputs that people have already graded."""
+
     outputs: set[tuple[str, str | None, str | None]]
-    """Each item, its output's hash, and the run that this was compared with, if any."""
+    """For each: the item, the output's hash, and the run that it was compared with, if any."""
     seeds: set[int]
-    """Those of the draws that the grades came from."""
+    """The seeds of the random draws that the grades came from."""
 
     def holds(self, row: SheetRow) -> bool:
         return (row.item, row.output_sha256, row.baseline_run) in self.outputs
@@ -28,7 +30,10 @@ class Graded:
 def read_graded(
     project: Project, dataset: Dataset, entries: Sequence[Entry], labels: Collection[str]
 ) -> Graded:
-    """From people's label sets. With a measure's `labels`, from those that it could take."""
+    """Read the grades in the label sets that people made.
+
+    Given a measure's `labels`, read only the sets that this measure has or could use.
+    """
     questions = Questions(project, dataset, entries)
     rows = [
         row

@@ -1,4 +1,4 @@
-"""Finding the versions and splits that a promotion does not reach, since they have their own."""
+"""Finds the versions and splits that miss a promotion because they have their own reference."""
 
 from __future__ import annotations
 
@@ -29,11 +29,11 @@ class Unreached:
     ancestral: Reference
     n_differing: int
     heirs: list[str]
-    """Its versions and splits that use `own`."""
+    """The descendant's own versions and splits that use `own`."""
     sets: list[str]
-    """The label sets to promote on it, so that it takes the ancestor's labels."""
+    """The label sets to promote on the descendant, so that it takes the ancestor's labels."""
     shadowed: list[str]
-    """The ancestor's label sets that it cannot name, having others of the same names."""
+    """The ancestor's label sets that the descendant hides with its own sets of the same names."""
 
     def __str__(self) -> str:
         own = self.own
@@ -55,7 +55,10 @@ class Unreached:
 
 
 def unreached_by(project: Project, dataset: Dataset, reference: Reference) -> Iterator[Unreached]:
-    """`reference` is the dataset's own, and its latest."""
+    """Yield each descendant of the dataset whose own reference differs from `reference`.
+
+    `reference` must be the dataset's own, and its latest revision.
+    """
     family = descendants(project, dataset)
     owned = {one.dataset: own for one in family if (own := _own(project, one, reference))}
     if not owned:
@@ -102,7 +105,11 @@ def _is_missed(
     weighed: set[str],
     as_calls: bool,
 ) -> bool:
-    """A label of the descendant's own is meant, if it was put ahead of the ancestor's set."""
+    """Return whether the descendant's label for an item misses the ancestor's.
+
+    A label from the descendant's own set is deliberate, and does not count, if that set was put
+    ahead of the ancestor's.
+    """
     if theirs is None or ours is None:
         return ours is None or ours["set"] in inherited
     is_meant = ours["set"] not in inherited and theirs["set"] in weighed
@@ -116,7 +123,7 @@ def _sets_within_reach(
     reference: Reference,
     shared: Sequence[Entry],
 ) -> tuple[list[str], list[str]]:
-    """The reference's sets that label some of the member's items, and those that it shadows."""
+    """Return the reference's sets that label the member's items, and those of them it shadows."""
     above, below = list_label_sets(project, dataset), list_label_sets(project, member)
     names = [one.set for one in reference.sets if one.set in above]
     usable = [name for name in names if read_label_rows(project, above[name], shared)]
@@ -124,7 +131,10 @@ def _sets_within_reach(
 
 
 def _order(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
-    """What the ancestor put ahead of the sets that both use goes ahead of the descendant's too."""
+    """Merge the ancestor's and the descendant's label sets into one order of precedence.
+
+    Sets that the ancestor put ahead of those that both use go ahead of the descendant's too.
+    """
     ahead = takewhile(lambda name: name not in ours, theirs)
     return list(dict.fromkeys([*ahead, *(name for name in ours if name not in theirs), *theirs]))
 

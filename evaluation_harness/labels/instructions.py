@@ -1,4 +1,4 @@
-"""Reading the Markdown file that tells a labeller what to do."""
+"""Reads the Markdown file that tells a labeller what to do."""
 
 from __future__ import annotations
 

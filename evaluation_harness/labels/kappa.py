@@ -1,4 +1,4 @@
-"""Kappa: how much of the way from chance to perfect agreement some labellers got."""
+"""Computes Cohen's and Fleiss' kappa, where 0 is agreement by chance and 1 is perfect."""
 
 from __future__ import annotations
 
@@ -8,17 +8,20 @@ from fractions import Fraction
 
 
 def cohens_kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
-    """For two labellers. By chance, each would give its answers as often as it does."""
+    """Return Cohen's kappa for two labellers, given their pair of answers for each item.
+
+    Chance agreement assumes that each labeller keeps their own frequency of each answer.
+    """
     firsts, seconds = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
     by_chance = Fraction(sum(n * seconds[answer] for answer, n in firsts.items()), len(pairs) ** 2)
     return _kappa(Fraction(sum(a == b for a, b in pairs), len(pairs)), by_chance)
 
 
 def fleiss_kappa(items: Sequence[Collection[Hashable]]) -> float | None:
-    """For any number of labellers, given each item's answers, of which it needs two or more.
+    """Return Fleiss' kappa for any number of labellers, given two or more answers per item.
 
-    Every item weighs the same however many answers it has. Where all have as many, this is
-    Fleiss' own formula.
+    Every item has the same weight, however many answers it has. If all have the same number, this
+    is Fleiss' own formula.
     """
     n_alike: Counter[int] = Counter()
     n_given: Counter[tuple[Hashable, int]] = Counter()
@@ -35,5 +38,5 @@ def fleiss_kappa(items: Sequence[Collection[Hashable]]) -> float | None:
 
 
 def _kappa(observed: Fraction, by_chance: Fraction) -> float | None:
-    """None where only one answer was ever given."""
+    """Return kappa from observed and chance agreement, or None if only one answer was given."""
     return None if by_chance == 1 else float((observed - by_chance) / (1 - by_chance))

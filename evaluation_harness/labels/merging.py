@@ -1,4 +1,4 @@
-"""Making one label for each item out of several label sets' rows, by a promotion's rule."""
+"""Merges several label sets into one label for each item, by a promotion's rule."""
 
 from __future__ import annotations
 
@@ -17,22 +17,24 @@ class Conflict:
     """An item on which the sets differ."""
 
     offers: list[LabelRow]
-    """In the order of the sets."""
+    """Each set's row for the item, in the order of the sets."""
     winner: LabelRow | None
-    """None where the rule leaves the item unlabelled."""
+    """The row that the rule chose. None if the rule leaves the item unlabelled."""
 
 
 @dataclass(frozen=True)
 class Merged:
+    """The result of merging label sets: the chosen rows, and the conflicts among the sets."""
+
     rows: list[LabelRow]
-    """One for each labelled item, in dataset order."""
+    """One row for each labelled item, in dataset order."""
     conflicts: list[Conflict]
     rule: PromotionRule
     as_calls: bool
     n_alone: int
-    """The items that only one set labels."""
+    """How many items only one set labels."""
     n_reordered: int
-    """The items whose sets agree, and would not if their lists were read as calls."""
+    """How many items the sets agree on, but would not if their lists were read as calls."""
 
     @property
     def unsettled(self) -> list[str]:
@@ -46,7 +48,10 @@ def merge(
     *,
     as_calls: bool = False,
 ) -> Merged:
-    """Every row names its `set`, and they come in the order of the sets."""
+    """Choose one row for each item by `rule`.
+
+    Every row must name its `set`, and the rows must come in the order of the sets.
+    """
     offers: dict[str, list[LabelRow]] = {entry["item"]: [] for entry in entries}
     for row in rows:
         offers[row["item"]].append(row)
@@ -67,7 +72,10 @@ def merge(
 
 
 def _first(offered: list[LabelRow]) -> LabelRow:
-    """An empty list is no label to most measures, which then take the next set's."""
+    """Return the first set's row, taking the next set's labels if it has only an empty list.
+
+    Most measures read an empty list as no label.
+    """
     first, with_labels = offered[0], labelled(offered)
     if first["labels"] or not with_labels:
         return first
@@ -75,7 +83,7 @@ def _first(offered: list[LabelRow]) -> LabelRow:
 
 
 def _majority(votes: list[LabelRow], as_calls: bool) -> LabelRow | None:
-    """The first row with the answer that more than half give."""
+    """Return the first row with the answer that more than half of the sets give, or None."""
     answers = [answers_in(row, as_calls=as_calls) for row in votes]
     [(commonest, n)] = Counter(answers).most_common(1)
     return votes[answers.index(commonest)] if 2 * n > len(votes) else None

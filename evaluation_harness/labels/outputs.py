@@ -1,4 +1,4 @@
-"""An arm's outputs by item: to grade, or to take as labels."""
+"""Reads an arm's outputs by item, either for people to grade or to store as a label set."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def outputs_of(project: Project, run: Run) -> ArmOutputs:
 
 
 def read_arm_outputs(project: Project, dataset: Dataset, arm: str) -> ArmOutputs:
-    """Those of `ARM@RUN`, or of the latest run of `ARM`."""
+    """Return the outputs of `ARM@RUN`, or of the latest run of `ARM`."""
     run = pick_run(list_runs(project), arm, dataset.dataset)
     outputs = outputs_of(project, run)
     if not outputs.by_item:
@@ -61,7 +61,10 @@ def caveat_for(arm: str) -> str:
 
 
 def label_from_run(project: Project, dataset: Dataset, arm: str, name: str) -> Labelled:
-    """Each item's label is its commonest output; among equals, the earliest replicate's."""
+    """Write a label set from an arm's outputs.
+
+    Each item's label is its most common output. A tie goes to the earliest replicate.
+    """
     outputs = read_arm_outputs(project, dataset, arm)
     run = outputs.run
     rows: list[LabelRow] = []

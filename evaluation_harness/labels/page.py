@@ -1,4 +1,4 @@
-"""Writing a task as one HTML file, on which a person labels and then downloads a table."""
+"""Writes a labelling task as one HTML file, in which a person labels and downloads a table."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def write_page(task: Task, path: Path, force: bool) -> list[str]:
 
 
 def _id_of(value: object) -> str:
-    """With a letter first, no spreadsheet takes it for a number."""
+    """Hash a value into an id. It starts with a letter, so no spreadsheet reads it as a number."""
     return "p" + short(digest_bytes(_to_json(value).encode()))
 
 
@@ -89,7 +89,10 @@ def _check_size(task: Task) -> None:
 
 
 def _for_browser(question: Question) -> Mapping[str, object]:
-    """`values` are what the labeller reads, and `cells` start the row that they download."""
+    """Return a question as the page's script takes it.
+
+    `values` are what the labeller reads, and `cells` are the start of the row that they download.
+    """
     read = [("input", question.input), *question.shown.items()]
     makers = {
         column: maker
@@ -114,12 +117,12 @@ def _for_browser(question: Question) -> Mapping[str, object]:
 
 
 def _exactly(value: JsonValue) -> JsonValue:
-    """As the item view's renderers take it: JSON as text, so that no number is rounded."""
+    """Wrap a value for the item view's renderers, with JSON as text so no number is rounded."""
     return value if isinstance(value, str) else {"json": json.dumps(value, ensure_ascii=False)}
 
 
 def _to_json(value: object) -> str:
-    """JSON for a script element. It has no `<`, so no text can end the element."""
+    """Encode JSON for a script element. It escapes `<`, so no text can end the element."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 

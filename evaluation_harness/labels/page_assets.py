@@ -1,4 +1,4 @@
-"""The labelling page's markup, script and style, joined from the files under `static/`."""
+"""Assembles the labelling page's markup, script and style from the files under `static/`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _COMMENTS_AND_INDENTS = re.compile(r"^ *(?://.*|/\*.*\*/)?\n|^ +", re.MULTILINE)
 
 
 def page_html(dataset: str, task_json: str) -> str:
-    """The whole page. Its policy lets only this script and this style run, and nothing load."""
+    """Return the whole labelling page.
+
+    Its content security policy lets only this script and this style run, and lets nothing load.
+    """
     script = _lean('"use strict";\nconst evh = {};\n', *map(_read, _SCRIPTS))
     shared = _read("style.css")
     style = _lean(
@@ -46,7 +49,10 @@ def _read(name: str) -> str:
 
 
 def _lean(*sources: str) -> str:
-    """Without comments, whose words a reader of a blind page's source could take for a hint."""
+    """Join sources without comments and indents.
+
+    Someone who reads a blind page's source could mistake a comment's words for a hint.
+    """
     return _COMMENTS_AND_INDENTS.sub("", "".join(sources))
 
 

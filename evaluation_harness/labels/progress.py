@@ -1,4 +1,4 @@
-"""Saying how far a labeller got in a sheet that was drawn at random."""
+"""Reports how far a labeller got in a sheet that was drawn at random."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ from evaluation_harness.text.phrasing import count
 def how_far(
     record: SheetRecord, graded: Collection[tuple[str, str | None]]
 ) -> tuple[list[str], list[str]]:
-    """Sentences to say, and warnings. `graded` is as for `SheetRecord.reached`."""
+    """Return sentences on the labeller's progress, and warnings about gaps.
+
+    `graded` is as for `SheetRecord.reached`.
+    """
     if record.draw is None:
         return [], []
     reached, n_drawn = set(record.reached(graded)), len(record.draw.items)

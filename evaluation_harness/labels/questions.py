@@ -1,7 +1,7 @@
-"""Which question each set of grades answers, such as "is it right?" or "is it safe?".
+"""Works out which question each set of grades answers, such as "is it right?" or "is it safe?".
 
-`corrected` measures that share a label set ask one question. A set answers the question that its
-sheet was made for, or else that of the measures which name it.
+`corrected` measures that share a label set ask the same question. A set answers the question that
+its sheet was made for, or else the question of the measures that name it.
 """
 
 from __future__ import annotations
@@ -19,11 +19,11 @@ from evaluation_harness.store.rows import Entry
 from evaluation_harness.store.sheets import GoalMeasure, cited_records
 
 _Question = frozenset[str]
-"""The label sets that its measures name."""
+"""A question, identified by the label sets that its measures name."""
 
 
 class Questions:
-    """Those of the goals on a dataset, or on one that it inherits label sets from."""
+    """The questions asked by the goals on a dataset, or on one it inherits label sets from."""
 
     def __init__(self, project: Project, dataset: Dataset, entries: Sequence[Entry]) -> None:
         self._project, self._dataset, self._entries = project, dataset, entries
@@ -57,7 +57,7 @@ class Questions:
         return found
 
     def answered_by(self, label_sets: Iterable[str]) -> set[_Question]:
-        """Empty where nothing says what the sets answer."""
+        """Return the questions that these label sets answer, or none if nothing says which."""
         named: set[str] = set()
         for name in label_sets:
             if meant := self.made_for(name):
@@ -67,19 +67,26 @@ class Questions:
         return {one for one in self._every if one & named}
 
     def may_answer(self, label_set: str, labels: Collection[str]) -> bool:
-        """Whether a measure with these `labels` has the set, or could take it."""
+        """Return whether a measure with these `labels` has the label set, or could use it."""
         own = self.answered_by([label_set])
         return label_set in labels or not own or any(not one.isdisjoint(labels) for one in own)
 
     def grouped(self, label_sets: Iterable[str]) -> list[list[str]]:
-        """The sets by question. Those of no known one join the only one, or else stand apart."""
+        """Group label sets by the question that they answer.
+
+        Sets with no known question join the only question if there is one, or else form their own
+        group.
+        """
         groups: dict[frozenset[_Question], list[str]] = {}
         for name in label_sets:
             groups.setdefault(frozenset(self.answered_by([name]) or self._every), []).append(name)
         return list(groups.values())
 
     def misplaced(self, labels: Collection[str]) -> dict[str, GoalMeasure]:
-        """Those of a measure's `labels` that were made for another, which lacks some of them."""
+        """Map each set in a measure's `labels` that was made for another measure to that one.
+
+        The other measure counts only if it lacks some of these `labels`.
+        """
         return {
             name: meant[0]
             for name in labels
@@ -88,13 +95,17 @@ class Questions:
         }
 
     def measure_of(self, label_sets: Iterable[str]) -> GoalMeasure | None:
-        """Where there are several questions and the sets answer one: its measure with most sets."""
+        """Return the measure that these label sets are for, if that needs saying.
+
+        That is so when there are several questions and the sets answer just one. Of that question's
+        measures, the one with the most sets is returned.
+        """
         if len(self._every) < 2 or len(asked := self.answered_by(label_sets)) != 1:
             return None
         return max(self._measures_asking(asked), key=lambda one: len(self.measures[one]))
 
     def overlaps(self, sets: Sequence[LabelSet]) -> dict[Compared, Overlap]:
-        """The sets side by side. A pass agrees with 0 where their measures all look for less."""
+        """Return the sets' overlaps. `pass` equals 0 if lower is better in all their measures."""
         own = self._measures_asking(self.answered_by(one.provenance.set for one in sets))
         passing = {self.goals[one.goal].better_of(one.measure) for one in own} != {"lower"}
         return read_overlaps(self._project, self._dataset, sets, self._entries, float(passing))
@@ -107,7 +118,7 @@ class Questions:
         return [self.overlaps([self._sets[name] for name in group])["outputs"] for group in groups]
 
     def n_overruled(self, labels: Sequence[str]) -> dict[str, int]:
-        """For each set of settled conflicts, how many of its grades these `labels` would lose."""
+        """For each set that settles conflicts, count its grades that these `labels` would lose."""
         every = ((name, one) for one in self.peoples_grades for name in one.settling_sets)
         return {name: n for name, one in every if (n := one.n_overruled(name, labels))}
 
@@ -115,7 +126,7 @@ class Questions:
         return [one for one, sets in self.measures.items() if any(sets[0] in q for q in asked)]
 
     def _made_for(self, label_set: str) -> list[GoalMeasure]:
-        """The measures that the records of the set's sheets name, as far as those still exist."""
+        """Return the measures that the records of the set's sheets name, if they still exist."""
         project, dataset = self._project, self._dataset
         if not self.measures or not (header := self._sets.get(label_set)):
             return []

@@ -1,4 +1,4 @@
-"""A sheet's record together with the runs that it cites: what each row showed, and whose it was."""
+"""Joins a sheet's record to the runs it cites, to tell what each row showed and whose it was."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ from evaluation_harness.store.sheets import SheetRecord, SheetRow
 
 
 class RecordedSheet:
+    """A sheet's record, with the outputs that it showed looked up in the stored runs."""
+
     def __init__(self, project: Project, record: SheetRecord) -> None:
         self.record = record
         self._project = project
@@ -25,14 +27,14 @@ class RecordedSheet:
 
     @cached_property
     def _runs(self) -> dict[str, Run]:
-        """Oldest first."""
+        """The runs on the sheet's dataset by id, oldest first."""
         runs = list_runs(self._project)
         return {run.run: run for run in runs if run.dataset == self.record.dataset}
 
     def runs_of(self, row: SheetRow) -> list[Run]:
-        """For each arm that gave the row's output, its run. There are none if all are gone.
+        """Return one run for each arm that gave the row's output, or [] if all are gone.
 
-        Once a run is removed, any other that holds the same output stands in for it.
+        If a run has been removed, any other run that holds the same output stands in for it.
         """
         if not self.has_baseline(row):
             return []
@@ -42,11 +44,11 @@ class RecordedSheet:
         return list({self._runs[run].arm: self._runs[run] for run in runs}.values())
 
     def has_baseline(self, row: SheetRow) -> bool:
-        """False only for a pair whose baseline's run is gone."""
+        """Return False if the row is a pair whose baseline's run is gone, and otherwise True."""
         return not row.baseline_run or row.baseline_run in self._runs
 
     def shown(self, row: SheetRow) -> dict[str, JsonValue]:
-        """The outputs that the row showed, by column, as far as their runs are here."""
+        """Return the outputs that the row showed, by column, if their runs still exist."""
         if not (runs := self.runs_of(row)):
             return {}
         sides = [runs[0].run, *filter(None, [row.baseline_run if self.record.is_blind else None])]
@@ -54,7 +56,7 @@ class RecordedSheet:
 
     @cached_property
     def texts(self) -> set[str]:
-        """Every output on the sheet."""
+        """The text of every output on the sheet, with its spacing normalized."""
         shown = (one for row in self.record.rows for one in self.shown(row).values())
         return {squeezed(cell_text(one)) for one in shown}
 

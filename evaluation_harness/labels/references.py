@@ -1,4 +1,4 @@
-"""Promoting label sets to a reference, one numbered revision at a time."""
+"""Promotes label sets to a reference, as one numbered revision at a time."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Promotion:
     n_added: int = 0
     n_dropped: int = 0
     lost: Counter[str] = field(default_factory=Counter)
-    """The dropped items that none of its sets labels, by the set that their label came from."""
+    """How many dropped items none of the promoted sets labels, by the set of their former label."""
 
 
 def plan_promotion(
@@ -63,9 +63,10 @@ def plan_promotion(
     by: str,
     reason: str,
 ) -> Promotion:
-    """The next revision of the dataset's gold, or of the silver reference of that name.
+    """Plan the next revision of the dataset's gold, or of the silver reference named `silver`.
 
-    A blank `by` or `reason`, as in a dry run, is not held against the current revision's.
+    A blank `by` or `reason`, as in a dry run, does not count as a difference from the current
+    revision.
     """
     if silver is not None:
         check_name(silver, "reference")
@@ -119,6 +120,7 @@ def next_revision(
     reason: str,
     at: datetime | None,
 ) -> Reference:
+    """Build the header of a reference's next revision from merged labels, without writing it."""
     revisions = read_revisions(project, revisions_folder(project, dataset, silver))
     return Reference(
         format=2 if merged.rule == "first" else 3,
@@ -162,7 +164,10 @@ def _item_rows(project: Project, label_set: LabelSet, entries: Sequence[Entry]) 
 
 
 def _current(project: Project, dataset: Dataset, silver: str | None) -> Reference | None:
-    """None too where a merge left it unsettled, so that any promotion makes a new revision."""
+    """Return the reference's current revision, or None if there is none.
+
+    It is None too if a git merge left it unsettled, so that any promotion makes a revision.
+    """
     if is_interleaved(read_revisions(project, revisions_folder(project, dataset.dataset, silver))):
         return None
     if silver is None:
@@ -171,6 +176,9 @@ def _current(project: Project, dataset: Dataset, silver: str | None) -> Referenc
 
 
 def _undated(reference: Reference) -> Reference:
-    """Without the count of conflicts too, which a new `tool_calls` measure may raise."""
+    """Blank out what does not make a revision differ: its format, number, date and history.
+
+    The count of conflicts is blanked too, since adding a `tool_calls` measure may raise it.
+    """
     blank = {"format": 0, "revision": 0, "promoted_at": None, "follows": None, "n_conflicts": 0}
     return reference.model_copy(update=blank)

@@ -1,4 +1,4 @@
-"""Finding the recorded sheet, and the place on it, that each row of a table comes from."""
+"""Finds the recorded sheet, and the place on it, that each row of a returned table comes from."""
 
 from __future__ import annotations
 
@@ -23,12 +23,17 @@ _WRITE_AGAIN = "The command that wrote the sheet writes the same one again, whil
 
 
 class Place(NamedTuple):
+    """One row of a recorded sheet."""
+
     sheet: RecordedSheet
     row: SheetRow
 
 
 def places_by_key(project: Project, table: Sequence[TableRow], file: str) -> dict[TableRow, Place]:
-    """The key decides. A row whose other cells tell against its key is an error."""
+    """Return the place of each row that has a `sheet_key`.
+
+    The key decides. If a row's other cells contradict its key, that is an error.
+    """
     files = {path.stem: path for path in sheet_record_files(project)}
     sheets: dict[str, RecordedSheet] = {}
     places = {}
@@ -79,9 +84,9 @@ def _shows(text: str, output: JsonValue) -> bool:
 
 
 def places_by_text(project: Project, table: Sequence[TableRow], file: str) -> dict[TableRow, Place]:
-    """For rows that show an output, and have lost their key: their places on a blind sheet.
+    """Find the places on a blind sheet of rows that show an output but have lost their key.
 
-    Grades must not pass for the items' labels, so rows that fit only in part are refused.
+    Grades must not be mistaken for the items' labels, so rows that fit only in part are refused.
     """
     records = [read_sheet_record(project, path) for path in sheet_record_files(project)]
     blind = (RecordedSheet(project, record) for record in records if record.is_blind)
@@ -109,7 +114,10 @@ def places_by_text(project: Project, table: Sequence[TableRow], file: str) -> di
 
 
 def _matches(sheet: RecordedSheet, table: Sequence[TableRow]) -> dict[TableRow, list[SheetRow]]:
-    """The sheet's rows that each of the table's could be. One whose runs are gone could be any."""
+    """Map each table row to the sheet's rows that it could be.
+
+    A sheet's row whose runs are gone could be any of its item's rows.
+    """
     by_item: dict[str, list[SheetRow]] = {}
     for row in sheet.record.rows:
         by_item.setdefault(row.item, []).append(row)

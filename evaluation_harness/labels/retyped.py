@@ -1,4 +1,4 @@
-"""Knowing a cell again after a spreadsheet has opened and saved it."""
+"""Recognizes a cell's text after a spreadsheet has opened it, reformatted it and saved it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _BEYOND_PLAIN = re.compile(r"[^!->@-~]")
 
 
 def number_or_truth(text: str) -> float | None:
-    """The value that a spreadsheet would take a cell for. True is 1, and false 0."""
+    """Return the number that a spreadsheet would read in a cell, or None. True is 1, false 0."""
     with suppress(ValueError, OverflowError):
         return float(parse_number(text)) if len(text) <= _LONGEST_DATE else None
     return _TRUTH.get(text.strip().lower())
@@ -32,7 +32,10 @@ def squeezed(text: str) -> str:
 
 
 def is_same_text(cell: str, written: str) -> bool:
-    """Whether a cell holds what was written, but for spacing, a guard, a cut or a number's form."""
+    """Return whether a cell still holds what was written.
+
+    Differences in spacing, a guarding apostrophe, truncation and a number's format are ignored.
+    """
     whole = squeezed(written)
     if squeezed(cell) == whole:
         return True
@@ -44,10 +47,11 @@ def is_same_text(cell: str, written: str) -> bool:
 
 
 def may_be_rewritten(cell: str, written: str, *, is_anothers: bool = False) -> bool:
-    """Whether a spreadsheet could have made the cell of what was written, and lost a part.
+    """Return whether a spreadsheet could have turned `written` into `cell`, losing a part.
 
-    It turns `March 1` into `1-Mar`, rounds long numbers, and saves `?` for what its encoding lacks.
-    A cell that `is_anothers` holds the very text of another row, and passes only as the same date.
+    A spreadsheet turns `March 1` into `1-Mar`, rounds long numbers, and saves `?` for a character
+    that its encoding lacks. `is_anothers` says that the cell holds exactly the text of another row.
+    It is then accepted only if it is the same date.
     """
     if is_sheet_error(cell):
         return written.lstrip().startswith(("=", "+", "-", "@"))

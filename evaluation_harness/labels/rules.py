@@ -1,4 +1,4 @@
-"""The rules that turn what production recorded afterwards into labels."""
+"""The model of a rules file, which turns the outcomes that production recorded into labels."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _Labels = Annotated[list[_Label], BeforeValidator(_as_list, json_schema_input_ty
 
 
 class Range(Authored):
-    """Both ends count as inside."""
+    """A range of numbers, including both ends."""
 
     min: float | None = None
     max: float | None = None
@@ -59,19 +59,19 @@ class Range(Authored):
 
 
 class Rule(Authored):
-    """It matches a record that meets every condition that it has."""
+    """A rule that labels or skips each record that meets all of its conditions."""
 
     when: dict[str, _Values] = Field(default_factory=dict)
-    """Each field has this value, or one of these."""
+    """Match only if each of these fields has the given value, or one of the listed values."""
     unless: dict[str, _Values] = Field(default_factory=dict)
-    """No field has this value, or one of these."""
+    """Match only if none of these fields has the given value, or one of the listed values."""
     exists: _Names = Field(default_factory=list)
     absent: _Names = Field(default_factory=list)
     range: dict[str, Range] = Field(default_factory=dict)
     min_age_days: float | None = Field(default=None, ge=0)
-    """The record was at least this old when it was captured."""
+    """Match only if the record was at least this many days old when it was captured."""
     label: _Labels | None = None
-    """Any one of them is right."""
+    """The label to give, or a list of labels of which any one is right."""
     skip: bool = False
 
     @model_validator(mode="after")
@@ -98,11 +98,11 @@ class Rule(Authored):
 
 
 class Rules(Authored):
-    """An ordered list, in which the first match wins."""
+    """An ordered list of rules that turn outcomes into labels. The first match wins."""
 
     description: str = ""
     decimal_mark: Literal[".", ","] | None = None
-    """For the numbers that a `range` tests, where the outcomes themselves do not show it."""
+    """The decimal mark of the numbers that a `range` tests, if the outcomes do not show it."""
     rules: list[Rule] = Field(min_length=1)
 
     def first_match(self, outcome: Outcome, age: timedelta | None) -> int | None:
@@ -110,7 +110,7 @@ class Rules(Authored):
 
 
 def is_recorded(value: JsonValue) -> bool:
-    """A table's blank cell is as absent as JSON's null. Zero and false are values."""
+    """Return whether a value is present. A blank cell or null is not, but zero and false are."""
     return value not in ([], {}) and bool(value_text(value).strip())
 
 

@@ -1,4 +1,4 @@
-"""Writing a label set, which never changes once it is there."""
+"""Writes a label set, which never changes once it is stored."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from evaluation_harness.store.writing import write_durably, write_folder
 
 @dataclass(frozen=True)
 class Labelled:
-    """A label set as it was stored, and what its maker should be told."""
+    """A label set as it was stored, and the warnings for whoever made it."""
 
     label_set: LabelSet
     rows: Sequence[LabelRow]
@@ -34,7 +34,7 @@ class Labelled:
 
 
 def _own_label_set(project: Project, dataset: str, name: str) -> LabelSet | None:
-    """The set of this name that the dataset holds itself, and does not inherit."""
+    """Return the dataset's own label set of this name, ignoring inherited ones, or None."""
     folder = label_set_folder(project, dataset, name)
     return read_stored(project, folder / SET_HEADER, LabelSet) if folder.is_dir() else None
 
@@ -48,6 +48,7 @@ def write_label_set(
     from_outcomes: FromOutcomes | None = None,
     warnings: Sequence[str] = (),
 ) -> Labelled:
+    """Store a label set. Repeating an identical one is allowed, but changing one raises."""
     name = check_name(provenance.set, "label set")
     data = rows_to_bytes(rows)
     label_set = LabelSet(

@@ -1,4 +1,4 @@
-"""Writing a task as a spreadsheet. Filled in, it reads back through `label-import`."""
+"""Writes a labelling task as a spreadsheet, which `label-import` reads back once filled in."""
 
 from __future__ import annotations
 
@@ -70,14 +70,17 @@ def write_sheet(task: Task, path: Path, force: bool) -> list[str]:
 
 
 def cell_text(value: JsonValue) -> str:
-    """An input or an output as a sheet shows it."""
+    """Return an input or an output as a sheet shows it."""
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, indent=1)
     return value_text(value)
 
 
 def fit_to_cell(text: str) -> str:
-    """Excel counts a cell in UTF-16 units. One is left free, for a guarding apostrophe."""
+    """Cut text to fit in an Excel cell, and mark the cut.
+
+    Excel counts a cell's length in UTF-16 units. One is left free for a guarding apostrophe.
+    """
     units = text.encode("utf-16-le", "surrogatepass")
     if len(units) // 2 < MAX_XLSX_CELL:
         return text

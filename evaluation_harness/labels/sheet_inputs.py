@@ -1,4 +1,4 @@
-"""Checking the inputs that a labeller saw against the items that their labels would go to."""
+"""Checks the inputs that a labeller saw against the items that their labels would go to."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from evaluation_harness.tables.writing import unguard
 
 
 def may_show(cell: JsonValue, sha256: str | None) -> bool:
-    """Whether a sheet's `input` cell may be the input of that hash. A blank or cut one may."""
+    """Return whether a sheet's `input` cell may be the input with this hash.
+
+    A blank or truncated cell always may.
+    """
     if not isinstance(cell, str):
         return cell is None or may_be_input(cell, sha256)
     if not cell.strip() or cell.endswith(CUT):
@@ -31,7 +34,7 @@ def may_show(cell: JsonValue, sha256: str | None) -> bool:
 def hashes_in_other_versions(
     project: Project, dataset: Dataset, hashes: Mapping[str, str | None]
 ) -> dict[str, set[str]]:
-    """For each id, the other inputs that it has in the dataset's relatives."""
+    """For each item id, return the hashes of the other inputs that it has in related datasets."""
     root = lineage(project, dataset)[-1]
     others: dict[str, set[str]] = {}
     for relative in [root, *descendants(project, root)]:

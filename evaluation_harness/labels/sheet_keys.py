@@ -1,4 +1,4 @@
-"""The key that ties a row of a sheet to its place in the sheet's record."""
+"""Writes and parses the key that ties a row of a sheet to its place in the sheet's record."""
 
 from __future__ import annotations
 
@@ -14,6 +14,6 @@ def sheet_key(record: str, place: int) -> str:
 
 
 def parse_sheet_key(key: str) -> tuple[str, int] | None:
-    """The record's id, and the row's place in it."""
+    """Return the record's id and the row's index in it, or None if this is not a key."""
     found = _KEY.fullmatch(key.lower())
     return (found[1], int(found[2]) - 1) if found else None

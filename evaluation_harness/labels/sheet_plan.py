@@ -1,4 +1,4 @@
-"""Choosing what a labeller is asked: which items or outputs, and in what order."""
+"""Plans what a labeller is asked: which items or outputs, and in what order."""
 
 from __future__ import annotations
 
@@ -29,11 +29,13 @@ from evaluation_harness.text.phrasing import count, listed
 
 @dataclass(frozen=True)
 class Request:
+    """The options for a labelling sheet or page."""
+
     dataset: Dataset
     arms: Sequence[ArmOutputs] = ()
-    """Whose outputs are graded. Without any, the items are labelled."""
+    """The arms whose outputs are to be graded. Without any, the items themselves are labelled."""
     baseline: ArmOutputs | None = None
-    """Its output stands beside each arm's, for the labeller to compare."""
+    """The arm whose output is shown beside each other arm's, for the labeller to compare."""
     is_blind: bool = False
     is_recorded: bool = False
     sample: int | None = None
@@ -41,15 +43,17 @@ class Request:
     unlabelled: bool = False
     with_expected: bool = False
     choices: Sequence[str] | None = None
-    """None for the known labels."""
+    """The labels to choose from. None means gold's labels, if those are classes."""
     instructions: str = ""
     graded_for: GoalMeasure | None = None
     labels: Collection[str] = ()
-    """The label sets of the measure that the grades are for. Another question's do not count."""
+    """The label sets of the measure being graded. Grades for another question do not count."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A task that is ready to write, its record if it needs one, and what to tell the user."""
+
     task: Task
     record: SheetRecord | None
     notes: list[str] = field(default_factory=list)
@@ -57,7 +61,10 @@ class Plan:
 
 
 def plan_task(project: Project, request: Request) -> Plan:
-    """A labeller sees what an arm sees: no field, and no label unless that is asked for."""
+    """Plan the task that a request describes, without writing anything.
+
+    A labeller sees what an arm sees: no field, and no label unless that is asked for.
+    """
     dataset = request.dataset
     entries = read_entries(project, dataset)
     ids = [entry["item"] for entry in entries]
@@ -117,7 +124,7 @@ def gold_labels(
 
 
 def expected_column(labels: list[JsonValue] | None) -> dict[str, JsonValue]:
-    """What `--with-expected` shows of an item's gold labels."""
+    """Return the column in which `--with-expected` shows an item's gold labels."""
     if labels and len(labels) == 1:
         return {"expected": labels[0]}
     return {"expected": " | ".join(map(value_text, labels or []))}
@@ -160,7 +167,7 @@ def _rows(request: Request, ids: Sequence[str], notes: list[str]) -> list[Row]:
 def _after_earlier_grades(
     request: Request, graded: Graded, rows: list[Row], notes: list[str]
 ) -> list[Row]:
-    """The rows to hand out, given what people have graded already."""
+    """Return the rows to hand out, given what people have already graded."""
     if request.sample and graded.seeds and request.seed not in graded.seeds:
         seeds = listed(f"--seed {seed}" for seed in sorted(graded.seeds))
         notes.append(
@@ -182,7 +189,7 @@ def _after_earlier_grades(
 
 
 def _giveaways(request: Request, rows: Sequence[Row]) -> list[str]:
-    """A warning if outputs name an arm themselves. They are graded as they are."""
+    """Return a warning if any output contains an arm's name. Such outputs are shown unchanged."""
     arms = {one.run.arm for one in [*request.arms, request.baseline] if one}
     names = "|".join(map(re.escape, sorted(arms, key=lambda arm: (-len(arm), arm))))
     word = re.compile(rf"(?<!\w)(?:{names})(?!\w)", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""The rows that one item gets on a sheet: for itself, for named arms' outputs, or blind."""
+"""Builds one item's rows on a sheet: for the item itself, for named arms' outputs, or blind."""
 
 from __future__ import annotations
 
@@ -16,12 +16,17 @@ OTHER_OUTPUT = "other_output"
 
 
 class Row(NamedTuple):
+    """One row of a sheet: what is recorded of it, and the columns that the labeller sees."""
+
     recorded: SheetRow
     shown: dict[str, JsonValue]
 
 
 def named_rows(item: str, arms: Sequence[ArmOutputs], baseline: ArmOutputs | None) -> list[Row]:
-    """One for each arm with an output. Beside a baseline, only if that has another."""
+    """Return a row for each arm that has an output for the item.
+
+    With a baseline, an arm gets a row only if the baseline has an output that differs from its own.
+    """
     rows = []
     for arm in (arm for arm in arms if item in arm.by_item):
         output = arm.by_item[item][0]
@@ -43,9 +48,9 @@ def named_rows(item: str, arms: Sequence[ArmOutputs], baseline: ArmOutputs | Non
 
 
 def blind_rows(named: Sequence[Row], seed: int) -> list[Row]:
-    """An item's named rows with equal outputs once, and with nothing that tells of the arms.
+    """Make an item's named rows blind: list equal outputs once, and remove the arms' names.
 
-    Their order, and the sides of a pair, follow from the outputs and the seed alone.
+    The order of the rows, and the sides of a pair, depend only on the outputs and the seed.
     """
     by_hash: dict[str, list[Row]] = {}
     for row in named:
@@ -63,5 +68,5 @@ def blind_rows(named: Sequence[Row], seed: int) -> list[Row]:
 
 
 def in_columns(sides: Sequence[JsonValue], is_swapped: bool) -> dict[str, JsonValue]:
-    """An output, and perhaps the baseline's, under the columns of a blind sheet."""
+    """Put an output, and the baseline's if there is one, in the columns of a blind sheet."""
     return dict(zip(("output", OTHER_OUTPUT), sides[::-1] if is_swapped else sides, strict=False))

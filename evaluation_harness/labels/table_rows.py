@@ -1,4 +1,4 @@
-"""The rows of a table of labels, as they were written."""
+"""Reads the rows of a table of labels as they were written, before they are matched to items."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ _OF_PAGE = ("skipped", "page")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TableRow:
+    """One row of a table of labels, as it was written."""
+
     line: int
     item_cell: str
     label: JsonValue
@@ -38,7 +40,7 @@ class TableRow:
     shown: JsonValue
     """The input that the labeller saw, if the table has it."""
     outputs: dict[str, JsonValue]
-    """The outputs that they saw, by column."""
+    """The outputs that the labeller saw, by column."""
     is_csv_sheet: bool
 
     @property
@@ -46,6 +48,7 @@ class TableRow:
         return bool(labels_in(self.label)) or (self.label == [] and not self.arm)
 
     def item_among(self, known: Collection[str]) -> str:
+        """Return the known id that the row's item cell means, or else the trimmed cell."""
         cell = self.item_cell
         # `'007` is the item 007 on a sheet of ours, even where an item `'007` exists too.
         readings = [unguard(cell), cell] if self.is_csv_sheet else [cell, unguard(cell)]

@@ -1,4 +1,4 @@
-"""What a labeller is asked to do, before it is written as a sheet or as a page."""
+"""Describes what a labeller is asked to do, before it is written as a sheet or as a page."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ class Question:
 
 @dataclass(frozen=True)
 class Task:
-    """All its questions have the same columns."""
+    """The questions, choices and instructions for a labeller. All questions share their columns."""
 
     dataset: str
     questions: Sequence[Question]
     choices: Sequence[str] = ()
-    """Without any, the labeller types each label."""
+    """The labels to choose from. Without any, the labeller types each label."""
     instructions: str = ""
-    """Markdown."""
+    """What the labeller is told to do, in Markdown."""
     is_random_order: bool = False
-    """The labeller may stop at any point, but should leave no gap before it."""
+    """Whether the order is random, so the labeller may stop anywhere but should leave no gap."""

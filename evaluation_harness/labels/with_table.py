@@ -1,4 +1,4 @@
-"""The label set and the gold that come with a table's label column."""
+"""Makes the label set and the gold reference that come from a dataset table's label column."""
 
 from __future__ import annotations
 
@@ -48,7 +48,10 @@ def draft_with_labels(
     made_from: MadeFrom,
     drop: Collection[str] = (),
 ) -> tuple[Draft, Merged | None]:
-    """The dataset of a table, ready to write. Its labels, if it has any, are written here."""
+    """Draft a dataset from a table, and write the table's labels if it has any.
+
+    The dataset itself is returned ready to write.
+    """
 
     def attempt(items: Sequence[Item]) -> tuple[Draft, Merged | None]:
         draft = draft_dataset(project, name, items, options, made_from, drop)
@@ -72,9 +75,10 @@ def draft_with_labels(
 def write_table_labels(
     project: Project, draft: Draft, items: Sequence[Item], column: str
 ) -> Merged:
-    """Returns the gold that it makes, in which the table overrules the gold of the parent.
+    """Write a table's labels as a label set and as gold, and return the merged gold.
 
-    Call it before `write_dataset`. What an earlier attempt left is used or kept, never lost.
+    The table overrules the parent's gold. Call this before `write_dataset`. Whatever an earlier
+    attempt left is used or kept, and never lost.
     """
     name = draft.dataset.dataset
     given = {item.id: item for item in items if item.labels or item.label_cell == []}
@@ -113,7 +117,10 @@ def write_table_labels(
 
 
 def _provenance(project: Project, draft: Draft, rows: Sequence[LabelRow], by: str) -> Provenance:
-    """That of the set which already holds these rows, or else one with a name that hides none."""
+    """Return the provenance of the set that already holds these rows, or else make one.
+
+    A set that is made here gets a name that hides no other set.
+    """
     name = draft.dataset.dataset
     known = list_label_sets(project, draft.dataset)
     for found in known.values():
