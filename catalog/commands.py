@@ -25,7 +25,11 @@ from evaluation_harness.text.phrasing import count
 from .reporting import build_and_report, check_audience
 
 _BASE_URL = re.compile(r"(https?://[^\s/?#]+|(?=/(?!/)))[^\s?#\\]*", re.IGNORECASE)
-_private = click.option("--private", is_flag=True, help="Show everything, for your eyes only.")
+_private = click.option(
+    "--private",
+    is_flag=True,
+    help="Show all text, even what `egress` keeps off a public site. Never publish the result.",
+)
 
 
 def _base_url(_context: click.Context, _flag: click.Parameter, text: str | None) -> str | None:
@@ -35,7 +39,12 @@ def _base_url(_context: click.Context, _flag: click.Parameter, text: str | None)
 
 
 @click.command()
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: site]")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The folder to build the site in.  [default: site, or .evh/private with --private]",
+)
 @click.option(
     "--base-url",
     metavar="URL",
@@ -69,7 +78,13 @@ def catalog(out: Path | None, base_url: str | None, private: bool) -> None:
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="The port to listen on. With 0, the system picks a free one.",
+)
 @_private
 def catalog_serve(port: int, private: bool) -> None:
     """Preview the site on this machine alone. Open pages reload when the project changes."""
