@@ -5,9 +5,12 @@ Each goal's progress is a small file under `.evh/fresh/`.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
+from evaluation_harness.errors import EvhError
 from evaluation_harness.store.changes import Change
 from evaluation_harness.store.hashing import canonical_json
 from evaluation_harness.store.names import file_name
@@ -29,7 +32,7 @@ def follow_arms(change: Change, name_of: Callable[[str, str], str | None]) -> No
     removed.
     """
     for path in entries_of(change.project.scratch / _FOLDER, "*.json"):
-        saved = json.loads(path.read_bytes())
+        saved = _read_progress(change.project, path)
         left = [[new, on, number] for arm, on, number in saved if (new := name_of(arm, on))]
         change.write(path, canonical_json(left))
 
@@ -43,7 +46,7 @@ class Refresh:
     def __init__(self, project: Project, goal: str, runs: Sequence[Run]) -> None:
         self._project, self._runs = project, runs
         self._path = project.inside(project.scratch / _FOLDER / f"{file_name(goal)}.json")
-        saved = json.loads(self._path.read_bytes()) if self._path.exists() else []
+        saved = _read_progress(project, self._path) if self._path.exists() else []
         # For each pair, the number of its last run before the `--fresh`.
         self._after: dict[Pair, int] = {(arm, dataset): number for arm, dataset, number in saved}
         self._inherited = set(self._after)
@@ -89,3 +92,18 @@ class Refresh:
 
     def _runs_of(self, pair: Pair) -> list[Run]:
         return [run for run in self._runs if (run.arm, run.dataset) == pair]
+
+
+def _read_progress(project: Project, path: Path) -> list[tuple[str, str, int]]:
+    """Read a progress file, whose rows each hold an arm, a dataset and a run's number.
+
+    A damaged file is refused, since ignoring it would reuse the outputs that `--fresh` set aside.
+    """
+    try:
+        return TypeAdapter(list[tuple[str, str, int]]).validate_json(path.read_bytes(), strict=True)
+    except ValidationError:
+        raise EvhError(
+            "this record of an unfinished `run --fresh` is damaged",
+            "Delete it. Then run the goal with --fresh again, if you still want fresh outputs.",
+            file=project.relative(path),
+        ) from None

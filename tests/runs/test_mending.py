@@ -55,6 +55,17 @@ def test_a_fresh_run_that_a_cap_stopped_between_arms_passes_no_gate(three_arms):
     assert project.calls() == ["bt0", "bt1", "ct0", "ct1"]
 
 
+@pytest.mark.parametrize("content", [b"", b'[["a", "d"', b"\xff", b"{}", b'[["a", "d", "1"]]'])
+def test_a_damaged_note_of_a_fresh_run_is_named(project, content):
+    project.echo_items(1)
+    project.arm("a", "def answer(text): return text")
+    project.write(".evh/fresh/g.json", content)
+    for command in ("run --goal g", "rename arm a b"):
+        said = project.refused(command)
+        assert ".evh/fresh/g.json" in said
+        assert "damaged" in said
+
+
 def test_an_item_that_always_fails_is_retried_and_stores_nothing_new(project):
     project.echo_items(3)
     project.arm("a", "def answer(t): print(t, file=open('calls.log', 'a')); return 1 / int(t[1])")
