@@ -130,7 +130,7 @@ def _print_diff(view: DiffView) -> None:
     if len(view.arms) > 1:
         say()
         rows = [
-            [one.arm, *wording.figures(view, one, view.primary), *wording.counts(view, one)]
+            [one.arm, *wording.figures(view, one, view.primary), *wording.counts(one)]
             for one in view.arms
         ]
         columns = [

@@ -133,7 +133,7 @@ class _Comment:
         others = [n for n in wording.also_moved(self._view, diff) if diff.directions[n] == "worse"]
         shows = f"**{direction}**" if direction == "worse" else direction
         shows += f"; **worse** in {listed(map(code, others))}" * bool(others)
-        return [code(diff.arm), *figures, shows, *wording.counts(self._view, diff)]
+        return [code(diff.arm), *figures, shows, *wording.counts(diff)]
 
     def _arm(self, diff: ArmDiff) -> Iterator[str]:
         view = self._view

@@ -34,13 +34,13 @@ def score_change(
 ) -> ScoreChange | None:
     """Compare two runs on the board, item by item.
 
-    Return None if a run lacks scores or grades, or for ROC-AUC, where no item wins by itself.
-    `others` are the arms that the goal judges. They help to decide which items count, and what the
-    worst score is where the measure has no range.
+    Return None if a run lacks scores or grades, or for ROC-AUC or a quantile, where no item wins by
+    itself. `others` are the arms that the goal judges. They help to decide which items count, and
+    what the worst score is where the measure has no range.
     """
     scale, pair = board.scales[measure], (before, after)
     columns = {name: found for name in (*pair, *others) if (found := board.column(name, measure))}
-    if scale.kind == "auc" or not columns.keys() >= {*pair}:
+    if not scale.scores_each_item or not columns.keys() >= {*pair}:
         return None
     old, new = ranked(columns, scale, None, only=pair).values()
     if old.awaits_grades or new.awaits_grades:

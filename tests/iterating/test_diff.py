@@ -310,3 +310,16 @@ def test_a_second_measure_that_was_never_run_is_told(repo):
     repo.goal(measures=measures, decide={"primary": "ok"})
     note = "There are no current scores on `part` for `a` and `b`. Run `evh run --goal g`."
     assert note in repo.json("diff --goal g --against main")["notes"]
+
+
+def test_a_quantile_has_no_broken_or_fixed_items(project):
+    project.echo_items(3)
+    median = {"type": "quantile", "of": "ok", "q": 0.5}
+    project.goal(measures={"ok": {"type": "exact_match"}, "mid": median}, decide={"primary": "mid"})
+    for answer in ("text", "'wrong'"):
+        project.arm("a", f"def answer(text): return {answer}")
+        project.evh("run --goal g")
+    (arm,) = project.json("diff --goal g")["arms"]
+    assert "mid" in arm["metrics"]
+    assert (arm["n_broken"], arm["n_fixed"], arm["broken"]) == (None, None, [])
+    assert "broken" not in project.evh("diff --goal g").stdout

@@ -79,13 +79,9 @@ def _what_it_shows(view: DiffView, diff: ArmDiff, measure: str) -> str:
     return "" if _is_timing(view, measure) else DIRECTIONS[direction]
 
 
-def counts(view: DiffView, diff: ArmDiff) -> list[str]:
-    """Return the numbers of broken and fixed items as text.
-
-    Both are empty for ROC-AUC, where a change in one item's rank is neither.
-    """
-    is_ranking = view.measures[view.primary].type == "roc_auc"
-    return ["" if n is None or is_ranking else f"{n:,}" for n in (diff.n_broken, diff.n_fixed)]
+def counts(diff: ArmDiff) -> list[str]:
+    """Return the numbers of broken and fixed items as text, empty if items were not compared."""
+    return ["" if n is None else f"{n:,}" for n in (diff.n_broken, diff.n_fixed)]
 
 
 def score(view: DiffView, answer: Answer) -> str:
@@ -110,7 +106,7 @@ def headline(view: DiffView, diff: ArmDiff) -> str:
         alone = after if diff.after else before
         return f"{direction}{f', with {name} {alone}' if alone else ''}."
     said = f"{name} {before or '?'} → {after or '?'}, {difference}: {direction}."
-    broken, fixed = counts(view, diff)
+    broken, fixed = counts(diff)
     return f"{said} {broken} broken, {fixed} fixed." if broken else said
 
 
