@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation_harness.decisions.board import OBSERVED, Board, Bools
+from evaluation_harness.decisions.board import OBSERVED, Board, Bools, Scale
 from evaluation_harness.decisions.gate import (
     Gate,
     baseline_for,
@@ -21,8 +22,8 @@ from evaluation_harness.evidence.scales import scales_of
 from evaluation_harness.store.conditions import matches
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
-from evaluation_harness.store.goals import GOALS, Goal
-from evaluation_harness.store.policies import POLICIES, Policy, Rule, range_faults
+from evaluation_harness.store.goals import GOALS, USAGE, Goal
+from evaluation_harness.store.policies import POLICIES, Policy, range_faults
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.spelling import suggest
 
@@ -88,34 +89,37 @@ class Gating:
         Pass a board where there is one, since only its scores show whether a Python measure returns
         nothing but true and false, and so what its range is.
         """
-        for index, rule in enumerate(self.policy.rules):
-            if found := self._fault(rule, board):
-                key, error = found
-                raise POLICIES.blame(self.evidence.project, self.name, error, "rules", index, key)
+        for index, key, error in rule_faults(self.policy, self.goal, self.dataset, board):
+            raise POLICIES.blame(self.evidence.project, self.name, error, "rules", index, key)
 
-    def _fault(self, rule: Rule, board: Board | None) -> tuple[str, EvhError] | None:
-        scales = board.scales if board else scales_of(self.goal)
-        if rule.metric not in scales:
-            problem = f"the goal `{self.policy.goal}` has no measure `{rule.metric}`"
-            return "metric", EvhError(problem, suggest(rule.metric, scales))
-        scale = scales[rule.metric]
-        ends = scale.ends if scale.pass_fail else self.goal.range_of(rule.metric)
+
+def rule_faults(
+    policy: Policy, goal: Goal, dataset: Dataset | None, board: Board | None = None
+) -> Iterator[tuple[int, str, EvhError]]:
+    """Yield what keeps a policy's rules from applying: a rule's index, its key and the error.
+
+    The gate and `evh validate` both use this. Without a dataset, slices are not checked.
+    """
+    metrics = (rule.metric for rule in policy.rules)
+    scales = board.scales if board else scales_of(goal.gated_on(metrics))
+    for index, rule in enumerate(policy.rules):
+        if not (scale := scales.get(rule.metric)):
+            problem = f"the goal `{policy.goal}` has no measure `{rule.metric}`"
+            yield index, "metric", EvhError(problem, suggest(rule.metric, [*goal.measures, *USAGE]))
+        ends = scale.ends if scale and scale.pass_fail else goal.range_of(rule.metric)
         for key, fault in range_faults(rule, ends):
-            return key, EvhError(f"`{key}` of the rule `{rule.id}`: {fault}")
+            yield index, key, EvhError(f"`{key}` of the rule `{rule.id}`: {fault}")
         for field in rule.slice:
-            if field not in self.dataset.fields:
-                problem = f"the dataset `{self.dataset.dataset}` has no field `{field}`"
-                return "slice", EvhError(problem, suggest(field, self.dataset.fields))
-        measure = self.goal.measures.get(rule.metric)
-        undetermined = (measure and measure.is_pass_fail is None) and not (
-            board and any(_has_scores(board, arm, rule.metric) for arm in board.arms)
-        )
-        if rule.kind == "observed_count" and not scale.pass_fail and not undetermined:
-            return "kind", EvhError(
-                f"the rule `{rule.id}` counts failures, and `{rule.metric}` is not pass or fail",
-                "Use a threshold, or mark an imported measure `pass_fail: true`.",
+            if dataset and field not in dataset.fields:
+                problem = f"the dataset `{dataset.dataset}` has no field `{field}`"
+                yield index, "slice", EvhError(problem, suggest(field, dataset.fields))
+        counts_failures = rule.kind == "observed_count"
+        if counts_failures and scale and not _may_be_pass_fail(goal, rule.metric, scale, board):
+            problem = (
+                f"the rule `{rule.id}` counts failures, and `{rule.metric}` is not pass or fail"
             )
-        return None
+            remedy = "Use a threshold, or mark an imported measure `pass_fail: true`."
+            yield index, "kind", EvhError(problem, remedy)
 
 
 def policies_of(evidence: Evidence, goal: str) -> list[Gating]:
@@ -132,6 +136,14 @@ def _read_policy(project: Project, name: str) -> Policy:
     except EvhError as error:
         raise POLICIES.blame(project, name, error, "goal") from None
     return policy
+
+
+def _may_be_pass_fail(goal: Goal, name: str, scale: Scale, board: Board | None) -> bool:
+    """Return whether a measure is pass or fail, or has yet to give the scores that would show."""
+    measure = goal.measures.get(name)
+    if scale.pass_fail or not measure or measure.is_pass_fail is not None:
+        return scale.pass_fail
+    return not (board and any(_has_scores(board, arm, name) for arm in board.arms))
 
 
 def _has_scores(board: Board, arm: str, measure: str) -> bool:

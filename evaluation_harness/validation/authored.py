@@ -12,6 +12,7 @@ from typing import Any
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
+from evaluation_harness.evidence.gating import rule_faults
 from evaluation_harness.scoring.material import check_field
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.store.arm_globs import is_glob, matching_arms
@@ -21,9 +22,9 @@ from evaluation_harness.store.captures import capture_folder
 from evaluation_harness.store.content import read_inputs
 from evaluation_harness.store.datasets import dataset_exists
 from evaluation_harness.store.fieldsets import FIELDSETS
-from evaluation_harness.store.goals import GOALS, USAGE, Goal
+from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.judge_measure import Judge
-from evaluation_harness.store.policies import POLICIES, Policy, range_faults
+from evaluation_harness.store.policies import POLICIES
 from evaluation_harness.store.project import SETTINGS_FILE
 from evaluation_harness.store.project_files import unmatched_patterns
 from evaluation_harness.store.run_names import PREVIOUS
@@ -111,7 +112,10 @@ def check_authored(
         elif policy.baseline and "@" not in policy.baseline and policy.baseline not in arm_names:
             file.unknown("arm", policy.baseline, arms, "baseline")
         elif its_goal := goals[policy.goal]:
-            _check_rules(file, policy, its_goal, datasets.get(its_goal.dataset))
+            dataset = datasets.get(its_goal.dataset)
+            header = dataset.header if dataset else None
+            for index, key, error in rule_faults(policy, its_goal, header):
+                file.fault(error, "rules", index, key)
 
 
 def _read_all(report: Report, folder: AuthoredFolder[A]) -> dict[str, A | None]:
@@ -212,15 +216,3 @@ def _check_goal(
                 for dataset in filter(None, map(datasets.get, goal.datasets)):
                     for read in measure.further_material:
                         check_field(read, dataset.header.dataset, dataset.header.fields)
-
-
-def _check_rules(file: _File, policy: Policy, goal: Goal, dataset: SoundDataset | None) -> None:
-    metrics = [*goal.measures, *USAGE]
-    for index, rule in enumerate(policy.rules):
-        if rule.metric not in metrics:
-            file.unknown("measure", rule.metric, metrics, "rules", index, "metric")
-        for key, fault in range_faults(rule, goal.range_of(rule.metric)):
-            file.fault(EvhError(fault), "rules", index, key)
-        for name in rule.slice:
-            if dataset and name not in dataset.header.fields:
-                file.unknown("field", name, dataset.header.fields, "rules", index, "slice")

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from evaluation_harness.store.goals import USAGE
 from support.data_project import DataProject
 
 
@@ -75,3 +76,23 @@ def test_a_file_of_a_newer_format_is_refused_by_name(copy, pattern, command):
     path.write_text(re.sub(r'"format": \d+', '"format": 99, "new": true', path.read_text()))
     message = copy.refused(command)
     assert all(part in message for part in (path.name, "format 99", "Upgrade"))
+
+
+@pytest.mark.parametrize(
+    ("rule", "problem"),
+    [
+        ({"metric": "cost_usd", "kind": "observed_count", "max_failures": 0}, "not pass or fail"),
+        ({"metric": "okk", "min": 0.5}, "has no measure `okk`"),
+        ({"min": 90}, "`min` of the rule `r0`"),
+        ({"min": 0.5, "slice": {"team": "x"}}, "has no field `team`"),
+    ],
+)
+def test_a_rule_that_the_gate_refuses_is_a_finding(copy, rule, problem):
+    copy.policy(rule)
+    assert problem in copy.refused("gate p --arm a")
+    assert problem in copy.evh("validate", code=1).stdout
+
+
+def test_a_rule_may_name_any_usage_figure(copy):
+    copy.policy(*({"metric": name, "max": 1000} for name in USAGE))
+    copy.evh("validate")
