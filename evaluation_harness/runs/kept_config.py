@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from evaluation_harness.environment import is_from_env_file, setting
-from evaluation_harness.store.arms import CREDENTIAL_WORD, VARIABLE, System
-from evaluation_harness.store.clean_config import KEY_NAME, config_of, written_settings
+from evaluation_harness.store.arms import VARIABLE, System
+from evaluation_harness.store.clean_config import config_of, written_settings
 from evaluation_harness.store.config_changes import flattened
+from evaluation_harness.store.credential_names import KEY_NAME, suggests_a_credential
 from evaluation_harness.store.fingerprints import FileHashes
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.project import Project
@@ -42,7 +43,7 @@ def config_to_keep(
         "variables": {
             name: value
             for name in in_model
-            if (value := setting(name)) and not CREDENTIAL_WORD.search(name)
+            if (value := setting(name)) and not suggests_a_credential(name)
         },
         "prompts": dict(_prompts(project, {**declared, **used})),
     }
@@ -86,7 +87,7 @@ def _secrets(system: System) -> list[str]:
             return True
         is_model = name in in_model or "MODEL" in name.upper()
         is_setting = (name in own or is_from_env_file(name)) and not is_model
-        is_credential = CREDENTIAL_WORD.search(name) is not None and name not in _FOLDERS
+        is_credential = suggests_a_credential(name) and name not in _FOLDERS
         return (is_setting or is_credential) and looks_like_a_key(value)
 
     values = {one.strip() for name, one in os.environ.items() if is_secret(name, one.strip())}

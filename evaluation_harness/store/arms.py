@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
+from evaluation_harness.store.credential_names import suggests_a_credential
 from evaluation_harness.store.matrix_folder import MatrixFolder
 from evaluation_harness.store.matrix_schema import with_matrix
 from evaluation_harness.store.yamlfile import Authored, KeyFaultError
@@ -18,9 +19,6 @@ _KINDS: tuple[SystemKind, ...] = ("callable", "http", "chat", "recorded")
 PROMPT_FILE_KEYS = frozenset({"prompt_file", "system_prompt_file"})
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
-CREDENTIAL_WORD = re.compile(
-    r"auth|bearer|key|token|secret|pass|pwd|credential|cookie|session|signature|jwt", re.IGNORECASE
-)
 
 
 def _code_reference(text: str) -> str:
@@ -89,7 +87,7 @@ class Http(Authored):
     def settings(self) -> list[str]:
         """The header variables that are not credentials, judging by their names and headers."""
         lines = (f"{name}: {value}" for name, value in self.headers.items())
-        credentials = VARIABLE.findall(" ".join(filter(CREDENTIAL_WORD.search, lines)))
+        credentials = VARIABLE.findall(" ".join(filter(suggests_a_credential, lines)))
         return [name for name in self.variables if name not in credentials]
 
 

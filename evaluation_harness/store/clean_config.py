@@ -8,15 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
+from evaluation_harness.store.credential_names import KEY_NAME
 from evaluation_harness.store.project import Project
 
 _LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/]*@|\?.*")
 _ADDRESS = re.compile(r"[a-z][a-z\d+]*://\S*|https?://.*")
-KEY_NAME = re.compile(
-    r"(^|[_-]|(?-i:(?<=[a-z])(?=[A-Z])))"
-    r"(api_?key|key|secret|token|password|passwd|auth|authorization|credentials?|cookie)$",
-    re.IGNORECASE,
-)
 _LOCAL_FOLDERS = re.compile(r"\A(/[^\s/]+){2,}/")
 
 

@@ -16,6 +16,7 @@ from typing import Any
 from evaluation_harness.dotted import steps_of
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_ID_LENGTH, MAX_MATRIX_ARMS, MAX_NESTING
+from evaluation_harness.store.credential_names import KEY_NAME
 from evaluation_harness.store.typed_text import Unquoted
 from evaluation_harness.store.yamlfile import Location, YamlFile
 
@@ -24,9 +25,6 @@ MATRIX = "matrix"
 Steps = tuple[str, ...]
 
 _VALUE_NAME = re.compile(r"[+-]?\.?\w[\w\u0300-\u0e7f.:/+=-]*")
-_NAMES_A_SECRET = re.compile(
-    r"(^|[._-])(api_?key|key|secret|token|password|authorization|cookie)$", re.IGNORECASE
-)
 _OWN_KEYS = re.compile(r"\b((?:params|headers|artifacts)\.).*", re.DOTALL)
 _NAMED_FORM = "name the values, as in `AXIS: {NAME: {dotted.path: value}}`"
 # A text is given inline or as a file, so these pairs are each one setting.
@@ -202,7 +200,7 @@ def _read_axis(file: YamlFile, name: str, given: object) -> Axis:
 
 
 def _listed_values(file: YamlFile, path: str, given: list[Any]) -> dict[str, tuple[Setting, ...]]:
-    is_secret = _NAMES_A_SECRET.search(".".join(steps_of(path)))
+    is_secret = KEY_NAME.search(".".join(steps_of(path)))
     if is_secret and any(isinstance(value, str) for value in given):
         raise file.fault(
             f"the values of `{path}` may be secrets, and would be public in the arms' names",

@@ -8,8 +8,9 @@ from urllib.parse import unquote, unquote_plus
 from urllib3.util import Url
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.arms import CREDENTIAL_WORD, VARIABLE, Chat
+from evaluation_harness.store.arms import VARIABLE, Chat
 from evaluation_harness.store.chat_variables import setting_names
+from evaluation_harness.store.credential_names import suggests_a_credential
 from evaluation_harness.systems.secrets import looks_like_a_key
 from evaluation_harness.text.phrasing import listed
 from evaluation_harness.web.connections import check_url
@@ -38,7 +39,7 @@ class ChatAddress:
         settings = setting_names(chat)
         secrets = [
             *_secrets_in(self.url),
-            *(v for n, v in values.items() if CREDENTIAL_WORD.search(n) or n not in settings),
+            *(v for n, v in values.items() if suggests_a_credential(n) or n not in settings),
         ]
         self.credentials = [one for one in secrets if one not in chat.base_url]
         """The secrets that came from the environment, which no stored answer may contain."""
@@ -62,7 +63,7 @@ def _secrets_in(url: Url) -> Iterator[str]:
     found = [password, *([user] if not password or looks_like_a_key(user) else [])]
     for pair in (url.query or "").split("&"):
         name, _, value = pair.rpartition("=")
-        if CREDENTIAL_WORD.search(name) or name in ("sig", "code") or looks_like_a_key(value):
+        if suggests_a_credential(name) or name in ("sig", "code") or looks_like_a_key(value):
             found.append(value)
     for secret in filter(None, found):
         yield from {secret, unquote(secret), unquote_plus(secret)}

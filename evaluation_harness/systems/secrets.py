@@ -11,7 +11,8 @@ from collections import ChainMap
 from collections.abc import Mapping
 
 from evaluation_harness.environment import setting
-from evaluation_harness.store.arms import CREDENTIAL_WORD, Chat, System
+from evaluation_harness.store.arms import Chat, System
+from evaluation_harness.store.credential_names import suggests_a_credential
 
 _WORD = r"([A-Z]?[a-z]+|[A-Z]+|[A-Za-z\d]{1,4})"
 _PLAIN_WORDS = re.compile(rf"{_WORD}([-_./ ]{_WORD})*")
@@ -45,4 +46,4 @@ def looks_like_a_key(value: str) -> bool:
     Any value may be, unless it is a few plain words, such as `production` or `eu-west-1`.
     """
     is_words = len(value) <= _LONGEST_SETTING and _PLAIN_WORDS.fullmatch(value)
-    return not is_words or bool(CREDENTIAL_WORD.search(value))
+    return not is_words or suggests_a_credential(value)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from evaluation_harness.environment import setting
-from evaluation_harness.store.arms import CREDENTIAL_WORD, Arm
+from evaluation_harness.store.arms import Arm
 from evaluation_harness.store.chat_variables import setting_names
+from evaluation_harness.store.credential_names import suggests_a_credential
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import entry_files
 from evaluation_harness.text.phrasing import listed
@@ -26,7 +27,7 @@ def notes_on_the_unseen(project: Project, arms: Mapping[str, Arm]) -> Iterator[s
     for name, arm in arms.items():
         system = arm.system
         read = mentions_of(project, entry_files(project, system)).variables - {*system.env}
-        if unlisted := sorted(f"`{one}`" for one in read if not CREDENTIAL_WORD.search(one)):
+        if unlisted := sorted(f"`{one}`" for one in read if not suggests_a_credential(one)):
             yield (
                 f"The code of the arm `{name}` reads {listed(unlisted)} from the environment. "
                 "A change there is seen only if the arm's `env` lists the variable."

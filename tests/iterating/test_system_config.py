@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evaluation_harness.store.clean_config import KEY_NAME
+from evaluation_harness.store.credential_names import KEY_NAME
 from evaluation_harness.views.privacy.text import Shown, Withheld
 from evaluation_harness.views.sources.opening import open_facts
 
@@ -106,3 +106,4 @@ def test_an_edit_to_a_setting_that_is_not_kept_is_named(project, serve):
 
 def test_names_that_only_end_like_a_credential_are_settings():
     assert not any(map(KEY_NAME.search, ["monkey", "max_tokens", "author", "keywords"]))
+    assert all(map(KEY_NAME.search, ["acme.token", "accessToken", "X-Api-Key"]))

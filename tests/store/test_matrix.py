@@ -119,7 +119,10 @@ def test_a_matrix_of_callables_may_set_the_function_and_nested_params(project):
             (f"  params.x:\n  - ok\n  - {value}", ["line 7", "part of an arm's name"])
             for value in ("two words", "a@b", "a*", "''", "[1]", "{a: 1}", "../x", "http://h/v1")
         ),
-        ("  params.api_key: [sk-1]", ["may be secrets"]),
+        *(
+            (f"  params.{name}: [made-up]", ["may be secrets"])
+            for name in ("api_key", "accessToken", "credentials", "passwd", "service.auth")
+        ),
         (f"  params.x: [{'a' * 200}]", ["longer than 200"]),
         ("".join(f"  params.x{n}: [1, 2]\n" for n in range(900)), ["line 4", "limit of 500"]),
         ("  replicates:\n  - 1\n  - 0", ["line 7", "in the arm `m.0`", "`replicates`"]),
@@ -210,3 +213,10 @@ def test_the_schema_takes_an_incomplete_base_only_with_a_matrix():
     assert not is_valid({**fields, "matrix": {"params.x": []}})
     assert not is_valid({"system": fields["system"]})
     assert not is_valid({})
+
+
+@pytest.mark.parametrize("name", ["max_tokens", "author", "keyword", "monkey"])
+def test_an_axis_may_have_a_credentials_word_inside_its_name(project, name):
+    arm = {"system": {"callable": "a.py:f"}, "matrix": {f"params.{name}": ["one", "two"]}}
+    project.write("data/arms/m.yaml", arm)
+    assert len(ARMS.names(project.project)) == 2
