@@ -7,6 +7,7 @@ Each dependency is recorded as a key, together with what was found there:
 | `PATH`              | The hash of the file's content, or None if there was no such file         |
 | `default:PATH`      | The hash of a file that the code writes if missing, so it may be absent   |
 | `link:PATH`         | The hash of where a symbolic link leads, or None if it is not a link      |
+| `wal:PATH`          | The hash of a SQLite database's `-wal` file, or None if missing or empty  |
 | `exists:PATH`       | `file`, `folder` or None                                                  |
 | `glob:PATTERN//OWN` | The hash of the paths that match, except each `//OWN` that the code wrote |
 | `FOLDER/`           | The hash of the names in the folder: how the first release kept a listing |
@@ -16,6 +17,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -33,8 +35,10 @@ from evaluation_harness.store.stored import entries_of
 
 DEFAULT = "default:"
 LINK = "link:"
+WAL = "wal:"
 EXISTS = "exists:"
 GLOB = "glob:"
+_PREFIXES = (DEFAULT, LINK, WAL, EXISTS, GLOB)
 EXCEPT = "//"
 UNSTEADY = "changed while in use"
 """Recorded for a file of which the code saw two versions. It equals no hash, so it is stale."""
@@ -42,6 +46,9 @@ UNSTEADY = "changed while in use"
 # As in git, a file is text unless a NUL byte comes this early.
 _SNIFFED_BYTES = 8000
 _CHUNK_BYTES = 1 << 20
+# A SQLite database starts with its format's name, its page size, and then 2 if it is in WAL mode.
+_WAL_HEADER = re.compile(rb"SQLite format 3\x00..\x02", re.DOTALL)
+_WAL_HEADER_BYTES = 19
 
 
 class FileHashes:
@@ -115,6 +122,8 @@ class FileHashes:
         path = self.project.root / place_of(key)
         if key.startswith(LINK):
             return self._digest_target(path) if path.is_symlink() else None
+        if key.startswith(WAL):
+            return _digest_wal_file(path)
         kind = _kind_of(path)
         if key.startswith(EXISTS):
             return kind
@@ -125,12 +134,27 @@ class FileHashes:
 
 def place_of(key: str) -> str:
     """Return the path or the pattern in a dependency key, without its prefix and exclusions."""
-    prefix = next((one for one in (DEFAULT, LINK, EXISTS, GLOB) if key.startswith(one)), "")
+    prefix = next((one for one in _PREFIXES if key.startswith(one)), "")
     return key.removeprefix(prefix).partition(EXCEPT)[0]
 
 
 def digest_names(names: Iterable[str]) -> str:
     return digest([ascii(name) for name in names])
+
+
+def is_wal_database(path: Path) -> bool:
+    """Return whether a file is a SQLite database that keeps its latest commits in a `-wal` file."""
+    with path.open("rb") as file:
+        return bool(_WAL_HEADER.match(file.read(_WAL_HEADER_BYTES)))
+
+
+def _digest_wal_file(database: Path) -> str | None:
+    # Even a connection that only reads makes an empty file, and the last one to close deletes it.
+    wal_file = Path(f"{os.path.realpath(database)}-wal")
+    try:
+        return digest_file(wal_file) if wal_file.stat().st_size else None
+    except FileNotFoundError:
+        return None
 
 
 def _kind_of(path: Path) -> str | None:

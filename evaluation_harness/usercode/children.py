@@ -53,12 +53,19 @@ class ChildProcesses:
     """Tracks the commands that one piece of user code starts, and the files that they name."""
 
     project: Project
-    given_again: set[str] = field(default_factory=set)
+    _given_again: set[str] = field(default_factory=set)
     """The files that several commands named, and that may yet turn out to be logs."""
+    _likely_outputs: dict[str, int | None] = field(default_factory=dict)
+    """The likely outputs that scripts name and have yet to save, each with its first version."""
     _endings: dict[str, _Ending] = field(default_factory=dict)
     _times_named: Counter[str] = field(default_factory=Counter)
     _versions: dict[str, set[int | None]] = field(default_factory=dict)
     _mentioned: dict[str, list[Seen]] = field(default_factory=dict)
+
+    @property
+    def has_undecided_files(self) -> bool:
+        """Whether any file may yet turn out to be written by the commands."""
+        return bool(self._given_again or self._likely_outputs)
 
     def uses(self, command: Any, folder: Any = None) -> Iterator[Seen]:
         """Yield the file uses implied by a command: a list of arguments, or a shell line."""
@@ -75,28 +82,32 @@ class ChildProcesses:
             for path in paths:
                 yield from self._uses_of(path, before)
 
-    def logs(self) -> Iterator[Seen]:
-        """Yield a write for each file that has turned out to be a log.
+    def writes(self) -> Iterator[Seen]:
+        """Yield a write for each file that has turned out to be an output or a log.
 
-        A log has gained a line for each command that named it, which a single edit would not
-        explain.
+        A likely output has been saved, even if with the same content. A log has gained a line for
+        each command that named it, which a single edit would not explain.
         """
-        for file in self.given_again.copy():
+        for file, version in self._likely_outputs.copy().items():
+            if _version_of(path := self.project.root / file) != version:
+                self._likely_outputs.pop(file, None)
+                yield Seen(path, "wrote")
+        for file in self._given_again.copy():
             path = self.project.root / file
             if self._endings[file].count_appended_lines(path) >= self._times_named[file]:
-                self.given_again.discard(file)
+                self._given_again.discard(file)
                 yield Seen(path, "wrote")
 
     def _uses_of(self, path: Path, before: str) -> Iterator[Seen]:
         exists = is_file(path)
         if not (exists or path.suffix) or not (own := own_path(self.project, str(path))):
             return
-        is_childs_own = self._is_written(own, path.stat().st_mtime_ns if exists else None)
+        is_childs_own = self._is_written(own, _version_of(path))
         if not exists:
             return
         is_output = before in _LEADS_TO_OUTPUT or (before[:1] == "-" and sounds_written(before))
         if is_childs_own:
-            self.given_again.discard(own)
+            self._given_again.discard(own)
             yield Seen(path, "wrote")
         elif not is_output and (_SCRIPT.search(own) or (not before and os.access(path, os.X_OK))):
             yield Seen(path, "ran")
@@ -109,7 +120,7 @@ class ChildProcesses:
             if own not in self._endings:
                 self._endings.setdefault(own, _Ending.of(path))
             if self._times_named[own] > 1:
-                self.given_again.add(own)
+                self._given_again.add(own)
 
     def _is_written(self, file: str, version: int | None) -> bool:
         """Note that a command named the file, and return whether the commands seem to write it.
@@ -125,11 +136,18 @@ class ChildProcesses:
     def _mentioned_by(self, script: str) -> list[Seen]:
         if script.endswith(".py") and script not in self._mentioned:
             found, root = mentions_of(self.project, [script]), self.project.root
+            for file in found.likely_outputs:
+                self._likely_outputs.setdefault(file, _version_of(root / file))
             self._mentioned[script] = [
                 *(Seen(root / module, "ran") for module in found.modules),
-                *(Seen(root / file, "unclear") for file in found.files),
+                *(Seen(root / file, "unclear") for file in found.files | found.likely_outputs),
             ]
         return self._mentioned.get(script, [])
+
+
+def _version_of(path: Path) -> int | None:
+    """Return a value that changes whenever the file is saved, or None if there is no such file."""
+    return path.stat().st_mtime_ns if is_file(path) else None
 
 
 def _words(arguments: Sequence[str]) -> Iterator[str]:

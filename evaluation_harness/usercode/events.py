@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from evaluation_harness.usercode.touches import Use
 
@@ -24,6 +25,9 @@ _IMPORTERS = (
     f"{__package__}.modules",
 )
 _TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir", "realpath", "resolve", "samefile"}
+_LINK_TESTS = {"lexists", "islink", "is_symlink"}
+# These look at each folder on their way. What they find is recorded through other events.
+_PASSERS_BY = {"realpath", "ismount", "walk", "_walk"}
 
 
 class Seen(NamedTuple):
@@ -41,6 +45,8 @@ class _Caller(NamedTuple):
     module: str
     through: set[str]
     """The standard library's modules and functions for paths that the call came through."""
+    names: tuple[str, ...] = ()
+    """The global names and the attributes that the calling function uses."""
 
     @property
     def is_importing(self) -> bool:
@@ -64,12 +70,16 @@ def _caller() -> _Caller:
         if module.partition(".")[0] in _GO_BETWEENS:
             through |= {module, frame.f_code.co_name}
         elif module not in _WATCHERS:
-            return _Caller(module, through)
+            return _Caller(module, through, frame.f_code.co_names)
         frame = frame.f_back
     return _Caller("", through)
 
 
 def _opened(path: object, _mode: object, flags: int) -> Iterator[Seen]:
+    if flags & os.O_APPEND and flags & os.O_RDWR and "seek" in _caller().names:
+        # Mode `a+` starts at the file's end, so only code that seeks can read. Without that, the
+        # file is a log, which may look unchanged until its buffer is flushed after the run.
+        yield Seen(path, "read")
     if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL):
         yield Seen(path, "wrote")
     elif flags & os.O_RDWR:
@@ -117,13 +127,23 @@ def _examined(path: object) -> Iterator[Seen]:
             yield Seen(path, "read")
 
 
+def _examined_without_following(path: object) -> Iterator[Seen]:
+    caller = _caller()
+    is_passing = caller.module == "shutil" or not caller.through.isdisjoint(_PASSERS_BY)
+    if not (caller.is_incidental or is_passing):
+        yield Seen(path, "tested")
+        yield Seen(path, "followed")
+        if caller.through.isdisjoint(_LINK_TESTS):
+            yield Seen(path, "read")
+
+
 def _linked(_target: object, link: object, descriptor: object) -> Iterator[Seen]:
     return _made_or_removed(link, descriptor)
 
 
 def _connected(database: object) -> Iterator[Seen]:
     if isinstance(database, str) and database.startswith("file:"):
-        database = database.removeprefix("file:").partition("?")[0]
+        database = unquote(database.removeprefix("file:").partition("?")[0])
     yield Seen(database, "unclear")
 
 
@@ -148,8 +168,9 @@ USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
     "ctypes.dlopen": _loaded,
     # This names a file only for a module of native code.
     "import": lambda _name, file, *_: _loaded(file),
-    # Python has no events for these three, so the watch raises them itself.
+    # Python has no events for these four, so the watch raises them itself.
     "os.stat": _examined,
+    "os.lstat": _examined_without_following,
     "os.access": lambda path: iter([Seen(path, "tested")]),
     "os.readlink": lambda path: iter([Seen(path, "followed")]),
 }

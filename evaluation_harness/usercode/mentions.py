@@ -28,7 +28,9 @@ class Mentions:
     modules: set[str] = field(default_factory=set)
     """The files given, and the project modules that they import, directly or not."""
     files: set[str] = field(default_factory=set)
-    """The other project files that a string in those modules names."""
+    """The other project files that a string in those modules names, but for `likely_outputs`."""
+    likely_outputs: set[str] = field(default_factory=set)
+    """The files that a string names, and whose own names suggest that the code writes them."""
     variables: set[str] = field(default_factory=set)
     """The environment variables that those modules read by name."""
 
@@ -50,9 +52,10 @@ def mentions_of(project: Project, sources: Iterable[str]) -> Mentions:
             waiting += _present(project, _imported(node, path, folders))
             found.variables.update(_variables(node))
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                named = _present(project, (folder / node.value for folder in folders))
-                found.files.update(file for file in named if not sounds_written(file))
+                found.files.update(_present(project, (folder / node.value for folder in folders)))
     found.files -= found.modules
+    found.likely_outputs = set(filter(sounds_written, found.files))
+    found.files -= found.likely_outputs
     return found
 
 

@@ -17,6 +17,7 @@ from evaluation_harness.store.fingerprints import (
     GLOB,
     LINK,
     UNSTEADY,
+    WAL,
     FileHashes,
     digest_names,
 )
@@ -35,7 +36,7 @@ class Touch(NamedTuple):
     """One access by user code to a project path, and what was found there."""
 
     path: str
-    """The path or the glob pattern, relative to the project's root."""
+    """The path or the glob pattern from the project's root, or a database's `wal:` key."""
     use: Use
     found: str | None
     """What was there beforehand: a hash, a kind, or a pattern's matches. None if nothing was."""
@@ -57,7 +58,9 @@ def dependencies(
     they are compared.
     """
     today, touches = FileHashes(project), list(touches)
-    state = _state(today, touches)
+    wal_files = [touch for touch in touches if touch.path.startswith(WAL)]
+    touches = [touch for touch in touches if not touch.path.startswith(WAL)]
+    state = _state(today, touches) | _databases_committed_to(today, wal_files)
     # Writing a file may also have made the folders that it is in.
     made = state.union(*map(_folders_of, state))
     files = [
@@ -73,6 +76,7 @@ def dependencies(
             if t.use == "tested" and t.path not in implied
         ),
         *((LINK + t.path, t.found) for t in touches if t.use == "followed" and t.path not in state),
+        *_unwritten_wal_files(today, wal_files, state),
         *_written_inputs(today, touches, state),
         *_listings(today, touches, made, declared_state),
     ):
@@ -89,6 +93,27 @@ def _state(today: FileHashes, touches: Iterable[Touch]) -> set[str]:
         elif use == "wrote" or (use == "unclear" and today.of(path) != found):
             state.add(path)
     return state - code
+
+
+def _databases_committed_to(today: FileHashes, wal_files: Iterable[Touch]) -> set[str]:
+    """Return the databases that the code seems to have changed, where only the `-wal` shows it."""
+    return {
+        key.removeprefix(WAL)
+        for key, use, found in wal_files
+        if use == "unclear" and today.of(key) not in (found, None)
+    }
+
+
+def _unwritten_wal_files(
+    today: FileHashes, wal_files: Iterable[Touch], state: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    """Yield the `-wal` file of each database that is an input.
+
+    One that is gone by now was merged into its database, whose own hash shows any change.
+    """
+    for key, _, found in wal_files:
+        if key.removeprefix(WAL) not in state:
+            yield key, today.of(key) and found
 
 
 def _written_inputs(

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from functools import cache, wraps
 from typing import Any, Self, TypeVar
 
-from evaluation_harness.store.fingerprints import EXISTS, LINK, FileHashes
+from evaluation_harness.store.fingerprints import EXISTS, LINK, WAL, FileHashes, is_wal_database
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_published
 from evaluation_harness.usercode.children import ChildProcesses
@@ -75,8 +75,8 @@ class Watch:
         try:
             return function(*arguments, **keywords)
         finally:
-            if self._children.given_again:
-                self._see(self._children.logs())
+            if self._children.has_undecided_files:
+                self._see(self._children.writes())
             _tested_in_call.reset(tests)
             _thread_watch.reset(token)
 
@@ -86,7 +86,7 @@ class Watch:
             stack.enter_context(chdir(self.project.root))
             stack.enter_context(_printing_to_stderr())
             stack.enter_context(self.namespace.in_place())
-            for name in () if _entered else ("stat", "access", "readlink"):
+            for name in () if _entered else ("stat", "lstat", "access", "readlink"):
                 stack.enter_context(_audited(name))
             stack.callback(_thread_watch.reset, _thread_watch.set(self))
             _entered.append(self)
@@ -148,7 +148,10 @@ class Watch:
         elif use == "followed":
             self.touches.append(Touch(path, use, hashes.of(LINK + path)))
         elif use != "tested":
-            self.touches.append(Touch(path, use, None if use == "wrote" else hashes.of(path)))
+            found = None if use == "wrote" else hashes.of(path)
+            self.touches.append(Touch(path, use, found))
+            if found and use != "ran" and is_wal_database(self.project.root / path):
+                self.touches.append(Touch(WAL + path, use, hashes.of(WAL + path)))
         elif path != "." and not is_published(self.project, path):
             self.touches.append(Touch(path, use, hashes.of(EXISTS + path)))
         self._seen[path, use] = stamp

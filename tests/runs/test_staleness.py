@@ -2,8 +2,10 @@
 
 import os
 import py_compile
+import sqlite3
 import sys
 import textwrap
+from contextlib import closing
 
 import pytest
 
@@ -57,6 +59,9 @@ USES = {
     "Path.is_dir": ("pathlib.Path('extra').is_dir()", {}, "extra/one.txt"),
     "access": ("os.access('override.txt', os.R_OK)", {}, "override.txt"),
     "size": ("os.path.getsize('weights.bin')", {"weights.bin": b"\0"}, "weights.bin"),
+    "lstat": ("os.lstat('weights.bin')", {"weights.bin": b"\0"}, "weights.bin"),
+    "lexists": ("os.path.lexists('override.txt')", {}, "override.txt"),
+    "append mode": ("f = open('p.txt', 'a+'); f.seek(0); f.read()", {"p.txt": "x"}, "p.txt"),
     "lazy import": ("import helper", {"helper.py": ""}, "helper.py"),
     "shadowed import": ("import helper", {"helper.py": ""}, "systems/helper.py"),
     "optional import": ("importlib.util.find_spec('overrides')", {}, "overrides.py"),
@@ -69,6 +74,11 @@ USES = {
     "child's script": (CHILD.format("'tool/main.py'"), TOOL, "tool/main.py"),
     "child's import": (CHILD.format("'tool/main.py'"), TOOL, "tool/part.py"),
     "child's file": (CHILD.format("'tool/main.py'"), TOOL, "tool/words.txt"),
+    "child's file that is named like an output": (
+        CHILD.format("'tool.py'"),
+        {"tool.py": "open('in/results.txt')", "in/results.txt": ""},
+        "in/results.txt",
+    ),
     "child's module": (CHILD.format("'-m', 'tool.part'"), TOOL, "tool/part.py"),
     "template's age": ("os.path.getmtime('p.txt'); open('p.txt')", {"p.txt": ""}, "p.txt"),
     "shell": ("os.system('sh go.sh>/dev/null')", {"go.sh": "true"}, "go.sh"),
@@ -165,6 +175,91 @@ def test_a_childs_input_that_is_rewritten_at_greater_length_is_no_log(project):
     save = "text == 't1' and os.system('seq 9 | tee p?txt')"
     arm_that(project, f"os.system('cat p.txt'); {save}", {"p.txt": "first\n"}, concurrency=1)
     assert why_stale(project)
+
+
+@pytest.mark.parametrize("mode", ["a", "w"])
+def test_what_a_python_child_writes_is_state_even_if_it_ends_up_the_same(project, mode):
+    files = {"tool.py": f"open('out.txt', {mode!r}).write('x')", "out.txt": "x"}
+    arm_that(project, CHILD.format("'tool.py'"), files, concurrency=1)
+    project.write("out.txt", "another arm's")
+    assert why_stale(project) is None
+
+
+def test_a_log_in_append_mode_may_be_flushed_after_the_run(project):
+    project.echo_items(2)
+    project.write("seen.txt", "earlier\n")
+    code = "log = open('seen.txt', 'a+')\ndef answer(text): log.write(text); return text"
+    project.arm("a", f"{code}\nimport atexit; atexit.register(log.close)")
+    project.process.evh("run", "--goal", "g")
+    assert "t1" in (project.root / "seen.txt").read_text()
+    assert why_stale(project) is None
+
+
+def test_a_file_that_is_read_in_append_mode_and_grows_is_state(project):
+    grow = "f = open('seen.txt', 'a+'); f.seek(0); f.read(); f.write(text); f.close()"
+    arm_that(project, grow, {"seen.txt": "earlier"}, concurrency=1)
+    project.write("seen.txt", "another arm's")
+    assert why_stale(project) is None
+
+
+@pytest.fixture
+def database(project):
+    """A database in WAL mode, and a connection that keeps its commits out of the main file."""
+    with closing(sqlite3.connect(project.root / "my kb.db", isolation_level=None)) as connection:
+        connection.executescript("pragma journal_mode=wal; create table t (x)")
+        yield connection
+
+
+def arm_with_database(project, statement, address="'my kb.db'"):
+    project.echo_items(2)
+    project.arm(
+        "a",
+        f"import atexit, pathlib, sqlite3\n"
+        f"db = sqlite3.connect({address}, uri=True, check_same_thread=False)\n"
+        f"db.isolation_level = None; atexit.register(db.close)\n"
+        f"def answer(text): db.execute({statement!r}).fetchall(); return text",
+        concurrency=1,
+    )
+    project.process.evh("run", "--goal", "g")
+
+
+@pytest.mark.parametrize("is_checkpointed", [False, True])
+@pytest.mark.parametrize("address", ["'my kb.db'", "pathlib.Path('my kb.db').resolve().as_uri()"])
+def test_a_commit_that_is_still_in_the_wal_file_is_a_change(
+    project, database, is_checkpointed, address
+):
+    if is_checkpointed:
+        database.execute("pragma wal_checkpoint(truncate)")
+    arm_with_database(project, "select * from t", address)
+    assert project.process.json("runs")[-1]["stale"] is None
+    database.execute("insert into t values (1)")
+    assert project.process.json("runs")[-1]["stale"] == "1 file that it used has changed"
+    declare_state(project, "a", "*.db")
+    assert why_stale(project) is None
+
+
+@pytest.mark.parametrize("statement", ["select * from t", "insert into t values (1)"])
+def test_an_arms_own_use_of_a_wal_file_is_no_change(project, database, statement):
+    database.close()
+    arm_with_database(project, statement)
+    assert why_stale(project) is None
+    (project.root / "my kb.db-wal").touch()
+    assert why_stale(project) is None
+
+
+@pytest.mark.parametrize("test", ["lexists", "islink"])
+def test_a_broken_link_that_appears_is_a_change(project, test):
+    arm_that(project, f"os.path.{test}('current')")
+    assert why_stale(project) is None
+    (project.root / "current").symlink_to("nowhere")
+    assert why_stale(project)
+
+
+def test_a_walk_does_not_depend_on_each_folder_that_it_passes(project):
+    (project.root / "kb/empty").mkdir(parents=True)
+    arm_that(project, "list(os.walk('kb'))", {"kb/one.txt": ""})
+    (project.root / "kb/empty").rmdir()
+    assert why_stale(project) is None
 
 
 def declare_state(project, arm, *patterns, **system):
@@ -391,6 +486,16 @@ def test_a_headers_setting_is_followed_and_its_credential_is_not(project, serve)
     assert why_stale(project, {"STAGE": "test", "KEY": "two"}) is None
     assert why_stale(project) is None
     assert "`STAGE`" in why_stale(project, {"STAGE": "live"})
+
+
+@pytest.mark.parametrize("name", ["KEYWORD_MODE", "AUTHOR", "MAX_TOKENS", "TOKENIZER"])
+def test_a_setting_is_not_taken_for_a_credential_by_a_part_of_a_word(project, serve, name):
+    arm_that(project, f"os.getenv({name!r}); os.getenv('{name}_APIKEY'); os.getenv('PGPASSWORD')")
+    assert f"reads `{name}` from the environment" in project.evh("validate").stdout
+    http = {"url": serve(lambda request: request.body).url, "headers": {"X-Mode": f"${{{name}}}"}}
+    project.write("data/arms/a.yaml", {"system": {"http": http}})
+    project.evh("run --goal g", env={name: "loose"})
+    assert f"`{name}`" in why_stale(project, {name: "strict"})
 
 
 def test_the_order_of_keys_counts_inside_a_param_and_not_among_them(project):
