@@ -13,13 +13,13 @@ from pathlib import Path
 
 from evaluation_harness.store.hashing import digest, short
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.project_files import RESULT_FOLDERS
 from evaluation_harness.store.site_folder import MANIFEST
 from evaluation_harness.store.writing import is_being_written
 
+from ..paths import NOT_FOUND
 from .changes import Stamps, differing, git_references, stamps
 
-NOT_FOUND = "404.html"
-_RESULTS = ("data/runs/", "data/judges/")
 _PARTS_OF_PAGES = ("static/", "shards/")
 _LOOK_EVERY_S = 0.2
 _RETRY_AFTER_S = 5
@@ -148,12 +148,12 @@ class LiveSite:
         changed = differing(self._built_from, now)
         settled = changed - differing(self._last_seen, now)
         is_writing = bool(changed) and is_being_written(self._project)
-        self._awaits_writer = is_writing and any(one.startswith(_RESULTS) for one in changed)
+        self._awaits_writer = is_writing and any(one.startswith(RESULT_FOLDERS) for one in changed)
         if not is_writing:
             return bool(settled)
         # A run seals one arm after another, and its systems may fill caches of their own.
         has_waited = time.monotonic() - self._built_at > _WHILE_WRITING_EVERY_S
-        edits = (one for one in settled if not one.startswith(_RESULTS))
+        edits = (one for one in settled if not one.startswith(RESULT_FOLDERS))
         return any(has_waited or one.startswith("data/") for one in edits)
 
     def _is_due(self) -> bool:

@@ -17,7 +17,12 @@ from evaluation_harness.cli.label_options import (
     expected_option,
     instructions_option,
 )
-from evaluation_harness.cli.label_reports import sets_named, warn_of_slips
+from evaluation_harness.cli.label_reports import (
+    choices_in_words,
+    record_reminder,
+    sets_named,
+    warn_of_slips,
+)
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.promotion_hints import promotion_after_agreement, settling_steps
 from evaluation_harness.cli.terminal import print_json, say, warn
@@ -31,12 +36,11 @@ from evaluation_harness.labels.sheet import write_sheet
 from evaluation_harness.labels.sheet_plan import Plan
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.sheets import recording, sheet_record_file
-from evaluation_harness.text.phrasing import count, some_of
+from evaluation_harness.store.sheets import recording
+from evaluation_harness.text.phrasing import count
 from evaluation_harness.workflows.compare_labels import compare_labels
 
 _PLAIN_SHEETS = (".csv", ".tsv")
-_MOST_CHOICES_SAID = 12
 
 
 @click.command()
@@ -129,7 +133,7 @@ def _write_conflicts(
     task, write = plan.task, page.write_page if _is_page(out) else write_sheet
     lines = [f"Wrote {out}: {count(len(task.questions), 'conflict')} to settle."]
     if out.suffix.lower() in _PLAIN_SHEETS:
-        choices = some_of([f"`{choice}`" for choice in task.choices], _MOST_CHOICES_SAID)
+        choices = choices_in_words(task.choices)
         lines.append(
             f"Tell the labeller: {task.instructions}" + f" Choices: {choices}." * bool(choices)
         )
@@ -143,9 +147,8 @@ def _write_conflicts(
     if dataset.text == "hidden":
         warn("The dataset's text is hidden, and the file holds it: share it with care.")
     if plan.record:
-        file = project.relative(sheet_record_file(project, plan.record))
         blind = "It is blind. " * plan.record.is_blind
-        lines.append(f"{blind}Its record is {file}. Commit that: `label-import` needs it.")
+        lines.append(blind + record_reminder(project, plan.record))
     return lines
 
 

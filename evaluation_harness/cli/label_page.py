@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from evaluation_harness.cli.label_tasks import TaskFlags, hand_out, task_options
+from evaluation_harness.cli.label_options import TaskFlags, task_options
+from evaluation_harness.cli.label_tasks import hand_out
 from evaluation_harness.labels.page import write_page
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
@@ -11,11 +11,14 @@ from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.labels.answers import answer_text
 from evaluation_harness.labels.merging import Merged
 from evaluation_harness.store.conditions import near_spellings
+from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow
+from evaluation_harness.store.sheets import SheetRecord, sheet_record_file
 from evaluation_harness.tables.cells import is_sheet_error
-from evaluation_harness.text.phrasing import count, listed
+from evaluation_harness.text.phrasing import count, listed, some_of
 
 MOST_QUOTED = 10
+_MOST_CHOICES_SAID = 12
 _LONGEST_ANSWER = 60
 
 
@@ -87,3 +90,14 @@ def warn_of_slips(rows: Sequence[LabelRow]) -> None:
         )
     if number := sum(map(is_sheet_error, labels)):
         warn(f"Kept {count(number, 'label')} that a spreadsheet wrote as an error, such as #N/A.")
+
+
+def choices_in_words(choices: Iterable[str]) -> str:
+    """List the labels that a labeller may choose from, or the first few of many."""
+    return some_of([f"`{choice}`" for choice in choices], _MOST_CHOICES_SAID)
+
+
+def record_reminder(project: Project, record: SheetRecord) -> str:
+    """Say where a sheet's record is, and why it must be kept."""
+    file = project.relative(sheet_record_file(project, record))
+    return f"Its record is {file}. Commit that: `label-import` needs it."

@@ -12,7 +12,8 @@ import click
 
 from evaluation_harness.cli.context import open_project, writing
 from evaluation_harness.cli.goal_hints import goals_on
-from evaluation_harness.cli.label_options import TaskFlags, task_options
+from evaluation_harness.cli.label_options import TaskFlags
+from evaluation_harness.cli.label_reports import choices_in_words, record_reminder
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.errors import EvhError
@@ -25,21 +26,17 @@ from evaluation_harness.labels.sheet_plan import Request, plan_task
 from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT
 from evaluation_harness.labels.task import Task
 from evaluation_harness.store.goals import Goal
-from evaluation_harness.store.sheets import GoalMeasure, recording, sheet_record_file
-from evaluation_harness.text.phrasing import count, listed, some_of
+from evaluation_harness.store.sheets import GoalMeasure, recording
+from evaluation_harness.text.phrasing import count, listed
 from evaluation_harness.workflows.choosing_arms import runs_to_label
 from evaluation_harness.workflows.graded_measure import graded_measure
 from evaluation_harness.workflows.grading import grade_choices, read_goal_outputs
-
-__all__ = ["TaskFlags", "Writer", "hand_out", "task_options"]
 
 Writer = Callable[[Task, Path, bool], Sequence[str]]
 """A function that writes a task to a path and returns any warnings.
 
 It replaces an existing file only if its third argument, `force`, is true.
 """
-
-_MOST_CHOICES_SAID = 12
 
 
 def hand_out(
@@ -84,9 +81,9 @@ def hand_out(
     say(f"Wrote {flags.out}: {count(len(plan.task.questions), 'row')} to label.")
     for note in filter(None, [*plan.notes, how]):
         say(note)
-    if offered := [f"`{choice}`" for choice in plan.task.choices]:
+    if plan.task.choices:
         whence = " They are gold's labels; --choices names others." if choices is None else ""
-        say(f"Choices: {some_of(offered, _MOST_CHOICES_SAID)}.{whence}")
+        say(f"Choices: {choices_in_words(plan.task.choices)}.{whence}")
     if plan.task.is_random_order:
         say("The labeller may stop at any row, but should leave no gap before it.")
     for name, goal in goals.items() if not flags.baseline else ():
@@ -94,8 +91,7 @@ def hand_out(
             flag = f"--baseline {shlex.quote(str(goal.baseline))}"
             say(f"For the preference of the goal `{name}`, show both outputs: add {flag}.")
     if plan.record:
-        file = project.relative(sheet_record_file(project, plan.record))
-        say(f"Its record is {file}. Commit that: `label-import` needs it.")
+        say(record_reminder(project, plan.record))
     for warning in warnings:
         warn(warning)
     if flags.measure and request.graded_for and not instructions:

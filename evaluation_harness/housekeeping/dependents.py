@@ -16,12 +16,12 @@ from evaluation_harness.store.content import read_entries, read_outputs
 from evaluation_harness.store.datasets import lineage
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.hashing import digest
-from evaluation_harness.store.judges import Validation
+from evaluation_harness.store.judges import Validation, validation_files
 from evaluation_harness.store.labels import LabelSet, Provenance, Reference
 from evaluation_harness.store.roster import Roster
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.runs import Run
-from evaluation_harness.store.stored import entries_of, read_stored
+from evaluation_harness.store.stored import read_stored
 
 _Graded = tuple[str, str, str]
 """An arm, an item, and the hash of the output that a person graded."""
@@ -137,7 +137,7 @@ class Dependents:
                 yield from (
                     (own, one) for one in self._set_meant(reference.dataset, made.set, made)
                 )
-        for path in entries_of(self._project.data / "judges", "*.json"):
+        for path in validation_files(self._project):
             own, found = (
                 Thing("judge validation", path.stem),
                 read_stored(self._project, path, Validation),

@@ -18,7 +18,7 @@ from evaluation_harness.store.arm_globs import is_glob
 from evaluation_harness.store.changes import Change
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.hashing import digest_bytes
-from evaluation_harness.store.judges import Validation, validation_file
+from evaluation_harness.store.judges import Validation, validation_file, validation_files
 from evaluation_harness.store.labels import (
     REFERENCE_HEADER,
     ROWS,
@@ -32,7 +32,6 @@ from evaluation_harness.store.roster import Roster
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.runs import HEADER, run_folder
 from evaluation_harness.store.stored import (
-    entries_of,
     header_bytes,
     read_bytes,
     read_stored,
@@ -104,7 +103,7 @@ def _carry_labels(held: Holdings, change: Change, names: Mapping[str, str]) -> I
 def _carry_validations(change: Change, names: Mapping[str, str]) -> Iterator[str]:
     """Rename the arms in judges' validations. Each gets a new file, since its hash is its name."""
     project = change.project
-    for path in entries_of(project.data / "judges", "*.json"):
+    for path in validation_files(project):
         found = read_stored(project, path, Validation)
         if any(one.arm in names for one in found.arms):
             data = found.with_arms_renamed(names).to_bytes()

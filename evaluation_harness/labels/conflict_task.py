@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import cache, partial
 
@@ -20,10 +19,9 @@ from evaluation_harness.labels.conflict_choices import (
 from evaluation_harness.labels.draws import DEFAULT_SEED
 from evaluation_harness.labels.outputs import outputs_of
 from evaluation_harness.labels.questions import Questions
-from evaluation_harness.labels.sheet import cell_text
 from evaluation_harness.labels.sheet_keys import KEY_COLUMN, sheet_key
 from evaluation_harness.labels.sheet_plan import Plan, expected_column, gold_labels
-from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT, Row, blind_rows
+from evaluation_harness.labels.sheet_rows import OTHER_OUTPUT, Row, arms_named_in, blind_rows
 from evaluation_harness.labels.task import Question, Task
 from evaluation_harness.store.content import read_entries, read_inputs
 from evaluation_harness.store.datasets import Dataset
@@ -176,8 +174,7 @@ def _plan_outputs(
 def _giveaways(overlap: Overlap, rows: list[Row]) -> list[str]:
     votes = (vote for own in overlap.conflicts.values() for vote in own.values())
     arms = {row["arm"] for vote in votes for row in vote.rows}
-    word = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, arms))})(?!\w)", re.IGNORECASE)
-    n = sum(any(word.search(cell_text(one)) for one in row.shown.values()) for row in rows)
+    n = len(arms_named_in(rows, arms))
     said = "an output or a note holds an arm's name, which may tell whose the output is"
     return [f"In {count(n, 'row')}, {said}. The text is left as it is."] if n else []
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -13,9 +12,8 @@ from evaluation_harness.labels.choices import known_labels
 from evaluation_harness.labels.draws import DEFAULT_SEED, draw_items
 from evaluation_harness.labels.graded import Graded, read_graded
 from evaluation_harness.labels.outputs import ArmOutputs
-from evaluation_harness.labels.sheet import cell_text
 from evaluation_harness.labels.sheet_keys import KEY_COLUMN, sheet_key
-from evaluation_harness.labels.sheet_rows import Row, blind_rows, named_rows
+from evaluation_harness.labels.sheet_rows import Row, arms_named_in, blind_rows, named_rows
 from evaluation_harness.labels.task import Question, Task
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.content import read_entries, read_inputs, read_label_rows
@@ -191,10 +189,7 @@ def _after_earlier_grades(
 def _giveaways(request: Request, rows: Sequence[Row]) -> list[str]:
     """Return a warning if any output contains an arm's name. Such outputs are shown unchanged."""
     arms = {one.run.arm for one in [*request.arms, request.baseline] if one}
-    names = "|".join(map(re.escape, sorted(arms, key=lambda arm: (-len(arm), arm))))
-    word = re.compile(rf"(?<!\w)(?:{names})(?!\w)", re.IGNORECASE)
-    searched = (word.search("\n".join(map(cell_text, row.shown.values()))) for row in rows)
-    if not (found := [one[0] for one in searched if one]):
+    if not (found := arms_named_in(rows, arms)):
         return []
     return [
         f"In {count(len(found), 'row')}, the output itself holds an arm's name, such as "

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -70,3 +71,11 @@ def blind_rows(named: Sequence[Row], seed: int) -> list[Row]:
 def in_columns(sides: Sequence[JsonValue], is_swapped: bool) -> dict[str, JsonValue]:
     """Put an output, and the baseline's if there is one, in the columns of a blind sheet."""
     return dict(zip(("output", OTHER_OUTPUT), sides[::-1] if is_swapped else sides, strict=False))
+
+
+def arms_named_in(rows: Iterable[Row], arms: Iterable[str]) -> list[str]:
+    """Return the first arm's name in each row that shows one, which may give its author away."""
+    names = "|".join(map(re.escape, sorted(arms, key=lambda arm: (-len(arm), arm))))
+    word = re.compile(rf"(?<!\w)(?:{names})(?!\w)", re.IGNORECASE)
+    searched = (word.search("\n".join(map(cell_text, row.shown.values()))) for row in rows)
+    return [found[0] for found in searched if found]

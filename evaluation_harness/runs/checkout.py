@@ -11,9 +11,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from evaluation_harness.store.project import Project
-
-# Runs write to these folders, so a change in them does not make a checkout dirty.
-_RESULTS = ("data/runs/", "data/judges/")
+from evaluation_harness.store.project_files import RESULT_FOLDERS
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Checkout:
             p for p in self.untracked if p.startswith("data/") or p.endswith(".py") or p in used
         )
         changes = (*self.edited, *added)
-        return self.commit is None or any(not path.startswith(_RESULTS) for path in changes)
+        return self.commit is None or any(not path.startswith(RESULT_FOLDERS) for path in changes)
 
 
 def is_unreadable_checkout(project: Project) -> bool:

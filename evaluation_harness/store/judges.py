@@ -134,8 +134,7 @@ def rubric_sha256(judge: Judge) -> str:
 def list_validations(project: Project, judge: Judge | None = None) -> list[Validation]:
     """Return every stored validation, or those of one judge's rubric, oldest first."""
     stem = short(rubric_sha256(judge)) if judge else ""
-    paths = entries_of(project.data / "judges", f"{stem}*.json")
-    validations = [read_stored(project, path, Validation) for path in paths]
+    validations = [read_stored(project, one, Validation) for one in validation_files(project, stem)]
     return sorted(
         validations, key=lambda found: (found.validated_at, found.number, -found.interval[0])
     )
@@ -157,6 +156,11 @@ def write_validation(project: Project, judge: Judge, **findings: object) -> Vali
     data = validation.to_bytes()
     write_file(project, validation_file(project, validation.rubric_sha256, data), data)
     return validation
+
+
+def validation_files(project: Project, prefix: str = "") -> list[Path]:
+    """Return the stored validations' paths, or only those whose names start with `prefix`."""
+    return entries_of(project.data / "judges", f"{prefix}*.json")
 
 
 def validation_file(project: Project, rubric: str, data: bytes) -> Path:

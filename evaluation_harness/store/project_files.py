@@ -12,24 +12,26 @@ from pathlib import Path, PurePosixPath
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import ARMS, System
 from evaluation_harness.store.project import COPY_MANIFEST, Project
+from evaluation_harness.store.site_folder import is_site
 from evaluation_harness.store.stored import entries_of
 
+RESULT_FOLDERS = ("data/runs/", "data/judges/")
+"""The folders that running a goal writes to. A change there is no edit to the project."""
+
 _TOOLS_FOLDERS = {"__pycache__", "site-packages", "dist-packages", ".git", ".evh"}
-_RESULTS = ("data/runs/", "data/judges/")
 _DEFINITIONS = ("data/arms/", "data/goals/", "data/policies/")
 _MODULE_ENDINGS = (".py", ".pyc", ".so", ".pyd")
-_SITE_MANIFEST = "api/manifest.json"
 
 
 def is_by_product(path: str) -> bool:
     """Return whether a path from the root is in an installed package, a cache or evh's results."""
-    return not _TOOLS_FOLDERS.isdisjoint(path.split("/")) or f"{path}/".startswith(_RESULTS)
+    return not _TOOLS_FOLDERS.isdisjoint(path.split("/")) or f"{path}/".startswith(RESULT_FOLDERS)
 
 
 def is_published(project: Project, path: str) -> bool:
     """Return whether the path is, or lies in, a site or a copy that evh made."""
     folders = [project.root / folder for folder in (Path(path), *Path(path).parents[:-1])]
-    return any(_is_site(one) or is_file(one / COPY_MANIFEST) for one in folders)
+    return any(is_site(one) or is_file(one / COPY_MANIFEST) for one in folders)
 
 
 def code_file(project: Project, reference: str) -> str | None:
@@ -125,8 +127,3 @@ def is_file(path: Path) -> bool:
     Callers may ask about any text.
     """
     return os.path.isfile(path)  # noqa: PTH113
-
-
-def _is_site(folder: Path) -> bool:
-    manifest = folder / _SITE_MANIFEST
-    return is_file(manifest) and b'"generator": "evh"' in manifest.read_bytes()

@@ -17,7 +17,8 @@ MANIFEST = f"{API}/manifest.json"
 def is_site(folder: Path) -> bool:
     """Return whether `evh catalog` built this folder."""
     manifest = folder / MANIFEST
-    return manifest.is_file() and b'"generator": "evh"' in manifest.read_bytes()
+    is_there = os.path.isfile(manifest)  # noqa: PTH113 (`Path.is_file` raises on too long a name)
+    return is_there and b'"generator": "evh"' in manifest.read_bytes()
 
 
 def refuse_inside_site(path: Path) -> None:

@@ -9,7 +9,7 @@ from evaluation_harness.store.captures import capture_folder
 from evaluation_harness.store.datasets import dataset_exists
 from evaluation_harness.store.hashing import digest_bytes, short
 from evaluation_harness.store.judge_settings import JudgeSettings, settings_files
-from evaluation_harness.store.judges import Validation
+from evaluation_harness.store.judges import Validation, validation_files
 from evaluation_harness.store.labels import (
     REFERENCE_HEADER,
     ROWS,
@@ -61,7 +61,7 @@ def check_references(report: Report, datasets: Datasets) -> None:
 
 def check_judges(report: Report, datasets: Datasets) -> None:
     project = report.project
-    for path in entries_of(project.data / "judges", "*.json"):
+    for path in validation_files(project):
         with report.checking(path, "judge validation"):
             found = read_stored(project, path, Validation)
             own_hash = short(digest_bytes(read_bytes(project, path)), 8)
