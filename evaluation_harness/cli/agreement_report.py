@@ -16,7 +16,7 @@ from evaluation_harness.cli.label_reports import (
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.terminal import print_table, say
 from evaluation_harness.labels.agreement import Overlap
-from evaluation_harness.labels.answers import Answer
+from evaluation_harness.labels.answers import AcceptedAnswers
 from evaluation_harness.store.hashing import short
 from evaluation_harness.text.figures import number
 from evaluation_harness.text.phrasing import count, listed
@@ -107,7 +107,7 @@ def _print_conflicts(overlap: Overlap) -> None:
         say(f"  {subject.item}{output}: {who_says_what(said)}")
     if len(conflicts) > MOST_QUOTED:
         say(f"  … and {len(conflicts) - MOST_QUOTED:,} more, which --json and --out list.")
-    spellings: dict[Answer, str] = {}
+    spellings: dict[AcceptedAnswers, str] = {}
     for vote in (vote for _, votes in conflicts for vote in votes.values()):
         spellings.setdefault(vote.answer, brief_answer(overlap.text_of(vote)))
     kinds = Counter(frozenset(vote.answer for vote in votes.values()) for _, votes in conflicts)

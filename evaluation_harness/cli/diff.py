@@ -20,7 +20,7 @@ from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.text.phrasing import count, evh_command, grouped, some_of
 from evaluation_harness.views.changes import wording
 from evaluation_harness.views.changes.diff import N_EXAMPLES, diff_view
-from evaluation_harness.views.changes.shapes import Answer, ArmDiff, ChangedItem, DiffView
+from evaluation_harness.views.changes.shapes import AnswerInRun, ArmDiff, ChangedItem, DiffView
 from evaluation_harness.views.privacy.text import Shown, Withheld, shown_or
 from evaluation_harness.views.serial import to_json
 from evaluation_harness.views.sources.facts import Facts
@@ -214,6 +214,6 @@ def _print_items(
         say(f"    {wording.unnamed(n_hidden)}")
 
 
-def _answer(view: DiffView, answer: Answer) -> str:
+def _answer(view: DiffView, answer: AnswerInRun) -> str:
     text = f"(failed: {answer.error})" if answer.error else brief(answer.output, _WIDTH)
     return f"{wording.score(view, answer)}{text}"

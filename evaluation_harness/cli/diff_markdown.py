@@ -11,7 +11,7 @@ from evaluation_harness.cli.terminal import brief, printable
 from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.text.phrasing import count, grouped, listed, some_of
 from evaluation_harness.views.changes import wording
-from evaluation_harness.views.changes.shapes import Answer, ArmDiff, ChangedItem, DiffView
+from evaluation_harness.views.changes.shapes import AnswerInRun, ArmDiff, ChangedItem, DiffView
 from evaluation_harness.views.privacy.text import Guarded, Shown, Withheld, shown_or
 
 # GitHub takes 65,536 characters. This leaves room for a marker and a gate's result.
@@ -215,7 +215,7 @@ class _Comment:
             one.error or wording.score(self._view, one) for one in answers
         )
 
-    def _answer(self, answer: Answer) -> str:
+    def _answer(self, answer: AnswerInRun) -> str:
         text = f"*failed:* {code(answer.error)}" if answer.error else self._cell(answer.output)
         return wording.score(self._view, answer) + text
 

@@ -14,8 +14,8 @@ from evaluation_harness.cli.dataset_options import dataset_options, reading_opti
 from evaluation_harness.cli.terminal import print_table, say, warn
 from evaluation_harness.datasets.options import DatasetOptions, Reading
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.logs.collected import Collected
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import CollectedResults
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.formats import Format, read_results
 from evaluation_harness.logs.table import read_item_table
 from evaluation_harness.store.measures import Scored
@@ -95,7 +95,7 @@ def import_run(
     if name is not None and (fault := id_fault(name)):
         raise click.UsageError(f"The name after --as {fault}.")
     with writing() as project:
-        existing = Existing(project, dataset_id)
+        existing = ExistingDataset(project, dataset_id)
         found = read_results(files, kind, scores, columns, name and name.strip(), reading, existing)
         item_table = read_item_table(items, reading) if items else []
         done = import_results(existing, found, item_table, options)
@@ -135,7 +135,7 @@ def _mean(mean: Mean, n_items: int) -> str:
     return number(mean.value, 3) + f" on {mean.n_scored:,} of {n_items:,}" * is_partial
 
 
-def _report(done: Import, found: Collected) -> None:
+def _report(done: Import, found: CollectedResults) -> None:
     dataset, n_new = done.dataset, sum(arm.is_new for arm in done.arms)
     which = "the new dataset" if done.is_new_dataset else "the dataset"
     there = f"; {len(done.arms) - n_new:,} already there" if n_new < len(done.arms) else ""

@@ -6,12 +6,12 @@ from evaluation_harness.cli.terminal import print_json, print_table, say, warn
 from evaluation_harness.store.judges import MIN_AGREEMENT, Validation
 from evaluation_harness.text.figures import number
 from evaluation_harness.text.phrasing import count, listed
-from evaluation_harness.workflows.validate_judge import Findings
+from evaluation_harness.workflows.validate_judge import ValidationFindings
 
 _LOW_KAPPA = 0.2
 
 
-def print_validation(measure: str, findings: Findings, as_json: bool) -> None:
+def print_validation(measure: str, findings: ValidationFindings, as_json: bool) -> None:
     found = findings.validation
     if found.passed and found.kappa is not None and found.kappa < _LOW_KAPPA:
         warn(

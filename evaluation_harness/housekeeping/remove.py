@@ -14,7 +14,7 @@ from evaluation_harness.housekeeping.consequences import consequences, goals_at_
 from evaluation_harness.housekeeping.dependents import Dependents, revision_of
 from evaluation_harness.housekeeping.holdings import Holdings
 from evaluation_harness.housekeeping.still_hidden import keep_hidden
-from evaluation_harness.housekeeping.targets import Kind, Thing, find_things
+from evaluation_harness.housekeeping.targets import Kind, Removable, find_things
 from evaluation_harness.runs.refresh import follow_arms
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.captures import capture_folder
@@ -72,7 +72,7 @@ def plan_removal(
         )
         raise GOALS.blame(project, goal, error, "measures", measure, "labels")
     if not with_dependents and (citers := [*citers, *mentions.citations()]):
-        subject = named if kind != "arm" else Thing("arm", name)
+        subject = named if kind != "arm" else Removable("arm", name)
         raise EvhError(
             f"{subject} is still needed by:\n" + "\n".join(f"  {one}" for one in citers),
             "Remove or change those first, or pass --with-dependents. "
@@ -93,17 +93,17 @@ def plan_removal(
     return Removal(change, removed, edited, notes, goals_at_stake(held, dependents))
 
 
-def _in_order(dependents: Dependents) -> dict[Thing, Thing | None]:
+def _in_order(dependents: Dependents) -> dict[Removable, Removable | None]:
     """Sort the things by kind, in the order that data flows, and then by name (time, for runs)."""
     kinds = get_args(Kind)
     return dict(sorted(dependents.going.items(), key=lambda p: (kinds.index(p[0].kind), p[0])))
 
 
-def _citation(held: Holdings, thing: Thing, cited: Thing, named: Thing) -> str:
+def _citation(held: Holdings, thing: Removable, cited: Removable, named: Removable) -> str:
     return _described(held, thing) + ("" if cited == named else f", through {cited}")
 
 
-def _described(held: Holdings, thing: Thing) -> str:
+def _described(held: Holdings, thing: Removable) -> str:
     if thing.kind == "run":
         run = held.runs_by_id[thing.name]
         return f"{thing}, of `{run.arm}` on `{run.dataset}`"
@@ -111,7 +111,7 @@ def _described(held: Holdings, thing: Thing) -> str:
     return f"{thing} ({held.project.relative(paths[0])})" if paths else str(thing)
 
 
-def _paths_of(held: Holdings, thing: Thing) -> Iterator[Path]:
+def _paths_of(held: Holdings, thing: Removable) -> Iterator[Path]:
     """Yield the paths to delete for a thing. `_renumber_references` deals with references."""
     project, name = held.project, thing.name
     match thing.kind:

@@ -27,7 +27,7 @@ Kind = Literal[
 ]
 
 
-class Thing(NamedTuple):
+class Removable(NamedTuple):
     """Identifies one removable thing in a project, such as a dataset, a run or a label set."""
 
     kind: Kind
@@ -37,7 +37,7 @@ class Thing(NamedTuple):
     revision: int = 0
 
     @classmethod
-    def of_labels(cls, label_set: LabelSet) -> Thing:
+    def of_labels(cls, label_set: LabelSet) -> Removable:
         return cls("label set", label_set.provenance.set, label_set.dataset)
 
     def __str__(self) -> str:
@@ -48,19 +48,19 @@ class Thing(NamedTuple):
         return f"{revision}the {self.kind} `{self.name}`{dataset}"
 
 
-def find_things(held: Holdings, kind: str, name: str, dataset: str | None) -> list[Thing]:
+def find_things(held: Holdings, kind: str, name: str, dataset: str | None) -> list[Removable]:
     """Return what the name refers to: one thing, or all the arms of a matrix."""
     match kind:
         case "run":
-            return [Thing("run", _find_run(held, name))]
+            return [Removable("run", _find_run(held, name))]
         case "arm":
-            return [Thing("arm", arm) for arm in _find_arms(held, name)]
+            return [Removable("arm", arm) for arm in _find_arms(held, name)]
         case "dataset":
-            return [Thing("dataset", read_dataset(held.project, name).dataset)]
+            return [Removable("dataset", read_dataset(held.project, name).dataset)]
         case "capture":
-            return [Thing("capture", read_capture(held.project, name).capture)]
+            return [Removable("capture", read_capture(held.project, name).capture)]
         case _:
-            return [Thing.of_labels(_find_labels(held, name, dataset))]
+            return [Removable.of_labels(_find_labels(held, name, dataset))]
 
 
 def _find_run(held: Holdings, name: str) -> str:

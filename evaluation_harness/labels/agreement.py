@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from evaluation_harness.extraction.grades import outcome_of, score_of, worth_of_word
 from evaluation_harness.labels.answers import (
-    Answer,
+    AcceptedAnswers,
     answer_text,
     answers_in,
     are_calls,
@@ -42,7 +42,7 @@ class Subject(NamedTuple):
 class Vote(NamedTuple):
     """One label set's answer for a subject, with a row for each arm that gave the output."""
 
-    answer: Answer
+    answer: AcceptedAnswers
     rows: list[LabelRow]
 
 
@@ -217,7 +217,7 @@ def _differ(votes: Collection[Vote]) -> bool:
     return len({vote.answer for vote in votes}) > 1
 
 
-def _answer(rows: Sequence[LabelRow], as_calls: bool, passing: float) -> Answer:
+def _answer(rows: Sequence[LabelRow], as_calls: bool, passing: float) -> AcceptedAnswers:
     if "arm" not in rows[0]:
         return answers_in(rows[0], as_calls=as_calls)
     return frozenset(grade_of(label, passing) for row in rows for label in row["labels"])

@@ -11,11 +11,11 @@ from evaluation_harness.store.goals import readable_goals
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import LabelRow
 
-Answer = frozenset[str]
+AcceptedAnswers = frozenset[str]
 _ARGUMENTS = {"arguments", "args", "kwargs", "parameters", "params"}
 
 
-def answers_in(row: LabelRow, *, as_calls: bool = False) -> Answer:
+def answers_in(row: LabelRow, *, as_calls: bool = False) -> AcceptedAnswers:
     """Return a row's answer in a form that is equal for rows that accept the same answers.
 
     With `as_calls`, the row is a list of expected tool calls. Then order and repeats count too, and

@@ -13,10 +13,10 @@ from evaluation_harness.datasets.items import labels_in
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.cells import with_cells
-from evaluation_harness.labels.given import Given, as_given, refuse_second_grades
+from evaluation_harness.labels.given import GivenLabel, as_given, refuse_second_grades
 from evaluation_harness.labels.outputs import ArmOutputs, read_arm_outputs
 from evaluation_harness.labels.progress import how_far
-from evaluation_harness.labels.returned_sheets import Place, places_by_key, places_by_text
+from evaluation_harness.labels.returned_sheets import PlaceOnSheet, places_by_key, places_by_text
 from evaluation_harness.labels.sets import Labelled, write_label_set
 from evaluation_harness.labels.sheet_inputs import hashes_in_other_versions, may_show
 from evaluation_harness.labels.sheet_keys import KEY_COLUMN
@@ -41,7 +41,7 @@ class Imported:
 
     dataset: Dataset
     labelled: Labelled
-    given: Sequence[Given]
+    given: Sequence[GivenLabel]
     progress: Sequence[str]
     """Sentences on how far the labeller got in each sheet that was drawn at random."""
     samples: Sequence[SheetRecord]
@@ -91,7 +91,7 @@ def import_labels(
         remedy = "Import them on the version that the sheet was made from."
         raise EvhError(problem, remedy, file=file)
     outputs = _graded_outputs(project, dataset, file, given)
-    gathered: dict[_Subject, list[tuple[Given, str]]] = {}
+    gathered: dict[_Subject, list[tuple[GivenLabel, str]]] = {}
     for one in given:
         for subject, run in _subjects(one, outputs):
             gathered.setdefault(subject, []).append((one, run))
@@ -160,7 +160,7 @@ def import_labels(
     return Imported(dataset, labelled, [one for one in given if one in kept], progress, samples)
 
 
-def _differ_on_a_recorded_sheet(found: Sequence[tuple[Given, str]]) -> bool:
+def _differ_on_a_recorded_sheet(found: Sequence[tuple[GivenLabel, str]]) -> bool:
     """Return whether one subject has different answers in rows from a recorded sheet.
 
     Such a sheet asks about each item once, so two answers suggest that files were joined.
@@ -168,7 +168,7 @@ def _differ_on_a_recorded_sheet(found: Sequence[tuple[Given, str]]) -> bool:
     return len({digest(labels_in(one.label)) for one, _ in found if one.place}) > 1
 
 
-def _dataset_of(project: Project, places: Collection[Place], file: str) -> Dataset:
+def _dataset_of(project: Project, places: Collection[PlaceOnSheet], file: str) -> Dataset:
     names = {place.sheet.record.dataset for place in places}
     if len(names) != 1:
         problem = "this table does not say which one dataset it labels"
@@ -177,7 +177,7 @@ def _dataset_of(project: Project, places: Collection[Place], file: str) -> Datas
 
 
 def _records_to_cite(
-    project: Project, dataset: Dataset, given: Sequence[Given], file: str
+    project: Project, dataset: Dataset, given: Sequence[GivenLabel], file: str
 ) -> dict[str, SheetRecord]:
     """Return, by id, the records of the rows' sheets that belong to the dataset or an ancestor.
 
@@ -197,8 +197,8 @@ def _records_to_cite(
 
 
 def _of_other_versions(
-    project: Project, dataset: Dataset, unlike: Collection[Given], hashes: Hashes
-) -> set[Given]:
+    project: Project, dataset: Dataset, unlike: Collection[GivenLabel], hashes: Hashes
+) -> set[GivenLabel]:
     """Return the rows that show the input which their item has in another version.
 
     They were labelled before the item's input was changed, or after.
@@ -212,8 +212,8 @@ def _of_other_versions(
 
 
 def _recorded_on_other_inputs(
-    project: Project, given: Sequence[Given], hashes: Hashes
-) -> set[Given]:
+    project: Project, given: Sequence[GivenLabel], hashes: Hashes
+) -> set[GivenLabel]:
     """Return the rows from recorded sheets whose item had another input on that sheet.
 
     The sheet's own dataset says what was shown.
@@ -228,7 +228,9 @@ def _recorded_on_other_inputs(
     return {one for one, name in made_on.items() if (name, one.item) not in unchanged}
 
 
-def _check_items(file: str, dataset: Dataset, unknown: list[Given], known: Collection[str]) -> None:
+def _check_items(
+    file: str, dataset: Dataset, unknown: list[GivenLabel], known: Collection[str]
+) -> None:
     if not unknown:
         return
     first = unknown[0]
@@ -247,7 +249,7 @@ def _check_items(file: str, dataset: Dataset, unknown: list[Given], known: Colle
 
 
 def _graded_outputs(
-    project: Project, dataset: Dataset, file: str, given: list[Given]
+    project: Project, dataset: Dataset, file: str, given: list[GivenLabel]
 ) -> dict[str, ArmOutputs]:
     """Return the outputs of the arms that are named by rows without a sheet key."""
     outputs: dict[str, ArmOutputs] = {}
@@ -260,7 +262,7 @@ def _graded_outputs(
     return outputs
 
 
-def _subjects(one: Given, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_Subject, str]]:
+def _subjects(one: GivenLabel, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_Subject, str]]:
     """Yield what the row labels, each with its run. A blind row may grade several arms."""
     if not one.is_grade:
         yield _Subject(one.item), ""
@@ -281,7 +283,7 @@ def _subjects(one: Given, outputs: Mapping[str, ArmOutputs]) -> Iterator[tuple[_
 
 def _label_row(
     subject: _Subject,
-    found: Sequence[tuple[Given, str]],
+    found: Sequence[tuple[GivenLabel, str]],
     sha256: str | None,
     cited: Mapping[str, SheetRecord],
 ) -> LabelRow:

@@ -10,17 +10,17 @@ from pydantic import JsonValue
 from evaluation_harness.datasets.items import labels_in
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.choices import WIN_TIE_LOSS, as_choice
-from evaluation_harness.labels.returned_sheets import Place
+from evaluation_harness.labels.returned_sheets import PlaceOnSheet
 from evaluation_harness.labels.table_rows import TableRow
 from evaluation_harness.store.conditions import value_text
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Given:
+class GivenLabel:
     """A label that someone gave: a table's row, resolved to an item and a place on a sheet."""
 
     row: TableRow
-    place: Place | None
+    place: PlaceOnSheet | None
     """The row's place on a recorded sheet, if it came from one."""
     item: str
     label: JsonValue
@@ -40,10 +40,12 @@ class Given:
         return self.place.sheet.record.choices if self.place else ()
 
 
-def as_given(row: TableRow, place: Place | None, known: Collection[str], file: str) -> Given:
+def as_given(
+    row: TableRow, place: PlaceOnSheet | None, known: Collection[str], file: str
+) -> GivenLabel:
     """Resolve a table's row to its item and label, undoing a blind pair's swapped sides."""
     if place is None:
-        return Given(row, None, row.item_among(known), row.label)
+        return GivenLabel(row, None, row.item_among(known), row.label)
     record = place.sheet.record
     choice = as_choice(row.label, record.choices)
     if record.is_blind and place.row.baseline_run:
@@ -52,12 +54,12 @@ def as_given(row: TableRow, place: Place | None, known: Collection[str], file: s
             raise EvhError(problem, "Correct it.", file=file, line=row.line, detail=said)
         if place.row.is_swapped:
             choice = WIN_TIE_LOSS[::-1][WIN_TIE_LOSS.index(choice)]
-    return Given(row, place, place.row.item, row.label if choice is None else choice)
+    return GivenLabel(row, place, place.row.item, row.label if choice is None else choice)
 
 
-def refuse_second_grades(given: Sequence[Given], file: str) -> None:
+def refuse_second_grades(given: Sequence[GivenLabel], file: str) -> None:
     """Raise if two rows give different grades to the same output on a recorded sheet."""
-    firsts: dict[tuple[str | None, ...], Given] = {}
+    firsts: dict[tuple[str | None, ...], GivenLabel] = {}
     for one in given:
         if one.place and one.is_grade:
             row = one.place.row

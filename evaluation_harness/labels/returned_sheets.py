@@ -22,14 +22,16 @@ from evaluation_harness.tables.writing import unguard
 _WRITE_AGAIN = "The command that wrote the sheet writes the same one again, while its runs count."
 
 
-class Place(NamedTuple):
+class PlaceOnSheet(NamedTuple):
     """One row of a recorded sheet."""
 
     sheet: RecordedSheet
     row: SheetRow
 
 
-def places_by_key(project: Project, table: Sequence[TableRow], file: str) -> dict[TableRow, Place]:
+def places_by_key(
+    project: Project, table: Sequence[TableRow], file: str
+) -> dict[TableRow, PlaceOnSheet]:
     """Return the place of each row that has a `sheet_key`.
 
     The key decides. If a row's other cells contradict its key, that is an error.
@@ -52,7 +54,7 @@ def places_by_key(project: Project, table: Sequence[TableRow], file: str) -> dic
             problem = f"this row's `{KEY_COLUMN}` is not one that evh wrote"
             remedy = f"Copy it from the sheet as it was handed out. {_WRITE_AGAIN}"
             raise EvhError(problem, remedy, file=file, line=given.line, detail=given.key[:200])
-        places[given] = Place(sheets[name], sheets[name].record.rows[at])
+        places[given] = PlaceOnSheet(sheets[name], sheets[name].record.rows[at])
         if column := _column_against(given, places[given]):
             raise EvhError(
                 f"this row's `{column}` is not the one that its `{KEY_COLUMN}` stands for",
@@ -64,7 +66,7 @@ def places_by_key(project: Project, table: Sequence[TableRow], file: str) -> dic
     return places
 
 
-def _column_against(given: TableRow, place: Place) -> str | None:
+def _column_against(given: TableRow, place: PlaceOnSheet) -> str | None:
     sheet, row = place
     cell, item = given.item_cell, given.item_among(sheet.items)
     is_own = not item or item == row.item or is_same_text(cell, row.item)
@@ -83,7 +85,9 @@ def _shows(text: str, output: JsonValue) -> bool:
     return is_same_text(text, cell_text(output)) or parsed(text) == output
 
 
-def places_by_text(project: Project, table: Sequence[TableRow], file: str) -> dict[TableRow, Place]:
+def places_by_text(
+    project: Project, table: Sequence[TableRow], file: str
+) -> dict[TableRow, PlaceOnSheet]:
     """Find the places on a blind sheet of rows that show an output but have lost their key.
 
     Grades must not be mistaken for the items' labels, so rows that fit only in part are refused.
@@ -110,7 +114,7 @@ def places_by_text(project: Project, table: Sequence[TableRow], file: str) -> di
             line=min(lines),
         )
     sheet, found = fitting[0]
-    return {given: Place(sheet, rows[0]) for given, rows in found.items()}
+    return {given: PlaceOnSheet(sheet, rows[0]) for given, rows in found.items()}
 
 
 def _matches(sheet: RecordedSheet, table: Sequence[TableRow]) -> dict[TableRow, list[SheetRow]]:

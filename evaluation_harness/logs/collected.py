@@ -49,7 +49,7 @@ class ArmResults:
 
 
 @dataclass
-class Collected:
+class CollectedResults:
     """The arms, items, score columns and warnings gathered from all the files of one import."""
 
     arms: dict[str, ArmResults] = field(default_factory=dict)

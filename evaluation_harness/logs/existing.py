@@ -15,7 +15,7 @@ from evaluation_harness.store.project import Project
 from evaluation_harness.store.runs import Run, list_runs
 
 
-class Existing:
+class ExistingDataset:
     """The target dataset of an import, with its items, runs and goals.
 
     Each part is read on first use, and is empty if the project does not have it yet.

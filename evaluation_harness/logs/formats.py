@@ -13,8 +13,8 @@ from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_RECORD_BYTES
 from evaluation_harness.logs import inspect_ai, lm_eval, logs, promptfoo
-from evaluation_harness.logs.collected import Collected
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import CollectedResults
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.joining import follow_former_names, join_logs
 from evaluation_harness.logs.promptfoo_arms import follow_prompts
 from evaluation_harness.logs.roles import Roles
@@ -39,14 +39,14 @@ def read_results(
     columns: Sequence[str],
     name: str | None,
     reading: Reading,
-    existing: Existing,
-) -> Collected:
+    existing: ExistingDataset,
+) -> CollectedResults:
     """Read every file into one set of results.
 
     `named` is `--format`, `columns` holds each `--column`, and `name` is `--as`.
     """
     roles = Roles(columns, scores or ["score"], needs_system=name is None)
-    into, task_logs, summaries = Collected(), [], []
+    into, task_logs, summaries = CollectedResults(), [], []
     for path in dict.fromkeys(paths):
         file, suffix = str(path), suffix_of(path)
         kind, document = _recognise(path, named, roles)
@@ -146,7 +146,7 @@ def _tasks_left_out(summaries: Sequence[Path], task_logs: Sequence[TaskLog]) -> 
     return [said for path, own in by_summary.items() for said in lm_eval.tasks_left_out(path, own)]
 
 
-def _narrow(found: Collected, scores: Sequence[str], name: str | None) -> None:
+def _narrow(found: CollectedResults, scores: Sequence[str], name: str | None) -> None:
     """Keep only the score columns that `--score` names, and apply the arm name from `--as`."""
     if not found.columns:
         rows = (answer.row for arm in found.arms.values() for answer in arm.answers.values())
@@ -170,7 +170,7 @@ def _narrow(found: Collected, scores: Sequence[str], name: str | None) -> None:
         found.arms = {name: next(iter(found.arms.values()))}
 
 
-def _forget_reasons(found: Collected, columns: Collection[str]) -> None:
+def _forget_reasons(found: CollectedResults, columns: Collection[str]) -> None:
     for row in (answer.row for arm in found.arms.values() for answer in arm.answers.values()):
         kept = {name: why for name, why in row.pop("reasons", {}).items() if name not in columns}
         row |= logs.filled(reasons=kept)

@@ -11,15 +11,15 @@ from dataclasses import replace
 
 from evaluation_harness.datasets.items import Item
 from evaluation_harness.errors import EvhError
-from evaluation_harness.logs.collected import Collected
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import CollectedResults
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.first_release import first_release_tool
 from evaluation_harness.logs.inputs import difference
 from evaluation_harness.logs.task_log import TaskLog
 from evaluation_harness.store.hashing import digest
 
 
-def join_logs(into: Collected, logs: Sequence[TaskLog], existing: Existing) -> None:
+def join_logs(into: CollectedResults, logs: Sequence[TaskLog], existing: ExistingDataset) -> None:
     """Add the logs to `into`, prefixing item ids with their task where ids would clash."""
     _check_models(logs)
     clashing = _tools_whose_ids_clash(logs)
@@ -35,7 +35,7 @@ def join_logs(into: Collected, logs: Sequence[TaskLog], existing: Existing) -> N
     into.inapplicable = {item: rest for item, own in measured.items() if (rest := everywhere - own)}
 
 
-def follow_former_names(logs: Sequence[TaskLog], existing: Existing) -> None:
+def follow_former_names(logs: Sequence[TaskLog], existing: ExistingDataset) -> None:
     """Handle arms that the first release stored on this dataset under a different name.
 
     A gate may still refer to the old name. A promptfoo arm keeps its old name, which was only
@@ -57,7 +57,7 @@ def follow_former_names(logs: Sequence[TaskLog], existing: Existing) -> None:
             )
 
 
-def _add(into: Collected, log: TaskLog, prefix: str) -> None:
+def _add(into: CollectedResults, log: TaskLog, prefix: str) -> None:
     arm = into.arm(log.arm, log.tool, log.file)
     arm.prompt = log.prompt
     if log.status != "DECIDED":
@@ -114,7 +114,7 @@ def _check_models(logs: Sequence[TaskLog]) -> None:
             )
 
 
-def _check_repeats(log: TaskLog, existing: Existing) -> None:
+def _check_repeats(log: TaskLog, existing: ExistingDataset) -> None:
     """Refuse a dataset that has an item for each repeat, as the first release made them."""
     if not log.repeats or existing.dataset is None or existing.dataset.made_from.kind != "import":
         return

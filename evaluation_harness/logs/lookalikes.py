@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from evaluation_harness.logs.collected import Collected
+from evaluation_harness.logs.collected import CollectedResults
 from evaluation_harness.logs.task_log import quoted
 from evaluation_harness.store.hashing import canonical_json
 from evaluation_harness.text.phrasing import count
@@ -29,7 +29,7 @@ def alike_arms(imported: Collection[str], in_project: Collection[str]) -> list[s
     return sentences
 
 
-def alike_ids(found: Collected) -> list[str]:
+def alike_ids(found: CollectedResults) -> list[str]:
     """Warn about item ids that differ only in letter case or spacing.
 
     Ids that one system has in both spellings are taken to differ on purpose.
@@ -46,7 +46,7 @@ def alike_ids(found: Collected) -> list[str]:
     ]
 
 
-def repeated_inputs(found: Collected) -> list[str]:
+def repeated_inputs(found: CollectedResults) -> list[str]:
     inputs = (item.input for item in found.items.values() if item.input is not None)
     copies = Counter(given if type(given) is str else canonical_json(given) for given in inputs)
     if not (n_copies := copies.total() - len(copies)):

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.task_log import TaskLog, quoted
 
 _ARM = re.compile(r"(.*)/prompt-(\d+)")
@@ -16,7 +16,7 @@ Prompts = Mapping[int, str | None]
 """The prompt's hash for each of one provider's arms, by arm number. None means unknown."""
 
 
-def follow_prompts(logs: Sequence[TaskLog], existing: Existing) -> None:
+def follow_prompts(logs: Sequence[TaskLog], existing: ExistingDataset) -> None:
     """Rename each log's arm to the one that its provider and prompt have on the dataset."""
     providers: dict[tuple[str, str], dict[int, TaskLog]] = defaultdict(dict)
     for log in logs:

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from evaluation_harness.datasets.items import Item, labels_in
 from evaluation_harness.datasets.options import Reading
 from evaluation_harness.errors import EvhError
-from evaluation_harness.logs.collected import Collected, LoggedAnswer, score_of
+from evaluation_harness.logs.collected import CollectedResults, LoggedAnswer, score_of
 from evaluation_harness.logs.roles import TRANSCRIPT, USAGE, ResultRow, Roles, reason_role
 from evaluation_harness.logs.transcript_column import find_transcripts, transcript_in
 from evaluation_harness.store.runs import Cell
@@ -35,7 +35,7 @@ _score_of_text = lru_cache(maxsize=4096)(score_of)
 
 
 def read_table(
-    into: Collected, path: Path, roles: Roles, name: str | None, reading: Reading
+    into: CollectedResults, path: Path, roles: Roles, name: str | None, reading: Reading
 ) -> None:
     """Add a table's results to `into`. With a `name` for its arm, it needs no `system` column."""
     with open_table(
@@ -67,7 +67,9 @@ def read_table(
 class _RowReader:
     """Adds one table's rows to the results."""
 
-    def __init__(self, into: Collected, table: Table, roles: Roles, name: str | None) -> None:
+    def __init__(
+        self, into: CollectedResults, table: Table, roles: Roles, name: str | None
+    ) -> None:
         self._into, self._table, self._roles, self._name = into, table, roles, name or ""
         self._reads_transcripts = TRANSCRIPT not in roles.scores
         self._reads_labels = roles.reads("label")
@@ -191,7 +193,7 @@ def read_item_table(path: Path, reading: Reading) -> list[Item]:
         ]
 
 
-def _refuse_total(last: dict[str, Any], into: Collected, file: str, line: int) -> None:
+def _refuse_total(last: dict[str, Any], into: CollectedResults, file: str, line: int) -> None:
     """Refuse a last row that is a spreadsheet's total, which would become an arm or an item."""
     system, item = (as_text(last.get(role)).strip() for role in ("system", "item"))
     is_arm = system.lower().rstrip(":") in _TOTALS and len(into.arms[system].answers) == 1

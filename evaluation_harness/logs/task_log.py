@@ -42,7 +42,7 @@ class TaskLog:
     graded: set[str] = field(default_factory=set)
     lower_is_better: set[str] = field(default_factory=set)
     quotes: dict[str, str] = field(default_factory=dict)
-    """As in `Collected`, which also explains `graded` and `lower_is_better`."""
+    """As in `CollectedResults`, which also explains `graded` and `lower_is_better`."""
     repeats: dict[str, Any] = field(default_factory=dict)
     """The input of each repeat that the first release took for an item, by the id it assigned."""
     warnings: list[str] = field(default_factory=list)

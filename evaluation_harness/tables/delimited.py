@@ -12,7 +12,7 @@ from pathlib import Path
 from evaluation_harness.errors import EvhError
 from evaluation_harness.limits import MAX_RECORD_BYTES
 from evaluation_harness.tables.grid import Grid
-from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, Wanted
+from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, WantedColumns
 from evaluation_harness.tables.marks import DecimalMarks
 from evaluation_harness.tables.options import Reading, warner
 from evaluation_harness.tables.quoting import Dialect, Line, Splitter
@@ -24,7 +24,7 @@ _NO_DELIMITER = "\x1f"
 
 
 def read_delimited(
-    path: Path, lines: Iterator[Line], wanted: Wanted, reading: Reading, file: str
+    path: Path, lines: Iterator[Line], wanted: WantedColumns, reading: Reading, file: str
 ) -> Grid | None:
     """Read the lines of `path` as a table, or return None if they are empty."""
     delimiter, quoting = reading.get("delimiter"), reading.get("quoting")

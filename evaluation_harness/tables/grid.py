@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.tables.header import Cells, Header, Wanted
+from evaluation_harness.tables.header import Cells, Header, WantedColumns
 from evaluation_harness.tables.marks import DecimalMarks, Row
 from evaluation_harness.tables.text import with_line_feeds
 from evaluation_harness.text.phrasing import count
@@ -21,7 +21,7 @@ class Grid:
     marks: DecimalMarks
 
 
-def named_rows(grid: Grid, names: Sequence[str], wanted: Wanted, file: str) -> Iterator[Row]:
+def named_rows(grid: Grid, names: Sequence[str], wanted: WantedColumns, file: str) -> Iterator[Row]:
     """Yield each non-empty row as a dict, keyed by the column `names`."""
     header, width = grid.header, len(names)
     fewest = max((names.index(name) + 1 for name in wanted.required if name in names), default=1)

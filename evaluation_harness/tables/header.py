@@ -44,7 +44,7 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedColumns:
     """The columns that a command asks for, spelt as the command spells them."""
 
     required: tuple[str, ...]

@@ -11,7 +11,7 @@ from typing import Any
 from evaluation_harness import limits
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.hashing import canonical_json
-from evaluation_harness.tables.header import Wanted
+from evaluation_harness.tables.header import WantedColumns
 from evaluation_harness.tables.marks import Row
 from evaluation_harness.tables.parquet_files import parts_of
 from evaluation_harness.tables.text import check_unpacked_size, open_bytes, record_too_large
@@ -22,7 +22,7 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\.")
 
 
 def parquet_rows(
-    path: Path, wanted: Wanted, file: str, warn: Callable[[str], object]
+    path: Path, wanted: WantedColumns, file: str, warn: Callable[[str], object]
 ) -> Generator[Row]:
     """Yield each row with its number, counting from 1 and on through all of a table's shards."""
     try:
@@ -33,7 +33,7 @@ def parquet_rows(
             "Run `pip install pyarrow`, or `pip install '.[parquet]'` in evh's clone.",
             file=file,
         ) from None
-    from evaluation_harness.tables.parquet_columns import Columns
+    from evaluation_harness.tables.parquet_columns import ParquetRowReader
 
     said: set[str] = set()
 
@@ -46,7 +46,9 @@ def parquet_rows(
     for shard, partition in parts_of(path, file):
         name = file if shard == path else str(shard)
         with _opened(shard, name) as source:
-            columns = Columns(source.schema_arrow, source.metadata.num_rows, wanted, warn_once)
+            columns = ParquetRowReader(
+                source.schema_arrow, source.metadata.num_rows, wanted, warn_once
+            )
             if (names := names or set(source.schema_arrow.names)) != set(source.schema_arrow.names):
                 problem = "this shard has other columns than the first"
                 raise EvhError(problem, "Name only the shards of one table.")

@@ -10,7 +10,7 @@ from typing import Any
 from evaluation_harness.dotted import MEMBERS, steps_of
 from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.cells import parsed
-from evaluation_harness.tables.header import Wanted, column_key
+from evaluation_harness.tables.header import WantedColumns, column_key
 from evaluation_harness.tables.nested import holders
 from evaluation_harness.tables.parquet_values import ArrowReader, Place, unreadable_in
 
@@ -18,11 +18,11 @@ _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _NO_CLASS = -1
 
 
-class Columns:
+class ParquetRowReader:
     """Turns one Parquet file's batches into rows. The caller adds the file to any error."""
 
     def __init__(
-        self, schema: Any, n_rows: int, wanted: Wanted, warn: Callable[[str], object]
+        self, schema: Any, n_rows: int, wanted: WantedColumns, warn: Callable[[str], object]
     ) -> None:
         if len(set(schema.names)) < len(schema.names):
             raise EvhError("two columns have the same name", "Rename or remove one of them.")

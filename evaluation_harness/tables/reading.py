@@ -12,7 +12,7 @@ from typing import Unpack
 from evaluation_harness.errors import EvhError
 from evaluation_harness.tables.delimited import read_delimited
 from evaluation_harness.tables.grid import Grid, named_rows
-from evaluation_harness.tables.header import ROWS_SEARCHED, Wanted, column_key
+from evaluation_harness.tables.header import ROWS_SEARCHED, WantedColumns, column_key
 from evaluation_harness.tables.jsontext import json_lines
 from evaluation_harness.tables.marks import DecimalMarks, Row, settle_numbers
 from evaluation_harness.tables.options import Reading, warner
@@ -65,11 +65,11 @@ def open_table(
 
     Columns named in `required` and `optional` come back in that spelling, however the file spells
     them. A name may be a dotted path into a column, which `nested.part_of` reads from a row.
-    `Wanted` explains the other column arguments. A file with no header is refused. One with a
-    header and no rows is left to the caller to judge.
+    `WantedColumns` explains the other column arguments. A file with no header is refused. One with
+    a header and no rows is left to the caller to judge.
     """
     file = shown_as or str(path)
-    wanted = Wanted(
+    wanted = WantedColumns(
         tuple(dict.fromkeys(required)),
         tuple(optional),
         tuple(one_of),
@@ -121,7 +121,7 @@ def _table(
     columns: list[str],
     rows: Iterator[Row],
     marks: DecimalMarks,
-    wanted: Wanted,
+    wanted: WantedColumns,
     file: str,
     *,
     is_json: bool = False,
@@ -131,7 +131,7 @@ def _table(
     return Table(file, columns, is_json, rows, marks)
 
 
-def _grid_table(grid: Grid | None, wanted: Wanted, file: str) -> Table:
+def _grid_table(grid: Grid | None, wanted: WantedColumns, file: str) -> Table:
     if grid is None:
         raise _empty(file)
     names = wanted.name_columns(grid.header, file)
@@ -140,7 +140,7 @@ def _grid_table(grid: Grid | None, wanted: Wanted, file: str) -> Table:
 
 
 def _json_rows(
-    records: Iterator[Row], wanted: Wanted, file: str
+    records: Iterator[Row], wanted: WantedColumns, file: str
 ) -> tuple[list[str], Iterator[Row]]:
     first = list(islice(records, ROWS_SEARCHED))
     if not first:
@@ -156,7 +156,7 @@ def _json_rows(
 
 
 def _respelt(
-    records: Iterator[Row], columns: list[str], wanted: Wanted, file: str
+    records: Iterator[Row], columns: list[str], wanted: WantedColumns, file: str
 ) -> Iterator[Row]:
     """Yield the records with wanted keys spelt as asked, and add unseen keys to `columns`."""
     seen: set[str] = set()

@@ -21,7 +21,7 @@ from evaluation_harness.tables.cell_formats import (
     as_stored,
 )
 from evaluation_harness.tables.grid import Grid
-from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, Header, Wanted, column_key
+from evaluation_harness.tables.header import ROWS_SEARCHED, Cells, Header, WantedColumns, column_key
 from evaluation_harness.tables.marks import DecimalMarks
 from evaluation_harness.tables.options import Reading, warner
 from evaluation_harness.tables.sheet_markup import SheetMarkup, WorkbookMarkup
@@ -57,7 +57,7 @@ def needs_extra(doing: str) -> EvhError:
     )
 
 
-def read_workbook(path: Path, wanted: Wanted, reading: Reading, file: str) -> Grid | None:
+def read_workbook(path: Path, wanted: WantedColumns, reading: Reading, file: str) -> Grid | None:
     """Read the table on the named sheet, or on the one visible sheet with the wanted columns."""
     sheets, warn = list(_sheets(path, wanted, reading.get("sheet"), file)), warner(reading)
     if not sheets:
@@ -77,7 +77,7 @@ def read_workbook(path: Path, wanted: Wanted, reading: Reading, file: str) -> Gr
 
 
 def _choose(
-    sheets: Sequence[_Sheet], wanted: Wanted, file: str, warn: Callable[[str], object]
+    sheets: Sequence[_Sheet], wanted: WantedColumns, file: str, warn: Callable[[str], object]
 ) -> _Sheet:
     fitting = [sheet for sheet in sheets if wanted.is_met_by(sheet.header) and sheet.has_rows]
     shown = [sheet for sheet in fitting if sheet.is_visible]
@@ -98,7 +98,7 @@ def _choose(
     return chosen
 
 
-def _sheets(path: Path, wanted: Wanted, named: str | None, file: str) -> Iterator[_Sheet]:
+def _sheets(path: Path, wanted: WantedColumns, named: str | None, file: str) -> Iterator[_Sheet]:
     """Yield each non-empty sheet, or only the named one."""
     try:
         import python_calamine as calamine
@@ -151,7 +151,7 @@ def _check_size(markup: SheetMarkup, file: str) -> None:
         )
 
 
-def _header(values: list[list[Value]], markup: SheetMarkup, wanted: Wanted) -> Header | None:
+def _header(values: list[list[Value]], markup: SheetMarkup, wanted: WantedColumns) -> Header | None:
     top = next((at for at, row in enumerate(values) if any(value != "" for value in row)), 0)
     return wanted.find_header(
         [
@@ -200,7 +200,7 @@ def _fill_merges(sheet: _Sheet, file: str, warn: Callable[[str], object]) -> Non
         )
 
 
-def _rows(sheet: _Sheet, wanted: Wanted) -> Iterator[Cells]:
+def _rows(sheet: _Sheet, wanted: WantedColumns) -> Iterator[Cells]:
     roles = dict.fromkeys(map(column_key, wanted.texts), as_displayed)
     roles |= dict.fromkeys(map(column_key, wanted.numbers), as_plain)
     writers = [roles.get(column_key(name), as_field) for name in sheet.header.cells]

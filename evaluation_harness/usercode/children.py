@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_file
-from evaluation_harness.usercode.events import Seen
+from evaluation_harness.usercode.events import PathUse
 from evaluation_harness.usercode.mentions import mentions_of, module_files, sounds_written
 from evaluation_harness.usercode.paths import own_path
 
@@ -60,14 +60,14 @@ class ChildProcesses:
     _endings: dict[str, _Ending] = field(default_factory=dict)
     _times_named: Counter[str] = field(default_factory=Counter)
     _versions: dict[str, set[int | None]] = field(default_factory=dict)
-    _mentioned: dict[str, list[Seen]] = field(default_factory=dict)
+    _mentioned: dict[str, list[PathUse]] = field(default_factory=dict)
 
     @property
     def has_undecided_files(self) -> bool:
         """Whether any file may yet turn out to be written by the commands."""
         return bool(self._given_again or self._likely_outputs)
 
-    def uses(self, command: Any, folder: Any = None) -> Iterator[Seen]:
+    def uses(self, command: Any, folder: Any = None) -> Iterator[PathUse]:
         """Yield the file uses implied by a command: a list of arguments, or a shell line."""
         # The scope of a `cd` is not worked out, so each word is looked for in every folder so far.
         starts = [Path(os.fsdecode(folder or "."))]
@@ -82,7 +82,7 @@ class ChildProcesses:
             for path in paths:
                 yield from self._uses_of(path, before)
 
-    def writes(self) -> Iterator[Seen]:
+    def writes(self) -> Iterator[PathUse]:
         """Yield a write for each file that has turned out to be an output or a log.
 
         A likely output has been saved, even if with the same content. A log has gained a line for
@@ -91,14 +91,14 @@ class ChildProcesses:
         for file, version in self._likely_outputs.copy().items():
             if _version_of(path := self.project.root / file) != version:
                 self._likely_outputs.pop(file, None)
-                yield Seen(path, "wrote")
+                yield PathUse(path, "wrote")
         for file in self._given_again.copy():
             path = self.project.root / file
             if self._endings[file].count_appended_lines(path) >= self._times_named[file]:
                 self._given_again.discard(file)
-                yield Seen(path, "wrote")
+                yield PathUse(path, "wrote")
 
-    def _uses_of(self, path: Path, before: str) -> Iterator[Seen]:
+    def _uses_of(self, path: Path, before: str) -> Iterator[PathUse]:
         exists = is_file(path)
         if not (exists or path.suffix) or not (own := own_path(self.project, str(path))):
             return
@@ -108,15 +108,15 @@ class ChildProcesses:
         is_output = before in _LEADS_TO_OUTPUT or (before[:1] == "-" and sounds_written(before))
         if is_childs_own:
             self._given_again.discard(own)
-            yield Seen(path, "wrote")
+            yield PathUse(path, "wrote")
         elif not is_output and (_SCRIPT.search(own) or (not before and os.access(path, os.X_OK))):
-            yield Seen(path, "ran")
+            yield PathUse(path, "ran")
             yield from self._mentioned_by(own)
         elif is_output or sounds_written(own):
             # If a file that is read changes meanwhile, the run is stale; an unclear one is state.
-            yield Seen(path, "unclear")
+            yield PathUse(path, "unclear")
         else:
-            yield Seen(path, "read")
+            yield PathUse(path, "read")
             if own not in self._endings:
                 self._endings.setdefault(own, _Ending.of(path))
             if self._times_named[own] > 1:
@@ -133,14 +133,14 @@ class ChildProcesses:
         n_rewrites = len(versions) - 1
         return None in versions or n_rewrites >= max(_FEWEST_REWRITES, self._times_named[file] / 2)
 
-    def _mentioned_by(self, script: str) -> list[Seen]:
+    def _mentioned_by(self, script: str) -> list[PathUse]:
         if script.endswith(".py") and script not in self._mentioned:
             found, root = mentions_of(self.project, [script]), self.project.root
             for file in found.likely_outputs:
                 self._likely_outputs.setdefault(file, _version_of(root / file))
             self._mentioned[script] = [
-                *(Seen(root / module, "ran") for module in found.modules),
-                *(Seen(root / file, "unclear") for file in found.files | found.likely_outputs),
+                *(PathUse(root / module, "ran") for module in found.modules),
+                *(PathUse(root / file, "unclear") for file in found.files | found.likely_outputs),
             ]
         return self._mentioned.get(script, [])
 

@@ -30,7 +30,7 @@ _LINK_TESTS = {"lexists", "islink", "is_symlink"}
 _PASSERS_BY = {"realpath", "ismount", "walk", "_walk"}
 
 
-class Seen(NamedTuple):
+class PathUse(NamedTuple):
     """One observed use of a path, before it is known whether the path is in the project."""
 
     path: object
@@ -75,84 +75,86 @@ def _caller() -> _Caller:
     return _Caller("", through)
 
 
-def _opened(path: object, _mode: object, flags: int) -> Iterator[Seen]:
+def _opened(path: object, _mode: object, flags: int) -> Iterator[PathUse]:
     if flags & os.O_APPEND and flags & os.O_RDWR and "seek" in _caller().names:
         # Mode `a+` starts at the file's end, so only code that seeks can read. Without that, the
         # file is a log, which may look unchanged until its buffer is flushed after the run.
-        yield Seen(path, "read")
+        yield PathUse(path, "read")
     if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL):
-        yield Seen(path, "wrote")
+        yield PathUse(path, "wrote")
     elif flags & os.O_RDWR:
-        yield Seen(path, "unclear")
+        yield PathUse(path, "unclear")
     else:
-        yield Seen(path, "ran" if str(path).endswith(".py") and _caller().is_importing else "read")
+        yield PathUse(
+            path, "ran" if str(path).endswith(".py") and _caller().is_importing else "read"
+        )
 
 
-def _renamed(source: object, target: object, *_: object) -> Iterator[Seen]:
-    yield Seen(source, "wrote")
-    yield Seen(target, "wrote")
+def _renamed(source: object, target: object, *_: object) -> Iterator[PathUse]:
+    yield PathUse(source, "wrote")
+    yield PathUse(target, "wrote")
 
 
-def _made_or_removed(path: object, *others: object) -> Iterator[Seen]:
+def _made_or_removed(path: object, *others: object) -> Iterator[PathUse]:
     # With a folder's descriptor, the path does not start at the working directory.
     if others[-1] == -1:
-        yield Seen(path, "wrote")
+        yield PathUse(path, "wrote")
 
 
-def _listed(path: object) -> Iterator[Seen]:
+def _listed(path: object) -> Iterator[PathUse]:
     if not _caller().is_incidental:
-        yield Seen("." if path is None else path, "matched", "*")
+        yield PathUse("." if path is None else path, "matched", "*")
 
 
-def _globbed(pattern: Any, recursive: bool, folder: Any, descriptor: object) -> Iterator[Seen]:
+def _globbed(pattern: Any, recursive: bool, folder: Any, descriptor: object) -> Iterator[PathUse]:
     if descriptor is None:
         text = os.fsdecode(pattern)
-        yield Seen(folder or ".", "matched", text if recursive else text.replace("**", "*"))
+        yield PathUse(folder or ".", "matched", text if recursive else text.replace("**", "*"))
 
 
-def _path_globbed(folder: Path, pattern: object) -> Iterator[Seen]:
-    yield Seen(folder, "matched", str(pattern))
+def _path_globbed(folder: Path, pattern: object) -> Iterator[PathUse]:
+    yield PathUse(folder, "matched", str(pattern))
 
 
-def _path_globbed_below(folder: Path, pattern: object) -> Iterator[Seen]:
-    yield Seen(folder, "matched", f"**/{pattern}")
+def _path_globbed_below(folder: Path, pattern: object) -> Iterator[PathUse]:
+    yield PathUse(folder, "matched", f"**/{pattern}")
 
 
-def _examined(path: object) -> Iterator[Seen]:
+def _examined(path: object) -> Iterator[PathUse]:
     caller = _caller()
     if not caller.is_incidental:
-        yield Seen(path, "tested")
+        yield PathUse(path, "tested")
         if caller.through.isdisjoint(_TESTS):
             # Its size or its age was wanted.
-            yield Seen(path, "read")
+            yield PathUse(path, "read")
 
 
-def _examined_without_following(path: object) -> Iterator[Seen]:
+def _examined_without_following(path: object) -> Iterator[PathUse]:
     caller = _caller()
     is_passing = caller.module == "shutil" or not caller.through.isdisjoint(_PASSERS_BY)
     if not (caller.is_incidental or is_passing):
-        yield Seen(path, "tested")
-        yield Seen(path, "followed")
+        yield PathUse(path, "tested")
+        yield PathUse(path, "followed")
         if caller.through.isdisjoint(_LINK_TESTS):
-            yield Seen(path, "read")
+            yield PathUse(path, "read")
 
 
-def _linked(_target: object, link: object, descriptor: object) -> Iterator[Seen]:
+def _linked(_target: object, link: object, descriptor: object) -> Iterator[PathUse]:
     return _made_or_removed(link, descriptor)
 
 
-def _connected(database: object) -> Iterator[Seen]:
+def _connected(database: object) -> Iterator[PathUse]:
     if isinstance(database, str) and database.startswith("file:"):
         database = unquote(database.removeprefix("file:").partition("?")[0])
-    yield Seen(database, "unclear")
+    yield PathUse(database, "unclear")
 
 
-def _loaded(library: object) -> Iterator[Seen]:
+def _loaded(library: object) -> Iterator[PathUse]:
     if os.sep in str(library):
-        yield Seen(library, "ran")
+        yield PathUse(library, "ran")
 
 
-USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
+USES_BY_EVENT: dict[str, Callable[..., Iterator[PathUse]]] = {
     "open": _opened,
     "os.rename": _renamed,
     "os.remove": _made_or_removed,
@@ -171,7 +173,7 @@ USES_BY_EVENT: dict[str, Callable[..., Iterator[Seen]]] = {
     # Python has no events for these four, so the watch raises them itself.
     "os.stat": _examined,
     "os.lstat": _examined_without_following,
-    "os.access": lambda path: iter([Seen(path, "tested")]),
-    "os.readlink": lambda path: iter([Seen(path, "followed")]),
+    "os.access": lambda path: iter([PathUse(path, "tested")]),
+    "os.readlink": lambda path: iter([PathUse(path, "followed")]),
 }
 """For each event that touches files, a function from the event's arguments to its uses."""

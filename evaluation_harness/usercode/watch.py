@@ -16,7 +16,7 @@ from evaluation_harness.store.fingerprints import EXISTS, LINK, WAL, FileHashes,
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.project_files import is_published
 from evaluation_harness.usercode.children import ChildProcesses
-from evaluation_harness.usercode.events import USES_BY_EVENT, Seen, compiled_source
+from evaluation_harness.usercode.events import USES_BY_EVENT, PathUse, compiled_source
 from evaluation_harness.usercode.modules import Namespace
 from evaluation_harness.usercode.paths import own_path
 from evaluation_harness.usercode.touches import Touch, Use, dependencies, joined
@@ -58,7 +58,7 @@ class Watch:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.namespace = Namespace(project, lambda path: self._see([Seen(path, "tested")]))
+        self.namespace = Namespace(project, lambda path: self._see([PathUse(path, "tested")]))
         self.touches: list[Touch] = []
         self._children = ChildProcesses(project)
         self._seen: dict[tuple[str, Use], object] = {}
@@ -111,7 +111,7 @@ class Watch:
             return bool((source := compiled_source(path)) and own_path(self.project, source))
         return False
 
-    def _see(self, uses: Iterable[Seen]) -> None:
+    def _see(self, uses: Iterable[PathUse]) -> None:
         was_busy, _hook.is_busy = _hook.is_busy, True
         try:
             for place, use, pattern in uses:

@@ -10,8 +10,8 @@ from pydantic import JsonValue
 from evaluation_harness.datasets.fields import field_names, same_field
 from evaluation_harness.datasets.items import Item
 from evaluation_harness.dotted import leaves
-from evaluation_harness.logs.collected import Collected
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import CollectedResults
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.task_log import quoted
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.datasets import Dataset
@@ -31,7 +31,7 @@ _NEEDS: dict[str, tuple[str, tuple[Category, ...]]] = {
 }
 
 
-def unread_columns(found: Collected, items: Sequence[Item]) -> Iterator[str]:
+def unread_columns(found: CollectedResults, items: Sequence[Item]) -> Iterator[str]:
     """Yield a warning for each thing that the files hold and the new dataset will lack."""
     is_table = _has_table(found)
     if unsteady := sorted(found.unsteady_fields):
@@ -51,7 +51,7 @@ def unread_columns(found: Collected, items: Sequence[Item]) -> Iterator[str]:
         )
 
 
-def withheld_text(project: Project, found: Collected) -> str | None:
+def withheld_text(project: Project, found: CollectedResults) -> str | None:
     """Return a warning about imported text that the site would withhold, if there is any."""
     rows = [answer.row for arm in found.arms.values() for answer in arm.answers.values()]
     held = {part for row in rows for part in row}
@@ -73,7 +73,9 @@ def withheld_text(project: Project, found: Collected) -> str | None:
     )
 
 
-def not_added(found: Collected, existing: Existing, dataset: Dataset) -> Iterator[str]:
+def not_added(
+    found: CollectedResults, existing: ExistingDataset, dataset: Dataset
+) -> Iterator[str]:
     """Yield a warning if a table has fields, inputs or labels that the existing dataset lacks."""
     items = found.items.values() if _has_table(found) else []
     kept = {name for entry in read_entries(existing.project, dataset) for name in entry["fields"]}
@@ -90,18 +92,18 @@ def not_added(found: Collected, existing: Existing, dataset: Dataset) -> Iterato
         )
 
 
-def _has_table(found: Collected) -> bool:
+def _has_table(found: CollectedResults) -> bool:
     return any(arm.tool == "table" for arm in found.arms.values())
 
 
-def _steady_values(found: Collected, columns: Collection[str]) -> dict[str, JsonValue]:
+def _steady_values(found: CollectedResults, columns: Collection[str]) -> dict[str, JsonValue]:
     """Return the first item's values, by dotted path, on which every item's rows agree."""
     first = next(iter(found.items.values()))
     values = leaves({name: value for name, value in first.fields.items() if name in columns})
     return {path: value for path, value in values.items() if path not in found.unsteady_parts}
 
 
-def _likely_input(found: Collected) -> str | None:
+def _likely_input(found: CollectedResults) -> str | None:
     """Guess the input column: the one with the most words, if more than a name or category has."""
     values = _steady_values(found, field_names(found.items.values()))
     words = {path: len(text.split()) for path, text in values.items() if isinstance(text, str)}

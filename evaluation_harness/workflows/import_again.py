@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.store.content import read_outputs
 from evaluation_harness.store.hashing import digest, digest_bytes
 from evaluation_harness.store.judge_measure import Judge
@@ -23,7 +23,7 @@ from evaluation_harness.text.phrasing import listed
 _DETAILS = {"transcript": "transcripts", "reasons": "reasons"}
 
 
-class Successor:
+class RepeatedImport:
     """Imported results for an arm that already has a run, compared with that run (`latest`).
 
     "Details" here means transcripts and the reasons for scores.
@@ -31,7 +31,7 @@ class Successor:
 
     def __init__(
         self,
-        existing: Existing,
+        existing: ExistingDataset,
         latest: Run,
         status: RunStatus,
         rows: Sequence[OutputRow],

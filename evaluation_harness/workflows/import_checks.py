@@ -10,8 +10,8 @@ from evaluation_harness.datasets.fields import same_field
 from evaluation_harness.datasets.items import may_be_input
 from evaluation_harness.datasets.options import DatasetOptions
 from evaluation_harness.errors import EvhError
-from evaluation_harness.logs.collected import Collected
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import CollectedResults
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.inputs import Difference
 from evaluation_harness.logs.lookalikes import alike_arms, alike_ids, repeated_inputs
 from evaluation_harness.measures.imported import Imported
@@ -33,7 +33,10 @@ _DIFFERENCES: dict[Difference, str] = {
 
 
 def check_results(
-    found: Collected, existing: Existing, known_arms: Collection[str], options: DatasetOptions
+    found: CollectedResults,
+    existing: ExistingDataset,
+    known_arms: Collection[str],
+    options: DatasetOptions,
 ) -> None:
     """Raise if the results cannot be imported, and add warnings to `found` for doubtful ones."""
     _check_ranges(found, existing)
@@ -48,7 +51,7 @@ def check_results(
         found.warnings += repeated_inputs(found)
 
 
-def _check_items(found: Collected, existing: Existing) -> None:
+def _check_items(found: CollectedResults, existing: ExistingDataset) -> None:
     """Refuse results for an item that the dataset lacks, or whose input is different there.
 
     A different input is allowed if the dataset was not imported, since it may word its inputs in
@@ -64,7 +67,7 @@ def _check_items(found: Collected, existing: Existing) -> None:
             raise item.error(f"in `{existing.name}`, this id has another input", _NEW_DATASET)
 
 
-def _check_prompts(found: Collected) -> None:
+def _check_prompts(found: CollectedResults) -> None:
     """Refuse logs in which most ids stand for a different question than they did before.
 
     Two models' prompts may differ in template and examples, but both contain the question.
@@ -77,7 +80,7 @@ def _check_prompts(found: Collected) -> None:
         )
 
 
-def _check_ranges(found: Collected, existing: Existing) -> None:
+def _check_ranges(found: CollectedResults, existing: ExistingDataset) -> None:
     for goal, column, measure in imported_measures(found, existing):
         low, high = measure.ends or (-math.inf, math.inf)
         n_partial = 0
@@ -102,7 +105,9 @@ def _check_ranges(found: Collected, existing: Existing) -> None:
             )
 
 
-def imported_measures(found: Collected, existing: Existing) -> Iterator[tuple[str, str, Imported]]:
+def imported_measures(
+    found: CollectedResults, existing: ExistingDataset
+) -> Iterator[tuple[str, str, Imported]]:
     """Yield each `imported` measure of the dataset's goals, as `(goal, column, measure)`."""
     for name, goal in existing.goals.items():
         for key, measure in goal.measures.items():

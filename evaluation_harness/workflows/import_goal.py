@@ -9,8 +9,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from evaluation_harness.evidence.current import Evidence
-from evaluation_harness.logs.collected import Collected
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import CollectedResults
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.workflows.import_checks import imported_measures
 
@@ -27,7 +27,7 @@ class _Seen:
     n_arms: int = 0
 
 
-def goal_with_every_score(existing: Existing, found: Collected) -> str | None:
+def goal_with_every_score(existing: ExistingDataset, found: CollectedResults) -> str | None:
     """Return the first goal on the dataset with a measure for each imported score, if any."""
     measured = defaultdict(set)
     for goal, column, _ in imported_measures(found, existing):
@@ -35,7 +35,7 @@ def goal_with_every_score(existing: Existing, found: Collected) -> str | None:
     return next((goal for goal, own in measured.items() if own >= found.columns.keys()), None)
 
 
-def starting_goal(evidence: Evidence, dataset: Dataset, found: Collected) -> str:
+def starting_goal(evidence: Evidence, dataset: Dataset, found: CollectedResults) -> str:
     """Return a goal's YAML that fits every arm imported on the dataset, now or earlier."""
     latest = {run.arm: run for run in evidence.runs if run.dataset == dataset.dataset}
     seen = defaultdict(_Seen, {column: _Seen() for column in found.columns})
@@ -57,7 +57,7 @@ def starting_goal(evidence: Evidence, dataset: Dataset, found: Collected) -> str
     return "\n".join([*lines, "decide:", f"  primary: {_scalar(primary)}{note}"])
 
 
-def _primary(seen: dict[str, _Seen], found: Collected, dataset: Dataset) -> str:
+def _primary(seen: dict[str, _Seen], found: CollectedResults, dataset: Dataset) -> str:
     """Choose the primary measure: the column that the most arms have.
 
     A tie goes to the column that applies to the most items, as when logs cover several tasks, and
@@ -71,7 +71,7 @@ def _primary(seen: dict[str, _Seen], found: Collected, dataset: Dataset) -> str:
     return max(found.columns, key=reach)
 
 
-def _measure(column: str, seen: _Seen, found: Collected) -> str:
+def _measure(column: str, seen: _Seen, found: CollectedResults) -> str:
     low, high = math.floor(min(seen.scores | {0})), math.ceil(max(seen.scores | {1}))
     is_pass_fail = seen.scores <= {0, 1} and column not in found.graded
     scale = "pass_fail: true" if is_pass_fail else f"range: [{low}, {high}]"

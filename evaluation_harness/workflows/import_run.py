@@ -19,8 +19,8 @@ from evaluation_harness.datasets.options import DatasetOptions
 from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.labels.with_table import write_table_labels
-from evaluation_harness.logs.collected import ArmResults, Collected, LoggedAnswer
-from evaluation_harness.logs.existing import Existing
+from evaluation_harness.logs.collected import ArmResults, CollectedResults, LoggedAnswer
+from evaluation_harness.logs.existing import ExistingDataset
 from evaluation_harness.logs.first_release import misreading_note
 from evaluation_harness.logs.task_log import mean_of_items
 from evaluation_harness.store.datasets import Dataset, MadeFrom
@@ -37,7 +37,7 @@ from evaluation_harness.store.runs import (
 from evaluation_harness.tables.parquet_files import is_parquet, parts_of
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.workflows.import_advice import not_added, unread_columns
-from evaluation_harness.workflows.import_again import Successor
+from evaluation_harness.workflows.import_again import RepeatedImport
 from evaluation_harness.workflows.import_checks import check_results
 from evaluation_harness.workflows.imported_as import version_at_import
 
@@ -76,7 +76,10 @@ class Import:
 
 
 def import_results(
-    existing: Existing, found: Collected, items: Sequence[Item], options: DatasetOptions
+    existing: ExistingDataset,
+    found: CollectedResults,
+    items: Sequence[Item],
+    options: DatasetOptions,
 ) -> Import:
     """Check the collected results, then write the dataset if it is new, and each arm's run.
 
@@ -133,7 +136,11 @@ def _digests(file: str) -> dict[str, str]:
 
 
 def _write_run(
-    existing: Existing, evidence: Evidence, run: Run, found: Collected, slots: Sequence[Slot]
+    existing: ExistingDataset,
+    evidence: Evidence,
+    run: Run,
+    found: CollectedResults,
+    slots: Sequence[Slot],
 ) -> ImportedArm:
     results = found.arms[run.arm]
     answers = [results.answers.get(slot, _ABSENT) for slot in slots]
@@ -149,7 +156,7 @@ def _write_run(
     means = {column: _mean(own, run.replicates) for column, own in cells.items()}
     n_absent = run.n_items - len({item for item, _ in results.answers})
     if latest := next(reversed(evidence.runs_of(run.arm, run.dataset)), None):
-        new = Successor(existing, latest, results.status, rows, cells)
+        new = RepeatedImport(existing, latest, results.status, rows, cells)
         is_stale = evidence.staleness(latest) is not None
         # A run that is stale, or that the first release may have misread, needs a successor.
         if not is_stale and not misreading_note(latest):
@@ -166,7 +173,7 @@ def _write_run(
     return ImportedArm(sealed, True, means, n_absent)
 
 
-def _kept_for_its_details(evidence: Evidence, new: Successor) -> str:
+def _kept_for_its_details(evidence: Evidence, new: RepeatedImport) -> str:
     folder = evidence.project.relative(run_folder(evidence.project, new.latest.run))
     return (
         f"`{new.latest.arm}` already has these results, with {new.lacking()} that this import "
@@ -174,7 +181,7 @@ def _kept_for_its_details(evidence: Evidence, new: Successor) -> str:
     )
 
 
-def _replacing(new: Successor, *, is_outdated: bool) -> Iterator[str]:
+def _replacing(new: RepeatedImport, *, is_outdated: bool) -> Iterator[str]:
     """Yield warnings about the effects of replacing the latest run.
 
     `is_outdated` says that the arm has a file in the project, and has changed since that run.
@@ -195,7 +202,10 @@ def _replacing(new: Successor, *, is_outdated: bool) -> Iterator[str]:
 
 
 def _exclude_inapplicable(
-    cells: dict[str, list[Cell]], slots: Sequence[Slot], found: Collected, results: ArmResults
+    cells: dict[str, list[Cell]],
+    slots: Sequence[Slot],
+    found: CollectedResults,
+    results: ArmResults,
 ) -> None:
     """Mark another task's metrics, and unplanned replicates, as not applicable and not missing."""
     for place, (item, replicate) in (
@@ -230,7 +240,9 @@ def _replicates(arm: str, results: ArmResults) -> list[Hashable]:
     return sorted(keys, key=lambda key: (isinstance(key, str), key))
 
 
-def _items(found: Collected, listed_items: Sequence[Item], options: DatasetOptions) -> list[Item]:
+def _items(
+    found: CollectedResults, listed_items: Sequence[Item], options: DatasetOptions
+) -> list[Item]:
     for name in options.named_fields:
         if same_field(name, found.unsteady_fields):
             raise EvhError(f"`{name}` differs between two rows of one item, so it is no field")

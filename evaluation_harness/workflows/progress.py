@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Lane:
+class RaceTableRow:
     """One arm's row in the race table, at one of the race's looks."""
 
     arm: str
@@ -30,7 +30,7 @@ class RaceTable:
     scale: Scale
     n_seen: int
     n_items: int
-    still_in: list[Lane]
+    still_in: list[RaceTableRow]
     """The arms that have not been stopped, best first."""
     just_stopped: list[str]
     n_stopped: int

@@ -20,7 +20,7 @@ from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.goals import Bounds
 from evaluation_harness.store.runs import Run, RunStatus
 from evaluation_harness.text.phrasing import count, some_of
-from evaluation_harness.workflows.progress import Lane, RaceTable
+from evaluation_harness.workflows.progress import RaceTable, RaceTableRow
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle_in_scores, standings_of
 from evaluation_harness.workflows.raced_run import RacedRun
 from evaluation_harness.workflows.score_goal import Scoring
@@ -28,7 +28,7 @@ from evaluation_harness.workflows.scores_so_far import ScoresSoFar
 
 
 @dataclass
-class Entrant:
+class RacingArm:
     """One arm in a race, with its run in progress and its scores so far."""
 
     work: RacedRun
@@ -71,19 +71,19 @@ class Race(Heats):
     def __init__(
         self,
         scoring: Scoring,
-        entrants: Sequence[Entrant],
+        racing_arms: Sequence[RacingArm],
         order: list[int],
-        enter_again: Callable[[Entrant], Entrant],
+        enter_again: Callable[[RacingArm], RacingArm],
     ) -> None:
-        """Set up a race between the entrants, over the items in `order`.
+        """Set up a race between the arms, over the items in `order`.
 
-        `enter_again` sets an entrant's run aside, and returns an entrant whose run continues it.
+        `enter_again` sets an arm's run aside, and returns an arm whose run continues it.
         """
-        super().__init__(order, [one.name for one in entrants])
+        super().__init__(order, [one.name for one in racing_arms])
         self._enter_again = enter_again
         self._scoring, self._goal, self._progress = scoring, scoring.goal, scoring.progress
-        self.entrants = {one.name: one for one in entrants}
-        self.has_looked = any((run := one.work.plan.latest) and run.raced for one in entrants)
+        self.racing_arms = {one.name: one for one in racing_arms}
+        self.has_looked = any((run := one.work.plan.latest) and run.raced for one in racing_arms)
         self._obstacle: str | None = None
         self._warned: set[tuple[str, str]] = set()
 
@@ -101,15 +101,15 @@ class Race(Heats):
 
     def standings(self) -> Standings:
         stored = standings_of(Evidence(self._scoring.project), self._goal)
-        entrants = self.entrants.values()
-        unsealed = (one.name for one in entrants if not (one.sealed or one.stopped_before))
-        # After `--fresh`, an entrant's earlier run must not stand as its own rival.
+        racing_arms = self.racing_arms.values()
+        unsealed = (one.name for one in racing_arms if not (one.sealed or one.stopped_before))
+        # After `--fresh`, an arm's earlier run must not stand as its own rival.
         arms = {**stored.board.arms, **dict.fromkeys(unsealed, BoardArm())}
         board = self._with_news(replace(stored.board, arms=arms))
         return Standings(board, stored.primary, stored.baseline, stored.decide)
 
     def advance(self, arms: Sequence[str], n_items: int, board: Board) -> Board | None:
-        for one in map(self.entrants.__getitem__, arms):
+        for one in map(self.racing_arms.__getitem__, arms):
             if not self._call(one, n_items):
                 return None
             one.scores.reach(n_items, one.work.rows)
@@ -118,12 +118,12 @@ class Race(Heats):
         return self._with_news(board, only=arms)
 
     def finish(self, arms: Sequence[str], *, is_marked: bool) -> bool:
-        for one in map(self.entrants.__getitem__, arms):
+        for one in map(self.racing_arms.__getitem__, arms):
             if not self._call(one, len(self.order)):
                 return False
             self._keep(one, one.work.finish(is_marked=is_marked))
         self._scoring.score(arms)
-        return not any(one.work.budget.has_stopped for one in self.entrants.values())
+        return not any(one.work.budget.has_stopped for one in self.racing_arms.values())
 
     def may_stop(self, board: Board, columns: Mapping[str, Column]) -> bool:
         obstacle = obstacle_in_scores(self._goal, board, columns)
@@ -137,23 +137,23 @@ class Race(Heats):
 
         The retry is a separate run, so the failures stay on record as they do after any retry.
         """
-        one = self.entrants[arm]
+        one = self.racing_arms[arm]
         if not (owed := one.owed(stop)):
             return False
         self._progress.note(
             f"Trying {count(len(owed), 'failed call')} of {arm} again, on which its stop rests."
         )
-        self.entrants[arm] = again = self._enter_again(one)
+        self.racing_arms[arm] = again = self._enter_again(one)
         again.work.rows = {slot: one.work.rows[slot] for slot in one.tried_again} | again.work.rows
         again.tried_again = one.tried_again | owed
         return True
 
     def on_look(self, look: Look, standings: Standings, stopped: list[str]) -> None:
         measure = self._goal.measures.get(self._goal.primary)
-        unsealed = {arm for arm, one in self.entrants.items() if not one.sealed}
+        unsealed = {arm for arm, one in self.racing_arms.items() if not one.sealed}
         still_in = {*standings.order, *(unsealed - self.stops.keys())} & look.samples.keys()
         lanes = [
-            Lane(arm, look.samples[arm].estimate, is_whole=arm in standings.order)
+            RaceTableRow(arm, look.samples[arm].estimate, is_whole=arm in standings.order)
             for arm in look.best_first(still_in)
         ]
         table = RaceTable(
@@ -166,17 +166,17 @@ class Race(Heats):
             lanes,
             stopped,
             n_stopped=len({*self.stops, *standings.beaten} - still_in),
-            budget=next(iter(self.entrants.values())).work.budget,
+            budget=next(iter(self.racing_arms.values())).work.budget,
         )
         self._progress.race(table)
         for rival in sorted({self.stops[arm].rival for arm in stopped} & unsealed):
-            self._warn_of_limits(self.entrants[rival], standings.board)
+            self._warn_of_limits(self.racing_arms[rival], standings.board)
 
     def on_resume(self, arms: list[str]) -> None:
         why = "no arm that is still in is shown to be far enough ahead"
         self._progress.note(f"Going on with {some_of(arms)}: {why}.")
 
-    def _warn_of_limits(self, one: Entrant, board: Board) -> None:
+    def _warn_of_limits(self, one: RacingArm, board: Board) -> None:
         """Warn if a leading arm breaks one of the goal's limits on the items so far.
 
         Limits are enforced only once its run is complete, and by then the run has been paid for.
@@ -200,7 +200,7 @@ class Race(Heats):
     def _start(self) -> Standings:
         """Restore the stops and progress left by earlier commands, and return the standings."""
         standings = self.standings()
-        for arm, one in self.entrants.items():
+        for arm, one in self.racing_arms.items():
             n_answered = one.work.n_answered
             paid_for = [size for size in (*self.looks, len(self.order)) if size <= n_answered]
             self.floors[arm] = max([one.stopped_before, *paid_for])
@@ -209,7 +209,7 @@ class Race(Heats):
                 self.stops[arm] = standings.stops[arm]
         return standings
 
-    def _call(self, one: Entrant, n_items: int) -> bool:
+    def _call(self, one: RacingArm, n_items: int) -> bool:
         try:
             return one.work.reach(n_items)
         except EvhError as error:
@@ -217,10 +217,10 @@ class Race(Heats):
             raise error if error.file else ARMS.blame(project, one.name, error, "system") from None
 
     def _with_news(self, board: Board, only: Collection[str] | None = None) -> Board:
-        """Return the board with the entrants' scores that are not yet stored added to it."""
+        """Return the board with the racing arms' scores that are not yet stored added to it."""
         news = [
             one
-            for one in self.entrants.values()
+            for one in self.racing_arms.values()
             if one.scores.n_reached and not (one.sealed or one.is_as_stored)
         ]
         scales, arms = self._scales(board, news), dict(board.arms)
@@ -231,7 +231,7 @@ class Race(Heats):
                 arms[one.name] = BoardArm(state="stopped_early", raced=True, columns=columns)
         return replace(board, scales=scales, arms=arms)
 
-    def _scales(self, board: Board, news: Sequence[Entrant]) -> Mapping[str, Scale]:
+    def _scales(self, board: Board, news: Sequence[RacingArm]) -> Mapping[str, Scale]:
         """Return the board's scales, with the primary measure's updated for the new scores.
 
         A Python measure that declares no `range` has a range only while every score is true or
@@ -250,15 +250,17 @@ class Race(Heats):
 
     def _seal(self, status: RunStatus) -> None:
         # Drop the stops that await a retry. If stored, they could establish another arm wrongly.
-        self.stops = {a: stop for a, stop in self.stops.items() if not self.entrants[a].owed(stop)}
-        for arm, one in self.entrants.items():
+        self.stops = {
+            a: stop for a, stop in self.stops.items() if not self.racing_arms[a].owed(stop)
+        }
+        for arm, one in self.racing_arms.items():
             stop = self.stops.get(arm)
             if one.sealed or (stop and one.is_as_stored):
                 continue
             if run := one.work.stop_after(stop.n_items) if stop else one.work.give_up(status):
                 self._keep(one, run)
 
-    def _keep(self, one: Entrant, run: Run) -> None:
+    def _keep(self, one: RacingArm, run: Run) -> None:
         one.sealed = run
         if run.run == one.work.header.run:
             self._scoring.take_grades(run, one.scores.grades)

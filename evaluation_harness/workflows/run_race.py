@@ -17,7 +17,7 @@ from evaluation_harness.runs.threads import stop_waiting_for_pools
 from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.workflows.early_stop import EarlyStop
 from evaluation_harness.workflows.planning import Plan, plan_run
-from evaluation_harness.workflows.race import Entrant, Race
+from evaluation_harness.workflows.race import Race, RacingArm
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle, race_order, standings_of
 from evaluation_harness.workflows.race_savings import Savings, savings_of
 from evaluation_harness.workflows.raced_run import BaselineRun, RacedRun
@@ -155,9 +155,11 @@ class RacedGoalRun(GoalRun):
             self.progress.note("The race was not started, because of --max-cost.")
             return
         order, threads, client = race_order(plans[0].entries), threading.enumerate(), ready.client
-        entrants: list[Entrant] = []
+        racing_arms: list[RacingArm] = []
 
-        def enter(plan: Plan, hosting: Hosting | None, known: Evidence, *, fresh: bool) -> Entrant:
+        def enter(
+            plan: Plan, hosting: Hosting | None, known: Evidence, *, fresh: bool
+        ) -> RacingArm:
             work = RacedRun(
                 self.project,
                 plan,
@@ -170,10 +172,10 @@ class RacedGoalRun(GoalRun):
             )
             work.enter(known.runs, fresh=fresh)
             scores = ScoresSoFar(known, self.scoring, plan, order, [self.goal.primary])
-            entrants.append(Entrant(work, scores, _stopped_before(known, plan)))
-            return entrants[-1]
+            racing_arms.append(RacingArm(work, scores, _stopped_before(known, plan)))
+            return racing_arms[-1]
 
-        def enter_again(one: Entrant) -> Entrant:
+        def enter_again(one: RacingArm) -> RacingArm:
             plan = one.work.set_aside()
             return enter(plan, one.work.hosting, Evidence(self.project), fresh=False)
 
@@ -187,18 +189,18 @@ class RacedGoalRun(GoalRun):
                         hosting = on_cluster(plan.arm) if client else kept.enter_context(arm.kept())
                     is_fresh = self._refresh.is_waiting((plan.name, self.goal.dataset))
                     enter(plan, hosting, evidence, fresh=is_fresh)
-                race = Race(self.scoring, entrants, order, enter_again)
+                race = Race(self.scoring, racing_arms, order, enter_again)
                 race.run()
         finally:
-            if any(one.work.has_abandoned_calls for one in entrants):
+            if any(one.work.has_abandoned_calls for one in racing_arms):
                 self.has_abandoned_calls = True
                 stop_waiting_for_pools(threads)
-        self.stopped = [arm for arm in race.entrants if arm in race.stops]
+        self.stopped = [arm for arm in race.racing_arms if arm in race.stops]
         self._has_raced = race.has_looked
-        for one in race.entrants.values():
+        for one in race.racing_arms.values():
             self._report(one)
 
-    def _report(self, one: Entrant) -> None:
+    def _report(self, one: RacingArm) -> None:
         if one.sealed is None:
             return
         if not (is_stopped := one.name in self.stopped):

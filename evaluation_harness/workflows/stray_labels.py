@@ -11,7 +11,7 @@ from evaluation_harness.datasets.items import labels_in
 from evaluation_harness.extraction.grades import score_of
 from evaluation_harness.labels.choices import PASS_FAIL, WIN_TIE_LOSS, known_labels
 from evaluation_harness.labels.from_table import Imported
-from evaluation_harness.labels.given import Given
+from evaluation_harness.labels.given import GivenLabel
 from evaluation_harness.store.conditions import loosely, value_text
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.store.measures import UNIT_RANGE
@@ -38,7 +38,7 @@ def stray_labels(project: Project, imported: Imported) -> Iterator[Stray]:
                 yield Stray(one.row.line, value_text(label), expected, name)
 
 
-def _expected(one: Given, known: Sequence[str]) -> tuple[Sequence[str], str]:
+def _expected(one: GivenLabel, known: Sequence[str]) -> tuple[Sequence[str], str]:
     if one.choices:
         return one.choices, "the sheet's choices"
     if one.is_grade:

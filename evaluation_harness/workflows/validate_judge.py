@@ -30,7 +30,7 @@ from evaluation_harness.workflows.score_goal import Scoring
 
 
 @dataclass(frozen=True)
-class Findings:
+class ValidationFindings:
     """A judge's validation, with the counts that help to explain it."""
 
     validation: Validation
@@ -41,7 +41,7 @@ class Findings:
     """How many grades have a lost output or an unknown context. `n_labels` leaves them out."""
 
 
-def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) -> Findings:
+def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) -> ValidationFindings:
     """Have the judge grade the outputs that the label sets grade, and store the comparison."""
     label_set, *later_sets = dict.fromkeys(label_sets)
     project, evidence = scoring.project, Evidence(scoring.project)
@@ -92,7 +92,7 @@ def validate_judge(scoring: Scoring, measure: str, label_sets: Sequence[str]) ->
         if not is_score(grade) and not pair.is_repeat
     )
     n_order_changed = sum(pair.order_changed for pair in distinct)
-    return Findings(validation, dict(unjudged), n_order_changed, n_set_aside)
+    return ValidationFindings(validation, dict(unjudged), n_order_changed, n_set_aside)
 
 
 def _with_known_context(scoring: Scoring, graded: list[GradedOutput]) -> list[GradedOutput]:

@@ -12,7 +12,7 @@ from evaluation_harness.decisions.metrics import Comparison, finite
 from evaluation_harness.decisions.score_change import ScoreChange, score_change
 from evaluation_harness.stats.law import Floats
 from evaluation_harness.text.phrasing import evh_command, listed
-from evaluation_harness.views.changes.shapes import Answer, ArmDiff, ChangedItem, Direction
+from evaluation_harness.views.changes.shapes import AnswerInRun, ArmDiff, ChangedItem, Direction
 from evaluation_harness.views.compare import compare_on
 from evaluation_harness.views.goals.scored import ScoredGoal
 from evaluation_harness.views.goals.shapes import MeasureView
@@ -102,7 +102,9 @@ class ArmDiffer:
     def _items(self) -> Items:
         return items_on_board(self._facts, self._both)
 
-    def _answer(self, arm: ArmAnswers, figures: Floats, row: int, *, at_its_best: bool) -> Answer:
+    def _answer(
+        self, arm: ArmAnswers, figures: Floats, row: int, *, at_its_best: bool
+    ) -> AnswerInRun:
         primary = self._record.primary
         column = self._board.column(arm.arm, primary)
         assert column is not None
@@ -111,7 +113,7 @@ class ArmDiffer:
         merits = np.where(column.gaps[row] == OBSERVED, sign * column.values[row], -np.inf)
         answer = arm.answer(row, int(merits.argmax() if at_its_best else merits.argmin()))
         reason = answer.rationales.get(scale.column, Shown(None))
-        return Answer(finite(float(figures[row])), answer.output, answer.error, reason)
+        return AnswerInRun(finite(float(figures[row])), answer.output, answer.error, reason)
 
     def _caveats(self, diff: ArmDiff, earlier: str) -> list[str]:
         arm, board, goal, said = diff.arm, self._board, self._record.goal, []

@@ -18,7 +18,7 @@ Strength = Literal["established", "provisional"]
 
 
 @dataclass(frozen=True)
-class Answer:
+class AnswerInRun:
     """An item's answer in one of the two runs.
 
     Of several replicates, it is the one that best shows the change.
@@ -38,8 +38,8 @@ class ChangedItem:
     item: Guarded[str]
     input: Guarded[JsonValue]
     label: Guarded[JsonValue]
-    before: Answer
-    after: Answer
+    before: AnswerInRun
+    after: AnswerInRun
 
 
 def _nothing() -> Shown[list[Any]]:

@@ -8,7 +8,7 @@ from evaluation_harness.store.config_changes import Change
 from evaluation_harness.store.run_names import PREVIOUS
 from evaluation_harness.text.figures import percent
 from evaluation_harness.text.phrasing import count, evh_command
-from evaluation_harness.views.changes.shapes import Answer, ArmDiff, DiffView, Direction
+from evaluation_harness.views.changes.shapes import AnswerInRun, ArmDiff, DiffView, Direction
 from evaluation_harness.views.privacy.text import shown_or
 
 DIRECTIONS: dict[Direction, str] = {
@@ -84,7 +84,7 @@ def counts(diff: ArmDiff) -> list[str]:
     return ["" if n is None else f"{n:,}" for n in (diff.n_broken, diff.n_fixed)]
 
 
-def score(view: DiffView, answer: Answer) -> str:
+def score(view: DiffView, answer: AnswerInRun) -> str:
     """Return the score to print before an output.
 
     A plain pass or fail is omitted, since calling the item broken or fixed already says it.
