@@ -2,52 +2,13 @@
 
 import os
 import shutil
-import subprocess
-import sys
+from itertools import count
 
 import pytest
 
 from evaluation_harness.store.readers import as_reader
 from evaluation_harness.store.unfinished import FOLDER
-
-# One interpreter forks a process for each moment, and each works on a copy of its own. It is struck
-# just before its nth change to the disk: with SIGKILL, or with the error of a full disk.
-STRIKES = """
-import errno, itertools, os, shutil, signal, sys
-import evaluation_harness.cli.dataset_edit, evaluation_harness.cli.housekeeping
-import evaluation_harness.views.sources.live_goals
-from evaluation_harness.cli.main import main
-
-source, target, how, *words = sys.argv[1:]
-CHANGES = ("os.rename", "os.remove", "os.rmdir") if how == "kill" else ()
-
-def hook(event, arguments):
-    global left
-    creates = event == "open" and arguments[2] & os.O_CREAT
-    creates = creates or (event == "os.mkdir" and not os.path.isdir(arguments[0]))
-    if (creates or event in CHANGES) and "pycache" not in str(arguments[0]):
-        left -= 1
-        if left < 0 and how == "kill":
-            os.kill(os.getpid(), signal.SIGKILL)
-        if left < 0:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-for left in itertools.count():
-    os.chdir(shutil.copytree(source, f"{target}/{left}"))
-    if os.fork() == 0:
-        sys.addaudithook(hook)
-        main.main(words)
-    code = os.waitstatus_to_exitcode(os.wait()[1])
-    if code == 0:
-        break
-    assert code == (-9 if how == "kill" else 2), code
-"""
-COMMANDS = [
-    "rename arm old new",
-    "remove dataset d --with-dependents",
-    "remove labels own --with-dependents",
-    "dataset-edit d --description new",
-]
+from support.strikes import WHOLE_OR_NOTHING, strike
 
 
 @pytest.fixture
@@ -58,18 +19,24 @@ def whole(kept):
     for command in ("dataset-edit d --description old", "dataset-split d --test 0.5 --seed 1"):
         kept.evh(command)
     kept.evh("dataset-hide d")
+    kept.capture("c", [{"id": "r", "body": "b"}])
+    kept.evh("dataset-from-capture c --dataset-id from_c")
     return kept
 
 
 def struck(project, folder, how, command):
     """The project after each moment, the last of which is the command's end."""
-    words = [sys.executable, "-P", "-c", STRIKES, project.root, folder, how, *command.split()]
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
-    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
-    return [type(project)(one) for one in sorted(folder.iterdir(), key=lambda p: int(p.name))]
+    projects = []
+    for moment in count():
+        done = strike(project, folder / str(moment), command, moment, how)
+        projects.append(done.project)
+        if done.code == 0:
+            break
+        assert done.code == (-9 if how == "kill" else 2), done.said
+    return projects
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", WHOLE_OR_NOTHING)
 def test_a_kill_at_any_step_leaves_the_old_project_or_the_new(whole, tmp_path, command):
     *killed, finished = struck(whole, tmp_path / "struck", "kill", command)
     states, seen = [whole.files(), finished.files()], set()
@@ -85,7 +52,7 @@ def test_a_kill_at_any_step_leaves_the_old_project_or_the_new(whole, tmp_path, c
     finished.evh("validate")
 
 
-@pytest.mark.parametrize("command", COMMANDS[:2])
+@pytest.mark.parametrize("command", WHOLE_OR_NOTHING[:2])
 def test_a_full_disk_changes_nothing(whole, tmp_path, command):
     *failed, finished = struck(whole, tmp_path / "struck", "fill", command)
     assert len(failed) > 3
@@ -93,7 +60,7 @@ def test_a_full_disk_changes_nothing(whole, tmp_path, command):
 
 
 def test_what_happens_to_the_files_after_a_kill_is_never_lost(kept, tmp_path):
-    *killed, finished = struck(kept, tmp_path / "struck", "kill", COMMANDS[0])
+    *killed, finished = struck(kept, tmp_path / "struck", "kill", WHOLE_OR_NOTHING[0])
     edited, *_, restored = (one for one in killed if (one.root / FOLDER / "steps.json").exists())
     goal = edited.text("data/goals/g.yaml")
     edited.write("data/goals/g.yaml", f"{goal}# mine\n")
