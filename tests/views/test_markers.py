@@ -1,16 +1,12 @@
 """No word of a hidden dataset reaches any public surface, and the shown twin's words do."""
 
-import asyncio
 import json
 import re
 import shutil
-import urllib.request
 
 import pytest
 import yaml
-from mcp import Client, StdioServerParameters, stdio_client
 
-from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.store.content import read_entries
 from evaluation_harness.views.privacy import wall
 from evaluation_harness.views.privacy.guard import Guard
@@ -19,6 +15,15 @@ from evaluation_harness.views.privacy.reasons import ReasonRules
 from evaluation_harness.views.privacy.text import Shown
 from evaluation_harness.views.privacy.transcripts import TranscriptRules
 from support.data_project import DataProject
+from support.surfaces import (
+    PUBLIC,
+    PUBLIC_COMMANDS,
+    folder_bytes,
+    through_api,
+    through_command,
+    through_mcp,
+    through_preview,
+)
 from support.twins import (
     CATEGORIES,
     IN_TRANSCRIPTS,
@@ -29,9 +34,7 @@ from support.twins import (
     markers_in,
     places_published,
 )
-from support.workspace import EVH
 
-PUBLIC = {"EVH_PUBLIC": "1"}
 SIDES = ("shown", "hidden")
 DATASETS = (*SIDES, "shown_v2", "hidden_v2", "hidden_test", "mixed")
 GOALS = (*SIDES, "mixed")
@@ -69,69 +72,21 @@ TYPED = {
     "verify": ["site"],
     "copy-data": ["--out copy"],
 }
-
-
-def folder_bytes(project, name):
-    return b"\n".join(path.encode() + data for path, data in project.files(name).items())
-
-
-def through_mcp(project):
-    given = {"dataset_id": DATASETS, "goal": GOALS, "a": ["hidden-arm"], "b": ["hidden-import"]}
-
-    async def ask():
-        command = StdioServerParameters(
-            command=EVH[0], args=[*EVH[1:], "--project", str(project.root), "mcp"]
-        )
-        async with Client(stdio_client(command)) as client:
-            for tool in (await client.list_tools()).tools:
-                takes = tool.input_schema["properties"]
-                keys = given.keys() & takes
-                for turn in range(len(DATASETS) if keys else 1):
-                    arguments = {key: given[key][turn % len(given[key])] for key in keys}
-                    yield (await client.call_tool(tool.name, arguments)).model_dump_json()
-                for goal, item in ONE_ITEM.items() if "item" in takes else ():
-                    reply = await client.call_tool(tool.name, {"goal": goal, "item": item})
-                    yield reply.model_dump_json()
-
-    async def gather():
-        return "".join([reply async for reply in ask()]).encode()
-
-    return asyncio.run(gather())
-
-
-def through_preview(project):
-    with project.process.start("catalog-serve", "--port", "0") as server:
-        try:
-            address = next(line for line in server.stdout if "http://" in line).split()[1]
-            paths = json.load(urllib.request.urlopen(f"{address}api/manifest.json"))["files"]
-            return b"".join(urllib.request.urlopen(address + path).read() for path in paths)
-        finally:
-            server.kill()
-
-
-SERVERS = {"mcp": through_mcp, "catalog-serve": through_preview}
+QUESTIONS = [
+    *({"dataset_id": name} for name in DATASETS),
+    *({"goal": goal} for goal in GOALS),
+    *({"goal": goal, "item": item} for goal, item in ONE_ITEM.items()),
+    *({"goal": side, "a": f"{side}-arm", "b": f"{side}-import"} for side in SIDES),
+    *({"policy": side, "arm": f"{side}-arm"} for side in SIDES),
+]
 
 
 def everything_public(project, *, with_servers=False):
     """What each public surface gives, by its command's name."""
-    found = {}
-    for name in (name for name, command in COMMANDS.items() if command.public):
-        if name in SERVERS:
-            found[name] = SERVERS[name](project) if with_servers else b""
-            continue
-        forms = [""] if name in ("catalog", "copy-data") else ["", "--json"]
-        runs = [
-            project.evh(f"{name} {words} {form}", code=None, env=PUBLIC)
-            for words in TYPED[name]
-            for form in forms
-        ]
-        found[name] = "".join(run.stdout + run.stderr for run in runs).encode()
-    # These are public whatever the environment says.
-    for name in ("gate", "diff"):
-        runs = [project.evh(f"{name} {words} --markdown", code=None) for words in TYPED[name]]
-        found[name] += "".join(run.stdout + run.stderr for run in runs).encode()
-    found["catalog"] += folder_bytes(project, "site")
-    found["copy-data"] += folder_bytes(project, "copy")
+    found = {name: through_command(project, name, TYPED[name]) for name in PUBLIC_COMMANDS}
+    if with_servers:
+        found["mcp"] = through_mcp(project, QUESTIONS)
+        found["catalog-serve"] = through_preview(project)
     return found
 
 
@@ -160,6 +115,7 @@ def twins(built, tmp_path):
 
 def test_the_shown_markers_appear_and_the_hidden_ones_do_not(twins):
     surfaces = everything_public(twins, with_servers=True)
+    surfaces["python"] = through_api(twins, QUESTIONS)
     assert leaks(twins, surfaces) == set()
     allowed = markers("shown", *places_published(CATEGORIES))
     for whole in ("catalog", "catalog-serve", "copy-data"):
@@ -168,6 +124,7 @@ def test_the_shown_markers_appear_and_the_hidden_ones_do_not(twins):
     parts = {
         "inspect": surfaces["inspect"],
         "mcp": surfaces["mcp"],
+        "python": surfaces["python"],
         "terminal": twins.evh("inspect --goal shown --item zqshownitemid-6").stdout.encode(),
         "api": b"".join(data for path, data in site.items() if "api/" in path),
         "explorer": b"".join(data for path, data in site.items() if path.endswith(".js")),
@@ -339,7 +296,10 @@ MUTATIONS = {
 @pytest.mark.parametrize("name", MUTATIONS)
 def test_each_mutation_of_the_guard_is_caught(twins, monkeypatch, name):
     monkeypatch.setattr(*MUTATIONS[name])
-    assert leaks(twins, everything_public(twins))
+    # One leak is enough, and a copy holds the most text for the least work.
+    names = sorted(PUBLIC_COMMANDS, key=lambda name: name != "copy-data")
+    surfaces = ({name: through_command(twins, name, TYPED[name])} for name in names)
+    assert any(leaks(twins, surface) for surface in surfaces)
 
 
 def test_a_macro_f1_names_only_classes_that_may_be_shown(twins):
