@@ -1,0 +1,5 @@
+system:
+  chat:
+    base_url: ${CHAT_URL}
+    model: arm
+    prompt_file: prompt.txt

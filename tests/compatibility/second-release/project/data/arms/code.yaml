@@ -1,0 +1,6 @@
+system:
+  callable: arms.py:answer
+  state:
+  - calls.log
+params:
+  wrong: 0

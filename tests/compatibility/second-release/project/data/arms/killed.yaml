@@ -1,0 +1,7 @@
+system:
+  callable: arms.py:answer
+  state:
+  - calls.log
+params:
+  wrong: 1
+concurrency: 1

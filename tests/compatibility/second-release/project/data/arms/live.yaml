@@ -1,0 +1,4 @@
+system:
+  recorded:
+    capture: c
+    field: output

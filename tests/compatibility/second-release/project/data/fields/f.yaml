@@ -1,0 +1,3 @@
+fields:
+  name:
+    public: true

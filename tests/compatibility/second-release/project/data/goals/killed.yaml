@@ -1,0 +1,6 @@
+dataset: fewer
+measures:
+  ok:
+    type: exact_match
+arms:
+- killed

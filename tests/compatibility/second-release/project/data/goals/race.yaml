@@ -1,0 +1,6 @@
+dataset: long
+measures:
+  ok:
+    type: exact_match
+arms:
+- racer.*
