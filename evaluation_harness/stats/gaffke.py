@@ -57,17 +57,21 @@ class RandomMean:
             return least + (most - least) * float(betaincinv(self.counts[1], self.counts[0], alpha))
         # On the normal scale the law is nearly a straight line, which suits the secant method.
         target = float(ndtri(alpha))
-        centre, spread = self._centre_and_spread(most - least)
+        centre, spread, skew = self._moments(most - least)
         return crossing(
             lambda value: float(ndtri(self.p(value))) - target,
             least,
             most,
-            guess=centre + target * spread,
-            slope=1 / spread if spread else math.nan,
+            # The Cornish–Fisher quantile, and its slope.
+            guess=centre + spread * (target + skew * (target * target - 1) / 6),
+            slope=1 / (spread * max(1 + skew * target / 3, 0.25)) if spread else math.nan,
         )
 
-    def _centre_and_spread(self, span: float) -> tuple[float, float]:
+    def _moments(self, span: float) -> tuple[float, float, float]:
+        """Return the approximate mean, standard deviation and skewness of the random mean."""
         shares = self.sizes / (self.counts * self.sizes).sum()
         centre = float((self.counts * shares * self.values).sum())
         pulls = shares * ((self.values - centre) / span)
-        return centre, span * math.sqrt((self.counts * pulls * pulls).sum())
+        spread = math.sqrt((self.counts * pulls * pulls).sum())
+        skew = 2 * float((self.counts * (pulls / spread) ** 3).sum()) if spread else 0.0
+        return centre, span * spread, skew

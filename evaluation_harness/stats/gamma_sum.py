@@ -26,6 +26,7 @@ _NEGLIGIBLE = 1e-13
 _AGREEMENT = 1e-6  # Between a step and its double; the finer rule is far closer than this.
 _SERIES_RADIUS = 0.3
 _SERIES_TERMS = 22
+_FEWEST_FOR_SERIES = 250  # With fewer small rates, the series costs more than it saves.
 
 
 def chance_negative(weights: Floats, shapes: Floats) -> float:
@@ -119,13 +120,26 @@ def _log_product(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
     """
     reach = abs(z[-1])
     small = np.abs(rates) * reach < _SERIES_RADIUS
-    logs: _Complexes = -(shapes[~small] * np.log(1 - z[:, None] * rates[~small])).sum(axis=1)
-    if small.any():
-        scaled, powers = rates[small] * reach, shapes[small]
-        sums = np.empty(_SERIES_TERMS)
-        for index in range(_SERIES_TERMS):
-            powers *= scaled
-            sums[index] = powers.sum()
-        orders = np.arange(1, _SERIES_TERMS + 1)
-        logs += ((z[:, None] / reach) ** orders * (sums / orders)).sum(axis=1)
+    if np.count_nonzero(small) < _FEWEST_FOR_SERIES:
+        return _log_factors(z, rates, shapes)
+    scaled, powers = rates[small] * reach, shapes[small]
+    sums = np.empty(_SERIES_TERMS)
+    for index in range(_SERIES_TERMS):
+        powers *= scaled
+        sums[index] = powers.sum()
+    orders = np.arange(1, _SERIES_TERMS + 1)
+    series = np.vander(z / reach, _SERIES_TERMS + 1, increasing=True)[:, 1:] * (sums / orders)
+    logs: _Complexes = series.sum(axis=1)
+    return logs + _log_factors(z, rates[~small], shapes[~small])
+
+
+def _log_factors(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
+    """Return the same as `_log_product`, factor by factor.
+
+    The real and imaginary parts are computed apart, which is several times as fast as NumPy's
+    complex logarithm.
+    """
+    real, imaginary = 1 - z.real[:, None] * rates, -z.imag[:, None] * rates
+    log_sizes = np.einsum("zr,r", np.log(real * real + imaginary * imaginary), shapes) / 2
+    logs: _Complexes = -log_sizes - 1j * np.einsum("zr,r", np.arctan2(imaginary, real), shapes)
     return logs
