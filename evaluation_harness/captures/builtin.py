@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, JsonValue, ValidationError
 
 from evaluation_harness.captures.contract import Record
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.hashing import sample_position
+from evaluation_harness.store.hashing import sample_test
 from evaluation_harness.store.yamlfile import Authored
 from evaluation_harness.text.spelling import suggest
 
@@ -41,7 +41,7 @@ class BuiltIn:
         self.options = options
         sample = options.get("sample")
         self.rate: float = sample["rate"] if sample else 1.0
-        self.position = sample_position(sample["seed"] if sample else 0)
+        self.is_sampled = sample_test(sample["seed"] if sample else 0, self.rate)
         self.n_unsampled = 0
         """How many records were read and left out of the sample."""
         self.place: tuple[str, int | None] = ("", None)
@@ -60,7 +60,7 @@ class BuiltIn:
 
     def draws(self, record_id: str) -> bool:
         """Return whether the record is in the sample, and count it in `n_unsampled` if not."""
-        is_drawn = self.position(record_id) < self.rate
+        is_drawn = self.is_sampled(record_id)
         self.n_unsampled += not is_drawn
         return is_drawn
 

@@ -26,7 +26,7 @@ from evaluation_harness.store.captures import (
     capture_chain,
     capture_folder,
 )
-from evaluation_harness.store.hashing import digest, sample_position
+from evaluation_harness.store.hashing import digest, sample_test
 from evaluation_harness.store.names import check_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.stored import now
@@ -121,14 +121,14 @@ class _Intake:
     def read(self, source: Source, query: dict[str, Any], *, leaves_late: bool) -> Tally:
         tally, n_left = Tally(), 0
         held = {entry.id for capture in self.chain for entry in capture.records}
-        position = sample_position(self.rule["seed"] if self.rule else 0)
+        is_sampled = sample_test(**self.rule) if self.rule else None
         (self.folder / RECORDS).mkdir()
         for raw in source.read(query):
             tally.n_read += 1
             try:
                 parts = parts_of(raw)
                 record_id = checked_id(parts.get("id"))
-                if self.rule and position(record_id) >= self.rule["rate"]:
+                if is_sampled and not is_sampled(record_id):
                     continue
                 if record_id in held:
                     tally.n_held += 1

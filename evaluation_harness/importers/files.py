@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic_core import SchemaValidator, core_schema
+
 from evaluation_harness import cluster
 from evaluation_harness.captures.builtin import BuiltIn, read_query
+from evaluation_harness.captures.checking import checked_id
 from evaluation_harness.captures.window import Window
 from evaluation_harness.errors import EvhError
 from evaluation_harness.importers.columns import FileQuery, RecordColumns
@@ -16,6 +19,8 @@ from evaluation_harness.importers.paths import matching_files
 from evaluation_harness.tables.parquet_files import is_parquet, missing_shards
 from evaluation_harness.tables.reading import Row, json_lines, open_table
 from evaluation_harness.text.phrasing import listed
+
+_LineTest = Callable[[str], bool]
 
 
 class _Share(NamedTuple):
@@ -37,7 +42,9 @@ class _Files(BuiltIn):
     def reads_files(self, query: dict[str, Any]) -> bool:
         return True
 
-    def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
+    def rows(
+        self, path: Path, file: str, query: FileQuery, passes_over: _LineTest | None
+    ) -> Iterator[Row]:
         with open_table(
             path,
             required=query.required,
@@ -69,14 +76,10 @@ class _Files(BuiltIn):
         self, path: Path, file: str, columns: RecordColumns, window: Window
     ) -> Iterator[Mapping[str, Any]]:
         # This loop runs for every row of the source, so it does as little as it can.
-        position, rate, id_column, unseen = (
-            self.position,
-            self.rate,
-            columns.query.id,
-            columns.unseen,
-        )
-        is_sampled, is_bounded = rate < 1, window.is_bounded
-        for line, row in self.rows(path, file, columns.query):
+        id_column, unseen, is_bounded = columns.query.id, columns.unseen, window.is_bounded
+        # With a window, a record counts as read only if it is inside, so its time must be read too.
+        by_id = self._passing_over(columns) if self.rate < 1 and not is_bounded else None
+        for line, row in self.rows(path, file, columns.query, by_id):
             try:
                 if unseen:
                     columns.look_over(row)
@@ -84,8 +87,7 @@ class _Files(BuiltIn):
                     continue
                 found = row.get(id_column)
                 record_id = found.strip() if type(found) is str and found else columns.id_of(row)
-                if is_sampled and position(record_id) >= rate:
-                    self.n_unsampled += 1
+                if not self.draws(record_id):
                     continue
                 record = columns.record(record_id, row)
             except EvhError as error:
@@ -93,6 +95,32 @@ class _Files(BuiltIn):
                 raise
             self.place = (file, line)
             yield record
+
+    def _passing_over(self, columns: RecordColumns) -> _LineTest:
+        """Return a test for a line of JSON that is well-formed and whose id is not in the sample.
+
+        It builds no value but the id. Any line that it cannot vouch for is read in full.
+        """
+        key, unseen, is_sampled = columns.query.id, columns.unseen, self.is_sampled
+        only_id = {key: core_schema.typed_dict_field(core_schema.any_schema())}
+        schema = core_schema.typed_dict_schema(only_id)
+        read_id = SchemaValidator(schema, {"cache_strings": "none"}).validate_json
+
+        def passes_over(line: str) -> bool:
+            # This parser lets through two words that JSON does not allow.
+            if unseen or "NaN" in line or "Infinity" in line:
+                return False
+            try:
+                found = read_id(line)[key]
+                record_id = found.strip() if type(found) is str and found else checked_id(found)
+            except (ValueError, EvhError):
+                return False
+            if is_sampled(record_id):
+                return False
+            self.n_unsampled += 1
+            return True
+
+        return passes_over
 
     def _spread(
         self, address: str, files: Iterable[str], query: dict[str, Any], columns: RecordColumns
@@ -125,10 +153,14 @@ class JsonLines(_Files):
 
     system = "jsonl"
 
-    def rows(self, path: Path, file: str, query: FileQuery) -> Iterator[Row]:
+    def rows(
+        self, path: Path, file: str, query: FileQuery, passes_over: _LineTest | None
+    ) -> Iterator[Row]:
         if is_parquet(path):
-            return super().rows(path, file, query)
-        return json_lines(path, encoding=query.encoding, shown_as=file, skim=True)
+            return super().rows(path, file, query, None)
+        return json_lines(
+            path, encoding=query.encoding, shown_as=file, skim=True, passes_over=passes_over
+        )
 
 
 class Delimited(_Files):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -49,6 +50,24 @@ def sample_position(seed: int) -> Callable[[str], float]:
     return _position(b"evh.sample", seed)
 
 
+def sample_test(seed: int, rate: float) -> Callable[[str], bool]:
+    """Return a function that says whether an id's `sample_position` is below `rate`.
+
+    It compares the hash's bytes, which takes half the time of working out the position.
+    """
+    if rate >= 1:
+        return lambda _key: True
+    seeded = _seeded(b"evh.sample", seed)
+    limit = (max(math.ceil(rate * 2**53), 0) << 11).to_bytes(8)
+
+    def is_sampled(key: str) -> bool:
+        state = seeded()
+        state.update(key.encode())
+        return state.digest() < limit
+
+    return is_sampled
+
+
 def split_position(seed: int) -> Callable[[str], float]:
     """Return a function that maps a key into [0, 1), for splitting a dataset.
 
@@ -65,9 +84,13 @@ def draw_position(seed: int) -> Callable[[str], float]:
     return _position(b"evh.draw", seed)
 
 
-def _position(purpose: bytes, seed: int) -> Callable[[str], float]:
+def _seeded(purpose: bytes, seed: int) -> Callable[[], hashlib.blake2b]:
     # The purposes are salted apart: otherwise equal seeds would put every sampled item in test.
-    seeded = hashlib.blake2b(f"{seed}:".encode(), digest_size=8, person=purpose).copy
+    return hashlib.blake2b(f"{seed}:".encode(), digest_size=8, person=purpose).copy
+
+
+def _position(purpose: bytes, seed: int) -> Callable[[str], float]:
+    seeded = _seeded(purpose, seed)
 
     def position(key: str) -> float:
         state = seeded()

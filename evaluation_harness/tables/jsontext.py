@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from math import inf
 from pathlib import Path
@@ -40,17 +40,25 @@ _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_refuse).raw_deco
 
 
 def json_lines(
-    path: Path, *, encoding: str | None = None, shown_as: str | None = None, skim: bool = False
+    path: Path,
+    *,
+    encoding: str | None = None,
+    shown_as: str | None = None,
+    skim: bool = False,
+    passes_over: Callable[[str], bool] | None = None,
 ) -> Generator[tuple[int, dict[str, Any]]]:
     """Yield each object with its line number, from JSON Lines or from one array of objects.
 
     `skim` is a faster mode for a caller that keeps few records, and checks their depth and numbers
-    itself.
+    itself. A line for which `passes_over` is true is left out. It must be a whole JSON object.
     """
     file = shown_as or str(path)
     is_first = True
     with closing(text_lines(path, file, encoding, whole_array=True)) as lines:
         for number, line in lines:
+            if passes_over and passes_over(line):
+                is_first = False
+                continue
             if skim:
                 try:
                     if type(record := from_json(line, allow_inf_nan=False)) is dict:

@@ -1,11 +1,13 @@
 import gzip
 import json
+import math
 
 import pytest
 
 from evaluation_harness import sample_position
 from evaluation_harness.captures.records import read_chain
 from evaluation_harness.store.captures import read_capture
+from evaluation_harness.store.hashing import sample_test
 
 CARELESS = """
     import json
@@ -188,3 +190,41 @@ def test_importer_check(project, records, expected):
     report = project.json("importer-check mine --query {}", code=1 if expected else 0)
     assert expected in json.dumps(report) if expected else report["n_records"] == 1
     assert not (project.root / "data/captures").exists()
+
+
+@pytest.mark.parametrize("rate", [0.0, 1e-9, 0.01, 0.5, 1 - 1e-16, 1.0])
+def test_the_quick_test_of_a_sample_agrees_with_the_position(rate):
+    keys, position = [f"r{n}" for n in range(2000)], sample_position(5)
+    assert list(map(sample_test(5, rate), keys)) == [position(key) < rate for key in keys]
+    at = position("r7")
+    assert (sample_test(5, at)("r7"), sample_test(5, math.nextafter(at, 1))("r7")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('{"id": "x", "body": NaN}', "NaN"),
+        ('{"id": "x", "body": -Infinity}', "Infinity"),
+        ('{"id": "x", "body": "\\ud83d"}', "lone surrogate"),
+        ('{"id": "x", "body": 1} {"id": "y"}', "more follows"),
+        ('{"id": "x", "body": ' + "[" * 300 + "]" * 300 + "}", "nested"),
+        ('{"id": "x", "body": ' + "1" * 5000 + "}", "too many digits"),
+        ('{"id": 1.5, "body": "x"}', "neither text nor a whole number"),
+        ('{"id": null, "body": "x"}', "has no `id`"),
+        ('["x"]', "not a JSON object"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_faulty_line_is_refused_even_outside_the_sample(project, line, said):
+    project.write("rows.jsonl", f'{{"id": "a", "body": "x"}}\n{line}\n'.encode())
+    message = take(project, "c", {"path": "rows.jsonl"}, "--sample-rate 0.000001", how="refused")
+    assert "line 2" in message
+    assert said in message
+
+
+def test_ids_that_are_numbers_or_padded_are_sampled_as_they_are_stored(project):
+    rows = [{"id": n if n % 2 else f" {n} ", "body": "NaN" * (n % 3)} for n in range(300)]
+    project.write_jsonl("rows.jsonl", rows)
+    take(project, "c", {"path": "rows.jsonl"}, "--sample-rate 0.2 --seed 3")
+    assert held(project, "c") == [str(n) for n in range(300) if sample_position(3)(str(n)) < 0.2]
+    assert project.json("captures")[0]["sample"]["read"] == 300
