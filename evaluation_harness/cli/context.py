@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,8 +18,10 @@ from evaluation_harness.store.changes import Change
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.readers import as_reader
 from evaluation_harness.store.writing import finish_stopped_change, write_lock
-from evaluation_harness.views.sources.facts import Facts
-from evaluation_harness.views.sources.opening import open_facts
+
+# The views are imported late, so that a command which only writes does not wait for them.
+if TYPE_CHECKING:
+    from evaluation_harness.views.sources.facts import Facts
 
 # These commands run for hours and read afresh for each request, so they take no reader's lock.
 _SERVERS = ("catalog-serve", "mcp")
@@ -72,6 +75,8 @@ def read_facts(*, public: bool = False) -> Facts:
 
     The facts are public if `public` is passed or EVH_PUBLIC is set.
     """
+    from evaluation_harness.views.sources.opening import open_facts
+
     if public:
         become_public()
     return open_facts(open_project(), public=is_public())
@@ -82,6 +87,7 @@ def read_facts_with_free_scores(*, public: bool = False) -> Facts:
 
     A run named as `ARM@…` is scored by the current measures wherever that costs nothing.
     """
+    from evaluation_harness.views.sources.opening import open_facts
     from evaluation_harness.workflows.free_scores import FreeScores
 
     if public:

@@ -19,10 +19,10 @@ from evaluation_harness.cli.weak_spots_report import print_weak_spots
 from evaluation_harness.decisions.metrics import Comparison
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.figures import number, percent
-from evaluation_harness.views.compare import compare_view
+from evaluation_harness.views.goals.goal import GoalView
 from evaluation_harness.views.goals.shapes import MeasureView
-from evaluation_harness.views.items.mistakes import goal_in_full
 from evaluation_harness.views.serial import to_json
+from evaluation_harness.views.sources.facts import Facts
 from evaluation_harness.views.sources.opening import open_facts
 
 
@@ -37,7 +37,7 @@ def goals(goal: str | None, as_json: bool) -> None:
     facts = read_facts()
     names = facts.overview().goals
     if as_json:
-        print_json(to_json([goal_in_full(facts, name) for name in names]))
+        print_json(to_json([_in_full(facts, name) for name in names]))
     elif not names:
         say("No goals yet. Write data/goals/NAME.yaml.")
     for name in () if as_json else names:
@@ -54,6 +54,8 @@ def goals(goal: str | None, as_json: bool) -> None:
 @json_option
 def compare(a: str, b: str, goal: str, as_json: bool) -> None:
     """Compare the arms A and B item by item. Each difference is A minus B."""
+    from evaluation_harness.views.compare import compare_view
+
     view = compare_view(read_facts_with_free_scores(), goal, a, b)
     if as_json:
         print_json(to_json(view))
@@ -97,9 +99,16 @@ def print_goal(
     """
     facts = open_facts(project, public=is_public())
     if as_json:
-        print_json(to_json(goal_in_full(facts, name)) | (more_json or {}))
+        print_json(to_json(_in_full(facts, name)) | (more_json or {}))
         return
     print_in_full(facts.goal(name).view)
     if with_analysis:
         print_margins(facts.goal(name).view)
-        print_weak_spots(goal_in_full(facts, name))
+        print_weak_spots(_in_full(facts, name))
+
+
+def _in_full(facts: Facts, name: str) -> GoalView:
+    """Return the goal with the parts that need items' text, which a plain answer never loads."""
+    from evaluation_harness.views.items.mistakes import goal_in_full
+
+    return goal_in_full(facts, name)

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from evaluation_harness.cli.process import whole_program
+from evaluation_harness.cli.process import keep_imports_from_collector, whole_program
 from evaluation_harness.cli.repeats import refuse_repeats
 from evaluation_harness.cli.table import COMMANDS
 from evaluation_harness.environment import is_public_environment
@@ -49,6 +49,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"evaluation_harness.{COMMANDS[cmd_name].module}")
+        keep_imports_from_collector()
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 

@@ -8,6 +8,7 @@ or one of its commands.
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 import signal
 import sys
@@ -73,6 +74,12 @@ def expect_user_code() -> None:
     stdout = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
     os.dup2(2, 1)
     sys.stdout = _MainThreadsOutput(stdout)
+
+
+def keep_imports_from_collector() -> None:
+    """Spare the garbage collector all that is loaded so far, which lasts until the process ends."""
+    if _PROCESS.is_ours and not _PROCESS.runs_user_code:
+        gc.freeze()
 
 
 def note_abandoned_calls() -> None:

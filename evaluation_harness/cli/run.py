@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -18,29 +17,15 @@ from evaluation_harness.cli.decide import print_goal
 from evaluation_harness.cli.main import is_public
 from evaluation_harness.cli.process import note_abandoned_calls
 from evaluation_harness.cli.progress import TerminalProgress
-from evaluation_harness.cli.race_report import RaceProgress, report_savings, savings_json
 from evaluation_harness.cli.score import report_scoring
-from evaluation_harness.cli.terminal import print_json, print_table, say, warn
+from evaluation_harness.cli.terminal import say, warn
 from evaluation_harness.decisions.gate import PARTIAL_RUN
-from evaluation_harness.decisions.race import FIRST_LOOK, looks
 from evaluation_harness.runs.budget import Budget
-from evaluation_harness.scoring.scorer import total_cost
-from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.project import Project
 from evaluation_harness.text.figures import dollars
-from evaluation_harness.text.phrasing import count, some_of
+from evaluation_harness.text.phrasing import count
 from evaluation_harness.views.privacy.guard import Guard
-from evaluation_harness.workflows.planning import (
-    Plan,
-    chat_cost,
-    estimate_cost,
-    judge_cost,
-    new_pairs,
-)
-from evaluation_harness.workflows.race_entry import NO_RACE
-from evaluation_harness.workflows.race_savings import calls_if_stops_hold, least_calls
 from evaluation_harness.workflows.run_goal import GoalRun, RunOptions
-from evaluation_harness.workflows.run_race import RacedGoalRun
 from evaluation_harness.workflows.trial import Trial, Tried
 
 INTERRUPTED = 130
@@ -103,15 +88,18 @@ def run(
         )
     options, context = RunOptions(**flags), click.get_current_context()
     tried: dict[str, Tried] = {}
-    with closing(RaceProgress() if race else TerminalProgress()) as progress:
+    run_class, progress = _racing() if race else (GoalRun, TerminalProgress())
+    with closing(progress):
 
         def prepare(project: Project) -> GoalRun:
             if limit:
                 return Trial(project, goal, options, progress, limit)
-            return (RacedGoalRun if race else GoalRun)(project, goal, options, progress)
+            return run_class(project, goal, options, progress)
 
         if dry_run:
-            _print_plans(prepare(open_project()), as_json)
+            from evaluation_harness.cli.dry_run import print_plans
+
+            print_plans(prepare(open_project()), as_json)
             return
         with writing() as project:
             work = prepare(project)
@@ -139,12 +127,23 @@ def run(
         _print_outcome(work, as_json)
 
 
+def _racing() -> tuple[type[GoalRun], TerminalProgress]:
+    """Return what runs a race and what shows it. They are imported only for `--race`."""
+    from evaluation_harness.cli.race_report import RaceProgress
+    from evaluation_harness.workflows.run_race import RacedGoalRun
+
+    return RacedGoalRun, RaceProgress()
+
+
 def _print_outcome(work: GoalRun, as_json: bool) -> None:
     """Print the goal's answer, then what changed or blocks, last so that it stays in sight."""
     policy, facts = work.options.policy, read_facts_with_free_scores()
     in_goal = [arm for arm in work.run_again if arm in facts.goal(work.name).boards[0].arms]
-    savings = work.savings if isinstance(work, RacedGoalRun) else None
-    race = {"race": savings_json(savings)} if savings else {}
+    race = {}
+    if savings := work.savings:
+        from evaluation_harness.cli.race_report import report_savings, savings_json
+
+        race = {"race": savings_json(savings)}
     if not policy:
         print_goal(work.project, work.name, as_json, more_json=race)
     if in_goal:
@@ -170,96 +169,3 @@ def _report_spending(budget: Budget) -> None:
         warn("Stopped at --max-cost. What was paid for is kept: repeat the command to go on.")
     if budget.cap_usd is not None and budget.n_unpriced:
         warn(f"{count(budget.n_unpriced, 'call')} reported no cost, which --max-cost cannot count.")
-
-
-def _judge_plan(work: GoalRun, name: str, judge: Judge, plans: Sequence[Plan]) -> dict[str, Any]:
-    """Estimate a judge's calls and their cost, for --dry-run.
-
-    A judge grades each new output, and each stored one that has no current verdict.
-    """
-    calls = [call for plan in plans for call in plan.calls]
-    if judge.compares:
-        calls = 2 * new_pairs(work.evidence, work.goal, work.arms, plans)
-    stored = [] if isinstance(work, Trial) else work.scoring.questions_to_ask(name, work.arms)
-    costs = [
-        judge_cost(judge, calls) if calls else 0.0,
-        chat_cost(judge.chat, list(map(len, stored))) if stored else 0.0,
-    ]
-    return {
-        "measure": name,
-        "calls": len(calls) + len(stored),
-        "estimated_cost_usd": total_cost(costs),
-    }
-
-
-def _print_plans(work: GoalRun, as_json: bool) -> None:
-    rows: list[dict[str, Any]] = []
-    plans = work.plans()
-    for plan in plans:
-        cost, basis = estimate_cost(work.evidence, plan)
-        dataset = plan.items.dataset
-        rows.append(
-            {
-                "arm": plan.name,
-                "dataset": dataset.dataset,
-                "calls": len(plan.calls),
-                "reused": plan.n_answers - len(plan.calls),
-                "estimated_cost_usd": cost,
-                "basis": basis,
-            }
-        )
-    calls = [call for plan in plans for call in plan.calls]
-    judges = [
-        _judge_plan(work, name, judge, plans)
-        for name, judge in work.goal.measures.items()
-        if isinstance(judge, Judge)
-    ]
-    costs: list[Any] = [row["estimated_cost_usd"] for row in (*rows, *judges)]
-    total = total_cost(costs)
-    race = _race_plan(work, plans) if isinstance(work, RacedGoalRun) else None
-    if as_json:
-        found = {"calls": len(calls), "estimated_cost_usd": total, "arms": rows, "judges": judges}
-        print_json(found | ({"race": race} if race else {}))
-        return
-    print_table(
-        ["Arm", "Dataset", "Calls", "Reused", "Cost", "Estimated"],
-        [
-            [*list(row.values())[:4], dollars(row["estimated_cost_usd"]), row["basis"]]
-            for row in rows
-        ],
-        right=["Calls", "Reused", "Cost"],
-    )
-    for judge, cost in zip(judges, costs[len(rows) :], strict=True):
-        task = f"{count(judge['calls'], 'output')} to grade"
-        if judge["measure"] in work.goal.preferences:
-            task = (
-                f"about {count(judge['calls'], 'question')} to answer, two for each pair of outputs"
-            )
-        say(f"The judge `{judge['measure']}` has {task}. Cost: {dollars(cost)}.")
-    say(f"{count(len(calls), 'call')} to make; estimated cost: {dollars(total)}. Nothing was run.")
-    if race and race["obstacle"]:
-        say(NO_RACE.format(race["obstacle"]))
-    elif race and race["arms"]:
-        say(
-            f"That is the most. The race may stop {count(len(race['arms']), 'arm')}, each after "
-            f"{FIRST_LOOK} items at the soonest, so it makes at least "
-            f"{count(race['least_calls'], 'call')}."
-        )
-    if race and (held := race["stay_stopped"]):
-        say(
-            f"Unless a stop lapses, {some_of(held)} {'stay' if held[1:] else 'stays'} stopped, so "
-            f"the race is likely to make no more than {count(race['likely_calls'], 'call')}."
-        )
-
-
-def _race_plan(work: RacedGoalRun, plans: Sequence[Plan]) -> dict[str, Any]:
-    entered, n_items = work.entered(plans), work.evidence.dataset(work.goal.dataset).n_items
-    held = work.held_stops()
-    return {
-        "obstacle": work.obstacle,
-        "looks": [] if work.obstacle else looks(n_items),
-        "arms": [plan.name for plan in entered],
-        "least_calls": least_calls(plans, entered),
-        "stay_stopped": sorted(held),
-        "likely_calls": calls_if_stops_hold(plans, held, work.goal.dataset),
-    }

@@ -19,6 +19,7 @@ from evaluation_harness.store.fieldsets import FieldSet
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.policies import Policy
 from evaluation_harness.store.project import SETTINGS_FILE, Project
+from evaluation_harness.store.schema_text import WithDescriptions
 from evaluation_harness.store.settings import Settings
 from evaluation_harness.store.yamlfile import Authored
 from evaluation_harness.workflows.start import GATED_ARMS, Starter, add_workflows, start_project
@@ -150,7 +151,7 @@ def schemas(out: Path) -> None:
     for kind, model in _AUTHORED.items():
         schema = {
             "$schema": "https://json-schema.org/draft/2020-12/schema"
-        } | model.model_json_schema()
+        } | model.model_json_schema(schema_generator=WithDescriptions)
         text = json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
         (out / f"{kind}.schema.json").write_bytes(text.encode())
     say(f"Wrote {len(_AUTHORED)} schemas in {out}.")

@@ -9,8 +9,6 @@ from contextlib import suppress
 from pydantic import JsonValue
 
 from evaluation_harness.dotted import at_path
-from evaluation_harness.extraction.choices import choice_in
-from evaluation_harness.extraction.final_number import final_number
 from evaluation_harness.extraction.json_in_text import json_in
 from evaluation_harness.reasoning import reasoning_and_answer
 from evaluation_harness.store.conditions import value_text
@@ -72,9 +70,11 @@ def _extracted(answer: JsonValue, extract: Extract) -> JsonValue:
         return _matched(text, extract.regex)
     if extract == "json":
         return json_in(answer) if isinstance(answer, str) else answer
-    if extract == "choice":
-        return choice_in(text)
-    return final_number(text)
+    # Imported late, since compiling their patterns would slow the start of every command.
+    from evaluation_harness.extraction.choices import choice_in
+    from evaluation_harness.extraction.final_number import final_number
+
+    return choice_in(text) if extract == "choice" else final_number(text)
 
 
 def _matched(text: str, pattern: str) -> str:

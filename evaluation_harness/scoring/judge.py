@@ -9,8 +9,8 @@ from evaluation_harness.runs.budget import Budget
 from evaluation_harness.runs.runner import Runner
 from evaluation_harness.runs.threads import Threads
 from evaluation_harness.scoring.case import Case
-from evaluation_harness.scoring.scorer import Explained, is_score, total_cost
-from evaluation_harness.scoring.stored_judge import NOT_ASKED, Request, StoredJudge
+from evaluation_harness.scoring.scorer import NOT_ASKED, Explained, is_score, total_cost
+from evaluation_harness.scoring.stored_judge import Request, StoredJudge
 from evaluation_harness.scoring.summary import Spending
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.verdicts import Verdict, Verdicts

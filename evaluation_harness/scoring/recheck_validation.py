@@ -10,8 +10,7 @@ from evaluation_harness.scoring.grading import Grader
 from evaluation_harness.scoring.items import Items
 from evaluation_harness.scoring.person import GradedOutput, paired, read_graded_outputs
 from evaluation_harness.scoring.recheck import hold_reasoning, judge_as_stored
-from evaluation_harness.scoring.scorer import Explained, Grade
-from evaluation_harness.scoring.stored_judge import NOT_ASKED
+from evaluation_harness.scoring.scorer import NOT_ASKED, Explained, Grade
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.judges import Validation
 from evaluation_harness.store.labels import find_gold

@@ -31,6 +31,9 @@ class Explained(NamedTuple):
     """For a comparison with a verdict in both orders, whether the two differ."""
 
 
+NOT_ASKED = Explained("scorer_error", "the judge has not been asked")
+"""The grade of an output for which a judge has no stored verdict."""
+
 Grade = Cell | Explained
 
 

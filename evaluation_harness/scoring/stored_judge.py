@@ -11,12 +11,11 @@ from evaluation_harness.scoring.material import lack_of
 from evaluation_harness.scoring.pairs import SAME_ANSWER, PairedCase, of_both_orders
 from evaluation_harness.scoring.questions import Question
 from evaluation_harness.scoring.replies import read_reply
-from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, within
+from evaluation_harness.scoring.scorer import NOT_ASKED, Explained, Grade, Scorer, within
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.judge_measure import Judge, is_of_answer
 from evaluation_harness.store.verdicts import Verdict, Verdicts
 
-NOT_ASKED = Explained("scorer_error", "the judge has not been asked")
 _YES_OR_NO = ("yes", "no", "true", "false")
 
 

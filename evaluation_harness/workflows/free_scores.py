@@ -9,8 +9,7 @@ from evaluation_harness.scoring.current import CurrentScores
 from evaluation_harness.scoring.measure import OutputMeasure
 from evaluation_harness.scoring.pairs import grader_for
 from evaluation_harness.scoring.saving import ScoreFile
-from evaluation_harness.scoring.scorer import Scorer
-from evaluation_harness.scoring.stored_judge import NOT_ASKED, StoredJudge
+from evaluation_harness.scoring.scorer import NOT_ASKED, Scorer
 from evaluation_harness.store.datasets import read_dataset
 from evaluation_harness.store.judge_measure import Judge
 from evaluation_harness.store.labels import Reference
@@ -23,6 +22,8 @@ from evaluation_harness.store.scores import Scores, score_key
 def free_scorer(project: Project, measure: Scored, current: CurrentScores) -> Scorer:
     """Return a scorer that costs nothing. For a judge, it gives only the stored verdicts."""
     if isinstance(measure, Judge):
+        from evaluation_harness.scoring.stored_judge import StoredJudge
+
         return StoredJudge(measure, current.verdicts(measure))
     assert isinstance(measure, OutputMeasure)
     return measure.scorer(project)

@@ -43,6 +43,7 @@ from evaluation_harness.workflows.score_goal import Scoring
 
 if TYPE_CHECKING:
     from evaluation_harness.workflows.early_stop import EarlyStop
+    from evaluation_harness.workflows.race_savings import Savings
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Ready:
 class GoalRun:
     """Runs and scores the arms of a goal. Constructing one writes nothing and makes no calls."""
 
+    savings: Savings | None = None
+    """What a race saved, once one has run."""
     _flags_to_repeat: Sequence[str] = ()
     """The flags of this command that any advice to run it again must include."""
 
@@ -136,12 +139,13 @@ class GoalRun:
             except KeyboardInterrupt:
                 self.scoring.score(self.arms, pays=False)
                 raise
-        self._report_stale(plans)
-        self.scoring.score(self.arms)
-        self.scoring.score_earlier_runs(self.arms)
+        evidence = Evidence(self.project)
+        self._report_stale(plans, evidence)
+        self.scoring.score(self.arms, evidence=evidence)
+        self.scoring.score_earlier_runs(self.arms, evidence=evidence)
         if not self.budget.has_stopped:
             self._refresh.save(finished=self._finished_work())
-        for advice in beyond_running(Evidence(self.project), self.goal, self.arms):
+        for advice in beyond_running(evidence, self.goal, self.arms):
             self.progress.note(advice)
 
     def gated(self) -> list[str]:
@@ -270,13 +274,13 @@ class GoalRun:
     def _arm_run(self, plan: Plan, checkout: Checkout | None, stop: EarlyStop | None) -> ArmRun:
         return ArmRun(self.project, plan, self.budget, self.progress, checkout, stop)
 
-    def _report_stale(self, plans: Sequence[Plan]) -> None:
+    def _report_stale(self, plans: Sequence[Plan], evidence: Evidence) -> None:
         """Warn about each run that is already stale.
 
         This is done after the last arm has run, because it may have changed a file that the first
         one used.
         """
-        evidence, note = Evidence(self.project), self.progress.note
+        note = self.progress.note
         for plan in plans:
             runs = evidence.runs_of(plan.name, plan.items.dataset.dataset)
             is_left_over = plan.latest and not plan.is_current and runs[-1].run == plan.latest.run

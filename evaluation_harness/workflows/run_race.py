@@ -19,7 +19,7 @@ from evaluation_harness.workflows.early_stop import EarlyStop
 from evaluation_harness.workflows.planning import Plan, plan_run
 from evaluation_harness.workflows.race import Race, RacingArm
 from evaluation_harness.workflows.race_entry import NO_RACE, obstacle, race_order, standings_of
-from evaluation_harness.workflows.race_savings import Savings, savings_of
+from evaluation_harness.workflows.race_savings import savings_of
 from evaluation_harness.workflows.raced_run import BaselineRun, RacedRun
 from evaluation_harness.workflows.run_arm import ArmRun
 from evaluation_harness.workflows.run_goal import GoalRun, Ready
@@ -31,8 +31,6 @@ class RacedGoalRun(GoalRun):
 
     stopped: Sequence[str] = ()
     """The arms that are stopped when the command ends, by this race or an earlier one."""
-    savings: Savings | None = None
-    """What the stops saved, or None if there was no race."""
     _flags_to_repeat = ("--race",)
     _planned: Sequence[Plan] = ()
     _has_raced = False

@@ -18,7 +18,6 @@ from evaluation_harness.scoring.material import check_items
 from evaluation_harness.scoring.pairs import grader_for
 from evaluation_harness.scoring.saving import ScoreFile, places_to_retry
 from evaluation_harness.scoring.scorer import Explained, Grade, Scorer, is_score
-from evaluation_harness.scoring.stored_judge import StoredJudge
 from evaluation_harness.scoring.summary import Spending, Summary
 from evaluation_harness.store.datasets import Dataset, read_dataset
 from evaluation_harness.store.fingerprints import FileHashes
@@ -104,14 +103,16 @@ class Scoring:
         reference_id: str | None = None,
         afresh: bool = False,
         pays: bool = True,
+        evidence: Evidence | None = None,
     ) -> None:
         """Score the arms' runs wherever their scores are missing, stale or failed.
 
         Runs are scored against gold, and against each silver reference by the measures that are
         free. With `reference_id`, only that reference is used. `afresh` runs free measures again
         even where their scores look current. With `pays` false, paid measures are skipped.
+        `evidence` saves listing the runs again, if none has been written since it was made.
         """
-        evidence = Evidence(self.project)
+        evidence = evidence or Evidence(self.project)
         wanted = self._references(evidence, reference_id)
         for declared in self.measures.values():
             if pays and isinstance(declared, Judge):
@@ -135,13 +136,15 @@ class Scoring:
                         done.add(key)
                         self._update(name, measure, run, dataset, reference, afresh=afresh)
 
-    def score_earlier_runs(self, arms: Iterable[str], *, every: bool = False) -> None:
+    def score_earlier_runs(
+        self, arms: Iterable[str], *, every: bool = False, evidence: Evidence | None = None
+    ) -> None:
         """Keep the free scores of the arms' earlier runs up to date, for history and the catalog.
 
         This covers the runs whose outputs the catalog publishes, or with `every`, all complete
         runs.
         """
-        evidence = Evidence(self.project)
+        evidence = evidence or Evidence(self.project)
         dataset = evidence.dataset(self.goal.dataset)
         gold = find_gold(self.project, dataset)
         n_kept = max(read_settings(self.project).earlier_runs, 1)
@@ -157,6 +160,8 @@ class Scoring:
 
     def questions_to_ask(self, name: str, arms: Iterable[str]) -> list[str]:
         """Return the prompts that `score` would send to this judge about the stored outputs."""
+        from evaluation_harness.scoring.stored_judge import StoredJudge
+
         evidence, judge = Evidence(self.project), self.scorers[name]
         assert isinstance(judge, StoredJudge)
         questions = {}
