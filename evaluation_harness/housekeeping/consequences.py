@@ -9,7 +9,6 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.evidence.current import Evidence
 from evaluation_harness.housekeeping.dependents import Dependents, revision_of
 from evaluation_harness.housekeeping.holdings import Holdings
-from evaluation_harness.store.datasets import lineage
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.labels import Reference
 from evaluation_harness.store.project import Project
@@ -39,11 +38,9 @@ def goals_at_stake(held: Holdings, dependents: Dependents) -> list[str]:
     relabelled = {thing.dataset for thing in dependents.going if thing.kind == "reference"}
 
     def is_at_stake(goal: Goal) -> bool:
-        dataset = held.datasets.get(goal.dataset)
-        line = lineage(held.project, dataset) if dataset else []
         return (
             goal.dataset in datasets
-            or any(member.dataset in relabelled for member in line)
+            or not relabelled.isdisjoint(held.lineage_of(goal.dataset))
             or bool(dependents.names("judge validation") or dependents.names("arm"))
             or any(dependents.loses(name, goal) for name in held.roster.arms_in(goal))
         )
@@ -147,8 +144,8 @@ def _on_grades(dependents: Dependents) -> Iterator[str]:
 
 def _on_references(held: Holdings, dependents: Dependents) -> Iterator[str]:
     staying = [one for one in held.references if revision_of(one) not in dependents.going]
-    for name, dataset in held.datasets.items():
-        line = [member.dataset for member in lineage(held.project, dataset)]
+    for name in held.datasets:
+        line = held.lineage_of(name)
         before, after = _latest(held.references, line), _latest(staying, line)
         for silver, then in before.items() if name not in dependents.names("dataset") else ():
             what = f"silver/{silver}" if silver else "gold"

@@ -13,7 +13,6 @@ from evaluation_harness.measures.corrected import Corrected
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.captures import list_captures
 from evaluation_harness.store.content import read_entries, read_outputs
-from evaluation_harness.store.datasets import lineage
 from evaluation_harness.store.goals import Goal
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.judges import Validation, validation_files
@@ -171,10 +170,8 @@ class Dependents:
         It is the nearest set of that name in the lineage, unless a farther one has the provenance
         `made`.
         """
-        header = self._held.datasets.get(dataset)
-        line = [one.dataset for one in lineage(self._project, header)] if header else [dataset]
-        own = {s.dataset: s for s in self._held.label_sets if s.provenance.set == name}
-        sets = [own[member] for member in line if member in own]
+        own = self._held.sets_by_name.get(name, {})
+        sets = [own[member] for member in self._held.lineage_of(dataset) if member in own]
         meant = [one for one in sets if one.provenance == made] or sets
         return list(map(Removable.of_labels, meant[:1]))
 

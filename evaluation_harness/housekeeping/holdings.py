@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import ARMS
 from evaluation_harness.store.changes import Change
-from evaluation_harness.store.datasets import Dataset, list_datasets
+from evaluation_harness.store.datasets import Dataset, lineage, list_datasets
 from evaluation_harness.store.goals import GOALS, Goal
 from evaluation_harness.store.labels import (
     REFERENCE_HEADER,
@@ -25,6 +25,7 @@ from evaluation_harness.store.project_files import declared_files
 from evaluation_harness.store.roster import Roster
 from evaluation_harness.store.rows import LabelRow
 from evaluation_harness.store.runs import list_runs
+from evaluation_harness.store.snapshots import snapshot
 from evaluation_harness.store.stored import entries_of, read_rows, read_stored
 
 
@@ -36,6 +37,8 @@ class Holdings:
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        self._snapshot = snapshot(project)
+        self.lineage_of = cache(self._lineage_of)
         self.runs = list_runs(project, trials=True)
         self.runs_by_id = {run.run: run for run in self.runs}
         self.roster = Roster(ARMS.names(project), [run for run in self.runs if not run.is_trial])
@@ -54,12 +57,25 @@ class Holdings:
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
-        return {dataset.dataset: dataset for dataset in list_datasets(self.project)}
+        return {dataset.dataset: dataset for dataset in list_datasets(self._snapshot)}
+
+    def _lineage_of(self, name: str) -> list[str]:
+        """Return the names of a dataset and its ancestors, or only the name if it is unknown."""
+        header = self.datasets.get(name)
+        return [one.dataset for one in lineage(self._snapshot, header)] if header else [name]
 
     @cached_property
     def label_sets(self) -> list[LabelSet]:
         folders = entries_of(self.project.data / "labels", "*/*/")
         return [read_stored(self.project, folder / SET_HEADER, LabelSet) for folder in folders]
+
+    @cached_property
+    def sets_by_name(self) -> dict[str, dict[str, LabelSet]]:
+        """The label sets by their names, and then by the datasets that they were made on."""
+        found: dict[str, dict[str, LabelSet]] = {}
+        for one in self.label_sets:
+            found.setdefault(one.provenance.set, {})[one.dataset] = one
+        return found
 
     @cached_property
     def references(self) -> list[Reference]:

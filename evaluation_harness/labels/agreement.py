@@ -19,7 +19,7 @@ from evaluation_harness.labels.answers import (
 )
 from evaluation_harness.labels.kappa import cohens_kappa, fleiss_kappa
 from evaluation_harness.store.conditions import loosely, value_text
-from evaluation_harness.store.content import read_label_rows
+from evaluation_harness.store.content import read_rows_of_each
 from evaluation_harness.store.datasets import Dataset
 from evaluation_harness.store.labels import LabelSet
 from evaluation_harness.store.measures import UNIT_RANGE
@@ -184,10 +184,8 @@ def read_overlaps(
     passing: float = 1.0,
 ) -> dict[Compared, Overlap]:
     """Read label sets into two overlaps: one of items' labels, and one of outputs' grades."""
-    rows = {
-        one.provenance.set: read_label_rows(project, one, entries, with_empty_lists=True)
-        for one in sets
-    }
+    each = read_rows_of_each(project, sets, entries, with_empty_lists=True)
+    rows = {one.provenance.set: own for one, own in zip(sets, each, strict=True)}
     of_items = [row for own in rows.values() for row in own if "arm" not in row]
     as_calls = are_calls(project, dataset, of_items)
     gathered: dict[Subject, dict[str, list[LabelRow]]] = {}

@@ -44,11 +44,12 @@ def dataset_agreements(
         "people": people,
     }
     found: list[AgreementFigures] = []
-    shown: list[list[LabelSet]] = []
+    shown: list[set[tuple[str, str]]] = []
     for among, sets in groups.items():
         if len(sets) > 1:
             overlap = read_overlaps(project, dataset, sets, entries)["items"]
-            own = sorted((s for s in sets if s.provenance.set in overlap.sets), key=repr)
+            names = set(overlap.sets)
+            own = {(s.dataset, s.provenance.set) for s in sets if s.provenance.set in names}
             if own not in shown:
                 shown.append(own)
                 found += _figures(among, overlap)

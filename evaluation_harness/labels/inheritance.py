@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import takewhile
 
 from evaluation_harness.labels.answers import answers_in, are_calls
@@ -54,19 +55,27 @@ class Unreached:
         )
 
 
-def unreached_by(project: Project, dataset: Dataset, reference: Reference) -> Iterator[Unreached]:
+def unreached_by(
+    project: Project, dataset: Dataset, reference: Reference, *, promoted_by: datetime | None = None
+) -> Iterator[Unreached]:
     """Yield each descendant of the dataset whose own reference differs from `reference`.
 
-    `reference` must be the dataset's own, and its latest revision.
+    `reference` must be the dataset's own, and its latest revision. With `promoted_by`, a
+    descendant whose reference was promoted after that time is passed over.
     """
     family = descendants(project, dataset)
     owned = {one.dataset: own for one in family if (own := _own(project, one, reference))}
-    if not owned:
+    compared = {
+        name: own
+        for name, own in owned.items()
+        if not (promoted_by and own.promoted_at and own.promoted_at > promoted_by)
+    }
+    if not compared:
         return
     entries = read_entries(project, dataset)
     parents = {one.dataset: one.made_from.parent for one in family}
     for member in family:
-        own = owned.get(member.dataset)
+        own = compared.get(member.dataset)
         if own is None:
             continue
         held = {(entry["item"], entry["sha256"]) for entry in read_entries(project, member)}

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 from evaluation_harness.runs.journal import Slot, laid_out, read_journal
 from evaluation_harness.store.arms import Arm
@@ -58,8 +59,9 @@ def find_reusable(
     """
     arm, found = today.arm, Reusable()
     inputs = {entry["item"]: entry["sha256"] for entry in entries}
+    lacking = list(inputs)
     for run in _candidates(runs, dataset.dataset):
-        if len(found.rows) == len(entries) * arm.replicates:
+        if not lacking:
             break
         rows: list[OutputRow] | None = None
         if run.outputs_sha256 is None:
@@ -67,7 +69,8 @@ def find_reusable(
         if run.system is None or today.change_to_outputs(run) or not found.fits(run.system):
             continue
         then = inputs if run.dataset_sha256 == dataset.sha256 else _inputs_of(project, run)
-        unchanged = {item for item, sha256 in then.items() if inputs.get(item, "") == sha256}
+        # A run on each earlier version has only items that are found by now, and is not read.
+        unchanged = {item for item in lacking if then.get(item, "") == inputs[item]}
         n_before = len(found.rows)
         for row in (read_outputs(project, run) if unchanged else []) if rows is None else rows:
             slot = (row["item"], row["replicate"])
@@ -76,6 +79,8 @@ def find_reusable(
                 found.rows[slot] = _repriced(arm, {"reused_from": run.run, **row})
         if len(found.rows) > n_before:
             found.runs.append(run)
+            slots = product(lacking, range(arm.replicates))
+            lacking = list(dict.fromkeys(item for item, n in slots if (item, n) not in found.rows))
     return found
 
 

@@ -13,6 +13,7 @@ from pydantic import Field, JsonValue
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.snapshots import kept_in_snapshot
 from evaluation_harness.store.stored import Part, Stored, entries_of, read_stored
 from evaluation_harness.text.spelling import suggest
 
@@ -78,6 +79,7 @@ def list_captures(project: Project) -> list[Capture]:
     return sorted(captures, key=lambda capture: (capture.captured_at, capture.capture))
 
 
+@kept_in_snapshot
 def read_capture(project: Project, name: str) -> Capture:
     folder = capture_folder(project, name)
     if not folder.is_dir():
@@ -90,9 +92,10 @@ def read_capture(project: Project, name: str) -> Capture:
 
 def capture_chain(project: Project, name: str) -> list[Capture]:
     """Return the named capture, then the one that it continues, and so on back to the first."""
-    chain = [read_capture(project, name)]
+    chain, seen = [read_capture(project, name)], set()
     while (earlier := chain[-1].continues) is not None:
-        if any(capture.capture == earlier for capture in chain):
+        seen.add(chain[-1].capture)
+        if earlier in seen:
             raise EvhError(f"the capture `{earlier}` continues itself", "Run `evh validate`.")
         chain.append(read_capture(project, earlier))
     return chain

@@ -17,8 +17,12 @@ from evaluation_harness.store.datasets import Dataset, entries_file, sources_fil
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, LabelRow, OutputRow, ScoreNote
 from evaluation_harness.store.scores import Scores, notes_file
+from evaluation_harness.store.snapshots import kept_in_snapshot
 from evaluation_harness.store.stored import read_rows, read_stored
 from evaluation_harness.store.system_config import SYSTEM_CONFIG, SystemConfig
+
+# Each version of a dataset may bring a small label set, which all the later ones read too.
+_MOST_ROWS_KEPT = 500
 
 
 def read_entries(project: Project, dataset: Dataset) -> list[Entry]:
@@ -55,14 +59,46 @@ def read_label_rows(
 
     A row applies if its item has the same id and the same input as when it was labelled.
     """
+    return read_rows_of_each(project, [header], entries, with_empty_lists=with_empty_lists)[0]
+
+
+def read_rows_of_each(
+    project: Project,
+    headers: Sequence[labels.LabelSet | labels.Reference],
+    entries: Sequence[Entry],
+    *,
+    with_empty_lists: bool = False,
+) -> list[list[LabelRow]]:
+    """Return `read_label_rows` for each of several headers. A version may inherit hundreds."""
+    items = {(entry["item"], entry["sha256"]) for entry in entries}
+    return [
+        [
+            row
+            for row in read_all_label_rows(project, header)
+            if (row["labels"] or with_empty_lists) and (row["item"], row["sha256"]) in items
+        ]
+        for header in headers
+    ]
+
+
+def read_all_label_rows(
+    project: Project, header: labels.LabelSet | labels.Reference
+) -> list[LabelRow]:
+    """Return every row of a label set or a reference, whether or not it still applies."""
     if isinstance(header, labels.Reference):
         folder = labels.reference_folder(project, header)
-    else:
-        folder = labels.label_set_folder(project, header.dataset, header.provenance.set)
-    items = {(entry["item"], entry["sha256"]) for entry in entries}
-    rows: list[LabelRow] = read_rows(project, folder / labels.ROWS, header.rows_sha256)
-    rows = [row for row in rows if row["labels"] or with_empty_lists]
-    return [row for row in rows if (row["item"], row["sha256"]) in items]
+        return read_rows(project, folder / labels.ROWS, header.rows_sha256)
+    place = (header.dataset, header.provenance.set, header.rows_sha256)
+    is_small = header.n_rows <= _MOST_ROWS_KEPT
+    return (_read_small_set if is_small else _read_set)(project, place)
+
+
+def _read_set(project: Project, place: tuple[str, str, str]) -> list[LabelRow]:
+    dataset, name, sha256 = place
+    return read_rows(project, labels.label_set_folder(project, dataset, name) / labels.ROWS, sha256)
+
+
+_read_small_set = kept_in_snapshot(_read_set)
 
 
 def read_outputs(project: Project, run: runs.Run) -> list[OutputRow]:

@@ -5,6 +5,7 @@ A dataset's items are read through `content`.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from evaluation_harness.errors import EvhError
 from evaluation_harness.store.fieldsets import FieldSpec
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.snapshots import kept_in_snapshot
 from evaluation_harness.store.stored import RESTORE, Part, Stored, entries_of, read_stored
 from evaluation_harness.text.spelling import suggest
 
@@ -99,39 +101,63 @@ def dataset_exists(project: Project, name: str) -> bool:
 
 
 def list_datasets(project: Project) -> list[Dataset]:
-    datasets = [_read(project, path) for path in entries_of(project.data / "datasets", "*.json")]
-    return sorted(datasets, key=lambda dataset: dataset.dataset)
+    return sorted(_read_all(project, project.data / "datasets"), key=lambda one: one.dataset)
 
 
 def read_dataset(project: Project, name: str) -> Dataset:
-    if not dataset_exists(project, name):
+    if (dataset := _find(project, name)) is None:
         known = (dataset.dataset for dataset in list_datasets(project))
         raise EvhError(
             f"there is no dataset `{name}`",
             suggest(name, known) or "Make one with `evh dataset-create`.",
         )
-    return _read(project, dataset_file(project, name))
+    return dataset
 
 
 def lineage(project: Project, dataset: Dataset) -> list[Dataset]:
     """Return the dataset, then its parent, and so on for as long as the ancestors exist."""
-    chain = [dataset]
-    while (parent := chain[-1].made_from.parent) and dataset_exists(project, parent):
-        if any(member.dataset == parent for member in chain):
-            raise EvhError(f"the dataset `{parent}` is its own ancestor", "Run `evh validate`.")
-        chain.append(read_dataset(project, parent))
-    return chain
+    return list(walk_lineage(project, dataset))
+
+
+def walk_lineage(project: Project, dataset: Dataset) -> Iterator[Dataset]:
+    """Yield the members of the `lineage`, and read each only when it is asked for."""
+    seen: set[str] = set()
+    member: Dataset | None = dataset
+    while member:
+        if member.dataset in seen:
+            problem = f"the dataset `{member.dataset}` is its own ancestor"
+            raise EvhError(problem, "Run `evh validate`.")
+        seen.add(member.dataset)
+        yield member
+        parent = member.made_from.parent
+        member = _find(project, parent) if parent else None
 
 
 def descendants(project: Project, dataset: Dataset) -> list[Dataset]:
     """Return every version and split made from the dataset, directly or through another one."""
-    return [
-        other
-        for other in list_datasets(project)
-        if any(member.dataset == dataset.dataset for member in lineage(project, other)[1:])
-    ]
+    every = list_datasets(project)
+    children: dict[str | None, list[str]] = {}
+    for other in every:
+        children.setdefault(other.made_from.parent, []).append(other.dataset)
+    found = children.pop(dataset.dataset, [])
+    for name in found:
+        found += children.pop(name, [])
+    names = set(found) - {dataset.dataset}
+    return [other for other in every if other.dataset in names]
 
 
+@kept_in_snapshot
+def _read_all(project: Project, folder: Path) -> list[Dataset]:
+    return [_read(project, path) for path in entries_of(folder, "*.json")]
+
+
+@kept_in_snapshot
+def _find(project: Project, name: str) -> Dataset | None:
+    path = dataset_file(project, name)
+    return _read(project, path) if path.exists() else None
+
+
+@kept_in_snapshot
 def _read(project: Project, path: Path) -> Dataset:
     dataset = read_stored(project, path, Dataset)
     if path != dataset_file(project, dataset.dataset):

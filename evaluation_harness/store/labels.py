@@ -15,10 +15,11 @@ from typing import Literal
 from pydantic import Field
 
 from evaluation_harness.errors import EvhError
-from evaluation_harness.store.datasets import Dataset, lineage
+from evaluation_harness.store.datasets import Dataset, walk_lineage
 from evaluation_harness.store.hashing import digest
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
+from evaluation_harness.store.snapshots import kept_in_snapshot
 from evaluation_harness.store.stored import Part, Stored, entries_of, read_stored
 from evaluation_harness.text.spelling import suggest
 
@@ -121,11 +122,17 @@ def reference_folder(project: Project, reference: Reference) -> Path:
 def list_label_sets(project: Project, dataset: Dataset) -> dict[str, LabelSet]:
     """Return the dataset's own and inherited label sets, by name."""
     sets: dict[str, LabelSet] = {}
-    for member in lineage(project, dataset):
-        for folder in entries_of(label_sets_folder(project, member.dataset), "*/"):
-            label_set = read_stored(project, folder / SET_HEADER, LabelSet)
+    for member in walk_lineage(project, dataset):
+        for label_set in own_label_sets(project, member.dataset):
             sets.setdefault(label_set.provenance.set, label_set)
     return sets
+
+
+@kept_in_snapshot
+def own_label_sets(project: Project, dataset: str) -> list[LabelSet]:
+    """Return the label sets that were made on this very dataset."""
+    folders = entries_of(label_sets_folder(project, dataset), "*/")
+    return [read_stored(project, folder / SET_HEADER, LabelSet) for folder in folders]
 
 
 def read_label_set(project: Project, dataset: Dataset, name: str) -> LabelSet:
@@ -138,6 +145,7 @@ def read_label_set(project: Project, dataset: Dataset, name: str) -> LabelSet:
     return sets[name]
 
 
+@kept_in_snapshot
 def read_revisions(project: Project, folder: Path) -> list[Reference]:
     """Return every revision in a `revisions_folder`, oldest first."""
     headers = (path / REFERENCE_HEADER for path in entries_of(folder, "*/"))
@@ -196,8 +204,15 @@ def read_reference(project: Project, dataset: Dataset, reference_id: str) -> Ref
 
 def _latest(project: Project, dataset: Dataset, tier: Path) -> Iterator[Reference]:
     """Yield the latest revision under `tier` of each member of the lineage, nearest first."""
-    for member in lineage(project, dataset):
-        revisions = read_revisions(project, tier / file_name(member.dataset))
-        if is_interleaved(revisions):
-            raise interleaved_error(project, revisions[-1])
-        yield from revisions[-1:]
+    for member in walk_lineage(project, dataset):
+        if own := _own_latest(project, (tier, member.dataset)):
+            yield own
+
+
+@kept_in_snapshot
+def _own_latest(project: Project, tier_and_dataset: tuple[Path, str]) -> Reference | None:
+    tier, dataset = tier_and_dataset
+    revisions = read_revisions(project, tier / file_name(dataset))
+    if is_interleaved(revisions):
+        raise interleaved_error(project, revisions[-1])
+    return revisions[-1] if revisions else None

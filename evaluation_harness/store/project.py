@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from evaluation_harness.errors import EvhError
 
@@ -16,6 +17,8 @@ COPY_MANIFEST = "data/published.json"
 @dataclass(frozen=True)
 class Project:
     root: Path
+    kept: dict[object, Any] | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """What has been read so far, if this is a snapshot. See `snapshots.py`."""
 
     @classmethod
     def at(cls, folder: Path) -> Project:
@@ -59,7 +62,8 @@ class Project:
 
     def inside(self, path: Path) -> Path:
         """Return `path`, or raise if a `..` or a symbolic link takes it out of the project."""
-        if not Path(os.path.realpath(path)).is_relative_to(self.root):
+        real, root = os.path.realpath(path), os.fspath(self.root)
+        if not real.startswith(root + os.sep) and not Path(real).is_relative_to(root):
             raise EvhError(
                 "this path leads outside the project",
                 "Replace the symbolic link with the file or folder itself.",

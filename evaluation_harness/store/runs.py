@@ -6,9 +6,13 @@ This module also seals a finished run. A run's outputs are read through `content
 from __future__ import annotations
 
 import json
+import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from io import FileIO
 from pathlib import Path
 from typing import Literal
 
@@ -26,9 +30,9 @@ from evaluation_harness.store.stored import (
     Part,
     Stored,
     StoredLists,
-    entries_of,
     header_bytes,
     now,
+    parse_stored,
     read_bytes,
     read_stored,
     rows_to_bytes,
@@ -47,6 +51,7 @@ TRIAL = "trial-"
 _FORMAT_3_KEYS = frozenset({"transcript", "bad_transcript", "reasons"})
 # A run is in format 4 only if it is marked `raced`.
 RACED_FORMAT = 4
+_HEADERS_KEPT = 50_000
 
 RunStatus = Literal["RUNNING", "DECIDED", "DECIDED_EARLY", "CANCELLED", "RUN_ERROR"]
 Completeness = Literal["COMPLETE", "PARTIAL"]
@@ -209,9 +214,8 @@ def is_leftover(folder: Path) -> bool:
 
 def list_runs(project: Project, *, trials: bool = False) -> list[Run]:
     """Return every run, oldest first, with trials if asked. A killed run reads as CANCELLED."""
-    folders = entries_of(project.data / "runs", "*/")
-    folders = [folder for folder in folders if trials or not folder.name.startswith(TRIAL)]
-    runs = [_read(project, folder) for folder in folders if not is_leftover(folder)]
+    folders = (one for one in _run_folders(project) if trials or not one.name.startswith(TRIAL))
+    runs = [run for folder in folders if (run := _read(project, folder))]
     if any(run.status == "RUNNING" for run in runs) and not is_being_written(project):
         killed = {"status": "CANCELLED"}
         runs = [run.model_copy(update=killed) if run.status == "RUNNING" else run for run in runs]
@@ -396,12 +400,40 @@ def _moments(runs: Sequence[Run]) -> dict[str, datetime]:
     return moments
 
 
-def _read(project: Project, folder: Path) -> Run:
-    run = read_stored(project, folder / HEADER, Run)
-    if folder != run_folder(project, run.run):
+def _run_folders(project: Project) -> list[os.DirEntry[str]]:
+    home = project.data / "runs"
+    if not home.is_dir():
+        return []
+    found = [one for one in os.scandir(home) if one.is_dir() and not one.name.startswith(".")]
+    if found:
+        project.inside(home)
+    return sorted(found, key=lambda folder: folder.name)
+
+
+def _read(project: Project, folder: os.DirEntry[str]) -> Run | None:
+    """Read the header in a run's folder, or return None if the folder holds only leftovers."""
+    # Every command reads every header, so the usual case builds no `Path` and resolves no link.
+    header = folder.path + os.sep + HEADER
+    if not (folder.is_symlink() or os.path.islink(header)):  # noqa: PTH114
+        with suppress(OSError, EvhError), FileIO(header) as file:
+            run, name = _parsed(file.read())
+            if name == folder.name:
+                return run
+    path = Path(folder.path)
+    if is_leftover(path):
+        return None
+    run = read_stored(project, path / HEADER, Run)
+    if path != run_folder(project, run.run):
         raise EvhError(
             f"this folder holds the run `{run.run}`, so it was renamed or copied",
             RESTORE,
-            file=project.relative(folder),
+            file=project.relative(path),
         )
     return run
+
+
+@lru_cache(maxsize=_HEADERS_KEPT)
+def _parsed(header: bytes) -> tuple[Run, str]:
+    """Return a header's run and its folder's name. A command may list the runs several times."""
+    run = parse_stored(header, Run)
+    return run, file_name(run.run)

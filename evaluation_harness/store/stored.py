@@ -90,21 +90,27 @@ def read_bytes(project: Project, path: Path, sha256: str | None = None) -> bytes
 def read_stored(project: Project, path: Path, model: type[S], sha256: str | None = None) -> S:
     """Read a stored JSON file into `model`, checking its format and any `sha256`."""
     data = read_bytes(project, path, sha256)
-    file = project.relative(path)
+    try:
+        return parse_stored(data, model)
+    except EvhError as error:
+        error.file = project.relative(path)
+        raise
+
+
+def parse_stored(data: bytes, model: type[S]) -> S:
+    """Parse a stored JSON file into `model`. The caller adds the file's name to any error."""
     try:
         fields = from_json(data, allow_inf_nan=False)
     except ValueError as error:
-        _refuse_conflict_markers(data, file)
-        raise EvhError(
-            "this file is not valid JSON", RESTORE, file=file, detail=str(error)
-        ) from None
-    check_format(fields, file, model.newest_format())
+        _refuse_conflict_markers(data, "")
+        raise EvhError("this file is not valid JSON", RESTORE, detail=str(error)) from None
+    check_format(fields, "", model.newest_format())
     try:
         return model.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
         detail = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        raise EvhError("this file is damaged", RESTORE, file=file, detail=detail) from None
+        raise EvhError("this file is damaged", RESTORE, detail=detail) from None
 
 
 def _refuse_conflict_markers(data: bytes, file: str) -> None:

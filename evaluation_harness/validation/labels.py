@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evaluation_harness.store.captures import capture_folder
@@ -18,8 +18,12 @@ from evaluation_harness.store.labels import (
     Provenance,
     Reference,
     label_set_folder,
+    label_sets_folder,
     reference_folder,
 )
+from evaluation_harness.store.names import file_name
+from evaluation_harness.store.project import Project
+from evaluation_harness.store.snapshots import kept_in_snapshot
 from evaluation_harness.store.stored import entries_of, read_bytes, read_rows, read_stored
 from evaluation_harness.store.verdicts import list_verdict_files, read_verdicts
 from evaluation_harness.text.phrasing import count, excerpt
@@ -55,8 +59,8 @@ def check_references(report: Report, datasets: Datasets) -> None:
             if earlier and not folder.with_name(str(earlier)).is_dir():
                 report.fault(folder.parent, f"revision {earlier} is missing")
             _check_rows(report, folder, header, header.sets, datasets)
-            for provenance in header.sets:
-                _check_set_exists(report, folder, header.dataset, provenance.set, datasets)
+            names = (provenance.set for provenance in header.sets)
+            _check_sets_exist(report, folder, header.dataset, names, datasets)
 
 
 def check_judges(report: Report, datasets: Datasets) -> None:
@@ -71,8 +75,7 @@ def check_judges(report: Report, datasets: Datasets) -> None:
                 report.fault(
                     path, f"it was made on the dataset `{found.dataset}`, which is missing"
                 )
-            for name in found.label_sets:
-                _check_set_exists(report, path, found.dataset, name, datasets)
+            _check_sets_exist(report, path, found.dataset, found.label_sets, datasets)
     for path in settings_files(project):
         with report.checking(path):
             if path.name != read_stored(project, path, JudgeSettings).name:
@@ -108,19 +111,27 @@ def _check_rows(
             report.fault(folder, problem, detail=excerpt(strangers))
 
 
-def _check_set_exists(
-    report: Report, path: Path, dataset: str, name: str, datasets: Datasets
+def _check_sets_exist(
+    report: Report, path: Path, dataset: str, names: Iterable[str], datasets: Datasets
 ) -> None:
-    """Report a label set that neither the dataset nor any of its ancestors has.
+    """Report each label set that neither the dataset nor any of its ancestors has.
 
     A broken lineage is skipped, since it is already a finding.
     """
+    missing = {file_name(name): name for name in names}
     seen: set[str] = set()
     member: str | None = dataset
     while member is not None:
-        found = label_set_folder(report.project, member, name).is_dir()
-        if found or member in seen or member not in datasets:
+        for folder in _set_folders(report.project, member):
+            missing.pop(folder, None)
+        if not missing or member in seen or member not in datasets:
             return
         seen.add(member)
         member = datasets[member].header.made_from.parent
-    report.fault(path, f"it is made from the label set `{name}`, which is missing")
+    for name in missing.values():
+        report.fault(path, f"it is made from the label set `{name}`, which is missing")
+
+
+@kept_in_snapshot
+def _set_folders(project: Project, dataset: str) -> list[str]:
+    return [folder.name for folder in entries_of(label_sets_folder(project, dataset), "*/")]

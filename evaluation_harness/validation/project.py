@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from evaluation_harness.store.copies import read_copy_manifest
 from evaluation_harness.store.project import COPY_FOLDER, COPY_MANIFEST, Project
+from evaluation_harness.store.snapshots import snapshot
 from evaluation_harness.store.stored import read_bytes
 from evaluation_harness.validation.authored import check_authored
 from evaluation_harness.validation.captures import check_captures
@@ -21,6 +22,7 @@ from evaluation_harness.validation.staleness import notes_on_stale_runs
 
 
 def validate_project(project: Project) -> Report:
+    project = snapshot(project)
     report = Report(project)
     if project.is_copy:
         _check_copy(report)

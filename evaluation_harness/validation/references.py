@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.answers import answers_in
 from evaluation_harness.labels.inheritance import unreached_by
-from evaluation_harness.store.content import read_entries, read_label_rows
+from evaluation_harness.store.content import read_all_label_rows, read_entries, read_label_rows
 from evaluation_harness.store.datasets import Dataset, lineage
 from evaluation_harness.store.labels import (
     Reference,
     interleaved_error,
     is_interleaved,
-    list_label_sets,
+    own_label_sets,
     read_revisions,
     reference_folder,
 )
@@ -52,10 +53,7 @@ def _check_latest(report: Report, dataset: Dataset, folder: Path) -> None:
     _check_sources(report, dataset, latest)
     if (promoted_at := latest.promoted_at) is not None:
         # A later promotion on a descendant was made with these labels in view.
-        unreached = unreached_by(project, dataset, latest)
-        report.notes += [
-            str(u) for u in unreached if (u.own.promoted_at or promoted_at) <= promoted_at
-        ]
+        report.notes += map(str, unreached_by(project, dataset, latest, promoted_by=promoted_at))
 
 
 def _check_sources(report: Report, dataset: Dataset, reference: Reference) -> None:
@@ -66,23 +64,21 @@ def _check_sources(report: Report, dataset: Dataset, reference: Reference) -> No
     project = report.project
     entries, named = read_entries(project, dataset), {one.set for one in reference.sets}
     # A set may since have been shadowed by a nearer one of the same name.
-    found = {
-        (label_set.dataset, name): label_set
+    sources = [
+        label_set
         for member in lineage(project, dataset)
-        for name, label_set in list_label_sets(project, member).items()
-        if name in named
-    }
-    offered = {
-        (name, row["item"], answers_in(row))
-        for (_, name), label_set in found.items()
-        for row in read_label_rows(project, label_set, entries)
-    }
-    present = {name for _, name in found}
-    strays = [
-        row["set"]
-        for row in read_label_rows(project, reference, entries)
-        if row["set"] in present and (row["set"], row["item"], answers_in(row)) not in offered
+        for label_set in own_label_sets(project, member.dataset)
+        if label_set.provenance.set in named
     ]
+    present = {one.provenance.set for one in sources}
+    rows = (row for row in read_label_rows(project, reference, entries) if row["set"] in present)
+    unmatched = dict.fromkeys((row["set"], row["item"], answers_in(row)) for row in rows)
+    items = {(entry["item"], entry["sha256"]) for entry in entries}
+    for label_set in takewhile(lambda _: unmatched, sources):
+        for row in read_all_label_rows(project, label_set):
+            if row["labels"] and (row["item"], row["sha256"]) in items:
+                unmatched.pop((label_set.provenance.set, row["item"], answers_in(row)), None)
+    strays = [name for name, _, _ in unmatched]
     if strays:
         sets = listed(f"`{name}`" for name in dict.fromkeys(strays))
         report.fault(

@@ -28,7 +28,7 @@ _CURES: dict[Obstacle, str] = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class AnswerWording:
     """Composes the headline, gain, risk and next step of a recommendation from a verdict."""
 
     record: GoalRecord

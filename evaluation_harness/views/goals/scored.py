@@ -16,7 +16,7 @@ from evaluation_harness.decisions.standings import Standings
 from evaluation_harness.decisions.verdict import RuledOut, Verdict, ruled_out_of, verdict_of
 from evaluation_harness.text.phrasing import evh_command, some_of
 from evaluation_harness.views.goals import race_wording, wording
-from evaluation_harness.views.goals.answer import Answer
+from evaluation_harness.views.goals.answer import AnswerWording
 from evaluation_harness.views.goals.arm_figures import ArmFigures, ConfidenceLevels, SliceView
 from evaluation_harness.views.goals.cautions import cautions_of
 from evaluation_harness.views.goals.class_table import class_tables
@@ -148,7 +148,7 @@ def _recommendation(
     out: Mapping[str, RuledOut],
     cautions: list[Caution],
 ) -> Recommendation:
-    answer = Answer(record, verdict, arms, out, cautions, policies)
+    answer = AnswerWording(record, verdict, arms, out, cautions, policies)
     return Recommendation(
         arm=verdict.arm,
         evidence=Recommended.of(verdict).evidence,

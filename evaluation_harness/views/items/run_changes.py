@@ -64,8 +64,6 @@ class ArmRuns:
         The result is None if a run lacks current scores, or if the measure gives no figure for a
         single item.
         """
-        if not self._board.scales[measure].scores_each_item:
-            return None
         goal = self._scored.standings()
         board = replace(self._board, arms={**goal.board.arms, **self._board.arms})
         first, second = (run_name(self._arm, run) for run in (before, after))

@@ -28,6 +28,7 @@ from evaluation_harness.store.rows import LabelRow, OutputRow
 from evaluation_harness.store.runs import Run
 from evaluation_harness.store.scores import Scores
 from evaluation_harness.store.settings import TRANSCRIPT_NEEDS, Category, read_settings
+from evaluation_harness.store.snapshots import snapshot
 from evaluation_harness.store.transcripts import Transcript
 from evaluation_harness.views.privacy.answer_parts import AnswerParts
 from evaluation_harness.views.privacy.columns import Changes, Items, Notes, Outputs
@@ -48,6 +49,7 @@ class Guard:
     """Filters a project's text: the owner sees everything, and the public only what is allowed."""
 
     def __init__(self, project: Project, *, public: bool) -> None:
+        project = snapshot(project)
         self.project, self.public = project, public
         self.settings = read_settings(project)
         # Read now and whole: a dataset that cannot be read might have been hiding something.
@@ -89,6 +91,10 @@ class Guard:
         """Whether these datasets hold an item that this audience may not see."""
         return self.public and any(map(self.hiding.holds_hidden, datasets))
 
+    def keeps_back_in_lineage(self, name: str) -> bool:
+        """Whether the dataset or an ancestor holds an item that this audience may not see."""
+        return self._has_wall and self.keeps_back(*self.hiding.lineage_of(name))
+
     def knows_dataset_of(self, run: Run) -> bool:
         """Whether the run's dataset still exists, with the same items.
 
@@ -109,7 +115,7 @@ class Guard:
         Its prompts and params are written with a dataset in mind and may quote it, so they are
         withheld if a dataset of the arm's runs or goals holds a hidden item.
         """
-        runs = [run for run in self._stored.runs if run.arm == name]
+        runs = self._stored.runs_by_arm.get(name, [])
         datasets = {run.dataset for run in runs}
         for goal in map(self._goal, GOALS.names(self.project)):
             written = (*(goal.arms or ()), goal.baseline or "")
@@ -335,8 +341,8 @@ class Guard:
         }
 
     def n_labelled(self, name: str, header: LabelSet | Reference) -> int:
-        rows = content.read_label_rows(self.project, header, self._entries(name))
-        return len({row["item"] for row in rows})
+        """Count the dataset's items that a label set or a reference labels."""
+        return len(self._stored.labelled_in(header) & self._stored.item_keys(name))
 
     def agreements(self, name: str) -> list[AgreementFigures]:
         return dataset_agreements(self.project, self.dataset(name), self._entries(name))

@@ -59,6 +59,8 @@ class Hiding:
     ) -> None:
         self._project, self._datasets, self._read = project, datasets, read
         self.names = list(datasets)
+        self._family, self.hides_dataset = cache(self._read_family), cache(self._hides_dataset)
+        self.holds_hidden = cache(self._holds_hidden)
         self.datasets = [name for name in datasets if self.hides_dataset(name)]
         self.traces = Traces(list_traces(project))
         self.hides_anything = bool(self.datasets or self.traces)
@@ -75,12 +77,16 @@ class Hiding:
         )
         self.texts = cache(lambda name: ItemTexts(read.entries(name), read.inputs(name)))
 
-    def hides_dataset(self, name: str) -> bool:
+    def lineage_of(self, name: str) -> list[str]:
+        """Return the names of the dataset and its ancestors, nearest first."""
+        return [member.dataset for member in self._family(name)]
+
+    def _hides_dataset(self, name: str) -> bool:
         """Whether the dataset or an ancestor is hidden. An unknown dataset counts as hidden."""
         family = self._family(name)
         return not family or any(member.text == "hidden" for member in family)
 
-    def holds_hidden(self, name: str) -> bool:
+    def _holds_hidden(self, name: str) -> bool:
         """Whether the dataset is hidden, or any of its items is."""
         return self.hides_dataset(name) or any(self.hidden_items(name))
 
@@ -299,7 +305,7 @@ class Hiding:
         made = self._datasets[name].made_from
         return made.kind == "split" and made.parent in self._datasets
 
-    def _family(self, name: str | None) -> list[Dataset]:
+    def _read_family(self, name: str | None) -> list[Dataset]:
         """Return the dataset and its ancestors, nearest first."""
         family: dict[str, Dataset] = {}
         while name is not None and name in self._datasets and name not in family:

@@ -6,14 +6,14 @@ Only the guard and `tracing` may use this module.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 from pydantic import JsonValue
 
 from evaluation_harness.store import content
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.store.datasets import Dataset
-from evaluation_harness.store.labels import find_gold
+from evaluation_harness.store.labels import LabelSet, Reference, find_gold
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry
 from evaluation_harness.store.runs import Run, list_runs, read_numbers
@@ -24,6 +24,9 @@ from evaluation_harness.views.privacy.same_answers import Said
 from evaluation_harness.views.privacy.traces import Traces
 from evaluation_harness.views.privacy.transcripts import shared_instructions, texts_of_answer
 from evaluation_harness.views.privacy.wall import AnswerTexts, HiddenText, ShownText, Wall
+
+ItemKey = tuple[str, str | None]
+"""An item's id and the hash of its input. A label applies for as long as both stay the same."""
 
 
 class StoredText:
@@ -42,12 +45,34 @@ class StoredText:
         self.entries = cache(self._read_entries)
         self.inputs, self.imports = cache(self._read_inputs), cache(self._read_imports)
         self.said = cache(self._read_said)
+        self.item_keys = lru_cache(maxsize=2)(self._item_keys)
+        self._labelled: dict[str, set[ItemKey]] = {}
+        self._keys: dict[ItemKey, ItemKey] = {}
+        """One copy of each key, since every version's gold labels much the same items."""
         self.reader = DatasetReader(self.entries, self.inputs, self.imports, self.said)
 
     @cached_property
     def runs(self) -> list[Run]:
         runs = list_runs(self._project, trials=True)
         return [run for run in runs if run.run not in self._without_runs]
+
+    @cached_property
+    def runs_by_arm(self) -> dict[str, list[Run]]:
+        found: dict[str, list[Run]] = {}
+        for run in self.runs:
+            found.setdefault(run.arm, []).append(run)
+        return found
+
+    def labelled_in(self, header: LabelSet | Reference) -> set[ItemKey]:
+        """Return the items that a label set or a reference labels, as they were at the time."""
+        if header.rows_sha256 not in self._labelled:
+            rows = content.read_all_label_rows(self._project, header)
+            keys = {(row["item"], row["sha256"]) for row in rows if row["labels"]}
+            self._labelled[header.rows_sha256] = {self._keys.setdefault(k, k) for k in keys}
+        return self._labelled[header.rows_sha256]
+
+    def _item_keys(self, name: str) -> set[ItemKey]:
+        return {(entry["item"], entry["sha256"]) for entry in self.entries(name)}
 
     def wall_around(
         self,

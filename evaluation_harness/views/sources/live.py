@@ -45,8 +45,8 @@ class LiveFacts:
     """The `Facts` of a live project, for the public or for its owner."""
 
     def __init__(self, project: Project, *, public: bool, evidence: Evidence | None = None) -> None:
-        self._project = project
         self._guard = Guard(project, public=public)
+        self._project = self._guard.project
         self._evidence = evidence or Evidence(project)
         self._items, self._goal = cache(self._guard.items), cache(self._read_goal)
         self._gating, self._runs = cache(self._read_gating), cache(self._read_runs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from evaluation_harness.store.conditions import parse_where
-from evaluation_harness.store.datasets import Dataset, Selection, dataset_file, lineage
+from evaluation_harness.store.datasets import Dataset, Selection, dataset_file
 from evaluation_harness.store.labels import (
     Provenance,
     Reference,
@@ -86,14 +86,9 @@ def _source(guard: Guard, name: str, made: Provenance) -> shapes.SourceView:
     by = made.by
     if made.source == "rule" and made.caveat:
         by = "outcome rules"
-    elif made.source == "table" and guard.keeps_back(*_relatives(guard, name)):
+    elif made.source == "table" and guard.keeps_back_in_lineage(name):
         by = "the table's label column"
     return shapes.SourceView(made.set, made.source, by, made.caveat)
-
-
-def _relatives(guard: Guard, name: str) -> list[str]:
-    """Return the dataset and its ancestors, any of whose tables may have supplied its labels."""
-    return [one.dataset for one in lineage(guard.project, guard.dataset(name))]
 
 
 def _made_from(guard: Guard, dataset: Dataset) -> shapes.MadeFromView:
