@@ -37,6 +37,7 @@ from .paging import MacrosOf
 from .prose import links_in
 from .render import Renderer, packaged
 from .search import search_index
+from .shared_rows import PublishedRows, Sharing
 from .site import Site
 from .tag_index import tag_files
 from .theme import Theme
@@ -61,8 +62,10 @@ def build_site(project: Project, facts: Facts, out: Path, base_url: str | None) 
             if isinstance(one, Page):
                 one = File(one.path, renderer.render(one).encode())
                 links.collect(one)
-            write_into(folder, *one)
-            hashes[one.path], built.sizes[one.path] = digest_bytes(one.data), len(one.data)
+            sha256 = digest_bytes(one.data)
+            if hashes.get(one.path) != sha256:
+                write_into(folder, *one)
+            hashes[one.path], built.sizes[one.path] = sha256, len(one.data)
 
         def weigh(page: Page) -> int:
             return first_view_bytes(renderer.render(page), built.sizes)
@@ -103,9 +106,11 @@ def _files(site: Site, theme: Theme, weigh: Weigh, macros_of: MacrosOf) -> Files
     yield File(".nojekyll", b"")
     place_captures(site, macros_of)
 
-    tables = {}
-    for name, items in site.items.items():
-        tables[name] = yield from item_tables(items, site.longest_text)
+    tables, older = {}, site.older_versions
+    published: PublishedRows = {}
+    for name in older.order:
+        items, sharing = site.items[name], Sharing(published, older.keys(name), name in older)
+        tables[name] = yield from item_tables(items, site.longest_text, sharing)
         yield from item_files(items, site.longest_text)
 
     counted = FromAnswers()

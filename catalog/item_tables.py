@@ -21,6 +21,7 @@ from evaluation_harness.views.serial import to_json
 from .bulk import PAGE_ROWS_LIVE
 from .cutting import cut_past, preview
 from .shards import Cells, Table, Writing, table_files
+from .shared_rows import Sharing
 
 _SHARD_BYTES = 45_000
 _ID_SHARD_BYTES = 20_000
@@ -37,6 +38,9 @@ class ItemTables:
     """The names of a dataset's tables, and the previews that static pages need too."""
 
     whole: str
+    searched: str
+    """The table that search reads. An older version's has only the items that it published."""
+    n_searched: int
     previews: Table
     ids: str
     """The table of ids and their rows, in hash buckets so that finding an item loads little."""
@@ -102,7 +106,7 @@ def withheld_in(record: object) -> object:
     return to_json(record).get("withheld", {})
 
 
-def item_tables(items: Items, longest: int) -> Writing[ItemTables]:
+def item_tables(items: Items, longest: int, sharing: Sharing | None = None) -> Writing[ItemTables]:
     """Yield the files of a dataset's tables, and return how to find them."""
     n_rows, ids = items.n_items, items.ids.value
     inputs, labels = shown_or(items.inputs, []), shown_or(items.labels, [])
@@ -131,19 +135,17 @@ def item_tables(items: Items, longest: int) -> Writing[ItemTables]:
     previews = {name: padded(own, n_rows) for name, own in brief.items() if any(own)}
     texts = {n: [cut_past(value_text(one), longest) for one in own] for n, own in fields.items()}
     about = {kind: withheld_in(item_view(items, row)) for kind, row in kinds_of_rows(n_rows)}
+    write = (sharing or Sharing()).table_files
+    in_full = yield from write("whole", whole, n_rows, _SHARD_BYTES, about=about)
+    first_view = {"first_rows": PAGE_ROWS_LIVE, "first_bytes": _FIRST_VIEW_BYTES}
+    in_brief = yield from write("previews", previews, n_rows, _SHARD_BYTES, **first_view)
     return ItemTables(
-        whole=(yield from table_files(whole, n_rows, _SHARD_BYTES, about=about)).name,
-        previews=(
-            yield from table_files(
-                previews,
-                n_rows,
-                _SHARD_BYTES,
-                first_rows=PAGE_ROWS_LIVE,
-                first_bytes=_FIRST_VIEW_BYTES,
-            )
-        ),
+        whole=in_full.table.name,
+        searched=in_full.own.name if in_full.own else "",
+        n_searched=sum(row < len(ids) for row in in_full.own_rows),
+        previews=in_brief.table,
         ids=(yield from _id_table(ids)).name,
-        fields=(yield from table_files(texts, n_rows, _SHARD_BYTES)).name,
+        fields=(yield from write("fields", texts, n_rows, _SHARD_BYTES)).table.name,
         field_names=list(fields),
         preview_columns=previews,
     )

@@ -20,10 +20,10 @@ def search_index(
     explorer.
     """
     datasets = []
-    for name, items in site.items.items():
-        if items.ids.value:
+    for name in site.items:
+        if (own := tables[name]).n_searched:
             place = min(site.explorers_of(name), key=lambda one: one not in answered)
-            source = {"dataset": name, "table": tables[name].whole, "nItems": len(items.ids.value)}
+            source = {"dataset": name, "table": own.searched, "nItems": own.n_searched}
             datasets.append(source | {"explorer": place.path(), "hasAnswers": place in answered})
     return script_file("search/index.js", {"pages": list(_pages(site)), "datasets": datasets})
 

@@ -27,13 +27,23 @@ _SMALL_TABLE_BYTES = 8_000
 _FULL_ENOUGH = 0.8
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A file that holds some of a table's rows: its index, or one of its shards."""
+
+    file: str
+    n_rows: int
+    n_bytes: int
+
+
 @dataclass(frozen=True)
 class Table:
     """A written table, identified by the name of its index file."""
 
     name: str
     first_rows: int
-    """The number of rows that the index file itself holds."""
+    """The number of rows that a first view may show. The index file itself usually holds them."""
+    parts: Sequence[Part] = ()
 
 
 def table_files(
@@ -59,18 +69,28 @@ def table_files(
     while starts[-1] < n_rows:
         n, data = rows.fitting(starts[-1], n_rows - starts[-1], shard_bytes)
         starts.append(starts[-1] + n)
-        shards.append((yield from _script(data)))
-    index = {"columns": rows.layout, "starts": starts, "shards": shards, "about": about}
-    return Table((yield from _script(b"[%s,%s]" % (_json(index), first))), n_first)
+        shards.append(Part((yield from _script(data)), n, len(data)))
+    files = [shard.file for shard in shards]
+    index = {"columns": layout_of(cells, n_rows), "starts": starts, "shards": files, "about": about}
+    name = yield from index_file(index, first)
+    return Table(name, n_first, [Part(name, n_first, len(first)), *shards])
+
+
+def index_file(index: Mapping[str, object], first_rows: bytes) -> Writing[str]:
+    """Yield a table's index with its first rows, which are already JSON, and return its name."""
+    return (yield from _script(b"[%s,%s]" % (_json(index), first_rows)))
+
+
+def layout_of(cells: Mapping[str, Cells], n_rows: int) -> list[tuple[tuple[str, ...], int]]:
+    """Return the keys of each column that is not empty, and how many cells it has to a row."""
+    return [(keys, len(column) // n_rows) for keys, column in _columns(cells) if column]
 
 
 class _Rows:
     """Encodes ranges of rows column by column, which is far faster than by row or by cell."""
 
     def __init__(self, cells: Mapping[str, Cells], n_rows: int) -> None:
-        found = [(keys, column) for keys, column in _columns(cells) if column]
-        self._columns = [(column, len(column) // n_rows) for _, column in found]
-        self.layout = [(keys, len(column) // n_rows) for keys, column in found]
+        self._columns = [(one, len(one) // n_rows) for _, one in _columns(cells) if one]
         self._row_bytes = 0.0
 
     def fitting(self, start: int, most: int, room: int) -> tuple[int, bytes]:

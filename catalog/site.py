@@ -11,6 +11,7 @@ from evaluation_harness.views.items.run_changes import ArmRuns
 from evaluation_harness.views.sources.facts import Facts
 
 from . import paths
+from .older_versions import OlderVersions
 from .places import ExplorerPlace
 
 _KINDS: dict[SystemKind | None, str] = {
@@ -59,6 +60,8 @@ class Site:
             for name in self.project.goals
             for place in ExplorerPlace.of_goal(facts.goal(name))
         ]
+        in_goals = {place.dataset for place in self.explorers}
+        self.older_versions = OlderVersions(self.datasets, self.items, in_goals)
         shown = {place.dataset for place in self.explorers if place.names_items}
         self.explorers += [
             ExplorerPlace(name)

@@ -39,7 +39,16 @@
     }
 
     #part(number) {
-      return number ? shard(this.shards[number - 1]) : this.first;
+      if (!number) return this.first;
+      const loading = shard(this.shards[number - 1]);
+      return this.offsets ? loading.then((data) => this.#slice(data, number)) : loading;
+    }
+
+    // An older version's parts are slices of other tables' files. An index has its rows second.
+    #slice(data, number) {
+      const from = this.offsets[number - 1];
+      const to = from + this.starts[number + 1] - this.starts[number];
+      return (Array.isArray(data[0]) ? data : data[1]).map((cells) => cells.slice(from, to));
     }
 
     // Keys are names that users chose, so these objects inherit nothing.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from evaluation_harness.store.conditions import value_text
 from evaluation_harness.views.items.answers import readable
@@ -41,11 +43,19 @@ class ItemRow:
     fields: list[str]
     state: str
     """The URL fragment that opens the item in the explorer."""
+    number: int
 
     def sized(self) -> list[str]:
         """Return the cells' texts for measuring the row, with the address added to each link."""
         texts = [self.item + self.state, self.input, self.label, self.note, self.url, *self.fields]
         return [text + self.state * is_cut(text) for text in texts]
+
+
+class Listing(NamedTuple):
+    """The page of a dataset on which an item is listed."""
+
+    dataset: str
+    page: int
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,8 @@ class ItemsPage(Page):
     n_paged: int
     explorer: str | None
     """The path of the explorer in which the dataset's items open, if it has any to show."""
+    elsewhere: Mapping[Listing, int]
+    """For an older version: how many of the page's items each later page lists instead."""
 
 
 @dataclass(frozen=True)
@@ -96,11 +108,13 @@ def all_dataset_files(site: Site, macros_of: MacrosOf) -> Files:
         for name, one in site.datasets.items()
     }
     cut_families = {}
-    for name, dataset in site.datasets.items():
+    listed: dict[bytes, Listing] = {}
+    for name in site.older_versions.order:
         lineage, family = lineage_of(name, site, families), families.members(name)
         if lineage.is_cut:
             cut_families[family[0]] = family
-        yield from _dataset_files(site, dataset, profiles, lineage, family[0], macros_of)
+        item_pages = _item_pages(site, name, listed)
+        yield from _dataset_files(site, item_pages, profiles, lineage, family[0], macros_of)
     for root, family in cut_families.items():
         write, rows = macros_of("lists.html", paths.dataset(root)), []
         for name in family:
@@ -112,16 +126,16 @@ def all_dataset_files(site: Site, macros_of: MacrosOf) -> Files:
 
 def _dataset_files(
     site: Site,
-    dataset: DatasetView,
+    item_pages: Sequence[ItemsPage],
     profiles: Mapping[str, Profile],
     lineage: Lineage,
     oldest_relative: str,
     macros_of: MacrosOf,
 ) -> Files:
-    name, parent, home = dataset.dataset, dataset.made_from.parent, paths.dataset(dataset.dataset)
-    items, labels = site.items[name], site.facts.labels(name)
-    columns, profile = _columns(items), profiles[name]
-    charts = yield from profile_charts(profile, items, parent)
+    first, *further = item_pages
+    name, parent, home = first.dataset.dataset, first.dataset.made_from.parent, first.path
+    labels, profile = site.facts.labels(name), profiles[name]
+    charts = yield from profile_charts(profile, first.items, parent)
     charts_sheet, *more_charts = sheets_of(
         [macros_of("distributions.html", home)("card", chart) for chart in charts],
         partial(paths.continued, home, "profile", name),
@@ -130,28 +144,50 @@ def _dataset_files(
     yield from sequel_pages(
         Sequel(name, home, "datasets", "profile", "chart", "cards"), more_charts
     )
-    rows = [_row(items, columns, at) for at in range(len(items.ids.value))[:MOST_ROWS]]
-    spans = pages(row.sized() for row in rows)
-    n_pages, n_paged = len(spans), spans[-1].stop
-    explorer = next((place.path() for place in site.explorers_of(name)), None)
-    for number, span in enumerate(spans, 1):
-        path, own = paths.items(name, number), rows[span.start : span.stop]
-        page = ItemsPage(
-            path, dataset, items, columns, own, span, number, n_pages, n_paged, explorer
-        )
-        if number == 1:
-            page = DatasetPage(
-                **vars(page),
-                labels=labels,
-                profile=profile,
-                parent_profile=profiles.get(parent or ""),
-                lineage=lineage,
-                family_path=paths.sequel("family", oldest_relative, 1),
-                charts_sheet=charts_sheet,
-            )
-        yield page
-    about = {"dataset": dataset, **vars(labels), "profile": profile}
+    yield DatasetPage(
+        **vars(first),
+        labels=labels,
+        profile=profile,
+        parent_profile=profiles.get(parent or ""),
+        lineage=lineage,
+        family_path=paths.sequel("family", oldest_relative, 1),
+        charts_sheet=charts_sheet,
+    )
+    yield from further
+    about = {"dataset": first.dataset, **vars(labels), "profile": profile}
     yield json_file(paths.dataset_api(name), about)
+
+
+def _item_pages(site: Site, name: str, listed: dict[bytes, Listing]) -> list[ItemsPage]:
+    """Split a dataset's items into pages, and add to `listed` where each of them is.
+
+    An older version keeps its pages, so that their addresses last. They leave out the items that
+    are in `listed` already.
+    """
+    items, columns, older = site.items[name], _columns(site.items[name]), site.older_versions
+    rows = [_row(items, columns, at) for at in range(len(items.ids.value))[:MOST_ROWS]]
+    spans, keys = pages(row.sized() for row in rows), older.keys(name)
+    explorer = next((place.path() for place in site.explorers_of(name)), None)
+    found = []
+    for number, span in enumerate(spans, 1):
+        shared = {at: listed[keys[at]] for at in span if name in older and keys[at] in listed}
+        page = ItemsPage(
+            paths.items(name, number),
+            dataset=site.datasets[name],
+            items=items,
+            columns=columns,
+            rows=[rows[at] for at in span if at not in shared],
+            span=span,
+            number=number,
+            n_pages=len(spans),
+            n_paged=spans[-1].stop,
+            explorer=explorer,
+            elsewhere=Counter(shared.values()),
+        )
+        found.append(page)
+        for key in keys[span.start : span.stop]:
+            listed.setdefault(key, Listing(name, number))
+    return found
 
 
 def _columns(items: Items) -> ItemColumns:
@@ -180,4 +216,5 @@ def _row(items: Items, columns: ItemColumns, at: int) -> ItemRow:
         url=short(shown_or(record.url, "")),
         fields=[short(value_text(shown_or(record.fields[name], ""))) for name in columns.fields],
         state=paths.item_state(None if is_cut(item) else item, at + 1),
+        number=at + 1,
     )
