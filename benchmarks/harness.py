@@ -1,5 +1,7 @@
 """Timing whole processes side by side, so that each figure is a ratio."""
 
+import contextlib
+import io
 import os
 import shutil
 import subprocess
@@ -115,6 +117,22 @@ def evh(folder: Path, *lines: str, reset: Sequence[str] = (), expect: str = "") 
     return Work(
         folder, [[*EVH, *line.split()] for line in lines], reset, lambda said: expect in said
     )
+
+
+def in_process(folder: Path, *lines: str | Sequence[str]) -> None:
+    """Run commands in this process, to build a project for which a process each would take long."""
+    from evaluation_harness.cli.main import main
+
+    for line in lines:
+        words, said = line.split() if isinstance(line, str) else list(line), io.StringIO()
+        with (
+            contextlib.chdir(folder),
+            contextlib.redirect_stdout(said),
+            contextlib.redirect_stderr(said),
+        ):
+            status = main.main(words, standalone_mode=False)
+        if status:
+            sys.exit(f"{words} failed:\n{said.getvalue()[-2000:]}")
 
 
 def parsing(folder: Path, pattern: str) -> Work:
