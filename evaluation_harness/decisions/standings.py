@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal
 
 from evaluation_harness.decisions.board import CODE, OBSERVED, Board, Bools, Column
@@ -34,6 +34,8 @@ Cause = Literal[
     "wrote_reference",
 ]
 
+_GAINS_KEPT = 256
+
 
 class Standings:
     """The ranking of a board's arms under one goal. Each part is computed on first use."""
@@ -44,6 +46,7 @@ class Standings:
         self.samples = cache(self._samples)
         self.counted = cache(self._counted)
         self.limits = cache(self._limits)
+        self.gain = lru_cache(maxsize=_GAINS_KEPT)(self._gain)
         self._tester = LimitTester(self.alpha / 2, decide.allow_approximate_methods)
 
     def value(self, arm: str, measure: str) -> float | None:
@@ -74,7 +77,7 @@ class Standings:
         sample = next(iter(self.samples(self.primary).values()), None)
         return int((kept & sample.eligible if sample else kept).sum())
 
-    def gain(self, arm: str, other: str) -> Sample:
+    def _gain(self, arm: str, other: str) -> Sample:
         """Return the arm's gain over the other on each item, on the primary measure."""
         samples = self.samples(self.primary)
         return samples[arm].gain_over(samples[other])
@@ -230,7 +233,7 @@ class Standings:
 
         Unknown values count against an arm, so they cannot win it a tie.
         """
-        sample, known = self.samples(measure).get(arm), self._shortfall(arm, measure)
+        sample, known = self.samples(measure).get(arm), self._sort_key(arm, measure)
         if sample is None or sample.is_complete:
             return known, known
         return max(-sample.scale.sign * settled(end) for end in sample.possible_estimates()), known
@@ -242,9 +245,9 @@ class Standings:
 
     def merit(self, arm: str) -> float:
         """Return the arm's sort key on the primary measure, where lower is always better."""
-        return self._shortfall(arm, self.primary)
+        return self._sort_key(arm, self.primary)
 
-    def _shortfall(self, arm: str, measure: str) -> float:
+    def _sort_key(self, arm: str, measure: str) -> float:
         value = self.value(arm, measure)
         return math.inf if value is None else -self.board.scales[measure].sign * settled(value)
 

@@ -39,7 +39,7 @@ class _FirstStandings(Standings):
         return int(kept.sum())
 
     def tie_key(self, arm: str, measure: str) -> tuple[float, float]:
-        return 0.0, self._shortfall(arm, measure)
+        return 0.0, self._sort_key(arm, measure)
 
     def _samples(self, measure: str) -> dict[str, Sample]:
         """Build samples in which an unanswered item takes any arm's worst value, even for cost."""

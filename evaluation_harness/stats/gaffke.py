@@ -65,6 +65,7 @@ class RandomMean:
             # The Cornish–Fisher quantile, and its slope.
             guess=centre + spread * (target + skew * (target * target - 1) / 6),
             slope=1 / (spread * max(1 + skew * target / 3, 0.25)) if spread else math.nan,
+            is_smooth=True,
         )
 
     def _moments(self, span: float) -> tuple[float, float, float]:

@@ -26,7 +26,8 @@ _NEGLIGIBLE = 1e-13
 _AGREEMENT = 1e-6  # Between a step and its double; the finer rule is far closer than this.
 _SERIES_RADIUS = 0.3
 _SERIES_TERMS = 22
-_FEWEST_FOR_SERIES = 250  # With fewer small rates, the series costs more than it saves.
+_GROUP = 8  # The square of a product of this many factors cannot overflow on the longest path.
+_FEWEST_FOR_SERIES = 400  # With fewer small rates, the series costs more than it saves.
 
 
 def chance_negative(weights: Floats, shapes: Floats) -> float:
@@ -134,12 +135,21 @@ def _log_product(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
 
 
 def _log_factors(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
-    """Return the same as `_log_product`, factor by factor.
+    """Return the same as `_log_product`, factor by factor, but for a multiple of 2πi.
 
-    The real and imaginary parts are computed apart, which is several times as fast as NumPy's
-    complex logarithm.
+    Logarithms take most of the time, so factors of shape 1 are multiplied in groups first.
     """
-    real, imaginary = 1 - z.real[:, None] * rates, -z.imag[:, None] * rates
-    log_sizes = np.einsum("zr,r", np.log(real * real + imaginary * imaginary), shapes) / 2
-    logs: _Complexes = -log_sizes - 1j * np.einsum("zr,r", np.arctan2(imaginary, real), shapes)
+    single = np.flatnonzero(shapes == 1)
+    grouped = single[: len(single) // _GROUP * _GROUP]
+    factors = 1 - rates[:, None] * z
+    if len(grouped):
+        products = factors[grouped].reshape(_GROUP, -1, len(z)).prod(axis=0)
+        rest = np.ones(len(rates), dtype=bool)
+        rest[grouped] = False
+        factors = np.concatenate([factors[rest], products])
+        shapes = np.concatenate([shapes[rest], np.ones(len(products))])
+    # This is several times as fast as NumPy's complex logarithm.
+    real, imaginary = factors.real.copy(), factors.imag.copy()
+    log_sizes = np.einsum("r,rz", shapes, np.log(real * real + imaginary * imaginary)) / 2
+    logs: _Complexes = -log_sizes - 1j * np.einsum("r,rz", shapes, np.arctan2(imaginary, real))
     return logs

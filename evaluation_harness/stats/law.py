@@ -45,7 +45,9 @@ def interval(law: Law, confidence: float) -> tuple[float, float]:
 
 def p_value(law: Law, value: float = 0.0) -> float:
     """Return the two-sided p-value for "the truth is `value`", which must be inside the range."""
-    return min(1.0, 2 * min(law.p_above(value), law.p_below(value)))
+    above = law.p_above(value)
+    # The two tails add up to about 1 or more, so a small one settles it.
+    return min(1.0, 2 * (above if above < 0.1 else min(above, law.p_below(value))))
 
 
 class Side(Protocol):
@@ -101,7 +103,14 @@ class MirroredLaw(ABC):
         return max(min(self._high, -self._from_above.bound(alpha)), self._low) + 0.0
 
     def p_above(self, value: float) -> float:
-        return _p(self._from_below, value, self._low, self._high)
+        # A goal asks this of the same pair for its contenders, its rule and its shortfall.
+        if value not in self._p_above:
+            self._p_above[value] = _p(self._from_below, value, self._low, self._high)
+        return self._p_above[value]
+
+    @cached_property
+    def _p_above(self) -> dict[float, float]:
+        return {}
 
     def p_below(self, value: float) -> float:
         return _p(self._from_above, -value, -self._high, -self._low)

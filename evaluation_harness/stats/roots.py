@@ -15,6 +15,7 @@ def crossing(
     guess: float,
     slope: float,
     tolerance: float = 1e-10,
+    is_smooth: bool = False,
 ) -> float:
     """Find where `rising` crosses zero between `low` and `high`, neither of which is evaluated.
 
@@ -34,6 +35,10 @@ def crossing(
         low, high = (point, high) if height < 0 else (low, point)
         if step:
             slope = (height - last_height) / (point - last)
+        # On a smooth function, a secant step misses by about the product of the last two heights.
+        is_near = is_smooth and abs(height * last_height) <= tolerance
         last, last_height = point, height
         point = point - height / slope if slope > 0 else math.nan
+        if is_near and low < point < high:
+            return point
     return low
