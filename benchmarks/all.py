@@ -1,4 +1,4 @@
-"""Print the speed, size and racing benchmarks as Markdown tables. Exits 1 if a target is missed."""
+"""Print the benchmarks of speed, growth, size and racing. Exits 1 if a target is missed."""
 
 import argparse
 import sys
@@ -6,12 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import budgets
+import growth
 import racing
 import speed
 
 SPEEDS = (speed.run, speed.http, speed.catalog, speed.capture, speed.start, speed.scaling)
+GROWTH = (growth.versions, growth.arms, growth.runs, growth.year)
 TABLES = {
-    speed.HEADER: SPEEDS,
+    speed.HEADER: (*SPEEDS, *GROWTH),
     budgets.HEADER: (budgets.sizes, budgets.lists),
     racing.HEADER: (racing.race,),
 }

@@ -1,11 +1,9 @@
 """A synthetic project whose lists are long: datasets, captures, arms, runs and goals."""
 
-import contextlib
-import io
 import json
 from pathlib import Path
 
-from evaluation_harness.cli.main import main
+from harness import in_process
 
 N_TAGS = 14
 
@@ -24,8 +22,7 @@ def build(folder: Path, n: int, n_goals: int | None = None) -> Path:
     (folder / "data/project.yaml").write_text("egress: [raw_inputs, raw_outputs, system_config]\n")
 
     def evh(*words: str) -> None:
-        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
-            main.main(list(words), standalone_mode=False)
+        in_process(folder, words)
 
     def tags(number: int) -> list[str]:
         pairs = [f"team=team-{number % 7}", f"batch={number}", *["rare=yes"] * (number == n - 1)]

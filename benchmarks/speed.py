@@ -30,7 +30,7 @@ def run(folder: Path, rounds: int) -> Iterator[Ratio]:
         "Oloproof, run and gate": peers.oloproof(folder / "oloproof", 10_000),
     }
     costs, title = side_by_side(works, rounds), "Run, score and store 10,000 items"
-    for name, target in zip(list(works)[1:], (0.33, 0.15), strict=True):
+    for name, target in zip(list(works)[1:], (0.22, 0.15), strict=True):
         yield Ratio(title, name, costs["evh"], costs[name], target, most_mb=200)
 
 
@@ -58,7 +58,7 @@ def http(folder: Path, rounds: int) -> Iterator[Ratio]:
         ours = side_by_side({"evh": work}, rounds)["evh"]
         server.shutdown()
     yield Ratio(
-        "1,000 HTTP items at 50 ms, 8 at once", "the ideal", ours, Cost(1000 * WAIT_S / 8, 0), 1.3
+        "1,000 HTTP items at 50 ms, 8 at once", "the ideal", ours, Cost(1000 * WAIT_S / 8, 0), 1.12
     )
 
 
@@ -67,7 +67,7 @@ def catalog(folder: Path, rounds: int) -> Iterator[Ratio]:
     works = {"evh": evh(folder, "catalog"), "floor": parsing(folder, "data/runs/*/outputs.jsonl")}
     costs = side_by_side(works, rounds)
     title = "Catalog of 50 arms × 10,000 items"
-    yield Ratio(title, "parsing its result rows", *costs.values(), 4, most_mb=1000)
+    yield Ratio(title, "parsing its result rows", *costs.values(), 3, most_mb=1000)
 
 
 def capture(folder: Path, rounds: int) -> Iterator[Ratio]:
@@ -76,7 +76,7 @@ def capture(folder: Path, rounds: int) -> Iterator[Ratio]:
         folder, f"{CAPTURE} --sample-rate 0.01", reset=["data/captures"], expect="1,000,000 read"
     )
     costs = side_by_side({"evh": ours, "floor": parsing(folder, "export.jsonl")}, rounds)
-    yield Ratio("1% capture of 1,000,000 lines", "parsing the file", *costs.values(), 2.5)
+    yield Ratio("1% capture of 1,000,000 lines", "parsing the file", *costs.values(), 1.2)
 
     def thousand_traces(of: int) -> Work:
         query = '{"path":"traces.jsonl"}'
