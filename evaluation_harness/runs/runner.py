@@ -53,6 +53,9 @@ class Runner(Generic[T, R]):
                     if not self._in_flight:
                         return not waiting
                     self._collect()
+                    # Taking all that have ended saves a switch between threads for each.
+                    while not (self._done.empty() or signals):
+                        self._collect()
                 raise KeyboardInterrupt
             except BaseException:
                 deadline = time.monotonic() + GRACE_S
