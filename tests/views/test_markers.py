@@ -264,7 +264,7 @@ def test_the_owner_sees_the_hidden_twin_only_in_a_private_build(twins):
 
 
 MUTATIONS = {
-    "no dataset is hidden": (Hiding, "hides_dataset", lambda self, name: False),
+    "no dataset is hidden": (Hiding, "_hides_dataset", lambda self, name: False),
     "equal items are not followed": (
         Hiding,
         "_hidden_items",
