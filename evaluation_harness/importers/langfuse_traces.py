@@ -185,7 +185,10 @@ def _usage(row: Row) -> tuple[int | None, int | None]:
     sums = []
     for side, older in (("input", "promptTokens"), ("output", "completionTokens")):
         counts = [token_count(number) for key, number in details.items() if side in key]
-        sums.append(sum(filter(None, counts)) if counts else token_count(row.get(older)))
+        if side in details and token_count(details[side]) is None:
+            sums.append(None)  # The other keys are only a part of the count.
+        else:
+            sums.append(sum(filter(None, counts)) if counts else token_count(row.get(older)))
     return (sums[0], sums[1]) if any(sums) else (None, None)
 
 

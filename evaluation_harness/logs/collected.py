@@ -86,7 +86,8 @@ class CollectedResults:
         known = self.items.setdefault(item.id, item)
         if known is item:
             if fault := id_fault(item.id):
-                raise item.error(f"this item's id {fault}", "Give it a short id on one line.")
+                remedy = "Give it a short id on one line, or remove the row if it holds totals."
+                raise item.error(f"this item's id {fault}", remedy)
             return
         if known.input is None and item.input is not None:
             known = self.items[item.id] = replace(item, fields=item.fields | known.fields)

@@ -166,8 +166,8 @@ def _add_scores(log: TaskLog, documents: dict[str, Scores]) -> dict[tuple[str, s
     if not columns:
         raise EvhError(
             "this file has no scores for single samples" + f", only {names}" * bool(left_out),
-            "Its metrics are computed over the whole corpus, so items cannot be paired. "
-            "Leave the file out.",
+            "No metric gives each sample one number, so items cannot be paired. That is so of "
+            "metrics over the whole corpus, and of numbers saved as text. Leave the file out.",
             file=log.file,
         )
     if left_out:

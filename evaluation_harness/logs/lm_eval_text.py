@@ -43,7 +43,12 @@ def _requests(row: Any) -> list[list[Any]]:
     requests = row.get("arguments") or []
     if isinstance(requests, list):
         return requests
-    return [list(request.values()) for request in requests.values()]
+    return [_in_order(request) for request in _in_order(requests)]
+
+
+def _in_order(numbered: dict[str, Any]) -> list[Any]:
+    """Return the values of keys such as `arg_2` and `arg_10` by their numbers."""
+    return [numbered[key] for key in sorted(numbered, key=lambda key: (len(key), key))]
 
 
 def _target(row: Any) -> Any:

@@ -246,3 +246,10 @@ def test_parquet_is_refused_by_its_name(project, importer):
     project.write("t.parquet", b"PAR1\x15\xff")
     command = f'capture --importer {importer} --capture c --query {{"path":"t.parquet"}}'
     assert "traces are not read from Parquet" in project.refused(command)
+
+
+def test_an_unreadable_token_count_is_unknown_and_not_its_cached_part(project):
+    answer = observation("answer", "GENERATION", 3, 4, PROMPT, "A", USAGE | {"input": None})
+    project.write_jsonl("traces.jsonl", [answer, *OBSERVATIONS[1:]])
+    outcome = capture(project, "langfuse")[0]["t1"].outcome
+    assert (outcome["tokens_in"], outcome["tokens_out"]) == (None, 20)

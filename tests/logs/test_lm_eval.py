@@ -141,3 +141,19 @@ def test_another_template_is_paired_and_another_question_is_not(project):
 def test_a_document_given_twice_is_refused(project):
     paths = write_lm_eval(project, {"t": FILTERED * 2})
     assert "line 3: duplicate row" in project.refused(IMPORT, *paths)
+
+
+def test_the_order_of_a_requests_keys_does_not_matter(project):
+    row = lm_eval_row(0, "a", {"acc": 1.0})
+    row["arguments"]["gen_args_0"] = dict(reversed(row["arguments"]["gen_args_0"].items()))
+    import_with_goal(project, *write_lm_eval(project, {"t": [row]}))
+    assert project.inputs("d") == {"0": "Q: a"}
+
+
+def test_eleven_choices_with_sorted_keys_keep_their_ratings(project):
+    asked = {f"gen_args_{n}": {"arg_0": "Q:", "arg_1": f" c{n}"} for n in range(11)}
+    rated = [[[str(-abs(n - 2)), "False"]] for n in range(11)]
+    row = lm_eval_row(0, "a", {"acc": 1.0}, arguments=asked, resps=rated)
+    row = json.loads(json.dumps(row, sort_keys=True))
+    import_with_goal(project, *write_lm_eval(project, {"t": [row]}))
+    assert project.outputs()["0"]["output"] == "c2"
