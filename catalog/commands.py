@@ -53,7 +53,7 @@ def _base_url(_context: click.Context, _flag: click.Parameter, text: str | None)
 )
 @_private
 def catalog(out: Path | None, base_url: str | None, private: bool) -> None:
-    """Build the static site. It holds only the text that `egress` allows."""
+    """Build the static site. It holds only the text that `egress` in data/project.yaml allows."""
     project = _open(private)
     out = out or (project.scratch / "private" if private else project.root / SITE)
     if private and project.scratch not in out.resolve().parents:

@@ -80,7 +80,7 @@ def importer_check(name: str, query: dict[str, Any] | None, as_json: bool) -> No
 @click.option(
     "--late",
     is_flag=True,
-    help="With --since-capture, also keep older records that C0 does not hold.",
+    help="With --since-capture, also keep records from before the time window that C0 lacks.",
 )
 @click.option(
     "--sample-rate",

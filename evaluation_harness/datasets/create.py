@@ -117,7 +117,9 @@ def draft_dataset(
         dataset = _same_as_stored(project, dataset, options)
     elif any(entry["sha256"] is None for entry in entries):
         _require_no_old_labels(project, name)
-    n_replaced = sum(old.input != new.input for old, new in zip(kept, merged, strict=False))
+    # Python takes 1, 1.0 and True for equal, and an arm is given them as they are.
+    given = ((old, new) for old, new in zip(kept, merged, strict=False) if old is not new)
+    n_replaced = sum(digest(old.input) != digest(new.input) for old, new in given)
     n_added = len(merged) - len(kept)
     doubts = [] if made_from.kind == "split" else list(doubts_on_items(final, len(kept)))
     doubts += doubts_on_description(options.description)

@@ -16,7 +16,7 @@ from evaluation_harness.store.fieldsets import FieldSpec
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.snapshots import kept_in_snapshot
-from evaluation_harness.store.stored import RESTORE, Part, Stored, entries_of, read_stored
+from evaluation_harness.store.stored import MISPLACED, Part, Stored, entries_of, read_stored
 from evaluation_harness.text.spelling import suggest
 
 Origin = Literal["table", "directory", "urls", "capture", "split", "import", "drop"]
@@ -163,7 +163,7 @@ def _read(project: Project, path: Path) -> Dataset:
     if path != dataset_file(project, dataset.dataset):
         raise EvhError(
             f"this file holds the dataset `{dataset.dataset}`, so it was renamed or copied",
-            RESTORE,
+            MISPLACED,
             file=project.relative(path),
         )
     return dataset

@@ -26,7 +26,7 @@ from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ItemStatus, OutputRow, is_at_token_limit
 from evaluation_harness.store.stored import (
-    RESTORE,
+    MISPLACED,
     Part,
     Stored,
     StoredLists,
@@ -426,7 +426,7 @@ def _read(project: Project, folder: os.DirEntry[str]) -> Run | None:
     if path != run_folder(project, run.run):
         raise EvhError(
             f"this folder holds the run `{run.run}`, so it was renamed or copied",
-            RESTORE,
+            MISPLACED,
             file=project.relative(path),
         )
     return run

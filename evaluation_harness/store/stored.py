@@ -21,6 +21,7 @@ from evaluation_harness.store.project import Project
 
 FORMAT = 1
 RESTORE = "Restore it from version control; `evh validate` checks the whole project."
+MISPLACED = "If it is a copy or a link, remove it. If it was renamed, give it its old name."
 
 
 class Part(BaseModel):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.project import Project
-from evaluation_harness.store.stored import RESTORE
+from evaluation_harness.store.stored import MISPLACED, RESTORE
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Report:
         """Raise unless a stored file is at the path that its own content implies."""
         if path != expected:
             problem = f"this holds {what}, so it was renamed or copied"
-            raise EvhError(problem, RESTORE, file=self.project.relative(path))
+            raise EvhError(problem, MISPLACED, file=self.project.relative(path))
 
 
 def in_loops(parents: Mapping[str, str | None]) -> set[str]:

@@ -38,6 +38,10 @@ def check_runs(report: Report, datasets: Mapping[str, SoundDataset]) -> list[Run
     """Check every run, and return those whose headers can be read."""
     project = report.project
     runs = []
+    for link in entries_of(project.data / "runs"):
+        if not link.exists():
+            remedy = "Put the run's folder itself there, or remove the link."
+            report.fault(link, "this link leads nowhere, so any run behind it is left out", remedy)
     for folder in entries_of(project.data / "runs", "*/"):
         if is_leftover(folder):
             report.notes.append(

@@ -66,3 +66,13 @@ def test_inputs_are_restored_from_a_version_and_by_repeating_the_command(project
     assert "Restored" in project.create("v1", V1).stdout
     project.create("v2", MORE[1:], "--from v1")
     assert project.files() == before
+
+
+def test_an_input_that_changes_only_its_json_type_counts_as_new(project):
+    for name, values, more in [("v1", [1, 1.0, 2], ""), ("v2", [True, 1, 2], "--from v1")]:
+        rows = [{"id": f"i{n}", "text": {"x": value}} for n, value in enumerate(values)]
+        project.write_jsonl("rows.jsonl", rows)
+        said = project.evh(
+            f"dataset-create --dataset-id {name} --table rows.jsonl --input text {more}"
+        )
+    assert "0 added, 2 with a new input" in said.stdout

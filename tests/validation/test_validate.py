@@ -96,3 +96,18 @@ def test_a_rule_that_the_gate_refuses_is_a_finding(copy, rule, problem):
 def test_a_rule_may_name_any_usage_figure(copy):
     copy.policy(*({"metric": name, "max": 1000} for name in USAGE))
     copy.evh("validate")
+
+
+def test_a_copied_run_and_a_link_to_a_lost_one_are_named_with_what_to_do(tmp_path):
+    project = DataProject.create_in(tmp_path)
+    project.echo_items(3)
+    project.arm("a", "def answer(text): return text")
+    project.evh("run --goal g")
+    (run,) = (tmp_path / "data/runs").iterdir()
+    shutil.copytree(run, run.with_name("backup"))
+    run.with_name("lost").symlink_to(tmp_path / "gone")
+    assert "If it is a copy or a link, remove it." in project.refused("goals")
+    done = project.evh("validate", code=1)
+    said = " ".join((done.stdout + done.stderr).split())
+    assert "data/runs/lost: this link leads nowhere" in said
+    assert "If it is a copy or a link, remove it." in said
