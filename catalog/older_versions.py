@@ -1,4 +1,4 @@
-"""Decide which datasets are older versions, which point to the items that later ones publish.
+"""Decide which datasets are older versions, which point to the items that others publish.
 
 A chain of versions shares most of its items. Each version still has its pages and its explorer, but
 a shared item's text is written only for the versions that are in use.
@@ -40,12 +40,16 @@ class OlderVersions:
             if one.made_from.parent in datasets and not one.made_from.split
         }
         n_later = dict.fromkeys(datasets, 0)
-        for latest in datasets.keys() - earlier.values():
+        ends: dict[str, str] = {}
+        for latest in sorted(datasets.keys() - earlier.values()):
             name, steps = earlier.get(latest), 1
             # Hand-edited files may name each other as parents in a loop.
             while name is not None and n_later[name] < steps <= len(datasets):
-                n_later[name], name, steps = steps, earlier.get(name), steps + 1
+                n_later[name], ends[name] = steps, latest
+                name, steps = earlier.get(name), steps + 1
         self._older = {n for n in datasets if n_later[n] >= _LATEST_IN_FULL and n not in in_goals}
+        self.latest = {name: ends[name] for name in self._older}
+        """For each older version, the end of the longest chain of versions that follows it."""
         self._in_chains = {n for n in datasets if n_later[n] or n in earlier} if self._older else ()
         self.order = sorted(datasets, key=lambda name: (name in self._older, n_later[name]))
         """Every dataset, with each older version after all those that it may point to."""

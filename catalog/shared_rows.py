@@ -1,4 +1,4 @@
-"""Build an older version's tables out of the rows that later versions have already published.
+"""Build an older version's tables out of the rows that other versions have already published.
 
 Such a table has an index and no shard of its own. Each of its parts is a slice of another file.
 """

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -82,8 +81,8 @@ class ItemsPage(Page):
     n_paged: int
     explorer: str | None
     """The path of the explorer in which the dataset's items open, if it has any to show."""
-    elsewhere: Mapping[Listing, int]
-    """For an older version: how many of the page's items each later page lists instead."""
+    elsewhere: Sequence[tuple[Listing, list[str]]]
+    """For an older version: the other versions' pages that list its items, with those items."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +96,8 @@ class DatasetPage(ItemsPage):
     """The path of the list of all its relatives, which exists only if a lineage graph omits some.
     """
     charts_sheet: Sheet
+    latest: str | None
+    """For an older version: the latest version that was made from it."""
     dead_links: Sequence[str] = ()
     """The links in the dataset's description that lead nowhere."""
 
@@ -152,6 +153,7 @@ def _dataset_files(
         lineage=lineage,
         family_path=paths.sequel("family", oldest_relative, 1),
         charts_sheet=charts_sheet,
+        latest=site.older_versions.latest.get(name),
     )
     yield from further
     about = {"dataset": first.dataset, **vars(labels), "profile": profile}
@@ -170,19 +172,25 @@ def _item_pages(site: Site, name: str, listed: dict[bytes, Listing]) -> list[Ite
     explorer = next((place.path() for place in site.explorers_of(name)), None)
     found = []
     for number, span in enumerate(spans, 1):
-        shared = {at: listed[keys[at]] for at in span if name in older and keys[at] in listed}
+        own: list[ItemRow] = []
+        shared: dict[Listing, list[str]] = {}
+        for at in span:
+            if name in older and (there := listed.get(keys[at])):
+                shared.setdefault(there, []).append(rows[at].item)
+            else:
+                own.append(rows[at])
         page = ItemsPage(
             paths.items(name, number),
             dataset=site.datasets[name],
             items=items,
             columns=columns,
-            rows=[rows[at] for at in span if at not in shared],
+            rows=own,
             span=span,
             number=number,
             n_pages=len(spans),
             n_paged=spans[-1].stop,
             explorer=explorer,
-            elsewhere=Counter(shared.values()),
+            elsewhere=list(shared.items()),
         )
         found.append(page)
         for key in keys[span.start : span.stop]:

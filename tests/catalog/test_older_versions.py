@@ -12,6 +12,7 @@ from support.data_project import DataProject
 EGRESS = ["raw_inputs", "raw_outputs"]
 PADDING = " and so on" * 12
 N_FIRST, N_VERSIONS = 600, 9
+POINTER = re.compile(r'<th scope="row"><a href="([^"#]+)#items">.*\n<td class="said wide">(.*?)<')
 READ_ITEMS = """async () => {
   const { config } = evh.explorer;
   const rows = async (name) => {
@@ -98,16 +99,14 @@ def test_an_older_versions_pages_lead_to_every_item_without_scripts(project):
     pages = [site / "datasets/v1.html", *sorted(site.glob("items/v1/[2-9].html"))]
     texts = [page.read_text() for page in pages]
     own = re.findall(r'<tr id="row-(\d+)">', "".join(texts))
-    pointers = [re.findall(r'([\d,]+) in <a href="([^"#]+)#items"', text) for text in texts]
     assert own == ["2", "80"]
-    assert sum(int(n) for found in pointers for n, _ in found) + 2 == len(project.items("v1"))
-    reached = "".join(
-        (page.parent / link).read_text()
-        for page, found in zip(pages, pointers, strict=True)
-        for _, link in found
-    )
-    readable = "".join(texts) + reached
-    assert [item for item, text in project.inputs("v1").items() if text not in readable] == []
+    assert 'The latest one made from it is <a href="../datasets/v8.html">' in texts[0]
+    found = {item: "".join(texts) for item in ("i2", "i80")}
+    for page, text in zip(pages, texts, strict=True):
+        for link, ids in POINTER.findall(text):
+            found |= dict.fromkeys(ids.split(", "), (page.parent / link).read_text())
+    assert found.keys() == project.inputs("v1").keys()
+    assert [item for item, text in project.inputs("v1").items() if text not in found[item]] == []
 
 
 def test_search_finds_an_old_wording_once_and_a_lasting_one_in_the_latest_versions(
