@@ -15,7 +15,8 @@ from evaluation_harness.store.content import read_entries, read_outputs, read_sy
 from evaluation_harness.store.datasets import Dataset, dataset_exists, read_dataset
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import Entry, OutputRow
-from evaluation_harness.store.runs import Run, SystemVersion, write_finished_run
+from evaluation_harness.store.run_writing import write_finished_run
+from evaluation_harness.store.runs import Run, SystemVersion
 from evaluation_harness.store.system_versions import ArmToday
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from evaluation_harness.store.runs import Run, id_ending, id_stem
+from evaluation_harness.store.run_writing import id_ending, id_stem
+from evaluation_harness.store.runs import Run
 
 
 def was_made_as(run: Run, arm: str) -> bool:

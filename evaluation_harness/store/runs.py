@@ -1,16 +1,15 @@
-"""Reads and writes a run's folder, `data/runs/<run>/`: its header and its table of numbers.
+"""Reads a run's folder, `data/runs/<run>/`: its header and its table of numbers.
 
-This module also seals a finished run. A run's outputs are read through `content`.
+A run's outputs are read through `content`, and `run_writing` makes and seals runs.
 """
 
 from __future__ import annotations
 
 import json
 import os
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from io import FileIO
 from pathlib import Path
@@ -20,8 +19,6 @@ from pydantic import Field, PrivateAttr
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.store.arms import SystemKind
-from evaluation_harness.store.datasets import Dataset
-from evaluation_harness.store.hashing import digest, digest_bytes, short
 from evaluation_harness.store.names import file_name
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import ItemStatus, OutputRow, is_at_token_limit
@@ -31,14 +28,11 @@ from evaluation_harness.store.stored import (
     Stored,
     StoredLists,
     header_bytes,
-    now,
     parse_stored,
     read_bytes,
     read_stored,
-    rows_to_bytes,
 )
-from evaluation_harness.store.system_config import SYSTEM_CONFIG, SystemConfig
-from evaluation_harness.store.writing import is_being_written, write_durably, write_folder
+from evaluation_harness.store.writing import is_being_written
 
 HEADER = "run.json"
 OUTPUTS = "outputs.jsonl"
@@ -47,8 +41,6 @@ JOURNAL = "journal.jsonl"
 TRIAL = "trial-"
 """The prefix of the id of a trial, which is a run made by `run --limit`."""
 
-# A run is in format 3 only if a row has one of these, which an earlier evh would pass over.
-_FORMAT_3_KEYS = frozenset({"transcript", "bad_transcript", "reasons"})
 # A run is in format 4 only if it is marked `raced`.
 RACED_FORMAT = 4
 _HEADERS_KEPT = 50_000
@@ -224,7 +216,7 @@ def list_runs(project: Project, *, trials: bool = False) -> list[Run]:
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
     """Sort runs, oldest first."""
-    moments = _moments(runs)
+    moments = moments_of(runs)
     return sorted(runs, key=lambda run: (moments[run.run], run.number, run.run))
 
 
@@ -262,7 +254,7 @@ def count_cut_short(project: Project, run: Run) -> int:
         return run.n_cut_short
     outputs = read_output_bytes(project, run)
     suspects = (line for line in outputs.splitlines() if b'"finish_reason"' in line)
-    return sum(_is_cut_short(run, json.loads(line)) for line in suspects)
+    return sum(is_cut_short(run, json.loads(line)) for line in suspects)
 
 
 def read_output_bytes(project: Project, run: Run) -> bytes:
@@ -277,43 +269,6 @@ def read_numbers(project: Project, run: Run) -> Numbers:
         return numbers_of([absent] * (run.n_items * run.replicates))
     project = run.kept_in(project)
     return read_stored(project, run_folder(project, run.run) / NUMBERS, Numbers, run.numbers_sha256)
-
-
-def new_run(
-    arm: str, dataset: Dataset, earlier: Sequence[Run], *, is_trial: bool = False, **details: object
-) -> Run:
-    """Return the header of the arm's next run on the dataset. `earlier` is every stored run."""
-    own = [run for run in earlier if run.arm == arm]
-    number = max((run.number for run in own if run.dataset == dataset.dataset), default=0) + 1
-    after_the_others = (moment + timedelta(microseconds=1) for moment in _moments(own).values())
-    started_at, ordered_at = now(), max([datetime.now(UTC), *after_the_others])
-    stem, unique = id_stem(arm), id_ending(arm, dataset.dataset, number, ordered_at)
-    return Run.model_validate(
-        {
-            "run": f"{TRIAL * is_trial}{started_at:%Y%m%d-%H%M%S}-{stem}-{unique}",
-            "arm": arm,
-            "dataset": dataset.dataset,
-            "dataset_sha256": dataset.sha256,
-            "number": number,
-            "ordered_at": ordered_at,
-            "started_at": started_at,
-            "n_items": dataset.n_items,
-            **details,
-        }
-    )
-
-
-def id_stem(arm: str) -> str:
-    """Return the readable part of a run's id, which comes from the arm's name."""
-    return file_name(arm).partition("~")[0][:40]
-
-
-def id_ending(arm: str, dataset: str, number: int, ordered_at: datetime) -> str:
-    """Return the hash that ends a run's id.
-
-    `former_names` computes it again, to learn what the arm was called.
-    """
-    return short(digest([arm, dataset, number, ordered_at.isoformat()]), 8)
 
 
 def numbers_of(
@@ -332,49 +287,7 @@ def numbers_of(
     )
 
 
-def write_finished_run(
-    project: Project,
-    run: Run,
-    status: RunStatus,
-    rows: Sequence[OutputRow],
-    *,
-    imported: Mapping[str, list[Cell]] | None = None,
-    order: list[int] | None = None,
-    config: SystemConfig | None = None,
-) -> Run:
-    """Seal a run: atomically replace its folder, journal included, with the finished one.
-
-    `rows` has one row for every item and replicate in dataset order, ABSENT where there is no
-    result.
-    """
-    if len(rows) != run.n_items * run.replicates:
-        raise ValueError("a run is sealed with one row for every item and replicate")
-    outputs, numbers = rows_to_bytes(rows), numbers_of(rows, imported, order).to_bytes()
-    failed = (row for row in rows if row["status"] in ("ERROR", "TIMEOUT"))
-    sealed = run.model_copy(
-        update={
-            "format": run.format if all(map(_FORMAT_3_KEYS.isdisjoint, rows)) else 3,
-            "status": status,
-            "completeness": "COMPLETE" if status in ("DECIDED", "DECIDED_EARLY") else "PARTIAL",
-            # A killed run ended at no known time, and two git branches must seal it alike.
-            "finished_at": now() if run.status == "RUNNING" else None,
-            "n_reused": sum("reused_from" in row for row in rows),
-            "n_cut_short": sum(_is_cut_short(run, row) for row in rows),
-            "errors": dict(Counter(row.get("error_kind", "error") for row in failed)),
-            "outputs_sha256": digest_bytes(outputs),
-            "numbers_sha256": digest_bytes(numbers),
-        }
-    )
-    with write_folder(project, run_folder(project, run.run)) as folder:
-        write_durably(folder / OUTPUTS, outputs)
-        write_durably(folder / NUMBERS, numbers)
-        write_durably(folder / HEADER, sealed.to_bytes())
-        if config:
-            write_durably(folder / SYSTEM_CONFIG, config.to_bytes())
-    return sealed
-
-
-def _is_cut_short(run: Run, row: OutputRow) -> bool:
+def is_cut_short(run: Run, row: OutputRow) -> bool:
     """Return whether a row's reply stopped at the token limit.
 
     A row from the first release, which a later run may reuse, has only the server's
@@ -384,7 +297,7 @@ def _is_cut_short(run: Run, row: OutputRow) -> bool:
     return row.get("cut_short", False) or (reason is not None and is_at_token_limit(str(reason)))
 
 
-def _moments(runs: Sequence[Run]) -> dict[str, datetime]:
+def moments_of(runs: Sequence[Run]) -> dict[str, datetime]:
     """Return the time by which each run is sorted, so that merged branches get a single order.
 
     A run of the first release has no `ordered_at`. It did follow some run with the number before

@@ -26,14 +26,8 @@ from evaluation_harness.logs.task_log import mean_of_items
 from evaluation_harness.store.datasets import Dataset, MadeFrom
 from evaluation_harness.store.hashing import digest_file
 from evaluation_harness.store.rows import OutputRow
-from evaluation_harness.store.runs import (
-    Cell,
-    ImportedFrom,
-    Run,
-    new_run,
-    run_folder,
-    write_finished_run,
-)
+from evaluation_harness.store.run_writing import new_run, write_finished_run
+from evaluation_harness.store.runs import Cell, ImportedFrom, Run, run_folder
 from evaluation_harness.tables.parquet_files import is_parquet, parts_of
 from evaluation_harness.text.phrasing import count
 from evaluation_harness.workflows.import_advice import not_added, unread_columns

@@ -24,7 +24,8 @@ from evaluation_harness.runs.runner import Runner
 from evaluation_harness.store.fingerprints import UNSTEADY, FileHashes
 from evaluation_harness.store.project import Project
 from evaluation_harness.store.rows import OutputRow
-from evaluation_harness.store.runs import Run, RunStatus, new_run, read_numbers, write_finished_run
+from evaluation_harness.store.run_writing import new_run, write_finished_run
+from evaluation_harness.store.runs import Run, RunStatus, read_numbers
 from evaluation_harness.store.system_config import SystemConfig
 from evaluation_harness.store.system_versions import ArmToday
 from evaluation_harness.store.transcripts import bad_transcripts

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from evaluation_harness.store.content import read_outputs
-from evaluation_harness.store.runs import list_runs, write_finished_run
+from evaluation_harness.store.run_writing import write_finished_run
+from evaluation_harness.store.runs import list_runs
 from evaluation_harness.views.sources.opening import open_facts
 from support.cluster import dask_cluster, wait_until
 from support.servers import completion
