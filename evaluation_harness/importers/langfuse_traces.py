@@ -182,7 +182,7 @@ def _usage(row: Row) -> tuple[int | None, int | None]:
     counts that it lacks.
     """
     details = decoded(row.get("usageDetails") or row.get("usage")) or {}
-    sums = []
+    sums: list[int | None] = []
     for side, older in (("input", "promptTokens"), ("output", "completionTokens")):
         counts = [token_count(number) for key, number in details.items() if side in key]
         if side in details and token_count(details[side]) is None:
