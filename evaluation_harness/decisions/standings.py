@@ -34,7 +34,8 @@ Cause = Literal[
     "wrote_reference",
 ]
 
-_GAINS_KEPT = 256
+# How many items' differences between arms are kept, since several steps test the same pairs.
+_DIFFERENCES_KEPT = 200_000
 
 
 class Standings:
@@ -46,7 +47,7 @@ class Standings:
         self.samples = cache(self._samples)
         self.counted = cache(self._counted)
         self.limits = cache(self._limits)
-        self.gain = lru_cache(maxsize=_GAINS_KEPT)(self._gain)
+        self.gain = lru_cache(maxsize=1 + _DIFFERENCES_KEPT // max(board.n_items, 1))(self._gain)
         self._tester = LimitTester(self.alpha / 2, decide.allow_approximate_methods)
 
     def value(self, arm: str, measure: str) -> float | None:

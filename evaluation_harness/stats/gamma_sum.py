@@ -7,6 +7,7 @@ little cancellation, so the trapezoid rule keeps its relative accuracy however s
 """
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ _NEGLIGIBLE = 1e-13
 _AGREEMENT = 1e-6  # Between a step and its double; the finer rule is far closer than this.
 _SERIES_RADIUS = 0.3
 _SERIES_TERMS = 22
-_GROUP = 8  # The square of a product of this many factors cannot overflow on the longest path.
+_MOST_DIGITS = 140
 _FEWEST_FOR_SERIES = 400  # With fewer small rates, the series costs more than it saves.
 
 
@@ -35,9 +36,9 @@ def chance_negative(weights: Floats, shapes: Floats) -> float:
     # A weight this far below the largest changes nothing, and dividing by it could overflow.
     matters = np.abs(weights) > 1e-150 * np.abs(weights).max(initial=0.0)
     weights, shapes = weights[matters], shapes[matters]
-    if not np.any(weights < 0):
+    if not (weights < 0).any():
         return 0.0
-    if not np.any(weights > 0):
+    if not (weights > 0).any():
         return 1.0
     if len(weights) == 2:
         down, up = np.argsort(weights)
@@ -99,18 +100,25 @@ def _heights(rates: Floats, shapes: Floats, lean: float, step: float) -> Floats 
     """Return the trapezoid terms along a hyperbola until they vanish, or None if they grow."""
     heights = np.empty(0)
     for end in _STRETCH_ENDS:
-        t = step * np.arange(len(heights), round(end / step))
-        z = lean * (np.cosh(t) - 1) + 1j * np.sinh(t)
-        logs = _log_product(z, rates, shapes) + np.log(lean * np.sinh(t) + 1j * np.cosh(t))
+        z, log_speeds = _stretch(lean, step, len(heights), round(end / step))
+        logs = _log_product(z, rates, shapes) + log_speeds
         vanished = np.flatnonzero(logs.real < math.log(_NEGLIGIBLE))
         logs = logs[: vanished[0]] if len(vanished) else logs
-        if np.any(logs.real > 3):
+        if (logs.real > 3).any():
             return None
         heights = np.append(heights, np.exp(logs).imag)
         if len(vanished):
             break
     heights[0] /= 2
     return heights
+
+
+@cache
+def _stretch(lean: float, step: float, start: int, stop: int) -> tuple[_Complexes, _Complexes]:
+    """Return these points of the hyperbola, and the logarithm of its derivative at each."""
+    t = step * np.arange(start, stop)
+    z = lean * (np.cosh(t) - 1) + 1j * np.sinh(t)
+    return z, np.log(lean * np.sinh(t) + 1j * np.cosh(t))
 
 
 def _log_product(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
@@ -139,15 +147,16 @@ def _log_factors(z: _Complexes, rates: Floats, shapes: Floats) -> _Complexes:
 
     Logarithms take most of the time, so factors of shape 1 are multiplied in groups first.
     """
-    single = np.flatnonzero(shapes == 1)
-    grouped = single[: len(single) // _GROUP * _GROUP]
-    factors = 1 - rates[:, None] * z
-    if len(grouped):
-        products = factors[grouped].reshape(_GROUP, -1, len(z)).prod(axis=0)
-        rest = np.ones(len(rates), dtype=bool)
-        rest[grouped] = False
-        factors = np.concatenate([factors[rest], products])
-        shapes = np.concatenate([shapes[rest], np.ones(len(products))])
+    is_single = shapes == 1
+    singles, products = rates[is_single], []
+    # No rate is above 1 in size, so the square of a product of this many cannot overflow.
+    group = int(_MOST_DIGITS / math.log10(2 + abs(z[-1])))
+    for start in range(0, len(singles), group):
+        own = singles[start : start + group, None] * -z
+        own += 1
+        products.append(own.prod(axis=0))
+    factors = np.vstack([1 - rates[~is_single, None] * z, *products])
+    shapes = np.concatenate([shapes[~is_single], np.ones(len(products))])
     # This is several times as fast as NumPy's complex logarithm.
     real, imaginary = factors.real.copy(), factors.imag.copy()
     log_sizes = np.einsum("r,rz", shapes, np.log(real * real + imaginary * imaginary)) / 2
