@@ -2,22 +2,18 @@
 
 import argparse
 import sys
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import budgets
-import growth
-import racing
-import speed
-
-SPEEDS = (speed.run, speed.http, speed.catalog, speed.capture, speed.start, speed.scaling)
-GROWTH = (growth.versions, growth.arms, growth.runs, growth.year)
-TABLES = {
-    speed.HEADER: (*SPEEDS, *GROWTH),
-    budgets.HEADER: (budgets.sizes, budgets.lists),
-    racing.HEADER: (racing.race,),
+BENCHMARKS = {
+    "speed": ("run", "http", "catalog", "capture", "start", "scaling"),
+    "growth": ("versions", "arms", "runs", "year"),
+    "budgets": ("sizes", "lists"),
+    "racing": ("race",),
 }
-NAMES = [one.__name__ for benchmarks in TABLES.values() for one in benchmarks]
+"""The functions of each module, whose results make one table."""
+NAMES = [name for names in BENCHMARKS.values() for name in names]
 
 
 def main() -> int:
@@ -25,13 +21,15 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=NAMES, help="repeats")
     parser.add_argument("--rounds", type=int, default=3)
     options, n_missed = parser.parse_args(), 0
-    for header, benchmarks in TABLES.items():
-        chosen = [one for one in benchmarks if one.__name__ in (options.only or NAMES)]
-        if chosen:
-            print(f"\n{header}")
-        for benchmark in chosen:
+    for module_name, names in BENCHMARKS.items():
+        if not (chosen := [name for name in names if name in (options.only or NAMES)]):
+            continue
+        # Imported late, since the peak memory reported for a child is at least its parent's.
+        module = import_module(module_name)
+        print(f"\n{module.HEADER}")
+        for name in chosen:
             with TemporaryDirectory() as folder:
-                for result in benchmark(Path(folder, benchmark.__name__), options.rounds):
+                for result in getattr(module, name)(Path(folder, name), options.rounds):
                     print(result.row(), flush=True)
                     n_missed += not result.is_met
     return 1 if n_missed else 0

@@ -6,6 +6,7 @@ from pathlib import Path
 import aged_projects
 import projects
 from harness import Ratio, Work, evh, in_process, side_by_side
+from speed import HEADER as HEADER
 
 N_DAYS = 26
 """A year with new data every fortnight. Ten times this is a year with some every working day."""

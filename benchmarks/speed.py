@@ -24,7 +24,7 @@ WAIT_S = 0.05
 def run(folder: Path, rounds: int) -> Iterator[Ratio]:
     works = {
         "evh": evh(
-            projects.runnable(folder / "evh", 10_000), "run --goal g", reset=RUNS, expect="0.900"
+            projects.runnable(folder / "evh", 10_000), "run --goal g", reset=RUNS, expect="90.0% ["
         ),
         "pydantic-evals": peers.pydantic_evals(folder / "pydantic", 10_000),
         "Oloproof, run and gate": peers.oloproof(folder / "oloproof", 10_000),
