@@ -59,11 +59,10 @@ def year(folder: Path, rounds: int) -> Iterator[Ratio]:
     """
     homes = {n: aged_projects.days(folder / str(n), n) for n in (10 * N_DAYS, N_DAYS)}
     against = f"{N_DAYS} days"
-    targets = {"run --goal g": 12, "goals": 12, "datasets": 12, "runs": 12, "validate": 100}
-    for line, target in (targets | {"catalog": 100}).items():
+    for line in ("run --goal g", "goals", "datasets", "runs", "validate", "catalog"):
         works = {str(n): evh(home, line, reset=["site"]) for n, home in homes.items()}
         title = f"`{line.split()[0]}` after {10 * N_DAYS} days"
-        yield Ratio(title, against, *side_by_side(works, rounds).values(), target)
+        yield Ratio(title, against, *side_by_side(works, rounds).values(), 12)
     # A day's work changes the project, so each round is the next day's.
     days = [
         side_by_side({str(n): _days_work(home, n + more) for n, home in homes.items()}, 1)
