@@ -71,7 +71,7 @@ def figures(data: Path) -> Iterator[Figure]:
     yield Figure("fid, by `token_f1`", grades["fid"], scores("fid", type="token_f1"))
     yield Figure("newbing, by `token_f1`", grades["newbing"], scores("newbing", type="token_f1"))
     difference = (one["chatgpt"] - one["fid"] for one in (grades, contains))
-    yield Figure("chatgpt less fid, by `contains`", *difference, low=-1.0)
+    yield Figure("chatgpt minus fid, by `contains`", *difference, low=-1.0)
     rng = np.random.default_rng(0)
     yield Figure(
         "fid, by a synthetic coin", grades["fid"], rng.integers(2, size=len(questions)) * 1.0
