@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from evaluation_harness.store import runs
+from evaluation_harness.store import run_writing, runs
 from support.data_project import DataProject
 
 RIGHT, WRONG = "def answer(text): return text", "def answer(text): return 'no'"
@@ -42,8 +42,8 @@ def test_a_run_follows_those_that_it_knew_when_the_clock_goes_back(project, monk
             return datetime(2001, 1, 1, tzinfo=UTC)
 
     project.scores({"a": [1, 1]})
-    monkeypatch.setattr(runs, "datetime", Slow)
-    monkeypatch.setattr(runs, "now", Slow.now)
+    monkeypatch.setattr(run_writing, "datetime", Slow)
+    monkeypatch.setattr(run_writing, "now", Slow.now)
     project.scores({"a": [0, 0]})
     assert estimate(project) == 0
 
