@@ -28,7 +28,7 @@ _FULL_ENOUGH = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class TableFile:
     """A file that holds some of a table's rows: its index, or one of its shards."""
 
     file: str
@@ -43,7 +43,7 @@ class Table:
     name: str
     first_rows: int
     """The number of rows that a first view may show. The index file itself usually holds them."""
-    parts: Sequence[Part] = ()
+    parts: Sequence[TableFile] = ()
 
 
 def table_files(
@@ -69,11 +69,11 @@ def table_files(
     while starts[-1] < n_rows:
         n, data = rows.fitting(starts[-1], n_rows - starts[-1], shard_bytes)
         starts.append(starts[-1] + n)
-        shards.append(Part((yield from _script(data)), n, len(data)))
+        shards.append(TableFile((yield from _script(data)), n, len(data)))
     files = [shard.file for shard in shards]
     index = {"columns": layout_of(cells, n_rows), "starts": starts, "shards": files, "about": about}
     name = yield from index_file(index, first)
-    return Table(name, n_first, [Part(name, n_first, len(first)), *shards])
+    return Table(name, n_first, [TableFile(name, n_first, len(first)), *shards])
 
 
 def index_file(index: Mapping[str, object], first_rows: bytes) -> Writing[str]:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from .shards import Cells, Part, Table, Writing, index_file, layout_of, table_files
+from .shards import Cells, Table, TableFile, Writing, index_file, layout_of, table_files
 
 # A table that is more scattered than this would load slowly, so it gets a copy of its rows.
 _MOST_SLICES = 600
@@ -20,7 +20,7 @@ _MOST_FIRST_VIEW_BYTES = 65_000
 
 
 class _Place(NamedTuple):
-    part: Part
+    part: TableFile
     offset: int
 
 
@@ -61,8 +61,8 @@ class Sharing:
         """Do as `shards.table_files` does, but share rows with other tables of this `kind`."""
         layout, keys = layout_of(cells, n_rows), self.keys
         places = self.published.setdefault((kind, *layout), {})
-        new = [row for row, key in enumerate(keys) if key not in places]
         known = [places.get(key) for key in keys]
+        new = [row for row, place in enumerate(known) if place is None]
         write = partial(table_files, first_rows=first_rows, first_bytes=first_bytes)
         is_shared = self.may_borrow and layout and len(new) < n_rows
         if is_shared and _loads_well(known, first_rows, first_bytes):

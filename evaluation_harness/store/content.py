@@ -7,7 +7,7 @@ by their own modules.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
@@ -59,7 +59,7 @@ def read_label_rows(
 
     A row applies if its item has the same id and the same input as when it was labelled.
     """
-    return read_rows_of_each(project, [header], entries, with_empty_lists=with_empty_lists)[0]
+    return next(read_rows_of_each(project, [header], entries, with_empty_lists=with_empty_lists))
 
 
 def read_rows_of_each(
@@ -68,17 +68,12 @@ def read_rows_of_each(
     entries: Sequence[Entry],
     *,
     with_empty_lists: bool = False,
-) -> list[list[LabelRow]]:
-    """Return `read_label_rows` for each of several headers. A version may inherit hundreds."""
+) -> Iterator[list[LabelRow]]:
+    """Yield `read_label_rows` for each of several headers. A version may inherit hundreds."""
     items = {(entry["item"], entry["sha256"]) for entry in entries}
-    return [
-        [
-            row
-            for row in read_all_label_rows(project, header)
-            if (row["labels"] or with_empty_lists) and (row["item"], row["sha256"]) in items
-        ]
-        for header in headers
-    ]
+    for header in headers:
+        rows = (r for r in read_all_label_rows(project, header) if r["labels"] or with_empty_lists)
+        yield [row for row in rows if (row["item"], row["sha256"]) in items]
 
 
 def read_all_label_rows(

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from itertools import takewhile
 from pathlib import Path
 
 from evaluation_harness.errors import EvhError
 from evaluation_harness.labels.answers import answers_in
 from evaluation_harness.labels.inheritance import unreached_by
-from evaluation_harness.store.content import read_all_label_rows, read_entries, read_label_rows
+from evaluation_harness.store.content import read_entries, read_label_rows, read_rows_of_each
 from evaluation_harness.store.datasets import Dataset, lineage
 from evaluation_harness.store.labels import (
     Reference,
@@ -73,11 +72,11 @@ def _check_sources(report: Report, dataset: Dataset, reference: Reference) -> No
     present = {one.provenance.set for one in sources}
     rows = (row for row in read_label_rows(project, reference, entries) if row["set"] in present)
     unmatched = dict.fromkeys((row["set"], row["item"], answers_in(row)) for row in rows)
-    items = {(entry["item"], entry["sha256"]) for entry in entries}
-    for label_set in takewhile(lambda _: unmatched, sources):
-        for row in read_all_label_rows(project, label_set):
-            if row["labels"] and (row["item"], row["sha256"]) in items:
-                unmatched.pop((label_set.provenance.set, row["item"], answers_in(row)), None)
+    for label_set, own in zip(sources, read_rows_of_each(project, sources, entries), strict=True):
+        for row in own:
+            unmatched.pop((label_set.provenance.set, row["item"], answers_in(row)), None)
+        if not unmatched:
+            break
     strays = [name for name, _, _ in unmatched]
     if strays:
         sets = listed(f"`{name}`" for name in dict.fromkeys(strays))
